@@ -1,0 +1,93 @@
+"""JSON as text: how every payload and answer is read, compared and stored.
+
+Databases' own JSON types reorder keys, rewrite numbers and refuse NUL, so values stay text.
+"""
+
+import hashlib
+import json
+import math
+from typing import NoReturn, TypeAlias
+
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+JsonObject: TypeAlias = "dict[str, Json]"
+
+MAX_BYTES = 8 * 1024 * 1024
+MAX_DEPTH = 100
+
+
+class BadJson(ValueError):
+    """Text that is not JSON, or is past the limits. The message says which."""
+
+
+def dump(value: object) -> str:
+    """Compact and all ASCII, so that NUL and lone surrogates fit in any database."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def pretty(value: Json) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def parse(text: str | bytes) -> Json:
+    """Read JSON that came from outside, refusing whatever could not be passed on unchanged."""
+    if len(text) > MAX_BYTES:
+        raise BadJson("This is larger than 8 MB.")
+    try:
+        value: Json = json.loads(
+            text, parse_constant=_refuse_constant, parse_float=_finite, object_pairs_hook=_object
+        )
+    except RecursionError:
+        raise BadJson(f"This is nested more than {MAX_DEPTH} levels deep.") from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise BadJson(f"This is not valid JSON: {error.msg} ({place}).") from None
+    except BadJson:
+        raise
+    except UnicodeDecodeError:
+        raise BadJson("This is not UTF-8, UTF-16 or UTF-32 text.") from None
+    except ValueError:
+        raise BadJson("A number here has too many digits.") from None
+    if depth(value) > MAX_DEPTH:
+        raise BadJson(f"This is nested more than {MAX_DEPTH} levels deep.")
+    return value
+
+
+def depth(value: Json) -> int:
+    levels, layer = 0, [value]
+    while containers := [each for each in layer if isinstance(each, dict | list)]:
+        levels += 1
+        layer = [
+            child
+            for each in containers
+            for child in (each.values() if isinstance(each, dict) else each)
+        ]
+    return levels
+
+
+def same(left: Json, right: Json) -> bool:
+    """Equality that tells 1, 1.0 and true apart, which == does not. Key order does not count."""
+    return json.dumps(left, sort_keys=True) == json.dumps(right, sort_keys=True)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise BadJson(f"{name} is not a JSON value.")
+
+
+def _finite(digits: str) -> float:
+    number = float(digits)
+    if not math.isfinite(number):
+        raise BadJson(f"The number {digits[:40]} is too large.")
+    return number
+
+
+def _object(pairs: list[tuple[str, Json]]) -> JsonObject:
+    found: JsonObject = {}
+    for key, value in pairs:
+        if key in found:
+            raise BadJson(f"The key {dump(key[:80])} appears twice.")
+        found[key] = value
+    return found
