@@ -1,0 +1,70 @@
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from reviewqueue.access import Role
+
+
+class Users(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(username__iexact=username)
+
+
+class User(AbstractBaseUser):
+    """Never deleted, because history names them. Deactivate instead."""
+
+    # ASCII only, so that no name in the record can pass for another.
+    username = models.CharField(
+        "user name",
+        max_length=150,
+        unique=True,
+        validators=[
+            RegexValidator(
+                r"\A[A-Za-z0-9][A-Za-z0-9@.+_-]*\Z",
+                "Start with a letter or digit, and use only letters, digits and @ . + _ -",
+            )
+        ],
+    )
+    role = models.CharField(max_length=16, choices=Role, default=Role.REVIEWER)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    USERNAME_FIELD = "username"
+    objects: ClassVar[Users] = Users()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"),
+                name="one_user_per_name",
+                violation_error_message="There is already a user with this name.",
+            )
+        ]
+
+
+class Token(models.Model):
+    """An API token. Only its digest is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    digest = models.CharField(max_length=64, unique=True)
+    label = models.CharField(max_length=80, blank=True)
+    ending = models.CharField(max_length=4)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Link(models.Model):
+    """A secret link that lets its holder in. Only its digest is kept."""
+
+    class Purpose(models.TextChoices):
+        FIRST_ADMIN = "first_admin"
+        SET_PASSWORD = "set_password"
+        DEMO = "demo"
+
+    purpose = models.CharField(max_length=16, choices=Purpose)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()

@@ -1,0 +1,51 @@
+"""What every request and response passes through."""
+
+from collections.abc import Callable
+
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def front_door(handle: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        # A load balancer probes by address, which is no allowed host.
+        if request.path == "/healthz":
+            return HttpResponse("ok\n", content_type="text/plain")
+        try:
+            request.get_host()
+        except DisallowedHost:
+            return HttpResponse(
+                "Review Inbox does not answer to this host name. Set REVIEW_INBOX_URL to the "
+                "address that people use, or add the name to REVIEW_INBOX_ALLOWED_HOSTS.\n",
+                content_type="text/plain",
+                status=400,
+            )
+        return handle(request)
+
+    return middleware
+
+
+def security_headers(handle: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = handle(request)
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        # Back must show what is true now, and a shared computer must keep no payloads.
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+class Compression(GZipMiddleware):
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        return response if response.streaming else super().process_response(request, response)

@@ -1,0 +1,24 @@
+from reviewqueue.models.audit import AuditEvent, AuditHead, Content
+from reviewqueue.models.decisions import Chosen, Decision, Delivery
+from reviewqueue.models.inboxes import Hint, Inbox, Membership, Rule, Sync
+from reviewqueue.models.items import Item, ItemContent, Thread
+from reviewqueue.models.workers import Heartbeat, Leased
+
+__all__ = [
+    "AuditEvent",
+    "AuditHead",
+    "Chosen",
+    "Content",
+    "Decision",
+    "Delivery",
+    "Heartbeat",
+    "Hint",
+    "Inbox",
+    "Item",
+    "ItemContent",
+    "Leased",
+    "Membership",
+    "Rule",
+    "Sync",
+    "Thread",
+]

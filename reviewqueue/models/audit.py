@@ -1,0 +1,53 @@
+import json
+from typing import Any
+
+from django.db import models
+
+
+class Content(models.Model):
+    """What an agent or a person wrote. The chain holds only its salted digest, so it can go."""
+
+    salt = models.CharField(max_length=32, blank=True)
+    text = models.TextField(blank=True)  # JSON; blank once erased.
+    digest = models.CharField(max_length=64)
+
+    def read(self) -> dict[str, Any]:
+        return json.loads(self.text) if self.text else {}
+
+
+class AuditHead(models.Model):
+    """The one row that every append locks, so that the chain cannot fork."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    sequence = models.PositiveBigIntegerField(default=0)
+    hash = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_audit_head")]
+
+
+class AuditEvent(models.Model):
+    sequence = models.PositiveBigIntegerField(primary_key=True)
+    body = models.TextField()  # JSON. This very text is what was hashed.
+    hash = models.CharField(max_length=64)
+    content = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
+
+    # Copies from the body, to filter by.
+    at = models.DateTimeField(db_index=True)
+    kind = models.CharField(max_length=40)
+    actor = models.CharField(max_length=200)
+    inbox = models.ForeignKey(
+        "reviewqueue.Inbox", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    item = models.ForeignKey("reviewqueue.Item", models.PROTECT, null=True, related_name="events")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["kind", "-sequence"], name="event_by_kind"),
+            models.Index(fields=["actor", "-sequence"], name="event_by_actor"),
+            models.Index(fields=["inbox", "-sequence"], name="event_by_inbox"),
+        ]
+
+    def facts(self) -> dict[str, Any]:
+        facts: dict[str, Any] = json.loads(self.body)["facts"]
+        return facts

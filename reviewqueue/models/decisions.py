@@ -1,0 +1,104 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from reviewqueue.models.audit import Content
+from reviewqueue.models.inboxes import Inbox
+from reviewqueue.models.items import Item, Thread
+
+
+class Decision(models.Model):
+    class Action(models.TextChoices):
+        ANSWER = "answer"
+        END_THREAD = "end_thread"
+        ASK_AGAIN = "ask_again"
+
+    class Outcome(models.TextChoices):
+        PENDING = "pending", "On its way"
+        DELIVERED = "delivered"
+        NOT_SENT = "not_sent", "Not sent"
+        FAILED = "failed"
+        UNKNOWN = "unknown"
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="decisions")
+    inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="decisions")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    actor = models.CharField(max_length=200)
+    via = models.CharField(max_length=16)
+    action = models.CharField(max_length=16, choices=Action)
+    # The question as shown, the answers and the value to send. The audit event digests this row.
+    content = models.OneToOneField(Content, models.PROTECT, related_name="+")
+    # Travels with every attempt to send this decision, so that any of them is recognised.
+    marker = models.UUIDField(default=uuid.uuid4)
+    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.PENDING)
+    unread_outcome = models.BooleanField(default=False)  # Bad news that its author has not seen.
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["actor", "-id"], name="decision_by_actor"),
+            models.Index(fields=["outcome", "-id"], name="decision_by_outcome"),
+            models.Index(fields=["user"], condition=Q(unread_outcome=True), name="decision_unread"),
+        ]
+
+
+class Chosen(models.Model):
+    """A choice that a decision made, for history to list and filter by."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="chosen")
+    choice = models.CharField(max_length=100)
+    label = models.CharField(max_length=100)
+    tone = models.CharField(max_length=8)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["choice", "-decision"], name="chosen_by_choice")]
+
+
+class Delivery(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting"  # Nothing has reached the graph.
+        SENDING = "sending"  # A request may have left.
+        SENT = "sent"  # Its run exists, and has not been judged.
+        DELIVERED = "delivered"
+        NOT_SENT = "not_sent"
+        FAILED = "failed"
+        UNKNOWN = "unknown"
+
+    IN_FLIGHT = (State.SENDING, State.SENT)
+    LIVE = (State.WAITING, *IN_FLIGHT)
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="deliveries")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="deliveries")
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="deliveries")
+    state = models.CharField(max_length=16, choices=State, default=State.WAITING)
+    not_before = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(null=True)  # When a worker looks next; never, once settled.
+    attempts = models.PositiveIntegerField(default=0)
+    sent_at = models.DateTimeField(null=True)
+    # Since when a reachable server has shown no trace of the request.
+    missing_since = models.DateTimeField(null=True)
+    run_id = models.CharField(max_length=200, blank=True)
+    copy_id = models.CharField(max_length=200, blank=True)  # The checkpoint made to ask again.
+    # Another client changed the thread between the check and the send.
+    raced = models.BooleanField(default=False)
+    cause = models.TextField(blank=True)  # May quote a graph's error, so it is erasable.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item"],
+                condition=Q(state__in=["waiting", "sending", "sent"]),
+                name="one_live_delivery_per_item",
+            ),
+            models.CheckConstraint(
+                condition=Q(due_at__isnull=False) | ~Q(state__in=["waiting", "sending", "sent"]),
+                name="live_delivery_is_never_forgotten",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="delivery_due")
+        ]

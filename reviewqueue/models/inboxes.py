@@ -1,0 +1,86 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from reviewqueue.models.workers import Leased
+
+
+class Inbox(models.Model):
+    class Kind(models.TextChoices):
+        LANGGRAPH = "langgraph"
+
+    slug = models.SlugField(max_length=50, db_index=False)
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.LANGGRAPH)
+    url = models.CharField(max_length=500)
+    deployment = models.CharField(max_length=500)  # The URL, the same however it was spelled.
+    graph = models.CharField(max_length=200, blank=True)  # A graph or an assistant; blank is all.
+    sealed_credentials = models.TextField(blank=True)
+    sealed_hook_secret = models.TextField(blank=True)
+    paused = models.BooleanField(default=False)
+    send_strings = models.BooleanField(default=False)
+    reviewers_may_end = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    removed_at = models.DateTimeField(null=True)  # The row stays, for history.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["slug"], condition=Q(removed_at=None), name="one_inbox_per_slug"
+            ),
+            models.UniqueConstraint(
+                fields=["deployment", "graph"],
+                condition=Q(removed_at=None),
+                name="one_inbox_per_target",
+            ),
+        ]
+
+
+class Membership(models.Model):
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["inbox", "user"], name="one_membership")]
+
+
+class Rule(models.Model):
+    """Rules are tried oldest first."""
+
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="rules")
+    name = models.CharField(max_length=200)
+    definition = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["inbox", "name"], name="one_rule_per_name")]
+
+
+class Sync(Leased):
+    """How far an inbox is mirrored. Apart from Inbox, so a worker never overwrites an admin."""
+
+    inbox = models.OneToOneField(Inbox, models.CASCADE, primary_key=True, related_name="sync")
+    due_at = models.DateTimeField(default=timezone.now)
+    sweep_due_at = models.DateTimeField(default=timezone.now)
+    newest = models.TextField(default="{}")  # JSON: the top of the last listing, id to stamp.
+    watched_at = models.DateTimeField(null=True)
+    synced_at = models.DateTimeField(null=True)
+    failure = models.TextField(blank=True)
+    failures = models.PositiveIntegerField(default=0)
+    failing_since = models.DateTimeField(null=True)
+
+
+class Hint(models.Model):
+    """A thread to read directly: a webhook named it, or the last try at reading it failed."""
+
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="hints")
+    thread_key = models.CharField(max_length=200)
+    due_at = models.DateTimeField(default=timezone.now)
+    failure = models.TextField(blank=True)
+    failing_since = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["inbox", "thread_key"], name="one_hint_per_thread")
+        ]

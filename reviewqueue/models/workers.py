@@ -1,0 +1,16 @@
+from django.db import models
+
+
+class Leased(models.Model):
+    """A row that one worker at a time attends to. Every write checks the token."""
+
+    lease = models.UUIDField(null=True)
+    leased_until = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Heartbeat(models.Model):
+    worker = models.CharField(max_length=200, primary_key=True)
+    seen_at = models.DateTimeField()
