@@ -1,0 +1,1 @@
+"""Example graphs, a LangGraph server to run them, and the demo command."""

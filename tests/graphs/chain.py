@@ -1,0 +1,9 @@
+from langgraph.graph import START, StateGraph
+
+
+def chain(state, *, interrupt_before=None, **nodes):
+    """A graph that runs `nodes` one after another."""
+    builder = StateGraph(state)
+    builder.add_sequence(list(nodes.items()))
+    builder.add_edge(START, next(iter(nodes)))
+    return builder.compile(interrupt_before=interrupt_before)

@@ -1,0 +1,100 @@
+"""The pytest plugin that gives tests a real LangGraph server and a real browser."""
+
+import atexit
+import fcntl
+import os
+from contextlib import ExitStack, suppress
+
+import pytest
+
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "browser: drives Chromium; set from the test's fixtures")
+    config.addinivalue_line("markers", "live: uses the LangGraph server; set from the fixtures")
+    config.addinivalue_line("markers", "database: runs on PostgreSQL too; set from the fixtures")
+
+
+def pytest_itemcollected(item):
+    fixtures = set(getattr(item, "fixturenames", ()))
+    if "browser" in fixtures:
+        item.add_marker("browser")
+    if "deployment" in fixtures:
+        item.add_marker("live")
+    if fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db"):
+        item.add_marker("database")
+
+
+@pytest.fixture(scope="session")
+def deployment(request, tmp_path_factory):
+    from tests.rig.deployment import URL_VARIABLE, Deployment
+
+    folder = tmp_path_factory.getbasetemp()
+    if hasattr(request.config, "workerinput"):
+        folder = folder.parent  # Common to the xdist workers of this run.
+    deployment = Deployment(os.environ.get(URL_VARIABLE) or _shared_server(folder))
+    with deployment.client:
+        yield deployment
+
+
+def _shared_server(folder):
+    from tests.rig.deployment import start_deployment
+
+    with (folder / "deployment.url").open("a+") as note:
+        fcntl.flock(note, fcntl.LOCK_EX)
+        note.seek(0)
+        if url := note.read():
+            return url
+        # A worker's fixtures end when it runs out of tests, but its process lasts until every
+        # worker has finished. So the server is stopped at exit.
+        server = ExitStack()
+        atexit.register(server.close)
+        url = server.enter_context(start_deployment(folder / "deployment"))
+        note.write(url)
+        return url
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from tests.rig.browser import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser, browser_problems):
+    """Opens a page with cookies of its own. Takes Playwright's options for a context."""
+    from playwright.sync_api import Error
+
+    from tests.rig.browser import watch_for_problems
+
+    contexts = []
+
+    def open_page(**options):
+        context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+        contexts.append(context)
+        watch_for_problems(context, browser_problems)
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        for page in context.pages:
+            with suppress(Error):
+                page.title()  # A round trip, which brings in events still on their way.
+        context.close()
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def browser_problems():
+    """The pages' errors so far. A test that causes one on purpose asserts on it and removes it."""
+    problems = []
+    yield problems
+    if problems:
+        pytest.fail("The browser reported:\n" + "\n".join(problems), pytrace=False)

@@ -1,0 +1,64 @@
+"""Finds Chromium and PostgreSQL. `python -m tests.rig.programs NAME` prints where one is."""
+
+import os
+import re
+import shutil
+import sys
+from glob import glob
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parents[2] / ".tools"
+CHROMIUM_NAMES = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+POSTGRES_FOLDERS = (
+    "/usr/lib/postgresql/*/bin",
+    "/usr/pgsql-*/bin",
+    "/usr/local/pgsql/bin",
+    "/opt/homebrew/opt/postgresql*/bin",
+    "/usr/local/opt/postgresql*/bin",
+    "/Applications/Postgres.app/Contents/Versions/*/bin",
+    f"{TOOLS}/postgresql/bin",
+)
+
+
+def find_chromium(playwright=None):
+    """The path of an installed Chromium, else of Playwright's download, else None."""
+    for name in (os.environ.get("REVIEW_INBOX_TEST_CHROMIUM"), *CHROMIUM_NAMES):
+        if name and (path := shutil.which(name)):
+            return path
+    if playwright:
+        return shutil.which(playwright.chromium.executable_path)
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        return find_chromium(playwright)
+
+
+def find_postgres():
+    """The folder of PostgreSQL's server programs, or None."""
+    if initdb := shutil.which("initdb"):
+        return Path(initdb).resolve().parent
+    for pattern in POSTGRES_FOLDERS:
+        if found := glob(f"{pattern}/initdb"):
+            return Path(max(found, key=lambda path: [*map(int, re.findall(r"\d+", path))])).parent
+    return None
+
+
+def skip_for_lack_of(program):
+    import pytest
+
+    stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    stop(f"{program} is not installed. See docs/development.md.")
+
+
+if __name__ == "__main__":
+    path = {"chromium": find_chromium, "postgres": find_postgres}[sys.argv[1]]()
+    if path is None:
+        sys.exit(1)
+    print(path)
