@@ -8,8 +8,8 @@ import json
 import math
 from typing import NoReturn, TypeAlias
 
-Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
-JsonObject: TypeAlias = "dict[str, Json]"
+Json: TypeAlias = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
+JsonObject: TypeAlias = dict[str, Json]
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 100
@@ -71,6 +71,12 @@ def same(left: Json, right: Json) -> bool:
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def storable(text: str, limit: int) -> str:
+    """Outside text as a plain column takes it: no NUL, no lone surrogate, and not too long."""
+    text = text[: limit + 1].replace("\0", "\ufffd").encode("utf-8", "replace").decode()
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _refuse_constant(name: str) -> NoReturn:

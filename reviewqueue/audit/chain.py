@@ -1,0 +1,71 @@
+"""Appends to the chain. docs/history.md gives the format, which never changes."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+
+from django.utils import timezone
+
+from reviewqueue import jsontext
+from reviewqueue.access import Actor
+from reviewqueue.database import require_transaction
+from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
+
+
+def keep(words: Mapping[str, object]) -> Content:
+    """Store what an agent or a person wrote, apart from the chain."""
+    salt, text = secrets.token_hex(16), jsontext.dump(words)
+    return Content.objects.create(salt=salt, text=text, digest=content_digest(salt, text))
+
+
+def record(
+    kind: str,
+    actor: Actor,
+    *,
+    inbox: Inbox | None = None,
+    item: Item | None = None,
+    content: Content | None = None,
+    **facts: object,
+) -> AuditEvent:
+    """Append an event, inside the transaction that makes the change: both happen, or neither.
+
+    Facts are permanent, so nothing that an agent or a reviewer wrote belongs among them.
+    Take every other lock first; the head is always the last.
+    """
+    require_transaction()
+    head, _ = AuditHead.objects.select_for_update().get_or_create(id=1)
+    event = AuditEvent(
+        sequence=head.sequence + 1,
+        at=timezone.now(),
+        kind=kind,
+        actor=actor.name,
+        inbox_id=item.inbox_id if item else inbox.pk if inbox else None,
+        item=item,
+        content=content,
+    )
+    event.body = jsontext.dump(
+        {
+            "sequence": event.sequence,
+            "at": event.at.isoformat(),
+            "kind": kind,
+            "actor": actor.name,
+            "via": actor.via,
+            "inbox": event.inbox_id,
+            "item": event.item_id,
+            "facts": facts,
+            "content": content.digest if content else None,
+        }
+    )
+    event.hash = link(head.hash, event.body)
+    event.save(force_insert=True)
+    head.sequence, head.hash = event.sequence, event.hash
+    head.save(force_update=True)
+    return event
+
+
+def link(previous_hash: str, body: str) -> str:
+    return hashlib.sha256(f"{previous_hash}\n{body}".encode()).hexdigest()
+
+
+def content_digest(salt: str, text: str) -> str:
+    return hashlib.sha256(f"{salt}\n{text}".encode()).hexdigest()

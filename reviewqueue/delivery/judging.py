@@ -1,0 +1,86 @@
+"""Step 7: what became of a decision, going by the thread after its run. No I/O here."""
+
+from dataclasses import dataclass
+
+from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.sources.base import Run, Snapshot
+
+State = Delivery.State
+
+RACED = (
+    "Another client changed this thread between our check and our answer, so the answer may have "
+    "reached a different question, or none. Look at what the thread did."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: Delivery.State
+    cause: str = ""
+    raced: bool = False
+    jammed: bool = False
+
+
+def own_runs(delivery: Delivery, snapshot: Snapshot) -> list[Run]:
+    """Newest first. Those from before the item's generation have been judged already."""
+    marker = str(delivery.decision.marker)
+    return [
+        run
+        for run in snapshot.runs_after(delivery.item.seen_after_run)
+        if marker in run.markers or run.id == delivery.run_id
+    ]
+
+
+def judge(delivery: Delivery, snapshot: Snapshot, *, edited: bool, repeats_ids: bool) -> Verdict:
+    item, action = delivery.item, delivery.decision.action
+    run, *earlier = own_runs(delivery, snapshot)
+    if earlier:
+        return Verdict(
+            State.UNKNOWN,
+            "The request that went missing arrived after all, as well as the one sent again. "
+            "Check whether the graph acted twice.",
+            raced=True,
+        )
+    since = list(snapshot.runs_after(item.seen_after_run))
+    between = since[since.index(run) + 1 :]
+    if edited or not all(other.left_alone(item.interrupt_id) for other in between):
+        return Verdict(State.UNKNOWN, RACED, raced=True)
+    if snapshot.busy or run is not snapshot.runs[0]:
+        if run.succeeded:
+            return Verdict(State.DELIVERED)
+        return Verdict(State.UNKNOWN, f"{_how_it_ended(run)}, and the thread has since moved on.")
+    if action == Decision.Action.ASK_AGAIN:
+        if run.succeeded:
+            return Verdict(State.DELIVERED, "It was asked again, as a new item.")
+        return Verdict(State.FAILED, " ".join([f"{_how_it_ended(run)}.", *snapshot.errors]))
+    return _judge_answer(item, run, snapshot, repeats_ids)
+
+
+def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -> Verdict:
+    pending = snapshot.find(item.fingerprint)
+    if pending is None:
+        if run.succeeded:
+            return Verdict(State.DELIVERED)
+        if snapshot.errors:
+            later = "; ".join(snapshot.errors)
+            return Verdict(State.DELIVERED, f"The answer arrived. Another step then failed: {later}")
+        if snapshot.checkpoint_id != item.checkpoint_id or item.interrupt_id:
+            return Verdict(State.DELIVERED, f"The answer arrived. {_how_it_ended(run)} later on.")
+        return Verdict(State.UNKNOWN, f"{_how_it_ended(run)} before its first step was saved.")
+    if pending.error:
+        cause = f"The graph raised an error on this answer: {pending.error}"
+        return Verdict(State.FAILED, cause, jammed=True)
+    if snapshot.errors:
+        return Verdict(
+            State.UNKNOWN,
+            "Another step of the thread failed, which hides whether this answer was executed: "
+            + "; ".join(snapshot.errors),
+        )
+    if run.succeeded and repeats_ids:
+        return Verdict(State.DELIVERED)  # The node asked the same thing again.
+    return Verdict(State.UNKNOWN, f"{_how_it_ended(run)}, but the question is still waiting.")
+
+
+def _how_it_ended(run: Run) -> str:
+    endings = {"success": "finished", "interrupted": "was cancelled", "timeout": "timed out"}
+    return f"The run {endings.get(run.status, 'ended in an error')}"

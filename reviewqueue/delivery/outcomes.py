@@ -1,0 +1,65 @@
+"""Ends a delivery, and brings its item, its decision and the record into line with it."""
+
+import logging
+from datetime import datetime
+
+from reviewqueue import audit, lifecycle
+from reviewqueue.access import WORKER, Actor
+from reviewqueue.models import Decision, Delivery, Item
+
+logger = logging.getLogger(__name__)
+
+State, Status, Action = Delivery.State, Item.Status, Decision.Action
+
+_ON_SUCCESS = {
+    Action.ANSWER: Status.DELIVERED,
+    Action.END_THREAD: Status.DISMISSED,
+    Action.ASK_AGAIN: Status.SUPERSEDED,
+}
+_OTHERWISE = {
+    State.NOT_SENT: Status.SUPERSEDED,
+    State.FAILED: Status.FAILED,
+    State.UNKNOWN: Status.UNKNOWN,
+}
+
+
+def settle(
+    delivery: Delivery,
+    state: Delivery.State,
+    cause: str = "",
+    *,
+    item_status: Item.Status | None = None,
+    look_again_at: datetime | None = None,
+    actor: Actor = WORKER,
+) -> None:
+    """The thread must be locked."""
+    delivery.state, delivery.cause, delivery.due_at = state, cause, look_again_at
+    delivery.save()
+    decision = delivery.decision
+    decision.outcome = Decision.Outcome(state.value)
+    decision.unread_outcome = state != State.DELIVERED and actor.user_id != decision.user_id
+    decision.save(update_fields=["outcome", "unread_outcome"])
+
+    item = Item.objects.get(pk=delivery.item_id)
+    if item.status in lifecycle.UNFINISHED:
+        status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
+        lifecycle.move(item, status, "" if status == Status.OPEN else cause)
+    audit.record(
+        f"delivery.{state.value}",
+        actor,
+        item=item,
+        content=audit.keep({"cause": cause}) if cause else None,
+        decision=decision.pk,
+        delivery=delivery.pk,
+        run=delivery.run_id,
+        raced=delivery.raced,
+    )
+    if delivery.raced:
+        logger.error("Another client changed the thread of item %s as we answered it.", item.pk)
+    elif state in (State.FAILED, State.UNKNOWN):
+        logger.warning("The delivery for item %s is %s and needs a person.", item.pk, state.value)
+
+
+def unanswered_status(item: Item) -> Item.Status:
+    """Where an item goes back to when a decision on it is not carried out."""
+    return Status.FAILED if item.jammed else Status.OPEN

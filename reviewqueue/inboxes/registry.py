@@ -1,0 +1,191 @@
+"""Adds, changes, checks and removes inboxes, for pages, API and CLI alike."""
+
+import copy
+import re
+import secrets
+import uuid
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.text import slugify
+
+from reviewqueue import audit, reading, sources
+from reviewqueue.access import Actor, require_admin
+from reviewqueue.database import announce_work, lock_configuration, release_connection
+from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.inboxes import credentials, handover
+from reviewqueue.inboxes.credentials import Credentials, Undecryptable
+from reviewqueue.models import Inbox, Sync
+from reviewqueue.sources import addresses
+
+_RECORDED = ("slug", "name", "url", "graph", "paused", "send_strings", "reviewers_may_end")
+_RESERVED_SLUGS = ("new",)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None leaves a setting as it is."""
+
+    name: str | None = None
+    url: str | None = None
+    graph: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    headers: Sequence[tuple[str, str]] | None = field(default=None, repr=False)
+    paused: bool | None = None
+    send_strings: bool | None = None
+    reviewers_may_end: bool | None = None
+
+
+def add(actor: Actor, slug: str, given: Settings) -> Inbox:
+    require_admin(actor)
+    with transaction.atomic():
+        lock_configuration()
+        slug = slug.strip() or _free_slug(given.name or "")
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
+            raise Invalid(
+                "A slug is up to 50 lower-case letters, digits, - or _, and is not “new”.", "slug"
+            )
+        if Inbox.objects.filter(slug=slug, removed_at=None).exists():
+            raise Conflict(f"There is already an inbox with the slug “{slug}”.")
+        inbox = draft(Inbox(slug=slug, name=slug), given)
+        _refuse_same_target(inbox)
+        inbox.sealed_hook_secret = credentials.seal(secrets.token_urlsafe(24))
+        inbox.save()
+        Sync.objects.create(inbox=inbox)
+        handover.reassign(actor, inbox.deployment)
+        facts = {name: getattr(inbox, name) for name in _RECORDED}
+        audit.record("inbox.added", actor, inbox=inbox, **facts)
+        announce_work()
+    return inbox
+
+
+def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
+    require_admin(actor)
+    with transaction.atomic():
+        before = _locked(inbox)
+        inbox = draft(before, given)
+        _refuse_same_target(inbox)
+        inbox.save()
+        changes: dict[str, object] = {
+            name: {"from": getattr(before, name), "to": getattr(inbox, name)}
+            for name in _RECORDED
+            if getattr(before, name) != getattr(inbox, name)
+        }
+        if inbox.sealed_credentials != before.sealed_credentials:
+            changes["credentials"] = "replaced" if inbox.sealed_credentials else "removed"
+        if changes.keys() & {"url", "graph", "credentials", "paused"}:
+            _start_afresh(inbox)
+        if changes.keys() & {"url", "graph"}:
+            handover.follow_move(actor, inbox, before.deployment)
+        if changes:
+            audit.record("inbox.changed", actor, inbox=inbox, slug=inbox.slug, **changes)
+    if "send_strings" in changes:
+        reading.refresh_inbox(inbox)
+    return inbox
+
+
+def remove(actor: Actor, inbox: Inbox) -> None:
+    require_admin(actor)
+    with transaction.atomic():
+        inbox = _locked(inbox)
+        inbox.removed_at = timezone.now()
+        inbox.sealed_credentials = inbox.sealed_hook_secret = ""
+        inbox.save()
+        Sync.objects.filter(inbox=inbox).delete()
+        inbox.hints.all().delete()
+        handover.reassign(actor, inbox.deployment)
+        audit.record("inbox.removed", actor, inbox=inbox, slug=inbox.slug)
+
+
+def check(actor: Actor, inbox: Inbox) -> list[str]:
+    """The deployment's graphs. Raises a SourceError that names the cause."""
+    require_admin(actor)
+    release_connection()
+    with closing(sources.connect(inbox.kind, credentials.target_of(inbox))) as source:
+        return source.check()
+
+
+def draft(saved: Inbox, given: Settings) -> Inbox:
+    """The inbox as those settings would make it, checked and not saved."""
+    inbox = copy.copy(saved)
+    if given.name is not None:
+        inbox.name = _line(given.name, "name", 100) or inbox.slug
+    if given.graph is not None:
+        inbox.graph = _line(given.graph, "graph", 200)
+        if "-" in inbox.graph:
+            with suppress(ValueError):
+                inbox.graph = str(uuid.UUID(inbox.graph))
+    if given.url is not None or not saved.url:
+        try:
+            inbox.url = _line(addresses.clean_url(given.url or ""), "url", 500)
+        except addresses.BadAddress as error:
+            raise Invalid(str(error), "url") from None
+        inbox.deployment = addresses.deployment_of(inbox.url)
+    for switch in ("paused", "send_strings", "reviewers_may_end"):
+        if getattr(given, switch) is not None:
+            setattr(inbox, switch, getattr(given, switch))
+    inbox.sealed_credentials = _credentials(saved, inbox.url, given)
+    return inbox
+
+
+def _credentials(saved: Inbox, url: str, given: Settings) -> str:
+    moved = bool(saved.url) and addresses.origin_of(saved.url) != addresses.origin_of(url)
+    if given.api_key is None and given.headers is None and not moved:
+        return saved.sealed_credentials
+    try:
+        old = Credentials.of(saved)
+    except Undecryptable:
+        old = Credentials()
+    again = "The host has changed, and secrets go only to the host they were entered for."
+    if moved and old.api_key and given.api_key is None:
+        raise Invalid(f"{again} Enter the API key again, or remove it.", "api_key")
+    if moved and old.headers and given.headers is None:
+        raise Invalid(f"{again} Enter the headers again, or remove them.", "headers")
+    new = Credentials(
+        old.api_key if given.api_key is None else credentials.clean_api_key(given.api_key),
+        old.headers if given.headers is None else credentials.clean_headers(given.headers),
+    )
+    return new.sealed() if new != old or old == Credentials() else saved.sealed_credentials
+
+
+def _locked(inbox: Inbox) -> Inbox:
+    lock_configuration()
+    current = Inbox.objects.filter(pk=inbox.pk, removed_at=None).first()
+    if current is None:
+        raise NotFound(f"The inbox “{inbox.slug}” has been removed.")
+    return current
+
+
+def _refuse_same_target(inbox: Inbox) -> None:
+    same = Inbox.objects.filter(deployment=inbox.deployment, graph=inbox.graph, removed_at=None)
+    if other := same.exclude(pk=inbox.pk or 0).first():
+        raise Conflict(
+            f"The inbox “{other.name}” already covers this deployment and graph. "
+            "Use that one, or name another graph or assistant."
+        )
+
+
+def _start_afresh(inbox: Inbox) -> None:
+    # Dropping the lease stops a pass that is still using the old settings.
+    Sync.objects.filter(inbox=inbox).delete()
+    Sync.objects.create(inbox=inbox)
+    inbox.hints.all().delete()
+    announce_work()
+
+
+def _line(typed: str, name: str, longest: int) -> str:
+    text = typed.strip()
+    if len(text) > longest or not text.isprintable():
+        raise Invalid(f"The {name} must be one line of up to {longest} characters.", name)
+    return text
+
+
+def _free_slug(name: str) -> str:
+    stem = slugify(name)[:44].strip("-_") or "inbox"
+    taken = {*Inbox.objects.filter(removed_at=None).values_list("slug", flat=True)}
+    taken.update(_RESERVED_SLUGS)
+    candidates = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(taken) + 2))
+    return next(slug for slug in candidates if slug not in taken)

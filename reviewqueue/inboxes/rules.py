@@ -1,0 +1,92 @@
+"""Stores an inbox's rules. Open items take up a change at once."""
+
+import json
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from reviewqueue import audit, jsontext, reading
+from reviewqueue.access import Actor, require_admin
+from reviewqueue.database import lock_configuration
+from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.jsontext import Json
+from reviewqueue.models import Inbox, Rule
+from reviewqueue.questions.rules import InvalidRule, parse_rule
+
+
+def export(inbox: Inbox) -> list[Json]:
+    return [json.loads(rule.definition) for rule in inbox.rules.all()]
+
+
+def find(inbox: Inbox, rule_id: int) -> Rule:
+    rule = inbox.rules.filter(pk=rule_id).first()
+    if rule is None:
+        raise NotFound(f"The inbox “{inbox.name}” has no rule {rule_id}.")
+    return rule
+
+
+def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Rule | None = None) -> Rule:
+    require_admin(actor)
+    name = _checked_name(definition)
+    with transaction.atomic():
+        lock_configuration()
+        if inbox.rules.filter(name=name).exclude(pk=replacing.pk if replacing else 0).exists():
+            raise Conflict(f"This inbox already has a rule named “{name}”. Choose another name.")
+        rule = find(inbox, replacing.pk) if replacing else Rule(inbox=inbox)
+        _store(actor, rule, name, definition)
+    reading.refresh_inbox(inbox)
+    return rule
+
+
+def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
+    """All or none. A rule replaces the one with its name. Returns how many were new or changed."""
+    require_admin(actor)
+    definitions: Sequence[Json] = document if isinstance(document, list) else [document]
+    named: dict[str, Json] = {}
+    for number, definition in enumerate(definitions, 1):
+        try:
+            name = _checked_name(definition)
+        except Invalid as error:
+            raise Invalid(f"Rule {number}: {error} Nothing was imported.") from None
+        if name in named:
+            raise Invalid(f"Two rules are named “{name}”. Nothing was imported.")
+        named[name] = definition
+    with transaction.atomic():
+        lock_configuration()
+        existing = {rule.name: rule for rule in inbox.rules.all()}
+        changed = sum(
+            _store(actor, existing.get(name) or Rule(inbox=inbox), name, definition)
+            for name, definition in named.items()
+        )
+    reading.refresh_inbox(inbox)
+    return changed
+
+
+def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
+    require_admin(actor)
+    with transaction.atomic():
+        lock_configuration()
+        rule = find(inbox, rule_id)
+        rule.delete()
+        audit.record("rule.removed", actor, inbox=inbox, slug=inbox.slug, name=rule.name)
+    reading.refresh_inbox(inbox)
+
+
+def _checked_name(definition: Json) -> str:
+    try:
+        return jsontext.storable(parse_rule(definition).name, 200)
+    except InvalidRule as error:
+        raise Invalid(str(error)) from None
+
+
+def _store(actor: Actor, rule: Rule, name: str, definition: Json) -> bool:
+    text = jsontext.dump(definition)
+    if text == rule.definition:
+        return False
+    kind = "rule.changed" if rule.pk else "rule.added"
+    rule.name, rule.definition = name, text
+    rule.save()
+    # A rule made from an item can quote that item, so its text is erasable.
+    content = audit.keep({"rule": definition})
+    audit.record(kind, actor, inbox=rule.inbox, content=content, slug=rule.inbox.slug, name=name)
+    return True

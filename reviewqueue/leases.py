@@ -1,0 +1,64 @@
+"""One worker at a time per inbox and per thread.
+
+A lease that runs out only lets another worker in. What keeps the first one out, should it wake
+up, is that each of its writes checks the token.
+"""
+
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from reviewqueue.database import require_transaction
+from reviewqueue.models import Sync, Thread
+
+DURATION = timedelta(seconds=15)
+
+
+def unleased(prefix: str = "") -> Q:
+    free = Q(**{f"{prefix}leased_until": None})
+    return free | Q(**{f"{prefix}leased_until__lt": timezone.now()})
+
+
+@dataclass(frozen=True)
+class Lease:
+    model: type[Sync] | type[Thread]
+    pk: int
+    token: uuid.UUID
+
+    class Lost(Exception):
+        """Another worker has the row now, or an admin changed its inbox."""
+
+    @classmethod
+    def take(cls, model: type[Sync] | type[Thread], pk: int, *only_if: Q) -> "Lease | None":
+        lease = cls(model, pk, uuid.uuid4())
+        with transaction.atomic():
+            free = model.objects.filter(unleased(), *only_if, pk=pk)
+            if not free.select_for_update(skip_locked=True, no_key=True).values_list("pk"):
+                return None
+            until = timezone.now() + DURATION
+            model.objects.filter(pk=pk).update(lease=lease.token, leased_until=until)
+        return lease
+
+    def confirm(self) -> None:
+        """Lock the row for this transaction, provided that it is still ours."""
+        require_transaction()
+        if not self._row().select_for_update(no_key=True).values_list("pk"):
+            raise Lease.Lost
+
+    def update(self, **values: object) -> None:
+        if not self._row().update(**values):
+            raise Lease.Lost
+
+    def renew(self) -> None:
+        self._row().update(leased_until=timezone.now() + DURATION)
+
+    def release(self) -> None:
+        self._row().update(lease=None, leased_until=None)
+
+    def _row(self) -> QuerySet[Any]:
+        return self.model.objects.filter(pk=self.pk, lease=self.token)

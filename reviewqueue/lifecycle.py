@@ -1,0 +1,41 @@
+"""Every status that an item can move to, and the one way to move it."""
+
+from django.db.models import F
+from django.utils import timezone
+
+from reviewqueue.database import require_transaction
+from reviewqueue.models import Item, Thread
+
+Status = Item.Status
+
+NEEDS_ATTENTION = (Status.FAILED, Status.UNKNOWN)
+UNFINISHED = (Status.OPEN, Status.DECIDED, *NEEDS_ATTENTION)
+
+_ENDS = {Status.SUPERSEDED, Status.DISMISSED}
+_NEXT = {
+    Status.OPEN: {Status.DECIDED, *_ENDS},
+    Status.DECIDED: {Status.OPEN, Status.DELIVERED, *NEEDS_ATTENTION, *_ENDS},
+    Status.FAILED: {Status.OPEN, Status.DECIDED, *_ENDS},
+    Status.UNKNOWN: {Status.OPEN, Status.DECIDED, Status.DELIVERED, Status.FAILED, *_ENDS},
+}
+
+
+def lock_thread(thread_id: int) -> Thread:
+    """Hold this before reading an item in order to change it."""
+    require_transaction()
+    return Thread.objects.select_for_update(no_key=True).get(pk=thread_id)
+
+
+def touch_thread(thread_id: int) -> None:
+    Thread.objects.filter(pk=thread_id).update(revision=F("revision") + 1)
+
+
+def move(item: Item, status: Item.Status, note: str = "") -> None:
+    if status != item.status and status not in _NEXT.get(Status(item.status), ()):
+        raise ValueError(f"An item cannot go from {item.status} to {status}.")
+    now = timezone.now()
+    rows = Item.objects.filter(pk=item.pk, status=item.status)
+    if not rows.update(status=status, note=note, changed_at=now):
+        raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
+    item.status, item.note, item.changed_at = status, note, now
+    touch_thread(item.thread_id)

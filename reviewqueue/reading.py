@@ -1,0 +1,95 @@
+"""Reads an item's payload with its inbox's rules, and keeps the result for pages to show."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.db import transaction
+
+from reviewqueue import jsontext, lifecycle, questions
+from reviewqueue.display import render_markdown, render_text
+from reviewqueue.models import Inbox, Item, ItemContent
+from reviewqueue.questions.model import Asked, Question, Reading
+from reviewqueue.questions.rules import Rule, parse_rule
+from reviewqueue.questions.stored import question_from_json, question_to_json
+
+_parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
+
+
+@dataclass(frozen=True)
+class Reader:
+    rules: tuple[Rule, ...]
+    send_strings: bool
+
+    @classmethod
+    def of(cls, inbox_id: int) -> "Reader":
+        rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
+        found = list(rows.values_list("send_strings", "rules__definition"))
+        return cls(tuple(_parsed(text) for _, text in found if text), found[0][0])
+
+    def read(self, asked: Asked) -> Reading:
+        return questions.read(asked, self.rules, send_strings=self.send_strings)
+
+
+def shown(item: Item) -> Question:
+    return question_from_json(json.loads(item.content.question))
+
+
+def descriptions(question: Question) -> list[str]:
+    """As HTML: the question's own, then each part's."""
+    texts = [(question.description, True)]
+    texts += [(part.description, part.markdown) for part in question.parts]
+    return [
+        (render_markdown(text) if markdown else render_text(text)) if text else ""
+        for text, markdown in texts
+    ]
+
+
+def fill(item: Item, content: ItemContent, reading: Reading) -> None:
+    question = reading.question
+    item.dialect, item.recognised = question.dialect, question.recognised
+    item.version = reading.version
+    item.title = jsontext.storable(question.title, 300)
+    item.summary = jsontext.storable(_summary(question), 200)
+    content.question = jsontext.dump(question_to_json(question))
+    content.rendered = jsontext.dump(descriptions(question))
+
+
+def refresh(item_id: int, thread_id: int) -> None:
+    """Bring an open item's form up to date with its inbox's rules and settings."""
+    with transaction.atomic():
+        lifecycle.lock_thread(thread_id)
+        item = Item.objects.select_related("content").get(pk=item_id)
+        if item.status != Item.Status.OPEN:
+            return
+        reading = Reader.of(item.inbox_id).read(item.content.asked())
+        if reading.version != item.version:
+            fill(item, item.content, reading)
+            item.save()
+            item.content.save()
+
+
+def refresh_inbox(inbox: Inbox) -> None:
+    """Only the changed ones are locked, one at a time, so reviewers carry on meanwhile."""
+    reader = Reader.of(inbox.pk)
+    open_items = inbox.items.filter(status=Item.Status.OPEN).select_related("content")
+    last = 0
+    while batch := list(open_items.filter(pk__gt=last).order_by("pk")[:50]):
+        last = batch[-1].pk
+        for item in batch:
+            if reader.read(item.content.asked()).version != item.version:
+                refresh(item.pk, item.thread_id)
+
+
+def _summary(question: Question) -> str:
+    """A line for the queue that tells this item from others with its title."""
+    values = [value for part in question.parts for value in part.args.values()]
+    values += (question.details or {}).values()
+    short = [
+        value[:200] if isinstance(value, str) else jsontext.dump(value)
+        for value in values[:12]
+        if isinstance(value, str | int | float) and not isinstance(value, bool) and value != ""
+    ]
+    prose = (question.description or "".join(p.description for p in question.parts[:1]))[:400]
+    text = " · ".join(short) or prose.translate(dict.fromkeys(map(ord, "*#`>|")))
+    return " ".join(text.split())

@@ -1,0 +1,62 @@
+"""Asking again restarts the thread's whole step. This works out what would run a second time."""
+
+import json
+from dataclasses import dataclass
+
+from reviewqueue import jsontext, lifecycle
+from reviewqueue.models import Decision, Delivery, Item
+
+_MAY_HAVE_RUN = (Item.Status.DELIVERED, Item.Status.UNKNOWN, Item.Status.SUPERSEDED)
+
+
+@dataclass(frozen=True)
+class Repeat:
+    position: str
+    name: str
+    item: int | None = None  # None for a step that asked nothing.
+
+
+def if_asked_again(jammed: Item) -> list[Repeat]:
+    steps = dict(json.loads(jammed.thread.finished_steps))
+    others = jammed.thread.items.filter(checkpoint_id=jammed.checkpoint_id).exclude(pk=jammed.pk)
+    waiting = {each.position for each in others if each.status in lifecycle.UNFINISHED}
+    found = _from_earlier_asking(jammed)
+    for item in others.filter(status__in=_MAY_HAVE_RUN).order_by("pk"):
+        # A superseded item ran only if it was answered, and not if it was merely reworded.
+        reworded = item.position in waiting or item.fingerprint == jammed.fingerprint
+        if item.status != Item.Status.SUPERSEDED or not reworded:
+            name = f"{item.title} ({item.summary})" if item.summary else item.title
+            found.append(Repeat(item.position, name, item.pk))
+    named = {repeat.position for repeat in found}
+    return found + [Repeat(place, name) for place, name in steps.items() if place not in named]
+
+
+def is_repeat(item: Item, payload: str) -> bool:
+    decision = _asking_behind(item)
+    if decision is None:
+        return False
+    here = [each for each in _listed_in(decision) if each.position == item.position]
+    if item.position != decision.item.position or not _same(payload, decision.item_id):
+        return bool(here)
+    # The question that failed, unless the same node had already asked that very thing.
+    return any(each.item and _same(payload, each.item) for each in here)
+
+
+def _from_earlier_asking(item: Item) -> list[Repeat]:
+    decision = _asking_behind(item)
+    return _listed_in(decision) if decision else []
+
+
+def _asking_behind(item: Item) -> Decision | None:
+    copies = Delivery.objects.filter(thread_id=item.thread_id, copy_id=item.checkpoint_id)
+    delivery = copies.exclude(copy_id="").select_related("decision__content").last()
+    return delivery.decision if delivery else None
+
+
+def _listed_in(decision: Decision) -> list[Repeat]:
+    return [Repeat(**each) for each in decision.content.read().get("repeats", [])]
+
+
+def _same(payload: str, item_id: int) -> bool:
+    other = Item.objects.filter(pk=item_id).values_list("content__payload", flat=True).get()
+    return jsontext.same(json.loads(payload), json.loads(other))

@@ -1,0 +1,182 @@
+"""What sync and delivery need from anything that hosts agents."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from reviewqueue.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
+from reviewqueue.questions.model import Asked, Kind
+
+
+class SourceError(Exception):
+    """A request failed. The message is a sentence for an admin, and holds no secret."""
+
+
+class Unavailable(SourceError):
+    """The request certainly did nothing, and may work later."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Rejected(SourceError):
+    """The request certainly did nothing, and will not work as it is."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Uncertain(SourceError):
+    """The request may have been carried out."""
+
+
+class TooLarge(Uncertain):
+    """The reply was past the size or time limit."""
+
+
+@dataclass(frozen=True)
+class Target:
+    url: str
+    graph: str = ""
+    api_key: str = field(default="", repr=False)
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A thread as a listing shows it: enough to tell whether to read it."""
+
+    key: str
+    status: str
+    updated_at: str
+    graph: str
+    assistant: str
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.status} {self.updated_at}"[:100]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    status: str
+    created_at: str
+    markers: frozenset[str]
+    answered: frozenset[str]  # The interrupt ids that it answered, if it did nothing else.
+
+    @property
+    def in_flight(self) -> bool:
+        return self.status in ("pending", "running")
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == "success"
+
+    def left_alone(self, interrupt_id: str) -> bool:
+        """Whether it answered only that question's siblings."""
+        return bool(interrupt_id and self.answered) and interrupt_id not in self.answered
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A question that a thread is waiting on."""
+
+    fingerprint: str
+    asked: Asked
+    interrupt_id: str
+    position: str
+    error: str = ""  # What its own task raised.
+    obstacle: str = ""  # Why this server cannot take an answer to it.
+
+
+def within_limits(asked: Asked) -> Asked:
+    """A payload past the limits is replaced by the reason, so that its item is still listed."""
+    both = [asked.payload, asked.response_schema]
+    if max(map(depth, both)) > MAX_DEPTH:
+        reason = f"This question is nested more than {MAX_DEPTH} levels deep."
+    elif len(json.dumps(both, ensure_ascii=False).encode("utf-8", "replace")) > MAX_BYTES:
+        reason = "This question is larger than 8 MB."
+    else:
+        return asked
+    return Asked(reason, node=asked.node, kind=Kind.TOO_LARGE)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One consistent reading of a thread. While it is busy, only its runs can be trusted."""
+
+    key: str
+    runs: tuple[Run, ...]  # Newest first.
+    busy: bool
+    checkpoint_id: str = ""
+    parent_checkpoint_id: str = ""
+    paused_at: str = ""
+    pending: tuple[Pending, ...] = ()
+    errors: tuple[str, ...] = ()
+    finished_steps: tuple[tuple[str, str], ...] = ()  # Position and name.
+    ended_by_hand: bool = False
+    copied: bool = False
+    # What the next run must be given again. It can hold secrets, so it is never stored.
+    inherited: JsonObject = field(default_factory=dict, repr=False)
+
+    @property
+    def newest_run_id(self) -> str:
+        return self.runs[0].id if self.runs else ""
+
+    def find(self, fingerprint: str) -> Pending | None:
+        return next((each for each in self.pending if each.fingerprint == fingerprint), None)
+
+    def runs_after(self, run_id: str) -> Sequence[Run]:
+        ids = [run.id for run in self.runs]
+        return self.runs[: ids.index(run_id)] if run_id in ids else self.runs
+
+    def moved_on(self, run_id: str, interrupt_id: str) -> bool:
+        """Whether a question seen after that run may since have been answered."""
+        if run_id and all(run.id != run_id for run in self.runs):
+            return True
+        return not all(run.left_alone(interrupt_id) for run in self.runs_after(run_id))
+
+
+# Called at the last moment before a request leaves. It raises Unavailable to hold it back.
+LastCheck = Callable[[], None]
+
+
+class Source(Protocol):
+    def check(self) -> list[str]:
+        """The deployment's graphs, or a SourceError that names the cause."""
+
+    def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
+        """Most recently changed first."""
+
+    def thread(self, key: str) -> Listed | None: ...
+
+    def may_be_asking(self, listed: Listed) -> bool: ...
+
+    def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
+        """None only if the thread is gone. Its runs reach back to all of those run ids."""
+
+    def resume(
+        self,
+        snapshot: Snapshot,
+        answers: Mapping[str, Json],
+        markers: Sequence[str],
+        last_check: LastCheck,
+    ) -> str:
+        """Start a run and return its id. With no answers, it carries on from where it stands."""
+
+    def end(self, snapshot: Snapshot, last_check: LastCheck) -> None: ...
+
+    def copy(self, snapshot: Snapshot) -> None:
+        """Make the thread forget its current step's answers. This runs nothing."""
+
+    def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:
+        """Whether someone wrote to the state after that checkpoint and before that run."""
+
+    def repeats_ids(self) -> bool:
+        """Whether a question asked twice in one node keeps its interrupt id."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,225 @@
+"""A LangGraph server. docs/langgraph.md holds the behaviour that this relies on."""
+
+import re
+import time
+import uuid
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from langgraph_sdk.client import SyncHttpClient
+
+from reviewqueue.jsontext import Json
+from reviewqueue.sources.base import (
+    LastCheck,
+    Listed,
+    Rejected,
+    Run,
+    Snapshot,
+    Target,
+    Unavailable,
+)
+from reviewqueue.sources.langgraph import replies, state
+from reviewqueue.sources.transport import checked_last, client_for
+
+INFO_SECONDS = 300
+
+
+class LangGraphSource:
+    def __init__(self, target: Target) -> None:
+        self._graph = target.graph
+        self._client = client_for(target)
+        # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
+        self._http = SyncHttpClient(self._client)
+        self._can_select = True
+        self._info: tuple[float, dict[str, Any]] | None = None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def check(self) -> list[str]:
+        try:
+            rows = replies.objects(self._post("/assistants/search", {"limit": 1000}))
+        except Rejected as error:
+            raise Rejected(
+                f"This is not a LangGraph server: it answered HTTP {error.status}."
+            ) from None
+        graphs = sorted({replies.required(row, "graph_id") for row in rows})
+        if self._graph and self._graph not in graphs and not self._knows(self._graph):
+            raise Rejected(
+                f"The deployment has no graph or assistant “{self._graph}”. "
+                f"Its graphs are: {', '.join(graphs) or 'none'}."
+            )
+        return graphs
+
+    def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
+        query: dict[str, Any] = {
+            "offset": offset,
+            "limit": limit,
+            "sort_by": "updated_at",
+            "sort_order": "desc",
+        }
+        if paused_only:
+            query["status"] = "interrupted"
+        if self._graph:
+            query["metadata"] = {"assistant_id" if _is_uuid(self._graph) else "graph_id": self._graph}
+        return [replies.listed(row) for row in replies.objects(self._search(query))]
+
+    def thread(self, key: str) -> Listed | None:
+        try:
+            return replies.listed(self._get(_path(key)))
+        except Rejected as error:
+            if error.status in (404, 422):
+                return None
+            raise
+
+    def may_be_asking(self, listed: Listed) -> bool:
+        if listed.status in ("interrupted", "error"):
+            return True
+        # Cancelling a run can leave a thread idle with its question still live.
+        return listed.status == "idle" and any(
+            not replies.run(row).succeeded for row in self._runs(listed.key, 1)
+        )
+
+    def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
+        try:
+            return self._read(key, set(back_to) - {""})
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            # A 404 can also mean a missing graph or a wrong URL, and neither closes a question.
+            self.threads(paused_only=True, offset=0, limit=1)
+            if self.thread(key):
+                raise
+            return None
+
+    def resume(
+        self,
+        snapshot: Snapshot,
+        answers: Mapping[str, Json],
+        markers: Sequence[str],
+        last_check: LastCheck,
+    ) -> str:
+        request: dict[str, Any] = snapshot.inherited | {
+            "metadata": {replies.MARKER: " ".join(markers)},
+            "multitask_strategy": "reject",
+        }
+        if answers:
+            # A server without interrupt ids would hand the map itself to the graph.
+            request["command"] = {"resume": answers.get("", dict(answers))}
+            if replies.mapping(self._about().get("flags")).get("strict_resume"):
+                request["strict_resume"] = True
+        with checked_last(last_check):
+            return replies.required(self._post(f"{_path(snapshot.key)}/runs", request), "run_id")
+
+    def end(self, snapshot: Snapshot, last_check: LastCheck) -> None:
+        with checked_last(last_check):
+            self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__end__"})
+
+    def copy(self, snapshot: Snapshot) -> None:
+        self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
+
+    def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:
+        query = {"limit": 3, "metadata": {"source": "update"}}
+        return any(
+            replies.mapping(row.get("metadata")).get("source") == "update"
+            # Checkpoint ids sort by time.
+            and replies.name(replies.mapping(row.get("checkpoint")).get("checkpoint_id"))
+            > checkpoint_id
+            and not _later(row.get("created_at"), run.created_at)
+            for row in replies.objects(self._post(f"{_path(key)}/history", query))
+        )
+
+    def repeats_ids(self) -> bool:
+        version = re.findall(r"\d+", str(self._about().get("langgraph_py_version", "")))
+        return [int(number) for number in version[:2]] < [1, 3]
+
+    def _read(self, key: str, back_to: set[str]) -> Snapshot:
+        self._about()  # Now, so that no request stands between the check and the send.
+        rows = self._runs_back_to(key, back_to)
+        runs = tuple(replies.run(row) for row in rows)
+        if any(run.in_flight for run in runs):
+            return Snapshot(key, runs, busy=True)
+        reply = self._get(f"{_path(key)}/state", {"subgraphs": True})
+        if [row.get("run_id") for row in self._runs(key, 1)] != [run.id for run in runs[:1]]:
+            return Snapshot(key, runs, busy=True)
+        # The checkpoint can be older than the question, and the run than a write to the state.
+        times = [replies.mapping(reply).get("created_at"), *(r.get("updated_at") for r in rows[:1])]
+        paused_at = max(map(replies.name, times))
+        snapshot = replace(state.snapshot(key, runs, reply), paused_at=paused_at)
+        if rows:
+            return replace(snapshot, inherited=replies.inherited(rows[0]))
+        listed = self.thread(key)
+        assistant = (listed.assistant or listed.graph) if listed else ""
+        return replace(snapshot, inherited={"assistant_id": assistant})
+
+    def _runs_back_to(self, key: str, back_to: set[str]) -> list[dict[str, Any]]:
+        # Always from the top, since a run that starts between two pages would shift them.
+        limit = 5
+        while True:
+            rows = self._runs(key, limit)
+            if len(rows) < limit or limit >= 1000 or back_to <= {row.get("run_id") for row in rows}:
+                return rows
+            limit = min(limit * 10, 1000)
+
+    def _runs(self, key: str, limit: int) -> list[dict[str, Any]]:
+        return replies.objects(self._get(f"{_path(key)}/runs", {"limit": limit}))
+
+    def _search(self, query: dict[str, Any]) -> object:
+        if self._can_select:
+            columns = ["thread_id", "status", "updated_at", "metadata"]
+            try:
+                return self._post("/threads/search", query | {"select": columns})
+            except Rejected as error:
+                if error.status != 422:
+                    raise
+        rows = self._post("/threads/search", query)
+        self._can_select = False
+        return rows
+
+    def _knows(self, assistant: str) -> bool:
+        try:
+            return _is_uuid(assistant) and bool(self._get(f"/assistants/{assistant}"))
+        except Rejected:
+            return False
+
+    def _about(self) -> dict[str, Any]:
+        if self._info is None or time.monotonic() - self._info[0] > INFO_SECONDS:
+            try:
+                info = replies.mapping(self._get("/info"))
+            except (Rejected, Unavailable):
+                info = {}  # A gateway may hide this page. The other requests report real faults.
+            self._info = (time.monotonic(), info)
+        return self._info[1]
+
+    def _get(self, path: str, query: dict[str, Any] | None = None) -> object:
+        try:
+            return self._http.get(path, params=query)
+        except ValueError:
+            raise replies.not_langgraph() from None
+
+    def _post(self, path: str, body: dict[str, Any]) -> object:
+        try:
+            return self._http.post(path, json=body)
+        except ValueError:
+            raise replies.not_langgraph() from None
+
+
+def _path(key: str) -> str:
+    return f"/threads/{quote(key, safe='').replace('.', '%2E')}"
+
+
+def _is_uuid(text: str) -> bool:
+    try:
+        return str(uuid.UUID(text)) == text
+    except ValueError:
+        return False
+
+
+def _later(first: object, second: str) -> bool:
+    try:
+        return datetime.fromisoformat(str(first)) > datetime.fromisoformat(second)
+    except (ValueError, TypeError):
+        return False

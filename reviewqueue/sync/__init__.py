@@ -1,0 +1,1 @@
+"""Copies the questions that deployments are waiting on into the database."""

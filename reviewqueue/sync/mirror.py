@@ -1,0 +1,105 @@
+"""Makes one thread's items agree with a snapshot of it. Sync and delivery both end here."""
+
+from datetime import UTC, datetime
+
+from django.utils import timezone
+
+from reviewqueue import jsontext, lifecycle, reading, repeats
+from reviewqueue.models import Delivery, Item, ItemContent, Thread
+from reviewqueue.sources.base import Pending, Snapshot
+
+Status = Item.Status
+
+GONE = "The thread no longer exists on the deployment."
+ANSWERED_ELSEWHERE = "It was answered elsewhere."
+CHANGED = "The thread has changed, and no longer asks this question."
+
+
+def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
+    """Blank while the thread is still asking this very question, as far as can be seen."""
+    if snapshot is None:
+        return GONE
+    if snapshot.moved_on(item.seen_after_run, item.interrupt_id):
+        later = snapshot.runs_after(item.seen_after_run)
+        answered = any(item.interrupt_id in run.answered for run in later)
+        return ANSWERED_ELSEWHERE if answered else CHANGED
+    return "" if snapshot.busy or snapshot.find(item.fingerprint) else CHANGED
+
+
+def apply(thread: Thread, snapshot: Snapshot | None, reader: reading.Reader) -> None:
+    """The thread must be locked, and unchanged since before the snapshot was read."""
+    if thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
+        return  # Our own run would look like someone else's. Its delivery calls this when done.
+    represented = set()
+    for item in thread.items.filter(status__in=lifecycle.UNFINISHED):
+        reason = why_superseded(item, snapshot)
+        if not reason and snapshot:
+            represented.add(item.fingerprint)
+            _still_waiting(item, snapshot)
+        elif item.status == Status.OPEN or (item.status == Status.FAILED and item.jammed):
+            lifecycle.move(item, Status.SUPERSEDED, reason)
+        elif item.status == Status.DECIDED:
+            # Only its delivery may close it: the run that we see could be its own.
+            represented.add(item.fingerprint)
+    if snapshot and not snapshot.busy:
+        for pending in snapshot.pending:
+            if pending.fingerprint not in represented:
+                _add(thread, snapshot, pending, reader)
+        steps = jsontext.dump(snapshot.finished_steps)
+        Thread.objects.filter(pk=thread.pk).update(finished_steps=steps)
+    lifecycle.touch_thread(thread.pk)
+
+
+def _still_waiting(item: Item, snapshot: Snapshot) -> None:
+    if item.status == Status.OPEN and not snapshot.busy:
+        Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
+
+
+def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.Reader) -> None:
+    if not pending.error and _outcome_is_hidden(snapshot, pending):
+        return
+    asked = pending.asked
+    item = Item(
+        inbox_id=thread.inbox_id,
+        thread=thread,
+        asked_at=_asked_at(snapshot),
+        fingerprint=pending.fingerprint,
+        seen_after_run=snapshot.newest_run_id,
+        interrupt_id=pending.interrupt_id,
+        checkpoint_id=snapshot.checkpoint_id,
+        position=pending.position,
+        note=pending.obstacle,
+    )
+    if pending.error:
+        item.status, item.jammed = Status.FAILED, True
+        item.note = f"The graph raised an error at this question: {pending.error}"
+    content = ItemContent(
+        kind=asked.kind,
+        node=asked.node,
+        payload=jsontext.dump(asked.payload),
+        response_schema=jsontext.dump(asked.response_schema),
+    )
+    reading.fill(item, content, reader.read(asked))
+    item.repeated = repeats.is_repeat(item, content.payload)
+    item.save()
+    content.item = item
+    content.save(force_insert=True)
+
+
+def _outcome_is_hidden(snapshot: Snapshot, pending: Pending) -> bool:
+    """Beside a task in error, a question stays listed even after its answer was executed."""
+    for run in snapshot.runs if snapshot.errors else ():
+        if run.succeeded:
+            break
+        if pending.interrupt_id in run.answered:
+            return True
+    return False
+
+
+def _asked_at(snapshot: Snapshot) -> datetime:
+    now = timezone.now()
+    try:
+        paused = datetime.fromisoformat(snapshot.paused_at)
+    except ValueError:
+        return now
+    return min(now, paused if paused.tzinfo else paused.replace(tzinfo=UTC))

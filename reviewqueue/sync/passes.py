@@ -1,0 +1,163 @@
+"""One pass over an inbox: hinted threads, then recent changes, and now and then everything."""
+
+import json
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import Min
+from django.utils import timezone
+
+from reviewqueue import jsontext
+from reviewqueue.backoff import backoff
+from reviewqueue.database import announce_work, release_connection
+from reviewqueue.leases import Lease
+from reviewqueue.models import Inbox, Item, Sync, Thread
+from reviewqueue.sources.base import Listed, Source, SourceError, TooLarge
+from reviewqueue.sync.reader import ThreadReader
+
+logger = logging.getLogger(__name__)
+
+WATCHED_POLL = timedelta(seconds=1)
+UNWATCHED_POLL = timedelta(seconds=10)
+WATCHED_FOR = timedelta(seconds=45)
+WATCHED_SWEEP = timedelta(seconds=10)  # For each page that it takes.
+UNWATCHED_SWEEP = timedelta(minutes=5)
+POLL_PAGE = 20
+SWEEP_PAGE = 500
+BATCH = 20
+
+
+def watch(inbox_ids: Sequence[int]) -> None:
+    """Someone is looking at these inboxes, so poll them quickly for a while."""
+    now = timezone.now()
+    syncs = Sync.objects.filter(inbox_id__in=inbox_ids)
+    # Most calls find nothing to renew, and so write nothing.
+    stale = list(syncs.exclude(watched_at__gt=now - WATCHED_FOR / 3).values_list("pk", flat=True))
+    if stale:
+        asleep = Sync.objects.filter(pk__in=stale, failures=0)
+        asleep.exclude(watched_at__gt=now - WATCHED_FOR).update(due_at=now, sweep_due_at=now)
+        Sync.objects.filter(pk__in=stale).update(watched_at=now)
+        announce_work()
+
+
+def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
+    now, sync = timezone.now(), Sync.objects.get(inbox=inbox)
+    if sync.failure != str(error):
+        logger.warning("Inbox %s cannot be synced: %s", inbox.slug, type(error).__name__)
+    lease.update(
+        failure=str(error),
+        failures=sync.failures + 1,
+        failing_since=sync.failing_since or now,
+        due_at=now + backoff(sync.failures + 1, error),
+        # The deployment may come back with other threads than it had.
+        sweep_due_at=now,
+    )
+
+
+class Pass:
+    def __init__(self, inbox: Inbox, source: Source, lease: Lease) -> None:
+        self.inbox, self.source, self.lease = inbox, source, lease
+        self.sync = Sync.objects.get(inbox=inbox)
+        self.reader = ThreadReader(inbox, source, lease)
+        self.newest: dict[str, str] = json.loads(self.sync.newest)
+        self.polled_at = 0.0
+
+    def run(self) -> None:
+        started = timezone.now()
+        self._catch_up()
+        watched = bool(self.sync.watched_at and started - self.sync.watched_at < WATCHED_FOR)
+        if self.sync.sweep_due_at <= started:
+            pages = self._sweep()
+            wait = max(WATCHED_SWEEP * pages, timedelta() if watched else UNWATCHED_SWEEP)
+            self.lease.update(sweep_due_at=timezone.now() + wait)
+        self.lease.update(
+            due_at=self._next_due(started + (WATCHED_POLL if watched else UNWATCHED_POLL)),
+            synced_at=timezone.now(),
+            failure="",
+            failures=0,
+            failing_since=None,
+        )
+
+    def _next_due(self, poll_at: datetime) -> datetime:
+        hinted: datetime | None = self.inbox.hints.aggregate(first=Min("due_at"))["first"]
+        return min(poll_at, hinted or poll_at)
+
+    def _catch_up(self) -> None:
+        self._read_hinted()
+        self._poll()
+        self.polled_at = time.monotonic()
+
+    def _read_hinted(self) -> None:
+        due = self.inbox.hints.filter(due_at__lte=timezone.now()).order_by("due_at")
+        hints = list(due[:BATCH])
+        self.reader.read(keys=[hint.thread_key for hint in hints])
+        for hint in hints:
+            # One that was renewed during the read stays.
+            self.inbox.hints.filter(pk=hint.pk, due_at=hint.due_at).delete()
+
+    def _poll(self) -> None:
+        """Newest first, as far back as the last poll reached."""
+        oldest_known = min((stamp.partition(" ")[2] for stamp in self.newest.values()), default="")
+        top: dict[str, str] | None = None
+        for rows in self._pages(paused_only=False, size=POLL_PAGE):
+            if top is None:
+                top = {row.key: row.stamp for row in rows}
+            news = [row for row in rows if self.newest.get(row.key) != row.stamp]
+            self._read(self.reader.changed(news), between_batches=False)
+            # The first poll looks no further: the sweep that follows finds the backlog.
+            first = self.sync.synced_at is None and not self.newest
+            if first or not news or rows[-1] not in news or rows[-1].updated_at < oldest_known:
+                break
+        if top is not None and top != self.newest:
+            self.newest = top
+            self.lease.update(newest=jsontext.dump(top))
+
+    def _sweep(self) -> int:
+        """Every paused thread. This heals whatever polling missed."""
+        seen: set[str] = set()
+        pages = 0
+        for rows in self._pages(paused_only=True, size=SWEEP_PAGE):
+            pages += 1
+            seen.update(row.key for row in rows)
+            self._read(self.reader.changed(rows), between_batches=True)
+        # A listing can skip a thread, so only a direct read closes an item.
+        waiting = Item.objects.filter(inbox=self.inbox, status=Item.Status.OPEN)
+        jammed = Item.objects.filter(inbox=self.inbox, status=Item.Status.FAILED, jammed=True)
+        keys = Thread.objects.filter(pk__in=(waiting | jammed).values("thread_id"))
+        unlisted = [key for key in keys.values_list("key", flat=True) if key not in seen]
+        for start in range(0, len(unlisted), BATCH):
+            self.reader.read(keys=unlisted[start : start + BATCH])
+            self._catch_up_if_due()
+        # Those reads cost about three requests each, and count towards the wait.
+        return pages + len(unlisted) // 3
+
+    def _read(self, rows: Sequence[Listed], *, between_batches: bool) -> None:
+        for start in range(0, len(rows), BATCH):
+            self.reader.read(rows[start : start + BATCH])
+            if between_batches:
+                self._catch_up_if_due()
+
+    def _catch_up_if_due(self) -> None:
+        if time.monotonic() - self.polled_at > WATCHED_POLL.total_seconds():
+            self._catch_up()
+
+    def _pages(self, *, paused_only: bool, size: int) -> Iterator[list[Listed]]:
+        offset, previous = 0, None
+        while True:
+            release_connection()
+            try:
+                rows = self.source.threads(paused_only=paused_only, offset=offset, limit=size)
+            except TooLarge:
+                if size <= 2:
+                    raise
+                size = max(2, size // 5)
+                continue
+            if rows == previous:
+                return  # A server that ignores the offset would keep us here for ever.
+            yield rows
+            if len(rows) < size:
+                return
+            # Pages overlap, because a thread that leaves the set shifts the rest up.
+            offset, previous = offset + size - size // 10, rows
