@@ -9,10 +9,14 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 
+def attached_script(request: HumanMessage) -> Sequence[Mapping[str, Any]]:
+    return list(request.additional_kwargs["script"])
+
+
 class ScriptedModel(BaseChatModel):
     """Makes the tool calls that `plan` gives for the request, then reports their results."""
 
-    plan: Callable[[HumanMessage], Sequence[Mapping[str, Any]]]
+    plan: Callable[[HumanMessage], Sequence[Mapping[str, Any]]] = attached_script
 
     @property
     def _llm_type(self) -> str:

@@ -41,7 +41,7 @@ def recording_tool(name):
 
 def agent(mode):
     return create_agent(
-        ScriptedModel(plan=lambda request: request.additional_kwargs["script"]),
+        ScriptedModel(),
         tools=[recording_tool(name) for name in REVIEWED],
         middleware=[write_script, HumanInTheLoopMiddleware(REVIEWED, interrupt_mode=mode)],
     )

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from langgraph_sdk import get_sync_client
 
+from inbox.demo import examples
 from inbox.demo.server import langgraph_server
 from tests.graphs import GRAPHS
 
@@ -27,7 +28,7 @@ def start_deployment(folder):
     records = folder / "received"
     records.mkdir(parents=True)
     environment = {"PYTHONPATH": str(ROOT), "REVIEW_INBOX_TEST_RECORDS": str(records)}
-    with langgraph_server(GRAPHS, folder, environment=environment) as url:
+    with langgraph_server(GRAPHS | examples.GRAPHS, folder, environment=environment) as url:
         # Kept on the server, so that its URL is all that another process needs.
         with get_sync_client(url=url, api_key=None) as client:
             client.store.put_item(["rig"], "records", {"folder": str(records)})

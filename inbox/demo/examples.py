@@ -1,0 +1,56 @@
+"""The demo's graphs and inboxes, and the paused threads that fill them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from langgraph_sdk import get_sync_client
+from langgraph_sdk.client import SyncLangGraphClient
+
+from inbox.demo.inputs import Example, later_example, opening_examples
+
+GRAPHS = {
+    name: f"inbox.demo.graphs.{name}:graph"
+    for name in (
+        "air_cargo",
+        "draft_loop",
+        "email_assistant",
+        "payout",
+        "purchase_order",
+        "refund",
+        "release_agent",
+        "research",
+        "supplier_form",
+    )
+}
+# Slug, name and graph. The inbox with no graph gets all that the others leave.
+INBOXES = (
+    ("email", "Customer email", "email_assistant"),
+    ("cargo", "Air cargo", "air_cargo"),
+    ("research", "Research", "research"),
+    ("operations", "Operations", ""),
+)
+
+
+def pause_examples(url: str) -> list[str]:
+    """Pause the opening threads and give their ids. The first is the oldest, to head the queue."""
+    first, *others = opening_examples()
+    with _client(url) as client, ThreadPoolExecutor(8) as pool:
+        return [_pause(client, first), *pool.map(lambda other: _pause(client, other), others)]
+
+
+def pause_another(url: str, number: int) -> str:
+    """Pause one more thread and give its id. Count `number` up from 0 for variety."""
+    with _client(url) as client:
+        return _pause(client, later_example(number))
+
+
+def _client(url: str) -> SyncLangGraphClient:
+    return get_sync_client(url=url, api_key=None, timeout=120)
+
+
+def _pause(client: SyncLangGraphClient, example: Example) -> str:
+    thread_id = client.threads.create()["thread_id"]
+    client.runs.wait(thread_id, example.graph, input=example.input)
+    for answer in example.answered:
+        [question] = client.threads.get_state(thread_id)["interrupts"]
+        client.runs.wait(thread_id, example.graph, command={"resume": {question["id"]: answer}})
+    return thread_id
