@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 from glob import glob
 from pathlib import Path
@@ -30,14 +31,21 @@ POSTGRES_FOLDERS = (
 def find_chromium(playwright=None):
     """The path of an installed Chromium, else of Playwright's download, else None."""
     for name in (os.environ.get("REVIEW_INBOX_TEST_CHROMIUM"), *CHROMIUM_NAMES):
-        if name and (path := shutil.which(name)):
+        if name and (path := _working(name)):
             return path
     if playwright:
-        return shutil.which(playwright.chromium.executable_path)
+        return _working(playwright.chromium.executable_path)
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         return find_chromium(playwright)
+
+
+def _working(name):
+    # Ubuntu's chromium-browser can be a stub, and a download can lack system libraries.
+    path = shutil.which(name)
+    works = path and subprocess.run([path, "--version"], capture_output=True).returncode == 0
+    return path if works else None
 
 
 def find_postgres():
