@@ -73,6 +73,7 @@ class Question:
     description: str = ""  # Markdown.
     details: JsonObject | None = None  # What else the payload holds, so that nothing is hidden.
     recognised: bool = True  # False when neither a contract nor a rule says what it takes.
+    rule: str = ""  # The name of the rule that read it, when the dialect is "rule".
 
 
 class Missing(Enum):

@@ -1,0 +1,52 @@
+"""The ask_user tool of deepagents: one or more questions, each answered with a string."""
+
+from collections.abc import Sequence
+
+from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, objects, without
+from reviewqueue.questions.model import Asks, Choice, Part, Question
+from reviewqueue.questions.wording import choice_ids, headline, one_line, shown
+
+
+def read(seen: Seen) -> Form | None:
+    payload = seen.payload
+    if not isinstance(payload, dict) or payload.get("type") != "ask_user":
+        return None
+    asked = objects(payload.get("questions"), "questions")
+    parts, options = zip(*(_part(n, each) for n, each in enumerate(asked, 1)), strict=True)
+    first = headline(parts[0].description) or "Question"
+    title = first if len(parts) == 1 else one_line(f"{len(parts)} questions: {first}")
+
+    def write(answers: Sequence[Checked], reviewer: str) -> Json:
+        pairs = zip(options, answers, strict=True)
+        return {"answers": [by_id.get(answer.choice.id, answer.text) for by_id, answer in pairs]}
+
+    details = without(payload, "type", "questions") or None
+    return Form(Question("ask_user", title, parts, details=details), write, list(options))
+
+
+def _part(number: int, asked: JsonObject) -> tuple[Part, dict[str, str]]:
+    """The part, and the value behind each of its options by id."""
+    text, kind, required = asked.get("question"), asked.get("type"), asked.get("required", True)
+    if not isinstance(text, str) or not isinstance(required, bool):
+        raise NearMiss("a question lacks its text, or its required is neither true nor false")
+    if kind not in ("text", "multiple_choice"):
+        raise NearMiss(f"a question has the unknown type {shown(kind)}")
+    listed = objects(asked.get("choices"), "choices") if kind == "multiple_choice" else []
+    values = [value for each in listed if isinstance(value := each.get("value"), str)]
+    if len(set(values)) < len(listed):
+        raise NearMiss("a question's choices lack a value or repeat one")
+    options = dict(zip(choice_ids(values, taken=["submit"]), values, strict=True))
+    choices = (
+        *(Choice(key, one_line(value) or shown(value)) for key, value in options.items()),
+        # The tool always lets a person write an answer of their own.
+        Choice(
+            "submit",
+            "Another answer" if options else "Answer",
+            asks=Asks.TEXT if required else Asks.OPTIONAL_TEXT,
+        ),
+    )
+    args = without(asked, "question", "type", "required")
+    if not args.get("choices") or listed == [{"value": each.label} for each in choices[:-1]]:
+        args = without(args, "choices")  # The buttons say it all.
+    return Part(f"Question {number}", args, choices, text), options

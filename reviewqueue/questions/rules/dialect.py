@@ -1,0 +1,167 @@
+"""A rule at work on one payload."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reviewqueue.jsontext import Json, JsonObject, same
+from reviewqueue.questions.checking import reading_of
+from reviewqueue.questions.form import Checked, Form, Seen, see
+from reviewqueue.questions.model import (
+    Asked,
+    Asks,
+    Choice,
+    InvalidAnswer,
+    Kind,
+    Part,
+    Problem,
+    Question,
+    Reading,
+)
+from reviewqueue.questions.rules.definition import (
+    MAX_CHOICES,
+    Button,
+    Expression,
+    FixedChoice,
+    InvalidRule,
+    ListedChoices,
+    Rule,
+)
+from reviewqueue.questions.rules.expression import MissingKey
+from reviewqueue.questions.wording import (
+    action_name,
+    choice_ids,
+    headline,
+    one_line,
+    outline,
+    shown,
+)
+
+
+@dataclass(frozen=True)
+class _Offer:
+    word: str
+    label: str
+    button: Button
+    element: JsonObject  # `option` and `index`, for a choice made from a list.
+
+
+def try_rule(rule: Rule, asked: Asked) -> Reading:
+    """What one rule makes of a question. Raises InvalidRule to say why it makes nothing."""
+    if asked.kind != Kind.INTERRUPT:
+        raise InvalidRule("Rules do not apply to breakpoints, or to payloads too large to show.")
+    seen = see(asked)
+    if reason := mismatch(rule, seen):
+        raise InvalidRule(f"This rule does not match the question: {reason}")
+    return reading_of(rule_form(rule, seen), seen.schema)
+
+
+def mismatch(rule: Rule, seen: Seen) -> str:
+    """Why the rule does not match, or "" when it does."""
+    try:
+        verdict = rule.when.evaluate({"payload": seen.payload, "node": seen.node})
+    except InvalidRule as error:
+        return str(error)
+    return "" if verdict is True else f'"when" gives {shown(verdict)}, and must give true.'
+
+
+def rule_form(rule: Rule, seen: Seen) -> Form:
+    scope: JsonObject = {"payload": seen.payload, "node": seen.node}
+    laid_out = outline(seen)
+    heading = _text(rule.title, scope) if rule.title else laid_out.title
+    description = _text(rule.description, scope) if rule.description else laid_out.description
+    args = rule.args.evaluate(scope) if rule.args else laid_out.args
+    if not isinstance(args, dict):
+        raise InvalidRule(f'"args" gives {shown(args)}, and must give a map.')
+    name = _text(rule.action, scope) if rule.action else action_name(seen.payload)
+    offers = _offers(rule, scope)
+    choices = tuple(
+        Choice(key, offer.label, offer.button.tone, offer.button.asks, offer.button.hint)
+        for key, offer in offers.items()
+    )
+
+    def reply(answer: Checked, reviewer: str) -> Json:
+        offer = offers[answer.choice.id]
+        given: JsonObject = {"args": answer.args, "text": answer.text, "reviewer": reviewer}
+        return offer.button.reply.evaluate(given | offer.element | scope)
+
+    def write(answers: Sequence[Checked], reviewer: str) -> Json:
+        try:
+            return reply(answers[0], reviewer)
+        except InvalidRule as error:
+            message = f"The rule “{rule.name}” cannot make a reply of this answer: {error}"
+            raise InvalidAnswer(
+                Problem(f"{message} Change the answer, or ask an admin.", 0)
+            ) from None
+
+    for choice in choices:  # A button that can never work shows now, not when it is pressed.
+        try:
+            reply(Checked(choice, args, "1" if choice.asks is Asks.TEXT else ""), "reviewer")
+        except InvalidRule as error:
+            if choice.asks is Asks.NOTHING or _always_fails(error, offers[choice.id]):
+                raise
+    title = (headline(heading) if rule.title else heading) or laid_out.title
+    question = Question(
+        "rule",
+        title,
+        (Part(name, args, choices),),
+        "" if description == title else description,
+        _unshown(seen.payload, [title, description], args) or None,
+        rule=rule.name,
+    )
+    return Form(question, write, [[o.button.reply.source, o.element] for o in offers.values()])
+
+
+def _always_fails(error: InvalidRule, offer: _Offer) -> bool:
+    """Other failures may be down to the trial's input, as with `int(text)`."""
+    return isinstance(error.__cause__, MissingKey) and "[text]" not in offer.button.reply.source
+
+
+def _offers(rule: Rule, scope: JsonObject) -> dict[str, _Offer]:
+    fixed = [choice.id for choice in rule.choices if isinstance(choice, FixedChoice)]
+    offers: dict[str, _Offer] = {}
+    for choice in rule.choices:
+        if isinstance(choice, FixedChoice):
+            offers[choice.id] = _Offer(choice.id, choice.label, choice.button, {})
+        else:
+            listed = list(_listed(choice, scope))
+            ids = choice_ids((offer.word for offer in listed), taken={*fixed, *offers})
+            offers.update(zip(ids, listed, strict=True))
+    if not offers:
+        raise InvalidRule('"choices" is empty here, because "each" gives an empty list.')
+    return offers
+
+
+def _listed(choices: ListedChoices, scope: JsonObject) -> Iterator[_Offer]:
+    options = choices.each.evaluate(scope)
+    if not isinstance(options, list | dict) or len(options) > MAX_CHOICES:
+        wanted = f"a list or a map of at most {MAX_CHOICES} options"
+        raise InvalidRule(f'"{choices.each.key}" gives {shown(options)}, and must give {wanted}.')
+    for index, option in options.items() if isinstance(options, dict) else enumerate(options):
+        element: JsonObject = {"option": option, "index": index}
+        word = option if isinstance(option, str) and isinstance(index, int) else str(index)
+        if choices.id:
+            word = _plain(choices.id.evaluate(element | scope))
+        label = _plain(choices.label.evaluate(element | scope) if choices.label else option)
+        yield _Offer(word, one_line(label) or shown(label), choices.button, element)
+
+
+def _plain(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _text(expression: Expression, scope: JsonObject) -> str:
+    value = expression.evaluate(scope)
+    if isinstance(value, dict | list):
+        raise InvalidRule(f'"{expression.key}" gives {shown(value)}, and must give text.')
+    return "" if value is None else _plain(value)
+
+
+def _unshown(payload: Json, texts: list[str], args: JsonObject) -> JsonObject:
+    """A rule chooses what stands out, and cannot hide the rest."""
+    fields = payload if isinstance(payload, dict) else {} if payload is None else {"value": payload}
+    return {
+        key: value
+        for key, value in fields.items()
+        if not (value and value in texts) and not (key in args and same(args[key], value))
+    }

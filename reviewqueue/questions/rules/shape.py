@@ -1,0 +1,80 @@
+"""A rule's `when`, derived from one payload so that it matches the next of the same kind."""
+
+import re
+
+from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.questions.form import Seen
+from reviewqueue.questions.rules.expression import literal
+from reviewqueue.questions.wording import PROMPT_KEYS, texts_under
+
+# Keys whose value says which question this is, and not what it is about.
+_TAGS = ("type", "kind", "action", "stage", "step", "interrupt_type", "node_id")
+_RESERVED = frozenset(
+    ["as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while"]
+)  # fmt: skip
+_MAX_KEYS = 30
+
+
+def member(owner: str, key: str) -> str:
+    plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key) and key not in _RESERVED
+    return f"{owner}.{key}" if plain else f"{owner}[{literal(key)}]"
+
+
+def when(seen: Seen, words: str) -> str:
+    """The words, if there are any, must be in the question's text."""
+    tests = [f"node == {literal(seen.node)}"] if seen.node else []
+    tests += _shape("payload", seen.payload)
+    if words and (found := prompt(seen.payload)):
+        tests.append(f"{found[0]}.contains({literal(words)})")
+    return " && ".join(tests)
+
+
+def prompt(payload: Json) -> tuple[str, str] | None:
+    """The expression for the payload's own wording, and that wording."""
+    if isinstance(payload, str):
+        return "payload", payload
+    texts = texts_under(payload, PROMPT_KEYS) if isinstance(payload, dict) else {}
+    return next(((member("payload", key), text) for key, text in texts.items()), None)
+
+
+def telling_words(seen: Seen) -> str:
+    """How the question opens, where shape and node are too little to tell it from others."""
+    found = prompt(seen.payload)
+    if not found or (isinstance(seen.payload, dict) and (seen.node or _tags(seen.payload))):
+        return ""
+    lines = found[1].strip().splitlines() or [""]
+    line = lines[-1] if lines[-1].endswith((":", "?")) else lines[0]
+    # Names and amounts change from one question to the next, so stop short of them.
+    opening = re.search(r"[^\W\d_]{1,20}(?: [a-z]{1,20}\b){0,2}", line[:200])
+    if not opening:
+        return ""
+    return opening[0].split()[0] if seen.node else opening[0]
+
+
+def _shape(name: str, value: Json) -> list[str]:
+    if isinstance(value, list):
+        first = _shape(f"{name}[0]", value[0]) if value else []
+        # A rule answers one request, so it must leave a list of several alone.
+        if value and isinstance(value[0], dict) and "action_request" in value[0]:
+            first.insert(0, f"size({name}) == {len(value)}")
+        return [f"type({name}) == list", *first]
+    if not isinstance(value, dict):
+        if isinstance(value, str):
+            return [f"type({name}) == string"]
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return [f"type({name}) in [int, double]"]
+        return [f"{name} == {literal(value)}"]
+    keys: list[Json] = [*value][:_MAX_KEYS]
+    tests = [f"type({name}) == map", f"size({name}) == {len(value)}"]
+    if keys:
+        tests.append(f"{literal(keys)}.all(key, key in {name})")
+    tests += [f"{member(name, key)} == {literal(tag)}" for key, tag in _tags(value).items()]
+    match value:
+        case {"action_request": {"action": str(action)}}:
+            tests.append(f"{name}.action_request.action == {literal(action)}")
+    return tests
+
+
+def _tags(payload: JsonObject) -> dict[str, str]:
+    texts = texts_under(payload, _TAGS)
+    return {key: text for key, text in texts.items() if re.fullmatch(r"[\w.:-]{1,60}", text)}
