@@ -8,15 +8,16 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from reviewqueue import jsontext
+from reviewqueue.display import visible
 from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.numbers import exact_float, read_number
 from reviewqueue.fields.shapes import Option, is_same
 from reviewqueue.fields.text import (
+    MAX_EDITABLE,
     Unreadable,
     invisible_characters,
     json_text,
     plain_newlines,
-    spelled_out,
     with_line_endings_of,
 )
 from reviewqueue.jsontext import Json
@@ -43,6 +44,8 @@ class TypedField(Field):
         blank = isinstance(original, Missing) or (original is None and slot.nullable)
         self.original_text = "" if blank or isinstance(original, Missing) else self.write(original)
         self.text = self.original_text
+        if len(self.text) > MAX_EDITABLE:
+            self.template, self.is_group = "fields/kept.html", True
 
     @abstractmethod
     def write(self, value: Json) -> str: ...
@@ -274,7 +277,7 @@ def option_labels(options: Sequence[Option]) -> list[str]:
     plain = [option.title or _plain(option.value) for option in options]
     uses = Counter(plain)
     return [
-        spelled_out(label if uses[label] == 1 else _exact(option.value))
+        visible(label if uses[label] == 1 else _exact(option.value))
         for option, label in zip(options, plain, strict=True)
     ]
 

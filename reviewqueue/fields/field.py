@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
+from reviewqueue.display import visible
 from reviewqueue.fields.shapes import Shape
-from reviewqueue.fields.text import spelled_out
 from reviewqueue.jsontext import Json
 from reviewqueue.questions.model import Missing
 
@@ -89,9 +89,9 @@ class Field(ABC):
         context = {
             "field": self,
             "labelled": labelled,
-            "label": spelled_out(self.label),
-            "hint": spelled_out(self.slot.hint),
-            "errors": [spelled_out(error) for error in self.errors],
+            "label": visible(self.label),
+            "hint": visible(self.slot.hint),
+            "errors": [visible(error) for error in self.errors],
         }
         return mark_safe(render_to_string("fields/row.html", context))
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
+from reviewqueue.display import visible
 from reviewqueue.fields.controls import JsonField, NumberField, PickField, TextField
 from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.shapes import Option, Shape
-from reviewqueue.fields.text import spelled_out
 from reviewqueue.jsontext import Json
 from reviewqueue.questions.model import Missing
 
@@ -18,7 +18,7 @@ _NAMING_KEYS = "label", "title", "name"
 
 
 class FreeForm:
-    """One radio group holds the suggestions and the kinds, so that only one of them can be meant."""
+    """The suggestions and the kinds share one radio group, so only one can be meant."""
 
     reshaped = False  # Every control is on the page from the start.
 
@@ -68,10 +68,10 @@ class FreeForm:
             "kinds": _KINDS,
             "fields": self._fields,
             "suggestions": [
-                (place, spelled_out(_caption(value)), spelled_out(_exact(value)))
+                (place, visible(_caption(value)), visible(_exact(value)))
                 for place, value in self._suggestions.items()
             ],
-            "errors": [] if self._chosen else [spelled_out(error) for error in self._errors],
+            "errors": [] if self._chosen else [visible(error) for error in self._errors],
         }
         return mark_safe(render_to_string("fields/free.html", context))
 

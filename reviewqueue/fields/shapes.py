@@ -1,4 +1,4 @@
-"""A JSON Schema read into what a form needs of it. Whatever is broken or too costly allows anything.
+"""A JSON Schema, read into what a form needs. A broken or too costly part allows anything.
 
 Shapes only choose fields. They do not validate, so leaving a keyword out is always safe.
 """
@@ -157,7 +157,7 @@ class Shapes:
     def alternatives(self, shape: Shape) -> list[Shape]:
         """Each variant together with the keywords beside the union, or else the shape itself."""
         if shape.options or not shape.variants:
-            return [shape]
+            return [replace(shape, title="")]  # The title is the field's, not the variant's.
         shared = replace(shape, variants=(), title="", model="", description="")
         return [
             self._merge(replace(shared, type=variant.type or shared.type), variant)

@@ -2,9 +2,12 @@
 
 import json
 import re
-import unicodedata
 
-from reviewqueue.jsontext import Json, pretty
+from reviewqueue.display.characters import replace_unseen
+from reviewqueue.jsontext import Json, depth, pretty
+
+# Characters. More could push the post, and so every button of the page, past the request limit.
+MAX_EDITABLE = 500_000
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LOST_IN_A_PAGE = re.compile("[\0\ud800-\udfff]")
@@ -43,24 +46,19 @@ def survives_a_page(text: str) -> bool:
 
 
 def invisible_characters(text: str) -> list[str]:
-    return sorted(character for character in set(text) if _is_invisible(character))
+    found: set[str] = set()
 
+    def collect(run: str) -> str:
+        found.add(run[0])
+        return ""
 
-def spelled_out(text: str) -> str:
-    """For labels and messages, where a character must neither hide nor reorder its neighbours."""
-    return text.translate({ord(c): f"‹U+{ord(c):04X}›" for c in invisible_characters(text)})
+    replace_unseen(text, collect)
+    return sorted(found)
 
 
 def json_text(value: Json) -> str:
     """Indented JSON in which whatever cannot be seen is an escape."""
-    text = pretty(value)
-    return text.translate(
-        {
-            ord(c): "\\u007f" if c == "\x7f" else json.dumps(c)[1:-1]
-            for c in invisible_characters(text)
-        }
-    )
-
-
-def _is_invisible(character: str) -> bool:
-    return character not in " \t\n\r" and unicodedata.category(character)[0] in "CZ"
+    text = json.dumps(value, ensure_ascii=False)
+    if len(text) * depth(value) < MAX_EDITABLE:  # Indenting multiplies the size by the depth.
+        text = pretty(value)
+    return replace_unseen(text, lambda run: json.dumps(run)[1:-1])
