@@ -4,10 +4,10 @@ import asyncio
 import functools
 import inspect
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from playwright._impl._sync_base import EventContextManager, EventInfo, SyncBase
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 from tests.rig.programs import find_chromium, skip_for_lack_of
 
@@ -48,6 +48,13 @@ def watch_for_problems(context, problems):
 
     context.on("console", on_console)
     context.on("weberror", lambda event: problems.append(event.error.stack or event.error.message))
+
+
+def collect_pending_events(browser):
+    for context in browser.contexts:
+        for page in context.pages:
+            with suppress(Error):
+                page.title()  # Any round trip brings in the events sent before it.
 
 
 def _confine_event_loop(loop):

@@ -3,7 +3,7 @@
 import atexit
 import fcntl
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
 
@@ -66,8 +66,6 @@ def browser():
 @pytest.fixture
 def new_page(browser, browser_problems):
     """Opens a page with cookies of its own. Takes Playwright's options for a context."""
-    from playwright.sync_api import Error
-
     from tests.rig.browser import watch_for_problems
 
     contexts = []
@@ -80,9 +78,6 @@ def new_page(browser, browser_problems):
 
     yield open_page
     for context in contexts:
-        for page in context.pages:
-            with suppress(Error):
-                page.title()  # A round trip, which brings in events still on their way.
         context.close()
 
 
@@ -92,9 +87,20 @@ def page(new_page):
 
 
 @pytest.fixture
-def browser_problems():
+def browser_problems(browser):
     """The pages' errors so far. A test that causes one on purpose asserts on it and removes it."""
-    problems = []
-    yield problems
-    if problems:
-        pytest.fail("The browser reported:\n" + "\n".join(problems), pytrace=False)
+    return []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    # Judged here and not at teardown, when a page may outlive its server and complain of that.
+    result = yield
+    fixtures = getattr(item, "funcargs", {})
+    if (problems := fixtures.get("browser_problems")) is not None:
+        from tests.rig.browser import collect_pending_events
+
+        collect_pending_events(fixtures["browser"])
+        if problems:
+            pytest.fail("The browser reported:\n" + "\n".join(problems), pytrace=False)
+    return result

@@ -1,11 +1,15 @@
 import asyncio
 import threading
-from wsgiref.simple_server import make_server
+from socketserver import ThreadingMixIn
+from wsgiref.simple_server import WSGIServer, make_server
 
 import pytest
-from django.core.servers.basehttp import ThreadedWSGIServer
 from django.utils.asyncio import async_unsafe
 from playwright.sync_api import expect
+
+
+class Server(ThreadingMixIn, WSGIServer):
+    daemon_threads = True  # Chromium keeps spare connections open.
 
 
 @pytest.fixture
@@ -22,7 +26,7 @@ def show(page):
         reply.update(body=body, status=status, policy=policy)
         page.goto(f"http://127.0.0.1:{server.server_port}/")
 
-    with make_server("127.0.0.1", 0, application, ThreadedWSGIServer) as server:
+    with make_server("127.0.0.1", 0, application, Server) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield show
         server.shutdown()
