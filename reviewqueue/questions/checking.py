@@ -116,12 +116,12 @@ def _edited(index: int, part: Part, edits: JsonObject) -> JsonObject:
     known = part.args.keys() | schemas.properties(part.args_schema, part.args_schema).keys()
     unknown = [name for name in edits if name not in known]
     _refuse([((name,), "is not one of the arguments") for name in unknown], index, "args")
-    _refuse(list(_unsendable(edits)), index, "args")
     changed = {
         name: value
         for name, value in edits.items()
         if name not in part.args or not same(value, part.args[name])
     }
+    _refuse(list(_unsendable(changed)), index, "args")
     accept = next((c for c in part.choices if c.tone is Tone.YES and c.asks is Asks.NOTHING), None)
     if accept and not changed:
         message = f"Nothing was changed. Change a value, or choose “{accept.label}”."

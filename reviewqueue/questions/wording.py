@@ -16,6 +16,8 @@ PROMPT_KEYS = (
     "question", "message", "prompt", "instruction", "instructions", "query", "text", "description",
 )  # fmt: skip
 _TITLE_KEYS = ("title", "task", *PROMPT_KEYS)
+# These may hold the very thing under review, such as SQL, whose asterisks Markdown would eat.
+_VERBATIM_KEYS = ("query", "text")
 _JOINERS = "\u200c\u200d"  # Invisible, but Persian words and emoji need them.
 
 
@@ -91,7 +93,7 @@ def outline(seen: Seen) -> Outline:
         return Outline(label_for(kind) or untitled, "", payload)
     title = headline(next(iter(texts.values()))) or untitled
     in_title = [key for key, text in texts.items() if text == title][:1]
-    in_description = [key for key in texts if key not in in_title][:1]
+    in_description = [key for key in texts if key not in (*in_title, *_VERBATIM_KEYS)][:1]
     description = texts[in_description[0]] if in_description else ""
     return Outline(title, description, without(payload, *in_title, *in_description))
 

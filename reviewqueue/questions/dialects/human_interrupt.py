@@ -27,7 +27,7 @@ _CHOICES = {
 
 
 def read(seen: Seen) -> Form | None:
-    listed = seen.payload if isinstance(seen.payload, list) else [seen.payload]
+    listed: list[Json] = seen.payload if isinstance(seen.payload, list) else [seen.payload]
     if not any(isinstance(each, dict) and "action_request" in each for each in listed):
         return None
     requests = [_request(each) for each in objects(listed, "requests")]

@@ -1,13 +1,13 @@
 """Items that hold no interrupt to read: a static breakpoint, and a payload past the limits."""
 
-from reviewqueue.jsontext import Json
+from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.questions.form import Form, without
 from reviewqueue.questions.model import Choice, Part, Question, Tone
 from reviewqueue.questions.wording import one_line
 
 
 def at_breakpoint(payload: Json) -> Form:
-    fields = payload if isinstance(payload, dict) else {"state": payload}
+    fields: JsonObject = payload if isinstance(payload, dict) else {"state": payload}
     upcoming = fields.get("next")
     nodes = ", ".join(map(str, upcoming)) if isinstance(upcoming, list) else ""
     question = Question(

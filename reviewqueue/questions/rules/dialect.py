@@ -1,7 +1,7 @@
 """A rule at work on one payload."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from reviewqueue.jsontext import Json, JsonObject, same
@@ -94,12 +94,8 @@ def rule_form(rule: Rule, seen: Seen) -> Form:
                 Problem(f"{message} Change the answer, or ask an admin.", 0)
             ) from None
 
-    for choice in choices:  # A button that can never work shows now, not when it is pressed.
-        try:
-            reply(Checked(choice, args, "1" if choice.asks is Asks.TEXT else ""), "reviewer")
-        except InvalidRule as error:
-            if choice.asks is Asks.NOTHING or _always_fails(error, offers[choice.id]):
-                raise
+    for choice in choices:
+        _try_button(reply, Checked(choice, args, "1" if choice.asks is Asks.TEXT else ""))
     title = (headline(heading) if rule.title else heading) or laid_out.title
     question = Question(
         "rule",
@@ -112,9 +108,15 @@ def rule_form(rule: Rule, seen: Seen) -> Form:
     return Form(question, write, [[o.button.reply.source, o.element] for o in offers.values()])
 
 
-def _always_fails(error: InvalidRule, offer: _Offer) -> bool:
-    """Other failures may be down to the trial's input, as with `int(text)`."""
-    return isinstance(error.__cause__, MissingKey) and "[text]" not in offer.button.reply.source
+def _try_button(reply: Callable[[Checked, str], Json], trial: Checked) -> None:
+    """A button that can never work fails now, and not when it is pressed."""
+    try:
+        reply(trial, "reviewer")
+    except InvalidRule as error:
+        # Other failures may be down to the trial's own input, as with `timestamp(text)`.
+        misspelt = isinstance(error.__cause__, MissingKey) and error.__cause__.key != trial.text
+        if misspelt or trial.choice.asks is Asks.NOTHING:
+            raise
 
 
 def _offers(rule: Rule, scope: JsonObject) -> dict[str, _Offer]:

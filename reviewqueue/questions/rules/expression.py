@@ -27,7 +27,9 @@ class BadExpression(Exception):
 
 
 class MissingKey(BadExpression):
-    pass
+    def __init__(self, key: str) -> None:
+        super().__init__(f"reads the key {shown(key)}, which is not there")
+        self.key = key
 
 
 def check(source: str) -> None:
@@ -75,7 +77,7 @@ def _failures(verdict: str) -> Iterator[None]:
     try:
         yield
     except KeyError as error:
-        raise MissingKey(f"reads the key {shown(str(error.args[0]))}, which is not there") from None
+        raise MissingKey(str(error.args[0])) from None
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A Rust panic is not an Exception.

@@ -158,7 +158,7 @@ def _fixed(payload: Json, values: Values) -> JsonObject:
         raise InvalidRule(
             f"{shown(values['value'])} is not true, false, a number or JSON. Send it as text."
         ) from None
-    return {"choices": [_choice("continue", values["label"], "yes", literal(value))]}
+    return {"choices": [_choice("continue", values["label"], "neutral", literal(value))]}
 
 
 def _tool_call_settings(payload: Json) -> Settings:
@@ -305,7 +305,7 @@ PRESETS: tuple[Preset, ...] = (
     Preset(
         "tool_call",
         "Review a tool call",
-        "For a question with a tool_call, as in LangGraph's tutorial: continue, update or feedback.",
+        "For a question with a tool_call from LangGraph's tutorial: continue, update or feedback.",
         _tool_call_settings,
         _tool_call,
     ),

@@ -1,6 +1,7 @@
 """A rule's `when`, derived from one payload so that it matches the next of the same kind."""
 
 import re
+from itertools import islice
 
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.questions.form import Seen
@@ -9,8 +10,9 @@ from reviewqueue.questions.wording import PROMPT_KEYS, texts_under
 
 # Keys whose value says which question this is, and not what it is about.
 _TAGS = ("type", "kind", "action", "stage", "step", "interrupt_type", "node_id")
-_RESERVED = frozenset(
-    ["as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in", "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while"]
+_RESERVED = (
+    "as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in",
+    "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while",
 )  # fmt: skip
 _MAX_KEYS = 30
 
@@ -64,7 +66,7 @@ def _shape(name: str, value: Json) -> list[str]:
         if isinstance(value, int | float) and not isinstance(value, bool):
             return [f"type({name}) in [int, double]"]
         return [f"{name} == {literal(value)}"]
-    keys: list[Json] = [*value][:_MAX_KEYS]
+    keys: list[Json] = list(islice(value, _MAX_KEYS))
     tests = [f"type({name}) == map", f"size({name}) == {len(value)}"]
     if keys:
         tests.append(f"{literal(keys)}.all(key, key in {name})")

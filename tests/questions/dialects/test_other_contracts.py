@@ -1,0 +1,53 @@
+"""Elicitation, ask_user, CopilotKit and draft approval, beyond their cases in payloads.json."""
+
+from tests.questions.answering import ask, ids, problems, send
+from tests.questions.cases import CASE
+
+ELICITATION = ask(CASE["mcp_elicitation_form_and_url"].payload)
+
+
+def test_an_address_is_shown_and_accepted_without_content():
+    assert ELICITATION.question.parts[1].args == {"url": "https://pay.example.com/r/1"}
+    assert send(ELICITATION, {"choice": "cancel"}, {"choice": "accept"}) == {
+        "responses": {"size": {"action": "cancel"}, "pay": {"action": "accept"}}
+    }
+
+
+def test_elicited_content_must_fit_its_schema_and_be_flat():
+    for content, words in (({}, "is required"), ({"seats": 1, "more": {}}, "named fields")):
+        (problem,) = problems(
+            ELICITATION, {"choice": "accept", "value": content}, {"choice": "decline"}
+        )
+        assert words in problem.message
+
+
+def test_ask_user_sends_each_option_exactly_and_takes_an_answer_of_ones_own():
+    values = ["submit", "two\nlines", "option-1"]
+    question = {
+        "question": "Which?",
+        "type": "multiple_choice",
+        "choices": [{"value": v} for v in values],
+    }
+    reading = ask({"type": "ask_user", "questions": [question]})
+    *options, own = ids(reading)
+    assert [send(reading, {"choice": each})["answers"][0] for each in options] == values
+    assert send(reading, {"choice": own, "text": "Neither"}) == {"answers": ["Neither"]}
+
+
+def test_an_optional_ask_user_question_may_be_left_empty():
+    question = {"question": "Notes?", "type": "text", "required": False}
+    reading = ask({"type": "ask_user", "questions": [question]})
+    assert send(reading, {"choice": "submit"}) == {"answers": [""]}
+
+
+def test_a_copilotkit_action_shows_its_arguments_and_takes_text():
+    reading = ask({"__copilotkit_interrupt_value__": {"action": "wipe", "args": {"disk": 1}}})
+    assert (reading.question.title, reading.question.parts[0].args) == ("wipe", {"disk": 1})
+    assert send(reading, {"choice": "submit", "text": "CANCEL"}) == "CANCEL"
+
+
+def test_a_draft_offers_its_listed_actions_and_cannot_be_edited_to_nothing():
+    reading = ask({"type": "approval", "draft": "Hi", "actions": ["edit", "approve"]})
+    assert ids(reading) == ["approve", "edit"]
+    assert send(reading, {"choice": "approve"}) == {"action": "approve"}
+    assert problems(reading, {"choice": "edit", "args": {"draft": " "}})[0].path == ("draft",)
