@@ -18,10 +18,13 @@ _EMOJI = (
     r"\u2b05-\u2b55\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
 )
 _JOINING_SCRIPTS = r"\u0620-\u065f\u066e-\u06d5\u0710-\u077f\u0900-\u0dff"
+_IS_COMBINING = bytes(
+    unicodedata.category(chr(code)) in ("Mn", "Me") and not 0xFE00 <= code <= 0xFE0F
+    for code in range(0x1F000)
+)
+# As ranges, because `re` tries the members of a class past U+FFFF one by one.
 _COMBINING = "".join(
-    chr(code)
-    for code in range(0x300, 0x1F000)
-    if unicodedata.category(chr(code)) in ("Mn", "Me") and not 0xFE00 <= code <= 0xFE0F
+    f"{chr(run.start())}-{chr(run.end() - 1)}" for run in re.finditer(b"\1+", _IS_COMBINING)
 )
 _FLAGS = "|".join(
     "".join(chr(0xE0000 + ord(letter)) for letter in region + "\x7f")
@@ -37,9 +40,11 @@ _ORDINARY = "|".join(
         rf"(?<=[{_JOINING_SCRIPTS}])[\u200c\u200d]",
     ]
 )
-# The first lookahead skips plain ASCII quickly. No script stacks more than four accents.
+# The first lookahead skips ASCII, Chinese and Korean quickly.
+# Ordinary writing puts no more than four accents on a letter.
 _SUSPECT = re.compile(
-    rf"(?=[^ -~\n])(?:(?P<ordinary>{_ORDINARY})|(?P<unseen>[{_UNSEEN}])(?P=unseen)*+"
+    rf"(?=[^ -~\n\u3400-\u9fff\uac00-\ud7a3])"
+    rf"(?:(?P<ordinary>{_ORDINARY})|(?P<unseen>[{_UNSEEN}])(?P=unseen)*+"
     rf"|(?<=[{_COMBINING}]{{4}})(?P<stacked>[{_COMBINING}])(?P=stacked)*+)"
 )
 MARK = re.compile(r"(⟨U\+[0-9A-F]{4,6}(?: \xd7[0-9]+)?⟩)")

@@ -21,7 +21,8 @@ NODES_PER_CHANGE = 100
 LONG_TEXT = 60
 CONTEXT_WORDS = 25
 
-_WORD = re.compile(r"\S+ ?|\s")
+# Chinese and Japanese have no spaces, so each character counts as a word.
+_WORD = re.compile(r"[\u3000-\u9fff]|[^\s\u3000-\u9fff]++ ?|\s")
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 Path = tuple[str | int, ...]
@@ -117,14 +118,18 @@ def _row(change: Change, comparison: Comparison) -> str:
     steps = (render_key(s) if isinstance(s, str) else f"item {s + 1}" for s in change.path)
     path = " &rsaquo; ".join(steps) or "Whole value"
     match change.before, change.after:
-        case [str(old)], [str(new)] if min(len(old), len(new)) > LONG_TEXT and comparison.afford(
-            (len(old) + len(new)) // 2
+        case [str(old)], [str(new)] if (
+            _is_prose(old) and _is_prose(new) and comparison.afford((len(old) + len(new)) // 2)
         ):
             summary, shown = "changed", _words(old, new, comparison)
         case _:
             summary = _summary(change)
             shown = _side("del", "Was", change.before) + _side("ins", "Now", change.after)
     return f'<li><p class="diff-path">{path} <small>{summary}</small></p>{shown}</li>'
+
+
+def _is_prose(text: str) -> bool:
+    return len(text) > LONG_TEXT and not _WORD.fullmatch(text)
 
 
 def _summary(change: Change) -> str:
@@ -160,13 +165,21 @@ def _words(before: str, after: str, comparison: Comparison) -> str:
         if kind == "equal":
             pieces.append(_unchanged(old[old_start:old_end]))
         else:
-            pieces.append(_changed("del", old[old_start:old_end]))
-            pieces.append(_changed("ins", new[new_start:new_end]))
+            pieces.append(
+                _replaced("".join(old[old_start:old_end]), "".join(new[new_start:new_end]))
+            )
     return f'<div class="plain-text diff-words" dir="auto">{"".join(pieces)}</div>'
 
 
-def _changed(tag: str, words: list[str]) -> str:
-    shown = escaped("".join(words)).replace("\n", "↵\n")
+def _replaced(old: str, new: str) -> str:
+    space = " " if old.endswith(" ") and new.endswith(" ") else ""
+    return (
+        _changed("del", old.removesuffix(space)) + _changed("ins", new.removesuffix(space)) + space
+    )
+
+
+def _changed(tag: str, text: str) -> str:
+    shown = escaped(text).replace("\n", "↵\n")
     return shown and f"<{tag}>{shown}</{tag}>"
 
 

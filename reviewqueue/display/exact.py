@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from functools import lru_cache
 
 from django.utils.safestring import SafeString
 
@@ -32,9 +33,14 @@ def render_exact(value: Json) -> SafeString:
 
 
 def json_block(text: str) -> str:
-    text = _ODD_SPACE.sub(lambda found: _escape(found[0]), replace_unseen(text, _escape))
+    text = _ODD_SPACE.sub(lambda found: _escape(found[0]), replace_unseen(text, _escape_run))
     return f'<pre class="exact-value" dir="ltr"><code>{html.escape(text, quote=False)}</code></pre>'
 
 
-def _escape(run: str) -> str:
-    return json.dumps(run)[1:-1]
+@lru_cache(maxsize=1024)
+def _escape(character: str) -> str:
+    return json.dumps(character)[1:-1]
+
+
+def _escape_run(run: str) -> str:
+    return _escape(run[0]) * len(run)

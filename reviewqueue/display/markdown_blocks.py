@@ -12,7 +12,7 @@ from markdown.util import AtomicString
 
 from reviewqueue.display.markdown_budget import STEPS_PER_ELEMENT, Budget, TooIntricate
 
-MAX_NESTING = 10
+MAX_NESTING = 8
 
 _FENCE = re.compile(r"( {0,3})(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)(.*)")

@@ -59,13 +59,14 @@ def _marker(item: Element) -> str:
 
 def _link(element: Element, in_link: bool) -> str:
     address = element.get("href", "")
-    link = read_link(_decoded(address))
+    # An address inside a link's label is only a label, and must not look like a destination.
+    link = None if in_link else read_link(_decoded(address))
     shown = link.address if link else _prose(address)
     if not len(element) and element.text in (address, "", None):
         label, after = shown, ""
     else:
         label, after = content(element, in_link=True), _aside(shown)
-    return (link.around(label) if link and not in_link else label) + after + _title(element)
+    return (link.around(label) if link else label) + after + _title(element)
 
 
 def _image(element: Element, in_link: bool) -> str:

@@ -50,6 +50,8 @@ def parse(text: str) -> Element:
 
 
 class BareAddress(InlineProcessor):
+    ANCESTOR_EXCLUDES = ("a",)
+
     def handleMatch(self, m: re.Match[str], data: str) -> tuple[Element, int, int]:  # type: ignore[override]
         address = m[0].rstrip(".,:;!?*_~'\"]")
         link = Element("a", href=address)

@@ -1,6 +1,7 @@
 """Markdown as HTML, or as plain text when formatting it would be slow or lose something."""
 
 import html
+import logging
 import re
 
 import nh3
@@ -14,10 +15,13 @@ from reviewqueue.display.markdown_html import ENTITY, IMAGE_SLOT, content
 from reviewqueue.display.markdown_parser import parse
 from reviewqueue.display.text import note, render_text
 
+logger = logging.getLogger(__name__)
+
 MAX_BYTES = 256 * 1024
 
 _EMBEDDED = re.compile(rf"(?<=\]\(){DATA_URL.pattern}(?=[ )])")
-_NOT_WORDS = re.compile(rf"{ENTITY.pattern}|\[[xX]\]")
+# An entity, a tick, and a label that only repeats its address are not shown letter for letter.
+_NOT_WORDS = re.compile(rf"{ENTITY.pattern}|\[[xX]\]|\[([^\[\]]++)\](?=\(\1[ )])")
 _SECOND_WALL = nh3.Cleaner(
     tags={
         *("p", "br", "hr", "h3", "h4", "h5", "h6", "blockquote", "pre", "code", "div", "span"),
@@ -46,6 +50,10 @@ def render_markdown(text: str) -> SafeString:
         shown = _SECOND_WALL.clean(content(parse(source)))
     except (TooIntricate, RecursionError):
         return _plain(text, "its formatting is too intricate")
+    except Exception:
+        # A fault in the parser must not keep an item from being reviewed.
+        logger.exception("Markdown could not be parsed and is shown as plain text.")
+        return _plain(text, "its formatting could not be read")
     pieces = shown.split(IMAGE_SLOT)
     if len(pieces) != len(images) + 1 or not _keeps_every_letter(source, shown):
         return _plain(text, "formatting would leave some of it out")

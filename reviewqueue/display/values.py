@@ -20,8 +20,9 @@ SHORT_TEXT = 120
 
 # Where LangChain, Anthropic, OpenAI and MCP content blocks keep bare base64.
 _IMAGE_KEYS = {"base64", "data", "b64_json"}
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*+(?:e[-+]?\d++)?")
 _READS_AS_ANOTHER_VALUE = re.compile(
-    r"[-+]?[.,]?\d[\d.,]*+(?:e[-+]?\d++)?|true|false|null|none|nan|-?infinity"
+    rf"{_NUMBER.pattern}|true|false|null|none|nan|-?infinity"
     r'|(?:["“]|\[\]|\{\}|null\W++no value).*',
     re.IGNORECASE | re.DOTALL,
 )
@@ -129,16 +130,28 @@ def _text(text: str, key: str) -> str:
         return image
     if link := read_link(text):
         return link.around(link.address)
-    if text != text.strip():
-        meaning = "starts or ends with blank space" if text.strip() else "only blank space"
-    elif not text or _READS_AS_ANOTHER_VALUE.fullmatch(text):
-        meaning = "text" if text else "empty text"
-    else:
-        return render_text(text)
     if len(text) > SHORT_TEXT or "\n" in text:
-        return render_text(f'"{text}"') + _hint(f"{meaning}; the outer quotes are not part of it")
+        meaning = _blank_edges(text) or ("text" if _NUMBER.fullmatch(text) else "")
+        return render_text(text) + _hint(meaning)
+    if text and text == text.strip() and not _READS_AS_ANOTHER_VALUE.fullmatch(text):
+        return render_text(text)
+    meaning = _blank_edges(text) or ("text" if text else "empty text")
     quote = '<span class="json-quote">"</span>'
     return f'{quote}<bdi class="plain-line">{escaped(text)}</bdi>{quote}{_hint(meaning)}'
+
+
+def _blank_edges(text: str) -> str:
+    if text.isspace():
+        return f"only {_blanks(text)}"
+    start, end = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
+    edges = {"starts": start, "ends": end}
+    return ", ".join(f"{side} with {_blanks(edge)}" for side, edge in edges.items() if edge)
+
+
+def _blanks(text: str) -> str:
+    names = {" ": "space", "\n": "line break", "\t": "tab"}
+    name = names.get(text[0]) if len(set(text)) == 1 else None
+    return counted(len(text), name or "blank character")
 
 
 def _hint(meaning: str) -> str:
