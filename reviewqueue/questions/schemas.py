@@ -127,6 +127,8 @@ def _walk(root: JsonObject) -> tuple[list[Any], dict[int, list[int]]]:
         applied[id(schema)] = [id(each) for each in _in_place(schema)]
         for keyword in schema.keys() & {"$ref", "$dynamicRef", "$recursiveRef"}:
             target = resolver.lookup(schema[keyword])
+            if not isinstance(target.contents, dict | bool):
+                raise Unresolvable(ref=schema[keyword])
             applied[id(schema)].append(id(target.contents))
             pending.append((target.contents, target.resolver))
         for child in specification.create_resource(schema).subresources():
@@ -144,7 +146,8 @@ def _causes(error: ValidationError) -> Iterator[ValidationError]:
     """Within a union, the errors of the one branch that the value was meant for."""
     branches: dict[object, list[ValidationError]] = {}
     for each in error.context or ():
-        branches.setdefault(each.relative_schema_path[0], []).append(each)
+        if each.relative_schema_path:  # A branch that is just `false` has none.
+            branches.setdefault(each.relative_schema_path[0], []).append(each)
     meant = [branch for branch in branches.values() if not any(map(_rules_out, branch))]
     if len(meant) != 1:
         yield error
@@ -162,6 +165,9 @@ def _rules_out(error: ValidationError) -> bool:
 def _demand(error: ValidationError) -> str:
     keyword = str(error.validator)
     wanted: Any = error.validator_value
+    exclusive = f"exclusive{keyword.title()}"
+    if isinstance(error.schema, dict) and error.schema.get(exclusive) is True:  # Draft 4's way.
+        keyword = exclusive
     if keyword == "type":
         names = wanted if isinstance(wanted, list) else [wanted]
         return "must be " + " or ".join(_TYPES.get(str(name), "of another type") for name in names)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 from datetime import datetime, time
+from fractions import Fraction
 from functools import cache
 from itertools import islice
 from time import thread_time
@@ -49,6 +50,8 @@ def draft(schema: Json) -> Any:
     named = schema.get("$schema") if isinstance(schema, dict) else None
     if not isinstance(named, str):
         return Draft202012Validator
+    if "draft-03" in named:  # Its `required` means something else.
+        return Draft7Validator
     default = Draft7Validator if "draft-0" in named else Draft202012Validator
     return validators.validator_for({"$schema": named}, default=default)
 
@@ -137,6 +140,14 @@ def _required(
         yield from (ValidationError("is required", path=[n]) for n in names if n not in value)
 
 
+def _multiple_of(
+    validator: Any, step: float, value: Json, schema: Any
+) -> Iterator[ValidationError]:
+    """In decimals: as floats, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError("is not a multiple")
+
+
 @cache
 def _bounded(base: Any) -> Any:
     """The library's keywords match patterns with `re`, which cannot be interrupted."""
@@ -147,6 +158,7 @@ def _bounded(base: Any) -> Any:
             "patternProperties": _pattern_properties,
             "additionalProperties": _additional_properties,
             "required": _required,
+            "multipleOf": _multiple_of,
         },
     )
     evolve = bounded.evolve

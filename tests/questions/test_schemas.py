@@ -68,6 +68,7 @@ def test_a_violation_names_its_field_in_plain_words(change, path, words):
         (False, "not valid JSON Schema"),
         ({"$ref": "#/$defs/gone"}, "not inside it"),
         ({"properties": {"a": {"$ref": "urn:example:elsewhere"}}}, "not inside it"),
+        ({"$ref": "#/required", "required": ["a"]}, "not inside it"),
         ({"$ref": "#"}, "itself without end"),
         ({"$defs": {"a": {"anyOf": [{"$ref": "#"}]}}, "$ref": "#/$defs/a"}, "itself without end"),
         ({"pattern": "("}, "a pattern"),
@@ -86,6 +87,12 @@ def test_an_older_draft_is_read_by_its_own_rules():
     schema = {"$schema": DRAFT_7, "type": "array", "items": [{"$ref": "#/definitions/n"}]}
     reading = ask("Pair?", schema | {"definitions": {"n": {"type": "integer"}}})
     assert problems(reading, {"choice": "submit", "value": ["x"]})[0].path == (0,)
+
+
+def test_an_amount_in_cents_is_a_multiple_of_a_cent():
+    reading = ask("How much?", {"anyOf": [False, {"type": "number", "multipleOf": 0.01}]})
+    assert send(reading, {"choice": "submit", "value": 19.99}) == 19.99
+    assert "multiple of 0.01" in problems(reading, {"choice": "submit", "value": 19.995})[0].message
 
 
 def doubling(levels):
