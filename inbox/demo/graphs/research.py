@@ -55,7 +55,7 @@ def plan(state: State) -> Command[Literal["direct", "__end__"]]:
 
 
 def direct(state: State) -> Command[Literal["investigate"]]:
-    direction = choose(f"## Direction: {state['topic']}\n\nWhat matters most?", DIRECTIONS)
+    direction = choose(f"## Direction: {state['topic']}\n\nWhich matters most?", DIRECTIONS)
     sends = [Send("investigate", section) for section in state["sections"]]
     return Command(goto=sends, update={"direction": direction})
 
@@ -70,7 +70,7 @@ def investigate(state: Section) -> dict[str, list[str]]:
 
 
 def write(state: State) -> dict[str, str]:
-    form = choose(f"## Format: {state['topic']}\n\nThe findings are in. Write them as:", FORMATS)
+    form = choose(f"## Format: {state['topic']}\n\nThe findings are in. Pick a format:", FORMATS)
     bought = ", ".join(state["bought"]) or "nothing"
     return {"outcome": f"Wrote the {form} on {state['direction']}. Bought {bought}."}
 
