@@ -34,14 +34,14 @@ class Lease:
         """Another worker has the row now, or an admin changed its inbox."""
 
     @classmethod
-    def take(cls, model: type[Sync] | type[Thread], pk: int, *only_if: Q) -> "Lease | None":
-        lease = cls(model, pk, uuid.uuid4())
+    def take(cls, among: QuerySet[Sync] | QuerySet[Thread], pk: int) -> "Lease | None":
+        lease = cls(among.model, pk, uuid.uuid4())
         with transaction.atomic():
-            free = model.objects.filter(unleased(), *only_if, pk=pk)
+            free = among.filter(unleased(), pk=pk)
             if not free.select_for_update(skip_locked=True, no_key=True).values_list("pk"):
                 return None
             until = timezone.now() + DURATION
-            model.objects.filter(pk=pk).update(lease=lease.token, leased_until=until)
+            among.model.objects.filter(pk=pk).update(lease=lease.token, leased_until=until)
         return lease
 
     def confirm(self) -> None:

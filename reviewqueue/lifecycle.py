@@ -20,6 +20,11 @@ _NEXT = {
 }
 
 
+def awaits_a_person(item: Item) -> bool:
+    """Its thread is stopped at it, and no decision on it is under way or in doubt."""
+    return item.status == Status.OPEN or (item.status == Status.FAILED and item.jammed)
+
+
 def lock_thread(thread_id: int) -> Thread:
     """Hold this before reading an item in order to change it."""
     require_transaction()

@@ -9,8 +9,10 @@ from django.db import transaction
 from reviewqueue import jsontext, lifecycle, questions
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.models import Inbox, Item, ItemContent
+from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Asked, Question, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
+from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
 
 _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
@@ -29,6 +31,11 @@ class Reader:
 
     def read(self, asked: Asked) -> Reading:
         return questions.read(asked, self.rules, send_strings=self.send_strings)
+
+    def rule_for(self, asked: Asked) -> str:
+        """The name of the first rule that matches, even one that then fails on this payload."""
+        seen = see(asked)
+        return next((rule.name for rule in self.rules if not mismatch(rule, seen)), "")
 
 
 def shown(item: Item) -> Question:

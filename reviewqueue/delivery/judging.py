@@ -7,6 +7,7 @@ from reviewqueue.sources.base import Run, Snapshot
 
 State = Delivery.State
 
+ENDED = "The thread was ended without an answer."
 RACED = (
     "Another client changed this thread between our check and our answer, so the answer may have "
     "reached a different question, or none. Look at what the thread did."
@@ -31,7 +32,9 @@ def own_runs(delivery: Delivery, snapshot: Snapshot) -> list[Run]:
     ]
 
 
-def judge(delivery: Delivery, snapshot: Snapshot, *, edited: bool, repeats_ids: bool) -> Verdict:
+def judge(
+    delivery: Delivery, snapshot: Snapshot, *, siblings: set[str], edited: bool, repeats_ids: bool
+) -> Verdict:
     item, action = delivery.item, delivery.decision.action
     run, *earlier = own_runs(delivery, snapshot)
     if earlier:
@@ -43,7 +46,8 @@ def judge(delivery: Delivery, snapshot: Snapshot, *, edited: bool, repeats_ids: 
         )
     since = list(snapshot.runs_after(item.seen_after_run))
     between = since[since.index(run) + 1 :]
-    if edited or not all(other.left_alone(item.interrupt_id) for other in between):
+    # Not merely another id than ours: a node's earlier id also answers its present question.
+    if edited or not all(other.answered and other.answered <= siblings for other in between):
         return Verdict(State.UNKNOWN, RACED, raced=True)
     if snapshot.busy or run is not snapshot.runs[0]:
         if run.succeeded:
@@ -56,6 +60,21 @@ def judge(delivery: Delivery, snapshot: Snapshot, *, edited: bool, repeats_ids: 
     return _judge_answer(item, run, snapshot, repeats_ids)
 
 
+def judge_ending(delivery: Delivery, snapshot: Snapshot) -> Verdict | None:
+    """Ending a thread makes no run, so its trace is the checkpoint. None while there is none."""
+    item = delivery.item
+    if snapshot.ended_by_hand:
+        directly = snapshot.parent_checkpoint_id == item.checkpoint_id
+        if directly and snapshot.newest_run_id == item.seen_after_run:
+            return Verdict(State.DELIVERED, ENDED)
+        return Verdict(State.UNKNOWN, RACED, raced=True)
+    if delivery.state != State.SENT:
+        return None
+    if snapshot.find(item.fingerprint):
+        return Verdict(State.FAILED, "The deployment took the request but did not end the thread.")
+    return Verdict(State.DELIVERED, ENDED)
+
+
 def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -> Verdict:
     pending = snapshot.find(item.fingerprint)
     if pending is None:
@@ -63,7 +82,9 @@ def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -
             return Verdict(State.DELIVERED)
         if snapshot.errors:
             later = "; ".join(snapshot.errors)
-            return Verdict(State.DELIVERED, f"The answer arrived. Another step then failed: {later}")
+            return Verdict(
+                State.DELIVERED, f"The answer arrived. Another step then failed: {later}"
+            )
         if snapshot.checkpoint_id != item.checkpoint_id or item.interrupt_id:
             return Verdict(State.DELIVERED, f"The answer arrived. {_how_it_ended(run)} later on.")
         return Verdict(State.UNKNOWN, f"{_how_it_ended(run)} before its first step was saved.")

@@ -63,3 +63,10 @@ def settle(
 def unanswered_status(item: Item) -> Item.Status:
     """Where an item goes back to when a decision on it is not carried out."""
     return Status.FAILED if item.jammed else Status.OPEN
+
+
+def revive(decision: Decision, item: Item) -> None:
+    """A decision that was in doubt is on its way again."""
+    decision.outcome, decision.unread_outcome = Decision.Outcome.PENDING, False
+    decision.save(update_fields=["outcome", "unread_outcome"])
+    lifecycle.move(item, Status.DECIDED)

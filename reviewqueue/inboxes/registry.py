@@ -22,7 +22,7 @@ from reviewqueue.models import Inbox, Sync
 from reviewqueue.sources import addresses
 
 _RECORDED = ("slug", "name", "url", "graph", "paused", "send_strings", "reviewers_may_end")
-_RESERVED_SLUGS = ("new",)
+_RESERVED_SLUGS = ("all", "new")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ def add(actor: Actor, slug: str, given: Settings) -> Inbox:
         slug = slug.strip() or _free_slug(given.name or "")
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
             raise Invalid(
-                "A slug is up to 50 lower-case letters, digits, - or _, and is not “new”.", "slug"
+                "A slug is up to 50 lower-case letters, digits, - or _, but not “all” or “new”.",
+                "slug",
             )
         if Inbox.objects.filter(slug=slug, removed_at=None).exists():
             raise Conflict(f"There is already an inbox with the slug “{slug}”.")
@@ -82,8 +83,8 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
             handover.follow_move(actor, inbox, before.deployment)
         if changes:
             audit.record("inbox.changed", actor, inbox=inbox, slug=inbox.slug, **changes)
-    if "send_strings" in changes:
-        reading.refresh_inbox(inbox)
+        if "send_strings" in changes:
+            transaction.on_commit(lambda: reading.refresh_inbox(inbox))
     return inbox
 
 

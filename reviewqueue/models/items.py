@@ -53,6 +53,7 @@ class Item(models.Model):
     seen_after_run = models.CharField(max_length=200, blank=True)
     interrupt_id = models.CharField(max_length=200, blank=True)
     checkpoint_id = models.CharField(max_length=200, blank=True)
+    parent_checkpoint_id = models.CharField(max_length=200, blank=True)
     position = models.CharField(max_length=64, blank=True)  # Its task's place in the graph.
     repeated = models.BooleanField(default=False)  # Asked again after it had been executed.
     jammed = models.BooleanField(default=False)  # The graph raised on an answer to it.

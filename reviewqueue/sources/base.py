@@ -170,7 +170,7 @@ class Source(Protocol):
 
     def end(self, snapshot: Snapshot, last_check: LastCheck) -> None: ...
 
-    def copy(self, snapshot: Snapshot) -> None:
+    def copy(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         """Make the thread forget its current step's answers. This runs nothing."""
 
     def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:

@@ -36,7 +36,7 @@ def apply(thread: Thread, snapshot: Snapshot | None, reader: reading.Reader) -> 
         if not reason and snapshot:
             represented.add(item.fingerprint)
             _still_waiting(item, snapshot)
-        elif item.status == Status.OPEN or (item.status == Status.FAILED and item.jammed):
+        elif lifecycle.awaits_a_person(item):
             lifecycle.move(item, Status.SUPERSEDED, reason)
         elif item.status == Status.DECIDED:
             # Only its delivery may close it: the run that we see could be its own.
@@ -51,7 +51,7 @@ def apply(thread: Thread, snapshot: Snapshot | None, reader: reading.Reader) -> 
 
 
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:
-    if item.status == Status.OPEN and not snapshot.busy:
+    if lifecycle.awaits_a_person(item) and not snapshot.busy:
         Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
 
 
@@ -67,6 +67,7 @@ def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.R
         seen_after_run=snapshot.newest_run_id,
         interrupt_id=pending.interrupt_id,
         checkpoint_id=snapshot.checkpoint_id,
+        parent_checkpoint_id=snapshot.parent_checkpoint_id,
         position=pending.position,
         note=pending.obstacle,
     )

@@ -4,16 +4,16 @@ import json
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from django.db.models import Min
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from reviewqueue import jsontext
 from reviewqueue.backoff import backoff
 from reviewqueue.database import announce_work, release_connection
 from reviewqueue.leases import Lease
-from reviewqueue.models import Inbox, Item, Sync, Thread
+from reviewqueue.models import Hint, Inbox, Item, Sync, Thread
 from reviewqueue.sources.base import Listed, Source, SourceError, TooLarge
 from reviewqueue.sync.reader import ThreadReader
 
@@ -40,6 +40,13 @@ def watch(inbox_ids: Sequence[int]) -> None:
         asleep.exclude(watched_at__gt=now - WATCHED_FOR).update(due_at=now, sweep_due_at=now)
         Sync.objects.filter(pk__in=stale).update(watched_at=now)
         announce_work()
+
+
+def due() -> Q:
+    """A hint brings a pass forward, but not while the deployment is being backed off from."""
+    now = timezone.now()
+    hinted = Exists(Hint.objects.filter(inbox=OuterRef("inbox"), due_at__lte=now))
+    return Q(due_at__lte=now) | Q(hinted, failures=0)
 
 
 def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
@@ -73,16 +80,12 @@ class Pass:
             wait = max(WATCHED_SWEEP * pages, timedelta() if watched else UNWATCHED_SWEEP)
             self.lease.update(sweep_due_at=timezone.now() + wait)
         self.lease.update(
-            due_at=self._next_due(started + (WATCHED_POLL if watched else UNWATCHED_POLL)),
+            due_at=started + (WATCHED_POLL if watched else UNWATCHED_POLL),
             synced_at=timezone.now(),
             failure="",
             failures=0,
             failing_since=None,
         )
-
-    def _next_due(self, poll_at: datetime) -> datetime:
-        hinted: datetime | None = self.inbox.hints.aggregate(first=Min("due_at"))["first"]
-        return min(poll_at, hinted or poll_at)
 
     def _catch_up(self) -> None:
         self._read_hinted()

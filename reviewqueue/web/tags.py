@@ -1,3 +1,78 @@
+"""Template tags and filters, built in to every template."""
+
+from datetime import UTC, datetime
+
 from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from reviewqueue import display
 
 register = template.Library()
+
+register.filter("line", display.render_line)
+register.filter("text", display.render_text)
+register.filter("value", display.render_value)
+register.filter("exact", display.render_exact)
+register.filter("visible", display.visible)
+
+_ICONS = {
+    "alert": "M8 2.2 14.3 13H1.7zM8 6.5v3M8 11.3v.1",
+    "back": "M10 3 5 8l5 5",
+    "check": "m3 8.5 3.2 3L13 4.5",
+    "clock": "M14 8A6 6 0 1 1 2 8a6 6 0 0 1 12 0zM8 4.8V8l2.2 1.4",
+    "cross": "m4 4 8 8M12 4l-8 8",
+    "dot": "M10.5 8a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0z",
+    "inbox": "M2 9.5 3.8 3h8.4L14 9.5V13H2zM2 9.5h3.5l1 1.5h3l1-1.5H14",
+    "layers": "M8 2.3 14 5.5 8 8.7 2 5.5zM2 8.3l6 3.2 6-3.2M2 11l6 3.2 6-3.2",
+    "menu": "M2.5 4h11M2.5 8h11M2.5 12h11",
+    "pause": "M6 4v8M10 4v8",
+    "person": "M10.5 5.3a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM3 13.5c.5-4.5 9.5-4.5 10 0",
+    "people": "M8.2 5.5a2.2 2.2 0 1 1-4.4 0 2.2 2.2 0 0 1 4.4 0z"
+    "M1.5 13c.5-4 8.5-4 9 0M10.5 3.5c2.2.6 2.2 3.4 0 4M12.3 10c1.2.5 2 1.5 2.2 3",
+    "plug": "M6 2v3M10 2v3M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5V14",
+    "plus": "M8 3v10M3 8h10",
+    "search": "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM10.5 10.5l3 3",
+    "send": "M14 2 2 6.8l4.8 2.4L9.2 14zM14 2 6.8 9.2",
+}
+_MOODS = {
+    "good": ("delivered", "yes"),
+    "warn": ("unknown", "not_sent"),
+    "bad": ("failed", "no"),
+}
+_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>',
+        _ICONS[name],
+    )
+
+
+@register.filter
+def mood(word: str) -> str:
+    """The colour for a status, an outcome or a tone."""
+    return next((name for name, words in _MOODS.items() if word in words), "")
+
+
+@register.filter
+def moment(when: datetime) -> SafeString:
+    """In UTC; a script turns it into the reader's own zone."""
+    text = f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time datetime="{}" data-local>{}</time>', when.isoformat(), text)
+
+
+@register.filter
+def age(when: datetime) -> SafeString:
+    seconds = (timezone.now() - when).total_seconds()
+    text = next((f"{seconds // size:.0f}{unit}" for unit, size in _UNITS if seconds >= size), "now")
+    return format_html('<time datetime="{}">{}</time>', when.isoformat(), text)
+
+
+@register.filter
+def spoken(kind: str) -> str:
+    """An event's kind as words: delivery.not_sent is "Delivery not sent"."""
+    return kind.replace(".", " ").replace("_", " ").capitalize()

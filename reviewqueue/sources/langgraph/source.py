@@ -18,8 +18,8 @@ from reviewqueue.sources.base import (
     Rejected,
     Run,
     Snapshot,
+    SourceError,
     Target,
-    Unavailable,
 )
 from reviewqueue.sources.langgraph import replies, state
 from reviewqueue.sources.transport import checked_last, client_for
@@ -34,7 +34,8 @@ class LangGraphSource:
         # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
         self._http = SyncHttpClient(self._client)
         self._can_select = True
-        self._info: tuple[float, dict[str, Any]] | None = None
+        self._info: dict[str, Any] = {}
+        self._info_due = 0.0
 
     def close(self) -> None:
         self._client.close()
@@ -64,7 +65,9 @@ class LangGraphSource:
         if paused_only:
             query["status"] = "interrupted"
         if self._graph:
-            query["metadata"] = {"assistant_id" if _is_uuid(self._graph) else "graph_id": self._graph}
+            query["metadata"] = {
+                "assistant_id" if _is_uuid(self._graph) else "graph_id": self._graph
+            }
         return [replies.listed(row) for row in replies.objects(self._search(query))]
 
     def thread(self, key: str) -> Listed | None:
@@ -109,7 +112,7 @@ class LangGraphSource:
         if answers:
             # A server without interrupt ids would hand the map itself to the graph.
             request["command"] = {"resume": answers.get("", dict(answers))}
-            if replies.mapping(self._about().get("flags")).get("strict_resume"):
+            if replies.mapping(self._info.get("flags")).get("strict_resume"):
                 request["strict_resume"] = True
         with checked_last(last_check):
             return replies.required(self._post(f"{_path(snapshot.key)}/runs", request), "run_id")
@@ -118,8 +121,9 @@ class LangGraphSource:
         with checked_last(last_check):
             self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__end__"})
 
-    def copy(self, snapshot: Snapshot) -> None:
-        self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
+    def copy(self, snapshot: Snapshot, last_check: LastCheck) -> None:
+        with checked_last(last_check):
+            self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
 
     def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:
         query = {"limit": 3, "metadata": {"source": "update"}}
@@ -133,11 +137,11 @@ class LangGraphSource:
         )
 
     def repeats_ids(self) -> bool:
-        version = re.findall(r"\d+", str(self._about().get("langgraph_py_version", "")))
+        version = re.findall(r"\d+", str(self._info.get("langgraph_py_version", "")))
         return [int(number) for number in version[:2]] < [1, 3]
 
     def _read(self, key: str, back_to: set[str]) -> Snapshot:
-        self._about()  # Now, so that no request stands between the check and the send.
+        self._refresh_info()  # Now, so that no request stands between the check and the send.
         rows = self._runs_back_to(key, back_to)
         runs = tuple(replies.run(row) for row in rows)
         if any(run.in_flight for run in runs):
@@ -185,14 +189,15 @@ class LangGraphSource:
         except Rejected:
             return False
 
-    def _about(self) -> dict[str, Any]:
-        if self._info is None or time.monotonic() - self._info[0] > INFO_SECONDS:
-            try:
-                info = replies.mapping(self._get("/info"))
-            except (Rejected, Unavailable):
-                info = {}  # A gateway may hide this page. The other requests report real faults.
-            self._info = (time.monotonic(), info)
-        return self._info[1]
+    def _refresh_info(self) -> None:
+        if time.monotonic() < self._info_due:
+            return
+        try:
+            self._info = replies.mapping(self._get("/info"))
+            self._info_due = time.monotonic() + INFO_SECONDS
+        except SourceError:
+            # A gateway may hide this page. The other requests report real faults.
+            self._info_due = time.monotonic() + INFO_SECONDS / 30
 
     def _get(self, path: str, query: dict[str, Any] | None = None) -> object:
         try:

@@ -97,7 +97,9 @@ def _walk(
             found.interrupt_ids.add(interrupt_id)
             asked = Asked(interrupt.get("value"), interrupt.get("response_schema"), node)
             place = [*checkpoints, name(task.get("id"))]
-            found.pending.append(replace(_pending(asked, place, interrupt_id, position), error=error))
+            found.pending.append(
+                replace(_pending(asked, place, interrupt_id, position), error=error)
+            )
 
 
 def _pending(asked: Asked, place: list[str], interrupt_id: str, position: str) -> Pending:

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+
+from reviewqueue.access import Role
+
+
+def _new_password(label: str) -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(label=label, strip=False, widget=widget, max_length=1000)
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        "invalid_login": "That user name and password do not match an active account.",
+        "inactive": "This account has been deactivated.",
+    }
+
+
+class PasswordForm(forms.Form):
+    password = _new_password("New password")
+    again = _new_password("The same again")
+
+    def clean_again(self) -> Any:
+        if self.cleaned_data["again"] != self.data.get("password"):
+            raise forms.ValidationError("The two passwords differ.")
+        return self.cleaned_data["again"]
+
+
+class FirstAdminForm(PasswordForm):
+    username = forms.CharField(
+        label="User name", widget=forms.TextInput({"autocomplete": "username", "autofocus": True})
+    )
+    field_order = ["username"]
+
+
+class ChangePasswordForm(PasswordForm):
+    current_password = forms.CharField(
+        strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+    field_order = ["current_password"]
+
+
+class NewUserForm(forms.Form):
+    username = forms.CharField(label="User name", widget=forms.TextInput({"autocomplete": "off"}))
+    role = forms.ChoiceField(choices=Role.choices)
+
+
+class TokenForm(forms.Form):
+    label = forms.CharField(label="What it is for", required=False, max_length=80)

@@ -1,0 +1,93 @@
+"""Adds and changes users, on the record."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from inbox.accounts.models import User
+from reviewqueue import audit
+from reviewqueue.access import Actor, Role, require_admin
+from reviewqueue.database import lock_configuration
+from reviewqueue.errors import Conflict, Invalid, NotFound
+
+
+def find(username: str) -> User:
+    usable = username.isascii() and username.isprintable()
+    user = User.objects.filter(username__iexact=username).first() if usable else None
+    if user is None:
+        raise NotFound(f"There is no user {username!r}.")
+    return user
+
+
+def add(actor: Actor, username: str, role: Role, password: str | None = None) -> User:
+    """Without a password, they can sign in only after following a link."""
+    require_admin(actor)
+    user = User(username=username.strip(), role=role)
+    user.set_unusable_password()
+    try:
+        user.clean_fields()
+    except ValidationError as error:
+        raise Invalid(f"That user name cannot be used. {error.messages[0]}", "username") from None
+    if password is not None:
+        _give_password(user, password)
+    with transaction.atomic():
+        lock_configuration()
+        if User.objects.filter(username__iexact=user.username).exists():
+            raise Invalid(f"There is already a user named {user.username}.", "username")
+        user.save()
+        audit.record("user.added", actor, user=user.username, role=role.value)
+    return user
+
+
+@transaction.atomic
+def change(
+    actor: Actor, user: User, *, role: Role | None = None, active: bool | None = None
+) -> None:
+    require_admin(actor)
+    lock_configuration()
+    user.refresh_from_db()
+    before = {"role": user.role, "active": user.is_active}
+    user.role = role or user.role
+    user.is_active = user.is_active if active is None else active
+    after = {"role": str(user.role), "active": user.is_active}
+    if before == after:
+        return
+    user.save()
+    if before["role"] == Role.ADMIN and not has_admin():
+        raise Conflict(f"{user.username} is the only admin. Make someone else an admin first.")
+    if not user.is_active:
+        user.links.all().delete()
+    changes = {
+        key: {"from": before[key], "to": to} for key, to in after.items() if to != before[key]
+    }
+    audit.record("user.changed", actor, user=user.username, changes=changes)
+
+
+@transaction.atomic
+def reset(actor: Actor, user: User) -> None:
+    """Their password, sessions, tokens and links all stop working."""
+    require_admin(actor)
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    user.tokens.all().delete()
+    user.links.all().delete()
+    audit.record("user.reset", actor, user=user.username)
+
+
+def set_own_password(user: User, password: str) -> None:
+    _give_password(user, password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        audit.record("user.password_set", Actor.of(user, "browser"), user=user.username)
+
+
+def has_admin() -> bool:
+    return User.objects.filter(role=Role.ADMIN, is_active=True).exists()
+
+
+def _give_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages), "password") from None
+    user.set_password(password)

@@ -1,0 +1,65 @@
+"""A person's own password and API tokens."""
+
+from django.contrib import messages
+from django.contrib.auth import authenticate, update_session_auth_hash
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from inbox.accounts import tokens, users
+from inbox.accounts.forms import ChangePasswordForm, TokenForm
+from reviewqueue.access import Actor
+from reviewqueue.errors import Invalid
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
+
+
+@allow(Who.SIGNED_IN)
+def account(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return _page(request, actor, {})
+
+
+@allow(Who.SIGNED_IN, "POST")
+def change_password(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = ChangePasswordForm(request.POST)
+    if form.is_valid():
+        given, user = form.cleaned_data, users.find(actor.name)
+        try:
+            # Through the backends, so that guesses here are throttled too.
+            if not authenticate(request, username=actor.name, password=given["current_password"]):
+                raise Invalid("That is not your current password.", "current_password")
+            users.set_own_password(user, given["password"])
+        except Invalid as refusal:
+            form.add_error(refusal.field, str(refusal))
+        else:
+            request.user = user
+            update_session_auth_hash(request, user)
+            messages.success(request, "Password changed. Your other sessions are signed out.")
+            return go_to(request, reverse("account"))
+    return _page(request, actor, {"password_form": form}, 422)
+
+
+@allow(Who.SIGNED_IN, "POST")
+def create_token(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        return _page(request, actor, {"token_form": form}, 422)
+    secret = tokens.create_token(actor, users.find(actor.name), form.cleaned_data["label"])
+    return _page(request, actor, {"new_token": secret})
+
+
+@allow(Who.SIGNED_IN, "POST")
+def revoke_token(request: HttpRequest, actor: Actor, token_id: int) -> HttpResponse:
+    tokens.revoke_token(actor, users.find(actor.name), token_id)
+    messages.success(request, "The token no longer works.")
+    return go_to(request, reverse("account"))
+
+
+def _page(
+    request: HttpRequest, actor: Actor, extra: dict[str, object], status: int = 200
+) -> HttpResponse:
+    context = {
+        "password_form": ChangePasswordForm(),
+        "token_form": TokenForm(),
+        "tokens": users.find(actor.name).tokens.order_by("pk"),
+    }
+    return framed(request, actor, "account", "accounts/account.html", context | extra, status)

@@ -1,0 +1,64 @@
+"""Admins look after users."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from inbox.accounts import tokens, users
+from inbox.accounts.forms import NewUserForm
+from inbox.accounts.models import Link, User
+from reviewqueue.access import Actor, Role, require_admin
+from reviewqueue.errors import Invalid
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
+
+
+@allow(Who.AUDITORS, "GET", "POST")
+def index(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = NewUserForm(request.POST if request.method == "POST" else None)
+    if form.is_bound:
+        require_admin(actor)
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                given = form.cleaned_data
+                return _link(
+                    request, actor, users.add(actor, given["username"], Role(given["role"]))
+                )
+        except Invalid as refusal:
+            form.add_error(refusal.field, str(refusal))
+    everyone = User.objects.order_by("-is_active", "username").prefetch_related(
+        "memberships__inbox"
+    )
+    context = {"people": everyone, "form": form}
+    return framed(
+        request, actor, "users", "accounts/users.html", context, 422 if form.errors else 200
+    )
+
+
+@allow(Who.ADMINS, "GET", "POST")
+def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
+    user = users.find(username)
+    if request.method == "GET":
+        context = {"person": user, "roles": Role.choices}
+        return framed(request, actor, "users", "accounts/user.html", context)
+    action, role = request.POST.get("action"), request.POST.get("role", "")
+    if action == "reset":
+        with transaction.atomic():
+            users.reset(actor, user)
+            return _link(request, actor, user)
+    if action in ("activate", "deactivate"):
+        users.change(actor, user, active=action == "activate")
+    elif role in Role.values:
+        users.change(actor, user, role=Role(role))
+    else:
+        raise Invalid("The form is incomplete. Reload the page and try again.")
+    messages.success(request, f"Saved {user.username}.")
+    return go_to(request, reverse("users"))
+
+
+def _link(request: HttpRequest, actor: Actor, user: User) -> HttpResponse:
+    path = tokens.create_link(Link.Purpose.SET_PASSWORD, user)
+    context = {"person": user, "link": request.build_absolute_uri(path)}
+    return framed(request, actor, "users", "accounts/link.html", context)

@@ -1,0 +1,64 @@
+"""The pages that need no sign-in."""
+
+from django.contrib.auth import login
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from inbox.accounts import tokens, users
+from inbox.accounts.forms import FirstAdminForm, PasswordForm, SignInForm
+from inbox.accounts.models import Link, User
+from reviewqueue.access import Actor, Role
+from reviewqueue.database import lock_configuration
+from reviewqueue.errors import Invalid, NotFound
+
+SETUP = Actor("(first run)", Role.ADMIN, "browser")
+SPENT = "This link has been used, or has expired. Sign in, or ask an admin for a new one."
+
+sign_in = LoginView.as_view(
+    template_name="accounts/sign_in.html",
+    authentication_form=SignInForm,
+    extra_context={"has_users": User.objects.exists},
+)
+
+
+@require_http_methods(["GET", "POST"])
+def welcome(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a post spends a link, because chat programs open the links that they preview."""
+    link = _usable(secret)
+    if link.purpose == Link.Purpose.DEMO and link.user:
+        return _enter(request, link.user)
+    form = (PasswordForm if link.user else FirstAdminForm)(request.POST or None)
+    if form.is_valid():
+        try:
+            return _enter(request, _spend(secret, form))
+        except Invalid as refusal:
+            form.add_error(refusal.field, str(refusal))
+    context = {"form": form, "person": link.user}
+    return render(request, "accounts/welcome.html", context, status=422 if form.errors else 200)
+
+
+@transaction.atomic
+def _spend(secret: str, form: PasswordForm) -> User:
+    lock_configuration()
+    link = _usable(secret)
+    Link.objects.filter(purpose=link.purpose, user=link.user).delete()
+    password = form.cleaned_data["password"]
+    if link.user is None:
+        return users.add(SETUP, form.cleaned_data["username"], Role.ADMIN, password)
+    users.set_own_password(link.user, password)
+    return link.user
+
+
+def _usable(secret: str) -> Link:
+    link = tokens.find_link(secret)
+    if link is None or not (link.user.is_active if link.user else not users.has_admin()):
+        raise NotFound(SPENT)
+    return link
+
+
+def _enter(request: HttpRequest, user: User) -> HttpResponse:
+    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    return redirect("queue")

@@ -1,0 +1,43 @@
+"""The review-inbox command. Parsing comes first, so that --help needs no data folder."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from django.core.exceptions import ImproperlyConfigured
+
+from inbox.cli.arguments import parser
+from reviewqueue.errors import Refused
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(argv)
+    from django.db import DatabaseError, InterfaceError
+
+    from inbox.cli import startup
+
+    try:
+        if options.prepare:
+            startup.prepare()
+        module, name = options.run.split(":")
+        return int(getattr(import_module(module), name)(options) or 0)
+    except (Refused, ImproperlyConfigured) as error:
+        return _fail(str(error))
+    except (DatabaseError, InterfaceError) as error:
+        return _fail(
+            f"The database cannot be used: {str(error).strip()}\n"
+            "Check REVIEW_INBOX_DATABASE_URL, or for SQLite the data folder."
+        )
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _fail(message: str) -> int:
+    from reviewqueue.display import visible
+
+    print("review-inbox:", *map(visible, message.splitlines()), file=sys.stderr)
+    return 1

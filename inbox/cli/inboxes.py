@@ -1,0 +1,132 @@
+"""inbox add, edit, list, check, pause, resume and remove."""
+
+import codecs
+import json
+from argparse import Namespace
+from pathlib import Path
+
+from django.db import transaction
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from inbox.cli.users import line_from_stdin
+from reviewqueue import health, listing
+from reviewqueue.access import OPERATOR, find_inbox
+from reviewqueue.display import visible
+from reviewqueue.errors import Invalid
+from reviewqueue.inboxes import credentials, members, registry
+from reviewqueue.inboxes.registry import Settings
+from reviewqueue.models import Inbox, Item
+from reviewqueue.sources.base import SourceError
+
+
+def add(options: Namespace) -> None:
+    given = _settings(options)
+    with transaction.atomic():
+        inbox = registry.add(OPERATOR, options.slug, given)
+        for name in options.member:
+            members.add(OPERATOR, inbox, name)
+    print(f"Added {inbox.slug}: {inbox.graph or 'every graph'} at {inbox.url}")
+
+
+def edit(options: Namespace) -> None:
+    given = _settings(options)
+    with transaction.atomic():
+        inbox = registry.change(OPERATOR, find_inbox(OPERATOR, options.slug), given)
+        for name in options.member:
+            members.add(OPERATOR, inbox, name)
+        for name in options.remove_member:
+            members.remove(OPERATOR, inbox, name)
+    print(f"Saved {inbox.slug}.")
+
+
+def pause(options: Namespace) -> None:
+    registry.change(OPERATOR, find_inbox(OPERATOR, options.slug), Settings(paused=True))
+    print(f"Paused {options.slug}.")
+
+
+def resume(options: Namespace) -> None:
+    registry.change(OPERATOR, find_inbox(OPERATOR, options.slug), Settings(paused=False))
+    print(f"Resumed {options.slug}.")
+
+
+def remove(options: Namespace) -> None:
+    registry.remove(OPERATOR, find_inbox(OPERATOR, options.slug))
+    print(f"Removed {options.slug}. Its history stays.")
+
+
+def check(options: Namespace) -> int:
+    inboxes = [find_inbox(OPERATOR, options.slug)] if options.slug else _all()
+    failed = False
+    for inbox in inboxes:
+        try:
+            result = f"connected. Graphs: {', '.join(registry.check(OPERATOR, inbox)) or 'none'}"
+        except SourceError as error:
+            result, failed = str(error), True
+        print(visible(f"{inbox.slug}: {result}"))
+    if not inboxes:
+        print("There are no inboxes to check.")
+    return int(failed)
+
+
+def show_all(options: Namespace) -> None:
+    inboxes = _all()
+    counts = listing.counts(tuple(inbox.pk for inbox in inboxes))
+    troubles = health.troubles(inboxes)
+    rows = [
+        {
+            "slug": inbox.slug,
+            "name": inbox.name,
+            "url": inbox.url,
+            "graph": inbox.graph,
+            "open": counts[inbox.pk, Item.Status.OPEN],
+            "sync": _sync(troubles.get(inbox.pk)),
+        }
+        for inbox in inboxes
+    ]
+    if options.json:
+        print(json.dumps(rows, indent=2))
+    elif rows:
+        table = Table(*(name.upper() for name in rows[0]), box=None, pad_edge=False)
+        for row in rows:
+            table.add_row(*(Text(visible(str(cell)), overflow="fold") for cell in row.values()))
+        console = Console()
+        (console if console.is_terminal else Console(width=10_000)).print(table)
+    else:
+        print("There are no inboxes. Add one with: review-inbox inbox add SLUG --url URL")
+
+
+def _sync(trouble: health.Trouble | None) -> str:
+    if trouble is None:
+        return "in sync"
+    if trouble.is_fault:
+        return f"{trouble.headline}: {trouble.cause}"
+    return "paused" if trouble.kind == "paused" else "not synced yet"
+
+
+def _all() -> list[Inbox]:
+    return list(Inbox.objects.filter(removed_at=None).select_related("sync").order_by("slug"))
+
+
+def _settings(options: Namespace) -> Settings:
+    return Settings(
+        name=options.name,
+        url=options.url,
+        graph=options.graph,
+        api_key=line_from_stdin("API key") if options.api_key_stdin else None,
+        headers=_headers(options.headers_file) if options.headers_file else None,
+        send_strings=options.send_strings,
+        reviewers_may_end=options.reviewers_may_end,
+    )
+
+
+def _headers(path: str) -> list[tuple[str, str]]:
+    try:
+        data = Path(path).read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return credentials.header_lines(data.decode("utf-16" if wide else "utf-8-sig").splitlines())
+    except OSError as error:
+        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise Invalid(f"{path} is not UTF-8 or UTF-16 text.") from None

@@ -1,0 +1,94 @@
+"""serve and worker."""
+
+import signal
+import socket
+import threading
+from argparse import Namespace
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+from django.conf import settings
+from django.db import connection
+
+from inbox.accounts import tokens, users
+from inbox.accounts.models import Link
+from reviewqueue.errors import Conflict
+from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
+
+
+def serve(options: Namespace) -> None:
+    listener = listen(options.host, options.port)
+    url = address_of(listener)
+    print(f"Review Inbox is at {url}/", flush=True)
+    print(f"Its data folder is {settings.DATA_DIR}", flush=True)
+    if not users.has_admin():
+        link = url + tokens.create_link(Link.Purpose.FIRST_ADMIN)
+        print(f"Create the first admin with this one-time link:\n\n  {link}\n", flush=True)
+    run(listener, with_worker=not options.no_worker)
+
+
+def worker(options: Namespace) -> None:
+    running = Worker()
+    _on_stop_signal(running.stop)
+    print("The worker is running.", flush=True)
+    running.run()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Before anything is printed, so that no link is shown for a server that cannot start."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise Conflict(
+            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another with --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return str(settings.PUBLIC_URL or f"http://{host}:{port}")
+
+
+def run(listener: socket.socket, *, with_worker: bool) -> None:
+    """Until SIGINT or SIGTERM. Web and worker then drain side by side."""
+    connection.close()
+    running = Worker()
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            running.stop()
+            super().handle_exit(sig, frame)
+
+    server = Server(
+        uvicorn.Config(
+            "inbox.asgi:application",
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,  # Paths hold secret links and what people searched for.
+            server_header=False,
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
+            timeout_graceful_shutdown=int(DRAIN_SECONDS),
+        )
+    )
+    # uvicorn raises the signal again once it has stopped, which would cut the worker short.
+    _on_stop_signal(lambda: server.handle_exit(signal.SIGTERM, None))
+    thread = threading.Thread(target=running.run, name="worker", daemon=True)
+    if with_worker:
+        thread.start()
+    try:
+        server.run([listener])
+    finally:
+        running.stop()
+        if with_worker:
+            thread.join(DRAIN_SECONDS + 1)
+
+
+def _on_stop_signal(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop())

@@ -1,0 +1,63 @@
+"""The JSON API. It parses, calls what the pages call, and renders."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+from reviewqueue import jsontext
+from reviewqueue.access import Actor
+from reviewqueue.api import audit, inboxes, items
+from reviewqueue.errors import Refused
+from reviewqueue.questions.model import InvalidAnswer
+
+
+class StrictJson(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return jsontext.parse(request.body)
+
+
+def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
+    class BearerToken(HttpBearer):
+        def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+            return find_actor(token)
+
+    api = NinjaAPI(
+        title="Review Inbox",
+        version="1",
+        description="Send `Authorization: Bearer TOKEN`. A token has its user's rights and no more.",
+        urls_namespace="api",
+        auth=BearerToken(),
+        parser=StrictJson(),
+    )
+    for router in (items.router, inboxes.router, audit.router):
+        api.add_router("", router)
+    for kind in (Refused, InvalidAnswer, ValidationError, AuthenticationError, HttpError):
+        api.add_exception_handler(kind, _explain)
+    return api
+
+
+def _explain(request: HttpRequest, error: Any) -> HttpResponse:
+    if isinstance(error, AuthenticationError):
+        detail = "Send a valid API token, as Authorization: Bearer TOKEN."
+        return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+    if isinstance(error, InvalidAnswer):
+        problems = [vars(problem) for problem in error.problems]
+        return JsonResponse({"detail": str(error), "problems": problems}, status=422)
+    if isinstance(error, ValidationError):
+        causes = (f"{_place(each['loc'])}: {each['msg']}." for each in error.errors[:10])
+        return JsonResponse({"detail": " ".join(causes)}, status=422)
+    if isinstance(error.__cause__, jsontext.BadJson):
+        return JsonResponse({"detail": f"The body cannot be read. {error.__cause__}"}, status=422)
+    status = error.status if isinstance(error, Refused) else error.status_code
+    return JsonResponse({"detail": str(error)}, status=status)
+
+
+def _place(location: tuple[object, ...]) -> str:
+    # The first step says body or query, and for a body the second is our own parameter's name.
+    steps = location[2:] if location[0] == "body" else location[1:]
+    return ".".join(map(str, steps)) or "The body"

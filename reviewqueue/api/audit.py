@@ -1,0 +1,62 @@
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from reviewqueue.api.shapes import ERRORS, Error, Limit, actor_of
+from reviewqueue.errors import Forbidden, Invalid
+from reviewqueue.models import AuditEvent
+
+router = Router(tags=["History"])
+
+
+class EventOut(BaseModel):
+    sequence: int
+    at: datetime
+    kind: str
+    actor: str
+    via: str
+    inbox: str | None
+    item: int | None
+    facts: Any
+    content: Any = Field(description="What an agent or a person wrote; null if none, or erased.")
+    hash: str
+
+
+class EventsOut(BaseModel):
+    items: list[EventOut]
+    next_cursor: str | None
+
+
+@router.get("/audit", response={200: EventsOut, ERRORS: Error})
+def list_events(
+    request: HttpRequest, inbox: str = "", kind: str = "", limit: Limit = 50, cursor: str = ""
+) -> Any:
+    """Oldest first."""
+    if not actor_of(request).reads_everything:
+        raise Forbidden("Only auditors and admins can read the audit events.")
+    if not re.fullmatch("[0-9]{0,18}", cursor):
+        raise Invalid("The cursor is not one that this server gave out.")
+    events = AuditEvent.objects.filter(pk__gt=int(cursor or 0)).select_related("inbox", "content")
+    if inbox:
+        events = events.filter(inbox__slug=inbox)
+    if kind:
+        events = events.filter(kind=kind)
+    found = list(events.order_by("pk")[: limit + 1])
+    return {
+        "items": [_described(event) for event in found[:limit]],
+        "next_cursor": str(found[limit - 1].pk) if len(found) > limit else None,
+    }
+
+
+def _described(event: AuditEvent) -> dict[str, Any]:
+    body: dict[str, Any] = json.loads(event.body)
+    return body | {
+        "inbox": event.inbox.slug if event.inbox else None,
+        "content": (event.content.read() or None) if event.content else None,
+        "hash": event.hash,
+    }

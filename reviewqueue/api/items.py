@@ -1,0 +1,222 @@
+import json
+from datetime import datetime
+from typing import Any, Literal
+
+from django.db.models import Prefetch, prefetch_related_objects
+from django.http import HttpRequest
+from ninja import Router, Status
+from pydantic import BaseModel, Field
+
+from reviewqueue import access, deciding, repeats
+from reviewqueue.access import Actor
+from reviewqueue.api.shapes import ERRORS, Body, Error, Limit, actor_of
+from reviewqueue.delivery import recovery
+from reviewqueue.errors import Invalid
+from reviewqueue.listing import Selection
+from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.questions.stored import parse_answers
+from reviewqueue.sync import passes
+
+router = Router(tags=["Items"], exclude_unset=True)
+
+Remedy = Literal["take_back", "check_again", "send_again", "reopen", "close"]
+
+
+class ChoiceOut(BaseModel):
+    id: str
+    label: str
+    tone: Literal["yes", "no", "neutral"]
+    asks: Literal["nothing", "args", "text", "optional_text", "value"]
+    value_schema: Any = None
+
+
+class PartOut(BaseModel):
+    name: Any
+    description: Any
+    args: Any
+    choices: list[ChoiceOut]
+
+
+class DeliveryOut(BaseModel):
+    id: int
+    state: Delivery.State
+    cause: str
+    run_id: str
+
+
+class ItemOut(BaseModel):
+    id: int
+    inbox: str
+    thread_id: str
+    graph: str
+    status: Item.Status
+    note: str
+    asked_at: datetime
+    title: str
+    description: Any
+    payload: Any
+    dialect: str
+    repeated: bool = Field(description="It was answered and executed before, and is asked again.")
+    parts: list[PartOut]
+    version: str
+    resume: Any = Field(None, description="The value for the graph. Present once decided.")
+    decided_by: str | None = None
+    delivery: DeliveryOut | None = None
+
+
+class ItemsOut(BaseModel):
+    items: list[ItemOut]
+    next_cursor: str | None
+
+
+class AnswerIn(Body):
+    choice: str
+    args: dict[str, Any] | None = Field(None, description="The arguments that changed.")
+    text: str | None = None
+    value: Any = None
+
+
+class DecisionIn(Body):
+    answers: list[AnswerIn]
+    version: str | None = None
+
+
+class ThreadActionIn(Body):
+    version: str | None = Field(None, description="From GET /items/ID/thread.")
+
+
+class RemedyIn(Body):
+    remedy: Remedy
+    delivery: int = Field(description="The id of the delivery that you looked at.")
+
+
+class ThreadOut(BaseModel):
+    version: str
+    other_items: list[int]
+    repeats: list[str] = Field(description="What asking again would run a second time.")
+
+
+@router.get("/items", response={200: ItemsOut, ERRORS: Error})
+def list_items(
+    request: HttpRequest,
+    inbox: str = "",
+    status: str = "",
+    thread_id: str = "",
+    q: str = "",
+    limit: Limit = 50,
+    cursor: str = "",
+) -> Any:
+    """By priority, then oldest first. Without `status`, items of every status."""
+    actor = actor_of(request)
+    if status and status not in Item.Status:
+        raise Invalid(f"status must be one of: {', '.join(Item.Status.values)}.")
+    inboxes = [access.find_inbox(actor, inbox)] if inbox else access.visible_inboxes(actor)
+    inbox_ids = tuple(each.pk for each in inboxes)
+    passes.watch(inbox_ids)
+    selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
+    page = selection.page(limit, cursor, "content")
+    return {"items": _described(page.items), "next_cursor": page.next_cursor}
+
+
+@router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})
+def get_item(request: HttpRequest, item_id: int) -> Any:
+    item = access.find_item(actor_of(request), item_id)
+    passes.watch([item.inbox_id])
+    return _described([item])[0]
+
+
+@router.post("/items/{id:item_id}/decision", response={202: ItemOut, ERRORS: Error})
+def decide(request: HttpRequest, item_id: int, body: DecisionIn) -> Any:
+    """One answer for each part, in order. It is recorded now, and sent by a worker."""
+    actor = actor_of(request)
+    answers = parse_answers([answer.model_dump(exclude_unset=True) for answer in body.answers])
+    deciding.decide(actor, item_id, answers, body.version)
+    return _accepted(actor, item_id)
+
+
+@router.get("/items/{id:item_id}/thread", response={200: ThreadOut, ERRORS: Error})
+def get_thread(request: HttpRequest, item_id: int) -> Any:
+    """What else ending this item's thread, or asking again, would touch."""
+    item = access.find_item(actor_of(request), item_id)
+    return {
+        "version": deciding.thread_version(item),
+        "other_items": [other.pk for other in deciding.other_questions(item)],
+        "repeats": [each.name for each in repeats.if_asked_again(item)] if item.jammed else [],
+    }
+
+
+@router.post("/items/{id:item_id}/end-thread", response={202: ItemOut, ERRORS: Error})
+def end_thread(request: HttpRequest, item_id: int, body: ThreadActionIn) -> Any:
+    deciding.end_thread(actor_of(request), item_id, body.version)
+    return _accepted(actor_of(request), item_id)
+
+
+@router.post("/items/{id:item_id}/ask-again", response={202: ItemOut, ERRORS: Error})
+def ask_again(request: HttpRequest, item_id: int, body: ThreadActionIn) -> Any:
+    """After the graph raised on an answer. Needs `version` where steps would be repeated."""
+    deciding.ask_again(actor_of(request), item_id, body.version)
+    return _accepted(actor_of(request), item_id)
+
+
+@router.post("/items/{id:item_id}/remedy", response={202: ItemOut, ERRORS: Error})
+def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
+    """For a delivery that waits, failed or may not have arrived."""
+    recovery.REMEDIES[body.remedy](actor_of(request), item_id, body.delivery)
+    return _accepted(actor_of(request), item_id)
+
+
+def _accepted(actor: Actor, item_id: int) -> Status[Any]:
+    return Status(202, _described([access.find_item(actor, item_id)])[0])
+
+
+def _described(items: list[Item]) -> list[dict[str, Any]]:
+    deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
+    decided = [item for item in items if item.status != Item.Status.OPEN]
+    prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
+    return [_question(item) | (_outcome(item) if item in decided else {}) for item in items]
+
+
+def _question(item: Item) -> dict[str, Any]:
+    question = json.loads(item.content.question)
+    return {
+        "id": item.pk,
+        "inbox": item.inbox.slug,
+        "thread_id": item.thread.key,
+        "graph": item.thread.graph,
+        "status": item.status,
+        "note": item.note,
+        "asked_at": item.asked_at,
+        "title": item.title,
+        "description": question["description"],
+        "payload": json.loads(item.content.payload),
+        "dialect": item.dialect,
+        "repeated": item.repeated,
+        "parts": [
+            part | {"choices": [_choice(choice) for choice in part["choices"]]}
+            for part in question["parts"]
+        ],
+        "version": item.version,
+    }
+
+
+def _choice(choice: dict[str, Any]) -> dict[str, Any]:
+    return choice | ({"value_schema": choice["schema"]} if choice["schema"] is not None else {})
+
+
+def _outcome(item: Item) -> dict[str, Any]:
+    deliveries = list(item.deliveries.all())
+    if not deliveries:
+        return {}
+    latest = deliveries[-1]
+    found: dict[str, Any] = {
+        "decided_by": latest.decision.actor,
+        "delivery": {
+            "id": latest.pk,
+            "state": latest.state,
+            "cause": latest.cause,
+            "run_id": latest.run_id,
+        },
+    }
+    if latest.decision.action == Decision.Action.ANSWER:
+        found["resume"] = latest.decision.content.read().get("resume")
+    return found

@@ -1,0 +1,28 @@
+"""What the API's calls have in common."""
+
+from typing import Annotated, cast
+
+from django.http import HttpRequest
+from ninja import Query
+from pydantic import BaseModel, ConfigDict
+
+from reviewqueue.access import Actor
+
+Limit = Annotated[int, Query(ge=1, le=200)]
+
+
+class Body(BaseModel):
+    """A misspelt key is an error: ignoring `versoin` would switch off the check it asked for."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Error(BaseModel):
+    detail: str
+
+
+ERRORS = frozenset({401, 403, 404, 409, 422})
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    return cast(Actor, request.auth)  # type: ignore[attr-defined]

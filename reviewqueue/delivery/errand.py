@@ -1,0 +1,208 @@
+"""One visit to a thread by the worker that holds its lease: read, follow up, verify, send."""
+
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit, lifecycle
+from reviewqueue.access import WORKER
+from reviewqueue.backoff import backoff
+from reviewqueue.database import release_connection
+from reviewqueue.delivery import following, judging, outcomes, verifying
+from reviewqueue.delivery.following import Evidence
+from reviewqueue.leases import Lease
+from reviewqueue.models import Decision, Delivery, Item, Thread
+from reviewqueue.reading import Reader
+from reviewqueue.sources.base import (
+    LastCheck,
+    Rejected,
+    Snapshot,
+    Source,
+    SourceError,
+    Unavailable,
+)
+from reviewqueue.sync import hints, mirror
+
+State, Action = Delivery.State, Decision.Action
+
+# Well inside a lease, so a worker that froze after its check cannot send once it is replaced.
+FRESH_SECONDS = 8.0
+
+
+def postpone(lease: Lease, error: SourceError) -> None:
+    """The thread could not be read. Nothing is concluded from that."""
+    with transaction.atomic():
+        lease.confirm()
+        now = timezone.now()
+        for delivery in Delivery.objects.filter(thread_id=lease.pk, due_at__lte=now):
+            delivery.attempts += 1
+            delivery.due_at = now + backoff(delivery.attempts, error)
+            delivery.missing_since = None
+            if delivery.state == State.WAITING:
+                delivery.cause = str(error)
+            delivery.save()
+
+
+class Errand:
+    def __init__(self, source: Source, lease: Lease) -> None:
+        self.source, self.lease = source, lease
+
+    def run(self) -> None:
+        thread = Thread.objects.get(pk=self.lease.pk)
+        deliveries = list(self._unsettled())
+        if not deliveries:
+            return
+        unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
+        back_to = set(unfinished.values_list("seen_after_run", flat=True))
+        release_connection()
+        evidence = self._gather(thread, deliveries, back_to)
+        last_check = _while_fresh()
+        with transaction.atomic():
+            self.lease.confirm()
+            # Any that a person took back during the read are gone from this second look.
+            deliveries = list(self._unsettled().filter(pk__in=[each.pk for each in deliveries]))
+            batch = self._take_stock(thread, deliveries, evidence)
+            snapshot = evidence.snapshot
+            if not batch or snapshot is None:
+                return
+            asks_again = batch[0].decision.action == Action.ASK_AGAIN
+            copies_first = asks_again and not verifying.is_our_copy(batch[0], snapshot)
+            if copies_first:
+                # From here on it cannot be taken back: the thread would be left asking nothing.
+                Delivery.objects.filter(pk=batch[0].pk).update(sent_at=timezone.now())
+            else:
+                self._mark_sending(batch, snapshot)
+            self.lease.renew()
+        release_connection()
+        if copies_first:
+            self._copy(batch, snapshot, last_check)
+        else:
+            self._send(batch, snapshot, last_check)
+
+    def _unsettled(self) -> QuerySet[Delivery]:
+        rows = Delivery.objects.filter(thread_id=self.lease.pk, due_at__isnull=False)
+        held = Q(state=State.WAITING, not_before__gt=timezone.now())
+        return rows.exclude(held).select_related("item", "decision__content").order_by("pk")
+
+    def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:
+        snapshot = self.source.read(thread.key, back_to)
+        edited = frozenset(
+            delivery.pk
+            for delivery in deliveries
+            if snapshot and delivery.decision.action == Action.ANSWER
+            for run in judging.own_runs(delivery, snapshot)[:1]
+            if not run.in_flight
+            and self.source.edited_before(thread.key, delivery.item.checkpoint_id, run)
+        )
+        return Evidence(snapshot, edited, self.source.repeats_ids())
+
+    def _take_stock(
+        self, as_read: Thread, deliveries: list[Delivery], evidence: Evidence
+    ) -> list[Delivery]:
+        thread = lifecycle.lock_thread(as_read.pk)
+        snapshot, unsent = evidence.snapshot, []
+        for delivery in deliveries:
+            # Step 2: a waiting one can have a run too, after a restore from a backup.
+            if delivery.state != State.WAITING or (
+                snapshot and judging.own_runs(delivery, snapshot)
+            ):
+                following.follow(delivery, evidence)
+            else:
+                unsent.append(delivery)
+        batch = verifying.ready(unsent, snapshot)
+        if batch:
+            return batch
+        if thread.revision == as_read.revision:
+            mirror.apply(thread, snapshot, Reader.of(thread.inbox_id))
+        if thread.revision != as_read.revision or (snapshot and snapshot.busy):
+            Thread.objects.filter(pk=thread.pk).update(stamp="")
+            if not thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
+                hints.read_soon(thread.inbox_id, thread.key)
+        return []
+
+    def _mark_sending(self, batch: Sequence[Delivery], snapshot: Snapshot) -> None:
+        """Step 4. Once this commits, no worker ever sends these again by itself."""
+        now = timezone.now()
+        for delivery in batch:
+            delivery.state, delivery.cause = State.SENDING, ""
+            delivery.sent_at, delivery.due_at, delivery.missing_since = now, now, None
+            delivery.attempts += 1
+            if delivery.decision.action == Action.ASK_AGAIN:
+                delivery.copy_id = snapshot.checkpoint_id
+            delivery.save()
+            Item.objects.filter(pk=delivery.item_id).update(seen_after_run=snapshot.newest_run_id)
+        lifecycle.touch_thread(self.lease.pk)
+        for delivery in batch:
+            audit.record(
+                "delivery.sending",
+                WORKER,
+                item=delivery.item,
+                decision=delivery.decision_id,
+                delivery=delivery.pk,
+            )
+
+    def _copy(self, batch: Sequence[Delivery], snapshot: Snapshot, last_check: LastCheck) -> None:
+        """It runs nothing, so it is safe to repeat. The next visit finds the copy and runs it."""
+        try:
+            self.source.copy(snapshot, last_check)
+        except Rejected as error:
+            return self._note_result(batch, State.FAILED, error)
+        self._note_result(batch, State.WAITING)
+
+    def _send(self, batch: Sequence[Delivery], snapshot: Snapshot, last_check: LastCheck) -> None:
+        answers = {}
+        for delivery in batch:
+            decided = delivery.decision.content.read()
+            if "resume" in decided:
+                answers[delivery.item.interrupt_id] = decided["resume"]
+        markers = [str(delivery.decision.marker) for delivery in batch]
+        run_id = ""
+        try:
+            if batch[0].decision.action == Action.END_THREAD:
+                self.source.end(snapshot, last_check)
+            else:
+                run_id = self.source.resume(snapshot, answers, markers, last_check)
+        except Unavailable as error:
+            self._note_result(batch, State.WAITING, error)  # Step 5.
+        except Rejected as error:
+            self._note_result(batch, State.FAILED, error)
+        except SourceError as error:
+            self._note_result(batch, State.SENDING, error)  # Step 6.
+        else:
+            self._note_result(batch, State.SENT, run_id=run_id)
+
+    def _note_result(
+        self,
+        batch: Sequence[Delivery],
+        state: Delivery.State,
+        error: SourceError | None = None,
+        run_id: str = "",
+    ) -> None:
+        with transaction.atomic():
+            self.lease.confirm()
+            for delivery in self._unsettled().filter(pk__in=[each.pk for each in batch]):
+                if state == State.FAILED:
+                    outcomes.settle(delivery, state, str(error))
+                    continue
+                wait = backoff(delivery.attempts, error) if error else timedelta(seconds=0.1)
+                delivery.state, delivery.run_id = state, run_id
+                delivery.cause, delivery.due_at = str(error or ""), timezone.now() + wait
+                if state == State.WAITING and delivery.decision.action != Action.ASK_AGAIN:
+                    delivery.sent_at = None
+                delivery.save()
+            lifecycle.touch_thread(self.lease.pk)
+
+
+def _while_fresh() -> LastCheck:
+    # Both clocks: the steady one stands still while a machine is suspended.
+    steady, wall = time.monotonic(), time.time()
+
+    def check() -> None:
+        if max(time.monotonic() - steady, time.time() - wall) > FRESH_SECONDS:
+            raise Unavailable("The check of the thread had grown old, so it will be made again.")
+
+    return check

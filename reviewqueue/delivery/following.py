@@ -1,0 +1,104 @@
+"""Steps 6 and 7: follows a request that may have left, until its outcome is known."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from reviewqueue import lifecycle
+from reviewqueue.delivery import judging, outcomes
+from reviewqueue.delivery.judging import Verdict
+from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.sources.base import Snapshot
+
+State, Action = Delivery.State, Decision.Action
+
+PATIENCE = timedelta(seconds=30)
+NO_TRACE = "It may have been sent, but the deployment shows no trace of it."
+THREAD_GONE = "It may have been sent, but the thread no longer exists on the deployment."
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Everything read from the deployment, so that no request is made inside a transaction."""
+
+    snapshot: Snapshot | None
+    edited: frozenset[int]  # Deliveries whose run started from a state that someone had rewritten.
+    repeats_ids: bool
+
+
+def follow(delivery: Delivery, evidence: Evidence) -> None:
+    snapshot = evidence.snapshot
+    if snapshot is None:
+        return _give_up(delivery, THREAD_GONE)
+    if delivery.decision.action == Action.END_THREAD:
+        verdict = judging.judge_ending(delivery, snapshot)
+        return _conclude(delivery, verdict, snapshot) if verdict else _keep_looking(delivery)
+    runs = judging.own_runs(delivery, snapshot)
+    if not runs:
+        return _keep_looking(delivery)
+    delivery.run_id = runs[0].id
+    if runs[0].in_flight or (snapshot.busy and runs[0] is snapshot.runs[0]):
+        return _await_run(delivery)
+    others = Item.objects.filter(thread_id=delivery.thread_id).exclude(
+        position=delivery.item.position
+    )
+    verdict = judging.judge(
+        delivery,
+        snapshot,
+        siblings=set(others.values_list("interrupt_id", flat=True)),
+        edited=delivery.pk in evidence.edited,
+        repeats_ids=evidence.repeats_ids,
+    )
+    _conclude(delivery, verdict, snapshot)
+
+
+def _await_run(delivery: Delivery) -> None:
+    if delivery.state == State.UNKNOWN:
+        outcomes.revive(delivery.decision, delivery.item)
+    delivery.state, delivery.cause, delivery.missing_since = State.SENT, "", None
+    delivery.due_at = _next_look(delivery, longest=timedelta(seconds=5))
+    delivery.save()
+
+
+def _keep_looking(delivery: Delivery) -> None:
+    now = timezone.now()
+    delivery.missing_since = delivery.missing_since or now
+    if delivery.state == State.UNKNOWN or now - delivery.missing_since >= PATIENCE:
+        return _give_up(delivery, NO_TRACE)
+    delivery.due_at = _next_look(delivery, longest=timedelta(seconds=2))
+    delivery.save()
+
+
+def _give_up(delivery: Delivery, cause: str) -> None:
+    """A person must choose now. We never resend, but a late request is still looked for."""
+    later = _next_look(delivery, longest=timedelta(hours=1))
+    if delivery.state == State.UNKNOWN:
+        delivery.due_at = later
+        delivery.save()
+    else:
+        cause = f"{cause} {delivery.cause}".strip()
+        outcomes.settle(delivery, State.UNKNOWN, cause, look_again_at=later)
+
+
+def _conclude(delivery: Delivery, verdict: Verdict, snapshot: Snapshot) -> None:
+    item, action = delivery.item, delivery.decision.action
+    delivery.raced = verdict.raced
+    if action == Action.ASK_AGAIN:
+        delivery.copy_id = snapshot.checkpoint_id or delivery.copy_id
+    elif verdict.state != State.DELIVERED and not verdict.raced and delivery.run_id:
+        # The question outlived our run. It stays this item's, so that nobody is asked it afresh.
+        Item.objects.filter(pk=item.pk).update(
+            seen_after_run=delivery.run_id, jammed=verdict.jammed
+        )
+    if action == Action.END_THREAD and verdict.state == State.DELIVERED:
+        for other in item.thread.items.filter(checkpoint_id=item.checkpoint_id).exclude(pk=item.pk):
+            if lifecycle.awaits_a_person(other):
+                lifecycle.move(other, Item.Status.DISMISSED, verdict.cause)
+    outcomes.settle(delivery, verdict.state, verdict.cause)
+
+
+def _next_look(delivery: Delivery, longest: timedelta) -> datetime:
+    now = timezone.now()
+    age = now - (delivery.sent_at or delivery.not_before)
+    return now + min(max(age / 4, timedelta(seconds=0.2)), longest)

@@ -1,0 +1,114 @@
+"""What a person can do about a decision that waits, failed or may not have arrived."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviewqueue import access, audit, lifecycle, reading
+from reviewqueue.access import Actor
+from reviewqueue.database import announce_work
+from reviewqueue.delivery import outcomes
+from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.sync import hints
+
+State, Status = Delivery.State, Item.Status
+
+
+def options(actor: Actor, item: Item, delivery: Delivery | None) -> list[str]:
+    """The names, in REMEDIES, of those that apply to an item and its latest delivery."""
+    if delivery is None or item.inbox.removed_at or not access.may_decide(actor, item.inbox):
+        return []
+    decision = delivery.decision
+    if item.status == Status.DECIDED:
+        theirs = actor.is_admin or decision.user_id == actor.user_id
+        unsent = delivery.state == State.WAITING and delivery.sent_at is None
+        return ["take_back"] if theirs and unsent else []
+    if item.status not in lifecycle.NEEDS_ATTENTION or lifecycle.awaits_a_person(item):
+        return []
+    found = ["check_again"] if delivery.due_at else []
+    if delivery.raced:
+        return [*found, "close"] if actor.is_admin else found
+    if decision.action == Decision.Action.ANSWER or actor.is_admin:
+        found.append("send_again")
+    return [*found, "reopen"]
+
+
+def take_back(actor: Actor, item_id: int, delivery_id: int) -> None:
+    with _locked(actor, item_id, delivery_id, "take_back") as (item, delivery):
+        status = outcomes.unanswered_status(item)
+        cause = f"{actor.name} took it back."
+        outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
+        _look_at_it_afresh(item)
+
+
+def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:
+    with _locked(actor, item_id, delivery_id, "check_again") as (_, delivery):
+        delivery.due_at = timezone.now()
+        delivery.save()
+
+
+def send_again(actor: Actor, item_id: int, delivery_id: int) -> None:
+    """The same decision, under the same marker, verified afresh like any other."""
+    with _locked(actor, item_id, delivery_id, "send_again") as (item, delivery):
+        _stop_looking(delivery)
+        outcomes.revive(delivery.decision, item)
+        again = Delivery.objects.create(
+            decision=delivery.decision, item=item, thread=item.thread, due_at=timezone.now()
+        )
+        audit.record(
+            "delivery.sent_again", actor, item=item, decision=again.decision_id, delivery=again.pk
+        )
+
+
+def reopen(actor: Actor, item_id: int, delivery_id: int) -> None:
+    with _locked(actor, item_id, delivery_id, "reopen") as (item, delivery):
+        _stop_looking(delivery)
+        lifecycle.move(item, outcomes.unanswered_status(item))
+        _look_at_it_afresh(item)
+        audit.record("item.reopened", actor, item=item, decision=delivery.decision_id)
+
+
+def close(actor: Actor, item_id: int, delivery_id: int) -> None:
+    """The decision's outcome stays as it is: looking into it does not change what we know."""
+    with _locked(actor, item_id, delivery_id, "close") as (item, delivery):
+        _stop_looking(delivery)
+        lifecycle.move(item, Status.SUPERSEDED, f"{actor.name} looked into it and closed it.")
+        _look_at_it_afresh(item)
+        audit.record("item.closed", actor, item=item, decision=delivery.decision_id)
+
+
+REMEDIES = {each.__name__: each for each in (take_back, check_again, send_again, reopen, close)}
+
+
+@contextmanager
+def _locked(
+    actor: Actor, item_id: int, delivery_id: int, remedy: str
+) -> Iterator[tuple[Item, Delivery]]:
+    with transaction.atomic():
+        lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+        item = access.find_item(actor, item_id)
+        access.require_decider(actor, item.inbox)
+        delivery = item.deliveries.select_related("decision").order_by("pk").last()
+        # The id stops a second click, or a stale tab, from acting on a later attempt.
+        if delivery is None or delivery.pk != delivery_id:
+            raise Conflict("This item has changed since you looked at it. Nothing was done.")
+        if remedy not in options(actor, item, delivery):
+            if remedy in options(access.OPERATOR, item, delivery):
+                raise Forbidden("Only an admin can do that to this decision.")
+            raise Conflict("That is no longer possible for this item. Nothing was done.")
+        yield item, delivery
+        announce_work()
+
+
+def _stop_looking(delivery: Delivery) -> None:
+    delivery.due_at = None
+    delivery.save()
+    Decision.objects.filter(pk=delivery.decision_id).update(unread_outcome=False)
+
+
+def _look_at_it_afresh(item: Item) -> None:
+    reading.refresh(item.pk, item.thread_id)
+    hints.read_soon(item.inbox_id, item.thread.key)

@@ -1,0 +1,76 @@
+"""Step 3: sends nothing unless the thread still asks the very question that was decided."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+
+from reviewqueue.delivery import outcomes
+from reviewqueue.models import Decision, Delivery
+from reviewqueue.sources.base import Snapshot
+from reviewqueue.sync import mirror
+
+State, Action = Delivery.State, Decision.Action
+
+BUSY = "The thread is busy with another run."
+HELD_BY_ERROR = "Another step of this thread is in error. An answer sent now could not be checked."
+THREAD_RAN = "The thread ran after the confirmation was shown, so its list was out of date."
+
+
+def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delivery]:
+    """Those to send now, together. The rest are closed, or told why they wait."""
+    current = [delivery for delivery in waiting if _still_stands(delivery, snapshot)]
+    if snapshot is None or not current:
+        return []
+    answers = [each for each in current if each.decision.action == Action.ANSWER]
+    in_flight = Delivery.objects.filter(
+        thread_id=current[0].thread_id, state__in=Delivery.IN_FLIGHT
+    )
+    if snapshot.busy or in_flight.exists():
+        chosen, cause, wait = [], BUSY, 0.5
+    elif answers and not snapshot.errors:
+        chosen, cause, wait = answers, BUSY, 0.5
+    else:
+        chosen, cause, wait = (
+            [each for each in current if each not in answers][:1],
+            HELD_BY_ERROR,
+            5,
+        )
+    for delivery in current:
+        if delivery not in chosen:
+            delivery.cause, delivery.due_at = cause, timezone.now() + timedelta(seconds=wait)
+            delivery.save()
+    return chosen
+
+
+def is_our_copy(delivery: Delivery, snapshot: Snapshot) -> bool:
+    """The first half of asking again is done, and the thread has not run since."""
+    item = delivery.item
+    return (
+        delivery.decision.action == Action.ASK_AGAIN
+        and snapshot.copied
+        and not (snapshot.pending or snapshot.errors)
+        and snapshot.parent_checkpoint_id == item.parent_checkpoint_id
+        and snapshot.newest_run_id == item.seen_after_run
+    )
+
+
+def _still_stands(delivery: Delivery, snapshot: Snapshot | None) -> bool:
+    item = delivery.item
+    if snapshot and is_our_copy(delivery, snapshot):
+        return True
+    reason = mirror.why_superseded(item, snapshot)
+    if reason or snapshot is None:
+        outcomes.settle(delivery, State.NOT_SENT, reason)
+        return False
+    if delivery.decision.action == Action.ANSWER:
+        pending = snapshot.find(item.fingerprint)
+        if pending and pending.obstacle:
+            outcomes.settle(delivery, State.FAILED, pending.obstacle)
+            return False
+    elif snapshot.newest_run_id != item.seen_after_run:
+        # These act on the whole thread, so even an answer to a sibling changes what they mean.
+        status = outcomes.unanswered_status(item)
+        outcomes.settle(delivery, State.NOT_SENT, THREAD_RAN, item_status=status)
+        return False
+    return True

@@ -1,0 +1,271 @@
+"""The controls of an open item, and the answers that a post of them means.
+
+Each part has at most one choice whose fields are drawn. A post says which that was, so anything
+typed there is either sent with that choice or refused: no other button can send or drop it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from reviewqueue import jsontext
+from reviewqueue.display import render_diff
+from reviewqueue.fields import FreeForm, ValueForm
+from reviewqueue.jsontext import Json
+from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question, Tone
+
+_TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)
+
+
+@dataclass(frozen=True)
+class Button:
+    """Choices are posted by position, since their ids are an agent's text."""
+
+    name: str  # "send" decides; "pick" draws the choice's fields first.
+    value: str
+    label: str
+    choice: Choice
+    primary: bool = False
+    exact: str = ""
+
+
+class PartForm:
+    def __init__(self, index: int, part: Part, html: str, posted: Mapping[str, str]) -> None:
+        self.index, self.part, self.description = index, part, html
+        self.prefix = f"p{index}"
+        self.errors: list[str] = []
+        self.text_errors: list[str] = []
+        self._posted = posted
+        self.drawn = self.at(posted.get(f"{self.prefix}-drawn"))
+        self.chosen = self.at(posted.get(f"{self.prefix}-choice"))
+        self.fixed_value: Json | Missing = Missing.VALUE
+        self.draw(self.drawn or self.default, keep=self.drawn is not None)
+
+    def at(self, position: str | None) -> Choice | None:
+        return {str(n): choice for n, choice in enumerate(self.part.choices)}.get(position or "")
+
+    @property
+    def default(self) -> Choice | None:
+        """A question that is mainly to be filled in shows its fields at once."""
+        first = self.part.choices[0]
+        return first if first.asks not in (Asks.NOTHING, Asks.OPTIONAL_TEXT) else None
+
+    @property
+    def has_no_alternative(self) -> bool:
+        return self.part.choices == (self.default,)
+
+    @property
+    def approval(self) -> Choice | None:
+        found = [c for c in self.part.choices if c.tone == Tone.YES and c.asks == Asks.NOTHING]
+        return found[0] if len(found) == 1 else None
+
+    def label(self, choice: Choice) -> str:
+        """On the control that selects a choice, which for an edit is not the one that sends."""
+        edits = [each for each in self.part.choices if each.asks == Asks.ARGS]
+        return "Edit" if edits == [choice] else choice.label
+
+    def options(self) -> list[tuple[str, Choice]]:
+        return [(self.label(choice), choice) for choice in self.part.choices]
+
+    def draw(self, choice: Choice | None, *, keep: bool = False) -> None:
+        posted = self._posted if keep else None
+        self.drawn = choice
+        self.fields: ValueForm | FreeForm | None = None
+        self.text = (posted or {}).get(f"{self.prefix}-text", "").replace("\r\n", "\n")
+        if choice and choice.asks == Asks.ARGS:
+            self.fields = ValueForm(
+                f"{self.prefix}-a",
+                schema=self.part.args_schema,
+                initial=self.part.args,
+                posted=posted,
+            )
+        elif choice and choice.asks == Asks.VALUE and choice.schema is None:
+            self.fields = FreeForm(
+                f"{self.prefix}-v", suggestions=choice.suggestions, posted=posted
+            )
+        elif choice and choice.asks == Asks.VALUE:
+            self.fields = ValueForm(f"{self.prefix}-v", schema=choice.schema, posted=posted)
+
+    @property
+    def drawn_position(self) -> str:
+        return str(self.part.choices.index(self.drawn)) if self.drawn else ""
+
+    @property
+    def edits(self) -> bool:
+        return bool(self.drawn and self.drawn.asks == Asks.ARGS)
+
+    @property
+    def takes_text(self) -> bool:
+        return bool(self.drawn and self.drawn.asks in _TEXTS)
+
+    @property
+    def diff(self) -> str:
+        if not (self.edits and self.fields) or self.fields.value is Missing.VALUE:
+            return ""
+        return render_diff(self.part.args, self.fields.value)
+
+    @property
+    def typed_something(self) -> bool:
+        return bool(
+            (self.takes_text and self.text.strip()) or (self.fields and self.fields.changed)
+        )
+
+    def answer(self) -> Answer | None:
+        """None, with the reason beside its field, when the post is not yet an answer."""
+        choice = self.chosen
+        if choice is None:
+            self.errors.append("Choose what to do with this.")
+            return None
+        if self.fixed_value is not Missing.VALUE:
+            return Answer(choice.id, value=self.fixed_value)
+        if choice != self.drawn:
+            if self.drawn and self.typed_something:
+                self.errors.append(
+                    f"“{choice.label}” would leave out what you entered for "
+                    f"“{self.label(self.drawn)}”. Send that, or clear it first."
+                )
+                return None
+            if choice.asks != Asks.NOTHING:
+                self.draw(choice)
+        if choice.asks in _TEXTS:
+            return Answer(choice.id, text=self.text if self.text.strip() else None)
+        if choice.asks == Asks.NOTHING or self.fields is None:
+            return Answer(choice.id)
+        if not self.fields.is_valid or self.fields.value is Missing.VALUE:
+            return None
+        if choice.asks == Asks.VALUE:
+            return Answer(choice.id, value=self.fields.value)
+        return self._edit(choice, self.fields.value)
+
+    def _edit(self, choice: Choice, edited: Json) -> Answer | None:
+        original = self.part.args
+        if not isinstance(edited, dict) or original.keys() - edited.keys():
+            self.errors.append("An edit can change the arguments, but cannot leave any out.")
+            return None
+        changed = {
+            name: value
+            for name, value in edited.items()
+            if name not in original or not jsontext.same(value, original[name])
+        }
+        return Answer(choice.id, args=changed)
+
+    def add_problem(self, problem: Problem) -> None:
+        if problem.field == "text" and self.takes_text:
+            self.text_errors.append(problem.message)
+        elif self.fields and (problem.path or problem.field == "value"):
+            self.fields.add_error(problem.path, problem.message)
+        else:
+            self.errors.append(problem.message)
+
+
+class AnswerForm:
+    def __init__(
+        self,
+        question: Question,
+        descriptions: Sequence[str],
+        posted: Mapping[str, str] | None = None,
+    ) -> None:
+        posted = posted or {}
+        self.errors: list[str] = []
+        self.parts = [
+            PartForm(index, part, html, posted)
+            for index, (part, html) in enumerate(zip(question.parts, descriptions, strict=True))
+        ]
+        self.single = self.parts[0] if len(self.parts) == 1 else None
+        self.sending = "send" in posted
+        self.approves_all = posted.get("send") == "all"
+        if self.single:
+            self._read_single(self.single, posted)
+        else:
+            self._read_several(posted)
+
+    def _read_single(self, part: PartForm, posted: Mapping[str, str]) -> None:
+        position, _, fixed = posted.get("send", "").partition(":")
+        if "pick" in posted:
+            picked = part.at(posted["pick"])
+            part.draw(picked or part.default)
+        elif "reset" in posted:
+            part.draw(part.drawn)
+        part.chosen = part.at(position) if self.sending else part.drawn
+        if part.chosen and _is_boolean(part.chosen):
+            part.fixed_value = {"true": True, "false": False}.get(fixed, Missing.VALUE)
+
+    def _read_several(self, posted: Mapping[str, str]) -> None:
+        for part in self.parts:
+            if posted.get("reset") == str(part.index):
+                part.draw(part.drawn)
+            if part.has_no_alternative:
+                part.chosen = part.default
+            if not self.sending and part.chosen and part.chosen != part.drawn:
+                part.draw(part.chosen)
+
+    @property
+    def can_approve_all(self) -> bool:
+        return len(self.parts) > 1 and all(part.approval for part in self.parts)
+
+    def answers(self) -> list[Answer] | None:
+        if self.approves_all:
+            if not self.can_approve_all or any(
+                part.chosen not in (None, part.approval) for part in self.parts
+            ):
+                self.errors.append(
+                    "You chose something else for some of these, so they were not all approved. "
+                    "Use “Send answers” to send what you chose."
+                )
+                return None
+            for part in self.parts:
+                part.chosen = part.approval
+        found = [part.answer() for part in self.parts]
+        complete = [answer for answer in found if answer]
+        return complete if len(complete) == len(found) else None
+
+    def add_problems(self, problems: Sequence[Problem]) -> None:
+        for problem in problems:
+            if problem.part is not None and problem.part < len(self.parts):
+                self.parts[problem.part].add_problem(problem)
+            elif self.single:
+                self.single.add_problem(problem)
+            else:
+                self.errors.append(problem.message)
+
+    @property
+    def shows_fields(self) -> bool:
+        """A yes-or-no value is two buttons, and needs no field."""
+        return not (self.single and self.single.drawn and _is_boolean(self.single.drawn))
+
+    @property
+    def can_cancel(self) -> bool:
+        return bool(self.single and self.single.drawn != self.single.default)
+
+    def buttons(self) -> list[Button]:
+        """For a question with one part."""
+        if (part := self.single) is None:
+            return []
+        found = []
+        for position, choice in enumerate(part.part.choices):
+            value = str(position)
+            if choice != part.drawn and self.can_cancel:
+                continue
+            if _is_boolean(choice):
+                found.append(Button("send", f"{value}:true", "Yes", choice, exact="true"))
+                found.append(Button("send", f"{value}:false", "No", choice, exact="false"))
+            elif choice == part.drawn:
+                found.append(Button("send", value, _sending_label(choice), choice, primary=True))
+            elif choice.asks == Asks.NOTHING:
+                found.append(Button("send", value, choice.label, choice, choice == part.approval))
+            else:
+                found.append(Button("pick", value, part.label(choice), choice))
+        return found
+
+
+def _is_boolean(choice: Choice) -> bool:
+    schema = choice.schema
+    return (
+        choice.asks == Asks.VALUE
+        and isinstance(schema, dict)
+        and schema.get("type") == "boolean"
+        and not schema.keys() & {"const", "enum"}
+    )
+
+
+def _sending_label(choice: Choice) -> str:
+    return {"Respond": "Send response", "Answer": "Send answer"}.get(choice.label, choice.label)

@@ -1,0 +1,88 @@
+"""What a person sees when a request cannot be served. None of it needs the database."""
+
+import logging
+from collections.abc import Callable
+
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.middleware.csrf import get_token
+from django.template.loader import render_to_string
+
+from reviewqueue.errors import Refused
+from reviewqueue.web.guard import is_htmx
+
+logger = logging.getLogger(__name__)
+
+DATABASE_AWAY = (
+    "The database is not available, so this could not be confirmed as recorded, and nothing is "
+    "sent without a record. Try again in a moment: it will not count twice."
+)
+_HEADLINES = {403: "Not allowed", 404: "Not found", 409: "Too late", 503: "Database unavailable"}
+_SECRET_FIELDS = ("password", "api_key", "headers", "csrf")
+
+
+class Failures:
+    def __init__(self, handle: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.handle = handle
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        # PostgreSQL cannot even compare a string that holds NUL.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return failure(request, 400, "The address holds a NUL character.")
+        return self.handle(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refused):
+            return failure(request, error.status, str(error))
+        if isinstance(error, DatabaseError | InterfaceError):
+            logger.error("A request met a database error (%s).", type(error).__name__)
+            return failure(request, 503, DATABASE_AWAY, can_retry=True)
+        return None
+
+
+def failure(
+    request: HttpRequest, status: int, message: str, *, can_retry: bool = False
+) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=status)
+    if is_htmx(request):
+        # The page shows this beside the form, which keeps what was typed.
+        return HttpResponse(message, content_type="text/plain; charset=utf-8", status=status)
+    context: dict[str, object] = {
+        "headline": _HEADLINES.get(status, "That did not work"),
+        "message": message,
+    }
+    if can_retry and request.method == "POST":
+        context |= {"csrf_token": get_token(request), "action": request.get_full_path()}
+        context["posted"] = [
+            (name, value)
+            for name, values in request.POST.lists()
+            for value in values
+            if not any(secret in name for secret in _SECRET_FIELDS)
+        ]
+    return HttpResponse(render_to_string("failure.html", context), status=status)
+
+
+def csrf_failed(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if "Origin" in reason or "Referer" in reason:
+        message = (
+            "The form came from another address than this server expects, so nothing was done. "
+            "An admin should set REVIEW_INBOX_URL to the address that people use."
+        )
+    else:
+        message = (
+            "This page is too old to be trusted, so nothing was done. Reload it and try again."
+        )
+    return failure(request, 403, message)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return failure(request, 400, "The request is malformed, or has too many fields.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return failure(request, 404, "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return failure(request, 500, "Something went wrong on the server. Its log has the details.")

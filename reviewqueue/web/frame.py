@@ -1,0 +1,101 @@
+"""What surrounds every page: the inboxes and views with their counts, and any warnings."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from reviewqueue import health, listing
+from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.health import Trouble
+from reviewqueue.models import Decision, Inbox, Item
+from reviewqueue.web.place import ALL, VIEWS, Place
+
+
+@dataclass(frozen=True)
+class Link:
+    key: str
+    label: str
+    icon: str
+    url: str
+    count: int
+    current: bool
+    trouble: Trouble | None = None
+
+
+class Frame:
+    def __init__(self, actor: Actor, place: Place | None = None, section: str = "queue") -> None:
+        self.actor, self.place, self.section = actor, place or Place(), section
+
+    @cached_property
+    def inboxes(self) -> list[Inbox]:
+        visible = visible_inboxes(self.actor).filter(removed_at=None)
+        return list(visible.select_related("sync").order_by("name", "pk"))
+
+    @cached_property
+    def counts(self) -> Counter[tuple[int, str]]:
+        return listing.counts(tuple(inbox.pk for inbox in self.inboxes))
+
+    @cached_property
+    def troubles(self) -> dict[int, Trouble]:
+        return health.troubles(self.inboxes)
+
+    @cached_property
+    def no_worker(self) -> bool:
+        return bool(self.inboxes) and not health.live_workers()
+
+    @cached_property
+    def bad_news(self) -> list[Decision]:
+        """This person's own decisions that did not go through, until they have looked."""
+        theirs = Decision.objects.filter(user_id=self.actor.user_id or 0, unread_outcome=True)
+        visible = theirs.filter(item__inbox__in=visible_inboxes(self.actor))
+        return list(visible.select_related("item").order_by("pk")[:3])
+
+    def count(self, view: str) -> int:
+        inboxes = self.place.inboxes(self.inboxes)
+        return sum(self.counts[i.pk, status] for i in inboxes for status in VIEWS[view].statuses)
+
+    def open_count(self) -> int:
+        return self.count("open")
+
+    def view_links(self) -> list[Link]:
+        here = self.place.view if self.section == "queue" else ""
+        return [
+            Link(key, v.label, v.icon, self.place.at(view=key).url, self.count(key), key == here)
+            for key, v in VIEWS.items()
+        ]
+
+    def inbox_links(self) -> list[Link]:
+        here = self.place.inbox if self.section == "queue" else ""
+        links = [
+            Link(
+                inbox.slug,
+                inbox.name,
+                "dot",
+                self.place.at(inbox=inbox.slug).url,
+                self.counts[inbox.pk, Item.Status.OPEN],
+                inbox.slug == here,
+                self.troubles.get(inbox.pk),
+            )
+            for inbox in self.inboxes
+        ]
+        total = sum(link.count for link in links)
+        everything = self.place.at(inbox=ALL).url
+        return [Link(ALL, "All inboxes", "layers", everything, total, here == ALL), *links]
+
+
+def framed(
+    request: HttpRequest,
+    actor: Actor,
+    section: str,
+    template: str,
+    context: dict[str, object],
+    status: int = 200,
+) -> HttpResponse:
+    """A page other than the queue."""
+    frame = Frame(actor, Place(inbox=request.session.get("inbox", ALL)), section)
+    if not frame.place.inboxes(frame.inboxes):
+        frame.place = Place()
+    return render(request, template, context | {"frame": frame, "actor": actor}, status=status)

@@ -1,0 +1,65 @@
+"""Every page names who may open it, and gets that person as an Actor."""
+
+from collections.abc import Callable
+from enum import Enum
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import resolve_url
+from django_htmx.http import HttpResponseClientRedirect
+
+from reviewqueue.access import Actor, require_admin
+from reviewqueue.errors import Forbidden
+
+View = Callable[Concatenate[HttpRequest, Actor, ...], HttpResponseBase]
+
+
+class Who(Enum):
+    SIGNED_IN = "signed in"  # The view then limits itself to that person's inboxes.
+    AUDITORS = "auditors and admins"
+    ADMINS = "admins"
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    details = getattr(request, "htmx", None)
+    return bool(details) and not getattr(details, "history_restore_request", False)
+
+
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
+    """Load a whole new page, whether or not htmx made the request."""
+    if is_htmx(request):
+        return HttpResponseClientRedirect(url)
+    return HttpResponse(status=303, headers={"Location": url})
+
+
+def allow(who: Who, *methods: str) -> Callable[[View], Callable[..., HttpResponseBase]]:
+    allowed = methods or ("GET",)
+
+    def decorate(view: View) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def guarded(request: HttpRequest, /, **parameters: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return _sign_in_first(request)
+            actor = Actor.of(request.user, "browser")
+            if who == Who.ADMINS:
+                require_admin(actor)
+            if who == Who.AUDITORS and not actor.reads_everything:
+                raise Forbidden("Only auditors and admins can see this.")
+            if request.method not in allowed:
+                return HttpResponseNotAllowed(allowed)
+            return view(request, actor, **parameters)
+
+        return guarded
+
+    return decorate
+
+
+def _sign_in_first(request: HttpRequest) -> HttpResponseBase:
+    if is_htmx(request):
+        # Leaving the page would lose what is being typed on it.
+        message = "You have been signed out. Sign in in another tab, then try again."
+        return HttpResponse(message, content_type="text/plain", status=401)
+    back_to = request.get_full_path() if request.method == "GET" else resolve_url("queue")
+    return redirect_to_login(back_to)

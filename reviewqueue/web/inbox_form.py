@@ -1,0 +1,113 @@
+"""The page's form for an inbox. The registry does the checking, as it does for API and CLI."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_user_model
+
+from reviewqueue.access import Role
+from reviewqueue.errors import Refused
+from reviewqueue.inboxes import members
+from reviewqueue.inboxes.credentials import Credentials, Undecryptable, header_lines
+from reviewqueue.inboxes.registry import Settings
+from reviewqueue.models import Inbox
+
+# The server never sends a secret back, so htmx keeps what was typed while the form is redrawn.
+_SECRET = {"autocomplete": "off", "spellcheck": "false", "hx-preserve": "true"}
+
+
+class SecretLines(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class InboxForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    url = forms.CharField(
+        label="Deployment URL",
+        help_text="The server's address, or a Studio link to it.",
+        widget=forms.TextInput({"placeholder": "http://127.0.0.1:2024", "spellcheck": "false"}),
+    )
+    graph = forms.CharField(
+        label="Graph or assistant id",
+        required=False,
+        help_text="Leave it empty for every graph that has no inbox of its own.",
+        widget=forms.TextInput({"list": "graphs", "spellcheck": "false"}),
+    )
+    api_key = forms.CharField(
+        label="API key",
+        required=False,
+        help_text="Optional. It is stored encrypted and never shown again.",
+        widget=forms.PasswordInput(_SECRET | {"autocomplete": "new-password"}),
+    )
+    remove_api_key = forms.BooleanField(label="Remove the stored key", required=False)
+    headers = forms.CharField(
+        label="Extra headers",
+        required=False,
+        help_text="Optional. One to a line, as Name: value. They are stored like the key.",
+        widget=SecretLines(_SECRET | {"rows": "2"}),
+    )
+    remove_headers = forms.BooleanField(label="Remove the stored headers", required=False)
+    reviewers_may_end = forms.BooleanField(
+        label="Reviewers may end threads",
+        required=False,
+        initial=True,
+        help_text="Admins always may.",
+    )
+    send_strings = forms.BooleanField(
+        label="Send arguments as strings",
+        required=False,
+        help_text="For graphs written for Agent Inbox that expect every argument as a string.",
+    )
+
+    def __init__(self, data: Any, inbox: Inbox | None = None) -> None:
+        current = members.names(inbox) if inbox else []
+        shown = ("name", "url", "graph", "reviewers_may_end", "send_strings")
+        initial = {name: getattr(inbox, name) for name in shown} if inbox else {}
+        super().__init__(
+            data,
+            initial=initial | {"members": current},
+            label_suffix="",
+            use_required_attribute=False,
+        )
+        reviewers = get_user_model().objects.filter(role=Role.REVIEWER, is_active=True)
+        names = sorted({*reviewers.values_list("username", flat=True), *current})
+        self.fields["members"] = forms.MultipleChoiceField(
+            choices=[(name, name) for name in names],
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
+        self._describe_stored(inbox)
+
+    def _describe_stored(self, inbox: Inbox | None) -> None:
+        try:
+            stored = Credentials.of(inbox) if inbox else Credentials()
+        except Undecryptable as error:
+            self.fields["api_key"].help_text = str(error)
+            return
+        if stored.api_key:
+            self.fields["api_key"].help_text = "A key is stored. Leave this empty to keep it."
+        else:
+            del self.fields["remove_api_key"]
+        if stored.headers:
+            names = ", ".join(name for name, _ in stored.headers)
+            self.fields["headers"].help_text = f"Stored: {names}. Leave this empty to keep them."
+        else:
+            del self.fields["remove_headers"]
+
+    def settings(self) -> Settings:
+        given = self.cleaned_data
+        headers = header_lines(given.get("headers", "").splitlines())
+        return Settings(
+            name=given.get("name"),
+            url=given.get("url", ""),
+            graph=given.get("graph"),
+            api_key=given.get("api_key") or ("" if given.get("remove_api_key") else None),
+            headers=headers or ([] if given.get("remove_headers") else None),
+            send_strings=given["send_strings"],
+            reviewers_may_end=given["reviewers_may_end"],
+        )
+
+    def refuse(self, refusal: Refused) -> None:
+        field = getattr(refusal, "field", None)
+        self.add_error(field if field in self.fields else None, str(refusal))

@@ -1,0 +1,98 @@
+"""Registering inboxes."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from reviewqueue import access, health
+from reviewqueue.access import Actor
+from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.inboxes import credentials, members, registry
+from reviewqueue.models import Delivery, Inbox, Item
+from reviewqueue.sources.base import SourceError
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to, is_htmx
+from reviewqueue.web.inbox_form import InboxForm
+from reviewqueue.web.place import Place
+
+
+@allow(Who.AUDITORS)
+def index(request: HttpRequest, actor: Actor) -> HttpResponse:
+    live = Inbox.objects.filter(removed_at=None).select_related("sync").order_by("name")
+    inboxes = list(live.annotate(rule_count=Count("rules")).prefetch_related("memberships__user"))
+    troubles = health.troubles(inboxes)
+    rows = [(inbox, troubles.get(inbox.pk)) for inbox in inboxes]
+    return framed(request, actor, "inboxes", "inboxes/index.html", {"rows": rows})
+
+
+@allow(Who.ADMINS, "GET", "POST")
+def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug) if slug else None
+    form = InboxForm(request.POST if request.method == "POST" else None, inbox)
+    context: dict[str, object] = {"form": form, "inbox": inbox}
+    try:
+        if "check" in request.POST:
+            form.errors.pop("name", None)
+            context |= _check(actor, inbox, form)
+        elif form.is_valid():
+            return _save(request, actor, inbox, form)
+    except (Invalid, Conflict, NotFound) as refusal:
+        form.refuse(refusal)
+    typed_secrets = request.POST.get("api_key") or request.POST.get("headers")
+    context["secrets_dropped"] = typed_secrets and not is_htmx(request)
+    if inbox and inbox.sealed_hook_secret:
+        context["hook_url"] = _hook_url(request, inbox)
+    status = 422 if form.errors else 200
+    return framed(request, actor, "inboxes", "inboxes/edit.html", context, status)
+
+
+@allow(Who.ADMINS, "POST")
+def pause(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    paused = request.POST.get("paused") == "yes"
+    inbox = registry.change(actor, access.find_inbox(actor, slug), registry.Settings(paused=paused))
+    messages.success(request, f"{'Paused' if paused else 'Resumed'} {inbox.name}.")
+    return go_to(request, reverse("inboxes"))
+
+
+@allow(Who.ADMINS, "GET", "POST")
+def remove(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    if request.method == "POST":
+        registry.remove(actor, inbox)
+        messages.success(request, f"Removed {inbox.name}. Its history stays.")
+        return go_to(request, reverse("inboxes"))
+    context = {
+        "inbox": inbox,
+        "open": inbox.items.filter(status=Item.Status.OPEN).count(),
+        "unsent": Delivery.objects.filter(item__inbox=inbox, state__in=Delivery.LIVE).count(),
+    }
+    return framed(request, actor, "inboxes", "inboxes/remove.html", context)
+
+
+def _check(actor: Actor, inbox: Inbox | None, form: InboxForm) -> dict[str, object]:
+    if form.errors:
+        return {}
+    try:
+        graphs = registry.check(actor, registry.draft(inbox or Inbox(), form.settings()))
+    except SourceError as error:
+        return {"checked": True, "problem": str(error)}
+    return {"checked": True, "graphs": graphs}
+
+
+def _save(request: HttpRequest, actor: Actor, inbox: Inbox | None, form: InboxForm) -> HttpResponse:
+    given = form.settings()
+    with transaction.atomic():
+        saved = registry.change(actor, inbox, given) if inbox else registry.add(actor, "", given)
+        members.replace(actor, saved, form.cleaned_data["members"])
+    messages.success(request, f"{'Saved' if inbox else 'Added'} {saved.name}.")
+    return go_to(request, reverse("inboxes") if inbox else Place(inbox=saved.slug).url)
+
+
+def _hook_url(request: HttpRequest, inbox: Inbox) -> str:
+    try:
+        secret = credentials.unseal(inbox.sealed_hook_secret)
+    except credentials.Undecryptable:
+        return ""
+    return request.build_absolute_uri(reverse("hook", args=[inbox.pk, secret]))

@@ -1,0 +1,157 @@
+"""One item: seeing it, answering it, and acting on its thread."""
+
+import json
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from reviewqueue import access, deciding
+from reviewqueue.access import Actor
+from reviewqueue.display import visible
+from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.listing import cursor_at
+from reviewqueue.models import Decision, Item
+from reviewqueue.questions.model import InvalidAnswer
+from reviewqueue.reading import Reader
+from reviewqueue.web import panes
+from reviewqueue.web.guard import Who, allow, is_htmx
+from reviewqueue.web.panes import ItemPane
+
+
+@allow(Who.SIGNED_IN)
+def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    response = _show(request, ItemPane(actor, access.find_item(actor, item_id)))
+    if is_htmx(request):
+        # htmx follows redirects unseen, so this is where it learns which item is on screen.
+        header = (
+            "HX-Replace-Url" if request.headers.get("HX-Trigger") == "reload" else "HX-Push-Url"
+        )
+        response[header] = request.get_full_path()
+    return response
+
+
+@allow(Who.SIGNED_IN)
+def payload(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    asked = access.find_item(actor, item_id).content.asked()
+    return HttpResponse(json.dumps(asked.payload, indent=2), content_type="text/plain")
+
+
+@allow(Who.SIGNED_IN, "POST")
+def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    """Decides when a sending button was pressed, and otherwise draws the form again."""
+    found = access.find_item(actor, item_id)
+    version = request.POST.get("version", "")
+    pane = None
+    try:
+        deciding.require_answerable(actor, found)
+        if version != found.version:
+            raise deciding.FormChanged
+        pane = ItemPane(actor, found, request.POST.dict())
+        if not pane.form.sending:
+            if "preview" in request.POST:
+                pane.exact = _exact(pane)
+            return _show(request, pane)
+        if (answers := pane.form.answers()) is not None:
+            return _move_on(request, actor, deciding.decide(actor, item_id, answers, version))
+    except Conflict as refusal:
+        return _refused(request, actor, item_id, refusal)
+    except InvalidAnswer as invalid:
+        if pane is None:
+            raise
+        pane.form.add_problems(invalid.problems)
+    pane.refusal = "Nothing was sent. See the message beside the field."
+    return _show(request, pane, 422)
+
+
+@allow(Who.SIGNED_IN, "POST")
+def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    """The diff and the exact value, as the reviewer types."""
+    found = access.find_item(actor, item_id)
+    access.require_decider(actor, found.inbox)
+    if found.status != Item.Status.OPEN or request.POST.get("version") != found.version:
+        return HttpResponse(status=204)
+    pane = ItemPane(actor, found, request.POST.dict())
+    pane.exact = _exact(pane)
+    return render(request, "item/previews.html", {"pane": pane})
+
+
+@allow(Who.SIGNED_IN, "GET", "POST")
+def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    if not access.may_end_threads(actor, access.find_item(actor, item_id).inbox):
+        raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
+    return _confirmed(request, actor, item_id, Decision.Action.END_THREAD, deciding.end_thread)
+
+
+@allow(Who.SIGNED_IN, "GET", "POST")
+def ask_again(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    access.require_decider(actor, access.find_item(actor, item_id).inbox)
+    return _confirmed(request, actor, item_id, Decision.Action.ASK_AGAIN, deciding.ask_again)
+
+
+def _confirmed(
+    request: HttpRequest,
+    actor: Actor,
+    item_id: int,
+    action: str,
+    act: Callable[[Actor, int, str], Decision],
+) -> HttpResponse:
+    refusal = ""
+    if request.method == "POST":
+        try:
+            return _move_on(request, actor, act(actor, item_id, request.POST.get("version", "")))
+        except Conflict as conflict:
+            refusal = str(conflict)
+    pane = ItemPane(actor, access.find_item(actor, item_id), refusal=refusal, confirming=action)
+    if not (pane.may_end if action == Decision.Action.END_THREAD else pane.may_ask_again):
+        pane = ItemPane(actor, pane.item, refusal=refusal)
+    return _show(request, pane, 409 if refusal else 200)
+
+
+def _exact(pane: ItemPane) -> dict[str, object]:
+    # On a copy, because an answer that is still being typed should not be told off.
+    trial = ItemPane(pane.actor, pane.item, pane.posted).form
+    if (answers := trial.answers()) is None:
+        return {"problem": "It appears here once the answer is complete."}
+    try:
+        current = Reader.of(pane.item.inbox_id).read(pane.item.content.asked())
+        return {"value": current.resume(answers, pane.actor.name)}
+    except InvalidAnswer as invalid:
+        return {"problem": str(invalid)}
+
+
+def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict) -> HttpResponse:
+    """Never on the old form, whose fields may mean something else now. The typing is handed back."""
+    typed = [
+        value
+        for name, value in request.POST.dict().items()
+        if name.startswith("p")
+        and "-" in name
+        and not name.endswith(("-drawn", "-choice", "-kind"))
+        if value.strip() and (name.endswith("-text") or len(value) > 1)
+    ]
+    pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal), not_taken=typed)
+    return _show(request, pane, 409)
+
+
+def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResponse:
+    chosen = ", ".join(each.label for each in decision.chosen.all())
+    messages.success(request, visible(f"{chosen}: {decision.item.title}"[:120]))
+    frame = panes.frame_for(request, actor)
+    place = frame.place
+    selection = place.selection(frame.inboxes)
+    if place.view != "open":
+        url = place.item_url(decision.item)
+    elif following := selection.next_open(decision.item):
+        # The list follows the reviewer on to the next page, and round to the first.
+        pages = (place, place.at(), place.at(after=cursor_at(decision.item)))
+        holding = (p for p in pages if following in selection.page(panes.PAGE_SIZE, p.after).items)
+        url = next(holding, place).item_url(following)
+    else:
+        url = place.at().url
+    return HttpResponse(status=303, headers={"Location": url})
+
+
+def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:
+    return panes.show(request, panes.frame_for(request, pane.actor), pane, status)

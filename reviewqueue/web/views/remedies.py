@@ -1,0 +1,77 @@
+"""The buttons on a decision that waits, failed or may not have arrived."""
+
+import re
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+
+from reviewqueue import access
+from reviewqueue.access import Actor
+from reviewqueue.delivery import recovery
+from reviewqueue.errors import Conflict, Forbidden, Invalid, Refused
+from reviewqueue.models import Delivery, Item
+from reviewqueue.web import panes
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.panes import ItemPane
+
+_DONE = {
+    "take_back": "Taken back. Nothing was sent.",
+    "check_again": "Looking for it on the deployment again.",
+    "send_again": "It will be sent again if the question is still the same.",
+    "reopen": "Reopened.",
+    "close": "Closed.",
+}
+MOST_AT_ONCE = 200
+
+
+@allow(Who.SIGNED_IN, "POST")
+def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item = access.find_item(actor, item_id)
+    access.require_decider(actor, item.inbox)
+    remedy, delivery = request.POST.get("remedy", ""), request.POST.get("delivery", "")
+    if remedy not in recovery.REMEDIES or not re.fullmatch("[0-9]{1,18}", delivery):
+        raise Invalid("The form is incomplete. Reload the page and try again.")
+    frame = panes.frame_for(request, actor)
+    try:
+        recovery.REMEDIES[remedy](actor, item_id, int(delivery))
+    except Conflict as refusal:
+        pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal))
+        return panes.show(request, frame, pane, 409)
+    messages.success(request, _DONE[remedy])
+    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item)})
+
+
+@allow(Who.SIGNED_IN, "GET", "POST")
+def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """Lists what can be sent again, and then says what came of each one ticked."""
+    if actor.role == access.Role.AUDITOR:
+        raise Forbidden("Auditors cannot send anything.")
+    frame = panes.frame_for(request, actor)
+    place = frame.place.at(view="attention")
+    context: dict[str, object] = {"place": place}
+    if request.method == "POST":
+        ticked = [
+            each for each in request.POST.getlist("delivery") if re.fullmatch("[0-9]{1,18}", each)
+        ]
+        visible = Delivery.objects.filter(item__inbox__in=access.visible_inboxes(actor))
+        deliveries = visible.filter(pk__in=ticked[:MOST_AT_ONCE]).select_related("item")
+        context["results"] = [(each.item, _send_again(actor, each)) for each in deliveries]
+        context["done"] = True
+    else:
+        items = place.selection(frame.inboxes).page(MOST_AT_ONCE).items
+        context["rows"] = [row for item in items if (row := _sendable(actor, item))]
+    return framed(request, actor, "attention", "queue/send_again.html", context)
+
+
+def _sendable(actor: Actor, item: Item) -> Delivery | None:
+    delivery = item.deliveries.select_related("decision").order_by("pk").last()
+    return delivery if "send_again" in recovery.options(actor, item, delivery) else None
+
+
+def _send_again(actor: Actor, delivery: Delivery) -> str:
+    try:
+        recovery.send_again(actor, delivery.item_id, delivery.pk)
+    except Refused as refusal:
+        return str(refusal)
+    return ""

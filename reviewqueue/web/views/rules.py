@@ -1,0 +1,139 @@
+"""Teaching an inbox a question, and looking after the rules that result."""
+
+import json
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from reviewqueue import access, jsontext, reading
+from reviewqueue.access import Actor
+from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.inboxes import rules
+from reviewqueue.jsontext import BadJson, Json
+from reviewqueue.models import Inbox, Item, Rule
+from reviewqueue.questions.model import Asked
+from reviewqueue.questions.rules import PRESETS, InvalidRule, Preset, parse_rule
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.rule_preview import RulePreview
+
+_PROBLEMS = (BadJson, InvalidRule, Invalid, Conflict)
+
+
+@allow(Who.ADMINS, "GET", "POST")
+def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item = access.find_item(actor, item_id)
+    if item.inbox.removed_at:
+        raise Conflict("This item's inbox has been removed, so it cannot be taught.")
+    asked = item.content.asked()
+    presets = [preset for preset in PRESETS if preset.fits(asked)]
+    preset = next((each for each in presets if each.id == request.GET.get("preset")), None)
+    typed = {
+        name.removeprefix("s-"): v for name, v in request.POST.dict().items() if name[:2] == "s-"
+    }
+    # Rules are tried in order, so a new one behind this one would never be reached.
+    replacing = _rule_in_force(item, asked)
+    context: dict[str, object] = {
+        "item": item,
+        "payload": asked.payload,
+        "presets": presets,
+        "preset": preset,
+        "replacing": replacing,
+        "settings": [(s, typed.get(s.name, s.default)) for s in preset.settings(asked)]
+        if preset
+        else [],
+    }
+    if "as_json" in request.POST or "json" in request.POST:
+        context["json"] = request.POST.get("json")
+    try:
+        if (definition := _definition(request, preset, asked, typed)) is not None:
+            if "as_json" in request.POST:
+                context["json"] = jsontext.pretty(definition)
+            context["preview"] = RulePreview(definition, asked, actor.name)
+            if "save" in request.POST:
+                rule = rules.save(actor, item.inbox, definition, replacing)
+                messages.success(request, f"Saved the rule “{rule.name}”.")
+                return go_to(request, reverse("item", args=[item.pk]))
+    except _PROBLEMS as problem:
+        context["problem"] = str(problem)
+    status = 422 if "save" in request.POST else 200
+    return framed(request, actor, "inboxes", "rules/teach.html", context, status)
+
+
+@allow(Who.AUDITORS)
+def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    return _index(request, actor, access.find_inbox(actor, slug))
+
+
+@allow(Who.AUDITORS)
+def export(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    text = json.dumps(rules.export(access.find_inbox(actor, slug)), indent=2)
+    disposition = {"Content-Disposition": f'attachment; filename="{slug}-rules.json"'}
+    return HttpResponse(text + "\n", content_type="application/json", headers=disposition)
+
+
+@allow(Who.ADMINS, "POST")
+def import_all(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    upload, pasted = request.FILES.get("file"), request.POST.get("json", "")
+    try:
+        if bool(upload) == bool(pasted.strip()):
+            raise Invalid("Choose a file or paste the rules: one of the two.")
+        document = jsontext.parse(upload.read() if upload else pasted.lstrip("\ufeff"))
+        changed = rules.import_all(actor, inbox, document)
+    except _PROBLEMS as problem:
+        return _index(request, actor, inbox, str(problem))
+    messages.success(request, f"Rules added or changed: {changed}.")
+    return go_to(request, reverse("rules", args=[slug]))
+
+
+@allow(Who.ADMINS, "GET", "POST")
+def edit(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    rule = rules.find(inbox, rule_id)
+    text = request.POST.get("json", jsontext.pretty(json.loads(rule.definition)))
+    context: dict[str, object] = {"inbox": inbox, "rule": rule, "json": text}
+    if request.method == "POST":
+        try:
+            saved = rules.save(actor, inbox, jsontext.parse(text), rule)
+        except _PROBLEMS as problem:
+            context["problem"] = str(problem)
+        else:
+            messages.success(request, f"Saved the rule “{saved.name}”.")
+            return go_to(request, reverse("rules", args=[slug]))
+    status = 422 if "problem" in context else 200
+    return framed(request, actor, "inboxes", "rules/edit.html", context, status)
+
+
+@allow(Who.ADMINS, "POST")
+def remove(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpResponse:
+    rules.remove(actor, access.find_inbox(actor, slug), rule_id)
+    messages.success(request, "Removed the rule. Its text stays in history.")
+    return go_to(request, reverse("rules", args=[slug]))
+
+
+def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") -> HttpResponse:
+    rows = [(rule, json.loads(rule.definition)) for rule in inbox.rules.all()]
+    context = {
+        "inbox": inbox,
+        "rows": rows,
+        "problem": problem,
+        "json": request.POST.get("json", ""),
+    }
+    return framed(request, actor, "inboxes", "rules/index.html", context, 422 if problem else 200)
+
+
+def _definition(
+    request: HttpRequest, preset: Preset | None, asked: Asked, typed: dict[str, str]
+) -> Json:
+    if "json" in request.POST:
+        definition = jsontext.parse(request.POST.get("json", ""))
+        parse_rule(definition)
+        return definition
+    return preset.build(asked, typed) if preset else None
+
+
+def _rule_in_force(item: Item, asked: Asked) -> Rule | None:
+    name = reading.Reader.of(item.inbox_id).rule_for(asked)
+    return item.inbox.rules.filter(name=jsontext.storable(name, 200)).first() if name else None

@@ -1,0 +1,112 @@
+"""Starts whatever is due, keeps its leases alive, and outlasts a database that is away."""
+
+import logging
+import os
+import socket
+import threading
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import DatabaseError, InterfaceError, connection
+from django.utils import timezone
+
+from reviewqueue import leases
+from reviewqueue.database import is_postgresql, release_connection, work_arrived
+from reviewqueue.models import Heartbeat
+from reviewqueue.worker import jobs
+from reviewqueue.worker.jobs import Connections, Job
+from reviewqueue.worker.notices import listen
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.1
+BEAT_SECONDS = leases.DURATION.total_seconds() / 5
+DRAIN_SECONDS = 3.0
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.name = f"{socket.gethostname()[:150]}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
+        self._stopping = threading.Event()
+        self._connections = Connections()
+        self._running: dict[Job, threading.Thread] = {}
+        self._beaten_at = float("-inf")
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def run(self) -> None:
+        if is_postgresql():
+            threading.Thread(target=listen, args=[self._stopping], daemon=True).start()
+        database_away = False
+        while not self._stopping.is_set():
+            work_arrived.clear()
+            try:
+                self._tick()
+            except (DatabaseError, InterfaceError) as error:
+                if not database_away:
+                    logger.error("The database cannot be used (%s).", type(error).__name__)
+                database_away = True
+                connection.close()
+                self._stopping.wait(0.5)
+            else:
+                if database_away:
+                    logger.warning("The database is back.")
+                database_away = False
+                release_connection()
+                work_arrived.wait(TICK_SECONDS)
+        self._drain()
+
+    def _tick(self) -> None:
+        self._running = {job: thread for job, thread in self._running.items() if thread.is_alive()}
+        if time.monotonic() - self._beaten_at > BEAT_SECONDS:
+            self._beat()
+        errands = Counter(job.inbox_id for job in self._running if job.is_errand)
+        self._start(jobs.claim_errands(errands))
+        self._start(jobs.claim_passes())
+
+    def _beat(self) -> None:
+        now = timezone.now()
+        for job in self._running:
+            job.lease.renew()
+        if not Heartbeat.objects.filter(worker=self.name).update(seen_at=now):
+            Heartbeat.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
+            Heartbeat.objects.create(worker=self.name, seen_at=now)
+        self._beaten_at = time.monotonic()
+
+    def _start(self, claimed: Iterable[Job]) -> None:
+        for job in claimed:
+            # A daemon, so that a deployment that hangs cannot keep the process alive.
+            thread = threading.Thread(target=self._work, args=[job], daemon=True)
+            self._running[job] = thread
+            thread.start()
+
+    def _work(self, job: Job) -> None:
+        try:
+            job.run(self._connections)
+        except (DatabaseError, InterfaceError) as error:
+            logger.warning("A job met a database error (%s).", type(error).__name__)
+            connection.close()
+            self._stopping.wait(1)
+            with suppress(DatabaseError, InterfaceError):  # Then the lease runs out by itself.
+                job.lease.release()
+        finally:
+            connection.close()
+            work_arrived.set()
+
+    def _drain(self) -> None:
+        """Lets requests under way finish. Giving up a lease stops its job at its next write."""
+        deadline = time.monotonic() + DRAIN_SECONDS
+        with suppress(DatabaseError, InterfaceError):
+            for job, thread in sorted(self._running.items(), key=lambda pair: pair[0].is_errand):
+                if job.is_errand:
+                    thread.join(max(0, deadline - time.monotonic()))
+                job.lease.release()
+            Heartbeat.objects.filter(worker=self.name).delete()
+        for thread in self._running.values():
+            thread.join(max(0, deadline - time.monotonic()))
+        connection.close()
