@@ -13,7 +13,7 @@ REFUSAL = b'{"detail": "The request body is larger than 8 MB. Nothing was stored
 
 
 class BodyLimit:
-    def __init__(self, app: Callable[[dict[str, Any], Receive, Send], Awaitable[None]]) -> None:
+    def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
         self.app = app
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:

@@ -44,7 +44,7 @@ def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
     """Removed ones too, since their history stays."""
     if actor.reads_everything:
         return Inbox.objects.all()
-    return Inbox.objects.filter(memberships__user_id=actor.user_id)
+    return Inbox.objects.filter(memberships__user_id=actor.user_id or 0)
 
 
 def find_inbox(actor: Actor, slug: str) -> Inbox:

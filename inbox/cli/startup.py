@@ -37,7 +37,8 @@ def prepare() -> None:
 def _one_process_at_a_time() -> Iterator[None]:
     if connection.vendor == "postgresql":
         # Not from the pool, whose connections give up on a lock after a few seconds.
-        parameters = connection.get_connection_params() | {"options": ""}
+        parameters = connection.get_connection_params()
+        parameters.pop("options", None)
         with connection.wrap_database_errors, psycopg.connect(**parameters, autocommit=True) as own:
             own.execute("SELECT pg_advisory_lock(hashtext('review_inbox_migrations'))")
             yield

@@ -29,7 +29,7 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
     api = NinjaAPI(
         title="Review Inbox",
         version="1",
-        description="Send `Authorization: Bearer TOKEN`. A token has its user's rights and no more.",
+        description="Send `Authorization: Bearer TOKEN`. A token has only its user's rights.",
         urls_namespace="api",
         auth=BearerToken(),
         parser=StrictJson(),

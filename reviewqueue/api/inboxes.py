@@ -29,8 +29,8 @@ class InboxChange(Body):
 
     def settings(self) -> registry.Settings:
         given = {name: getattr(self, name) for name in InboxChange.model_fields}
-        headers = None if self.headers is None else list(self.headers.items())
-        return registry.Settings(**given | {"headers": headers})
+        given["headers"] = None if self.headers is None else list(self.headers.items())
+        return registry.Settings(**given)
 
 
 class InboxIn(InboxChange):

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -70,7 +71,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
         inbox = draft(before, given)
         _refuse_same_target(inbox)
         inbox.save()
-        changes: dict[str, object] = {
+        changes: dict[str, Any] = {
             name: {"from": getattr(before, name), "to": getattr(inbox, name)}
             for name in _RECORDED
             if getattr(before, name) != getattr(inbox, name)

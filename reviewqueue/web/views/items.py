@@ -122,7 +122,7 @@ def _exact(pane: ItemPane) -> dict[str, object]:
 
 
 def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict) -> HttpResponse:
-    """Never on the old form, whose fields may mean something else now. The typing is handed back."""
+    """Never on the old form, whose fields may mean something else now."""
     typed = [
         value
         for name, value in request.POST.dict().items()

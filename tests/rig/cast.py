@@ -1,0 +1,97 @@
+"""The people and the inbox that most tests share, and items that need no server."""
+
+import uuid
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+from django.test import Client
+
+from inbox.accounts import tokens, users
+from reviewqueue import jsontext
+from reviewqueue.access import OPERATOR, Actor, Role
+from reviewqueue.inboxes import members, registry
+from reviewqueue.models import Thread
+from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.reading import Reader
+from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.sync import mirror
+
+PASSWORD = "correct-horse-battery"
+ROLES = {
+    "admin": Role.ADMIN,
+    "auditor": Role.AUDITOR,
+    "reviewer-1": Role.REVIEWER,
+    "reviewer-2": Role.REVIEWER,
+    "outsider": Role.REVIEWER,  # A member of no inbox.
+}
+
+
+def human_interrupt(action="pay", args=None, description="", allow="accept edit respond ignore"):
+    flags = {f"allow_{word}": word in allow for word in ("accept", "edit", "respond", "ignore")}
+    request = {"action": action, "args": {"amount": 5} if args is None else args}
+    return [{"action_request": request, "config": flags, "description": description}]
+
+
+class Person:
+    def __init__(self, name, role):
+        self.name = name
+        self.user = users.add(OPERATOR, name, role, PASSWORD)
+        self.actor = Actor.of(self.user, "api")
+
+    def client(self, **options):
+        client = Client(**options)
+        client.force_login(self.user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    def api(self):
+        token = tokens.create_token(OPERATOR, self.user)
+        client = Client(headers={"Authorization": f"Bearer {token}"})
+
+        def call(method, path, body=None):
+            data = "" if body is None else jsontext.dump(body)
+            return client.generic(method, f"/api/v1{path}", data, "application/json")
+
+        return call
+
+
+@pytest.fixture
+def cast(db):
+    """admin, auditor, reviewer (named reviewer-1), colleague (reviewer-2) and outsider."""
+    people = [Person(name, role) for name, role in ROLES.items()]
+    keys = ("admin", "auditor", "reviewer", "colleague", "outsider")
+    return SimpleNamespace(**dict(zip(keys, people, strict=True)))
+
+
+def add_inbox(slug, url, graph="", **settings):
+    inbox = registry.add(OPERATOR, slug, registry.Settings(url=url, graph=graph, **settings))
+    for name in ("reviewer-1", "reviewer-2"):
+        members.add(OPERATOR, inbox, name)
+    return inbox
+
+
+@pytest.fixture
+def inbox(cast):
+    """One that is never connected to."""
+    return add_inbox("payments", "https://agents.invalid", name="Payments")
+
+
+@pytest.fixture
+def make_item(inbox):
+    """An open item, stored as sync stores one."""
+
+    def make(payload=..., response_schema=None, *, inbox=inbox, kind=Kind.INTERRUPT, graph="pay"):
+        asked = Asked(
+            human_interrupt() if payload is ... else payload, response_schema, "ask", kind
+        )
+        key = uuid.uuid4()
+        pending = Pending(key.hex, asked, key.hex, "ask")
+        with transaction.atomic():
+            thread = Thread.objects.create(
+                inbox=inbox, deployment=inbox.deployment, key=str(key), graph=graph
+            )
+            snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
+            mirror.apply(thread, snapshot, Reader.of(inbox.pk))
+        return thread.items.get()
+
+    return make
