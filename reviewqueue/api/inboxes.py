@@ -26,6 +26,9 @@ class InboxChange(Body):
     paused: bool | None = None
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
+    undo_seconds: int | None = Field(
+        None, description="How long a decision made in the browser is held: 0 to 60."
+    )
 
     def settings(self) -> registry.Settings:
         given = {name: getattr(self, name) for name in InboxChange.model_fields}
@@ -47,6 +50,7 @@ class InboxOut(BaseModel):
     paused: bool
     send_strings: bool
     reviewers_may_end: bool
+    undo_seconds: int
     members: list[str]
     synced_at: datetime | None
     problem: str | None = Field(description="Why it cannot be synced, or only in part.")

@@ -20,9 +20,11 @@ from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.inboxes import credentials, handover
 from reviewqueue.inboxes.credentials import Credentials, Undecryptable
 from reviewqueue.models import Inbox, Sync
+from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
 from reviewqueue.sources import addresses
 
-_RECORDED = ("slug", "name", "url", "graph", "paused", "send_strings", "reviewers_may_end")
+_OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds")
+_RECORDED = ("slug", "name", "url", "graph", *_OPTIONS)
 _RESERVED_SLUGS = ("all", "new")
 
 
@@ -38,6 +40,7 @@ class Settings:
     paused: bool | None = None
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
+    undo_seconds: int | None = None
 
 
 def add(actor: Actor, slug: str, given: Settings) -> Inbox:
@@ -126,9 +129,11 @@ def draft(saved: Inbox, given: Settings) -> Inbox:
         except addresses.BadAddress as error:
             raise Invalid(str(error), "url") from None
         inbox.deployment = addresses.deployment_of(inbox.url)
-    for switch in ("paused", "send_strings", "reviewers_may_end"):
-        if getattr(given, switch) is not None:
-            setattr(inbox, switch, getattr(given, switch))
+    for option in _OPTIONS:
+        if getattr(given, option) is not None:
+            setattr(inbox, option, getattr(given, option))
+    if not 0 <= inbox.undo_seconds <= LONGEST_UNDO_SECONDS:
+        raise Invalid(f"The time to undo is 0 to {LONGEST_UNDO_SECONDS} seconds.", "undo_seconds")
     inbox.sealed_credentials = _credentials(saved, inbox.url, given)
     return inbox
 

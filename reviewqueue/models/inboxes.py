@@ -5,6 +5,8 @@ from django.utils import timezone
 
 from reviewqueue.models.workers import Leased
 
+LONGEST_UNDO_SECONDS = 60
+
 
 class Inbox(models.Model):
     class Kind(models.TextChoices):
@@ -21,6 +23,8 @@ class Inbox(models.Model):
     paused = models.BooleanField(default=False)
     send_strings = models.BooleanField(default=False)
     reviewers_may_end = models.BooleanField(default=True)
+    # How long a decision made in the browser is held before it is sent.
+    undo_seconds = models.PositiveSmallIntegerField(default=3)
     created_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True)  # The row stays, for history.
 
@@ -33,6 +37,9 @@ class Inbox(models.Model):
                 fields=["deployment", "graph"],
                 condition=Q(removed_at=None),
                 name="one_inbox_per_target",
+            ),
+            models.CheckConstraint(
+                condition=Q(undo_seconds__lte=LONGEST_UNDO_SECONDS), name="undo_is_short"
             ),
         ]
 

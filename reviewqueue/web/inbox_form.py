@@ -11,6 +11,7 @@ from reviewqueue.inboxes import members
 from reviewqueue.inboxes.credentials import Credentials, Undecryptable, header_lines
 from reviewqueue.inboxes.registry import Settings
 from reviewqueue.models import Inbox
+from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
 
 # The server never sends a secret back, so htmx keeps what was typed while the form is redrawn.
 _SECRET = {"autocomplete": "off", "spellcheck": "false", "hx-preserve": "true"}
@@ -48,6 +49,14 @@ class InboxForm(forms.Form):
         widget=SecretLines(_SECRET | {"rows": "2"}),
     )
     remove_headers = forms.BooleanField(label="Remove the stored headers", required=False)
+    undo_seconds = forms.IntegerField(
+        label="Seconds to undo",
+        required=False,
+        initial=Inbox().undo_seconds,
+        help_text="A decision made in the browser waits this long before it is sent. "
+        f"From 0 to {LONGEST_UNDO_SECONDS}.",
+        widget=forms.NumberInput({"min": 0, "max": LONGEST_UNDO_SECONDS, "class": "narrow"}),
+    )
     reviewers_may_end = forms.BooleanField(
         label="Reviewers may end threads",
         required=False,
@@ -62,7 +71,7 @@ class InboxForm(forms.Form):
 
     def __init__(self, data: Any, inbox: Inbox | None = None) -> None:
         current = members.names(inbox) if inbox else []
-        shown = ("name", "url", "graph", "reviewers_may_end", "send_strings")
+        shown = ("name", "url", "graph", "undo_seconds", "reviewers_may_end", "send_strings")
         initial = {name: getattr(inbox, name) for name in shown} if inbox else {}
         super().__init__(
             data,
@@ -104,6 +113,7 @@ class InboxForm(forms.Form):
             graph=given.get("graph"),
             api_key=given.get("api_key") or ("" if given.get("remove_api_key") else None),
             headers=headers or ([] if given.get("remove_headers") else None),
+            undo_seconds=given.get("undo_seconds"),
             send_strings=given["send_strings"],
             reviewers_may_end=given["reviewers_may_end"],
         )
