@@ -1,4 +1,4 @@
-from django.urls import path, register_converter
+from django.urls import include, path, register_converter
 
 from reviewqueue.web.views import history, hooks, inboxes, items, queue, remedies, rules
 
@@ -37,6 +37,7 @@ urlpatterns = [
     path("inboxes/new/", inboxes.edit, name="add_inbox"),
     path("inboxes/<slug:slug>/", inboxes.edit, name="edit_inbox"),
     path("inboxes/<slug:slug>/pause/", inboxes.pause, name="pause_inbox"),
+    path("inboxes/<slug:slug>/threads/", include("reviewqueue.web.views.threads_urls")),
     path("inboxes/<slug:slug>/remove/", inboxes.remove, name="remove_inbox"),
     path("inboxes/<slug:slug>/rules/", rules.index, name="rules"),
     path("inboxes/<slug:slug>/rules/export/", rules.export, name="export_rules"),
