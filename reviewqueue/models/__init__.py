@@ -1,6 +1,6 @@
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
-from reviewqueue.models.inboxes import Hint, Inbox, Membership, Rule, Sync
+from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Thread
 from reviewqueue.models.workers import Heartbeat, Leased
 
@@ -18,6 +18,7 @@ __all__ = [
     "ItemContent",
     "Leased",
     "Membership",
+    "OldId",
     "Rule",
     "Sync",
     "Thread",

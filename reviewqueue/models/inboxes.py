@@ -52,6 +52,13 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["inbox", "user"], name="one_membership")]
 
 
+class OldId(models.Model):
+    """An inbox's id in Agent Inbox, which its links carry. Each browser made up its own."""
+
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="old_ids")
+    key = models.CharField(max_length=300, unique=True)
+
+
 class Rule(models.Model):
     """Rules are tried oldest first."""
 
