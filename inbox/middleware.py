@@ -6,6 +6,8 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 
+from inbox.probes import PROBES
+
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 CONTENT_SECURITY_POLICY = (
@@ -17,8 +19,8 @@ CONTENT_SECURITY_POLICY = (
 def front_door(handle: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         # A load balancer probes by address, which is no allowed host.
-        if request.path == "/healthz":
-            return HttpResponse("ok\n", content_type="text/plain")
+        if probe := PROBES.get(request.path):
+            return probe(request)
         try:
             request.get_host()
         except DisallowedHost:

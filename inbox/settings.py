@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from inbox import environment
 from reviewqueue.jsontext import MAX_BYTES
@@ -16,7 +15,7 @@ PUBLIC_URL = environment.public_url()
 SECRET_KEY = environment.key("SECRET_KEY", DATA_DIR / "secret.key")
 ENCRYPTION_KEY = environment.key("ENCRYPTION_KEY", DATA_DIR / "encryption.key")
 METRICS_TOKEN = environment.secret("METRICS_TOKEN")
-TRUSTED_PROXIES = environment.words("TRUSTED_PROXIES", "127.0.0.1 ::1")
+TRUSTED_PROXIES = environment.trusted_proxies()
 DEBUG = False
 
 DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), DATA_DIR)}
@@ -100,9 +99,7 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.words("ALLOWED_HOSTS")]
-if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+ALLOWED_HOSTS = environment.allowed_hosts(PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "reviewqueue.web.failures.csrf_failed"
 CSRF_COOKIE_NAME = "review_inbox_csrf"
@@ -132,3 +129,5 @@ LOGGING = {
         "psycopg.pool": {"level": "ERROR"},
     },
 }
+
+environment.refuse_misspelt()  # Last, once every name has been read.

@@ -1,5 +1,6 @@
 """The review-inbox command. Parsing comes first, so that --help needs no data folder."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,7 +13,13 @@ from reviewqueue.errors import Refused
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal is UTF-8.
+    arguments = sys.argv[1:] if argv is None else argv
+    # Python keeps bytes that it cannot decode as these, and they would reach a graph as such.
+    if any("\udc80" <= character <= "\udcff" for each in arguments for character in each):
+        return _fail("An argument is not UTF-8 text. Set the terminal to UTF-8.")
+    options = parser().parse_args(arguments)
     from django.db import DatabaseError, InterfaceError
 
     from inbox.cli import startup
@@ -34,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        return _fail(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
 
 
 def _fail(message: str) -> int:

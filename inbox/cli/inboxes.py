@@ -1,20 +1,15 @@
 """inbox add, edit, list, check, pause, resume and remove."""
 
-import codecs
 import json
 from argparse import Namespace
-from pathlib import Path
 
 from django.db import transaction
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
+from inbox import textfiles
+from inbox.cli.terminal import one_line, print_table
 from inbox.cli.users import line_from_stdin
 from reviewqueue import health, listing
 from reviewqueue.access import OPERATOR, find_inbox
-from reviewqueue.display import visible
-from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import credentials, members, registry
 from reviewqueue.inboxes.registry import Settings
 from reviewqueue.models import Inbox, Item
@@ -64,7 +59,7 @@ def check(options: Namespace) -> int:
             result = f"connected. Graphs: {', '.join(registry.check(OPERATOR, inbox)) or 'none'}"
         except SourceError as error:
             result, failed = str(error), True
-        print(visible(f"{inbox.slug}: {result}"))
+        print(one_line(f"{inbox.slug}: {result}"))
     if not inboxes:
         print("There are no inboxes to check.")
     return int(failed)
@@ -88,11 +83,7 @@ def show_all(options: Namespace) -> None:
     if options.json:
         print(json.dumps(rows, indent=2))
     elif rows:
-        table = Table(*(name.upper() for name in rows[0]), box=None, pad_edge=False)
-        for row in rows:
-            table.add_row(*(Text(visible(str(cell)), overflow="fold") for cell in row.values()))
-        console = Console()
-        (console if console.is_terminal else Console(width=10_000)).print(table)
+        print_table(rows)
     else:
         print("There are no inboxes. Add one with: review-inbox inbox add SLUG --url URL")
 
@@ -122,11 +113,4 @@ def _settings(options: Namespace) -> Settings:
 
 
 def _headers(path: str) -> list[tuple[str, str]]:
-    try:
-        data = Path(path).read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return credentials.header_lines(data.decode("utf-16" if wide else "utf-8-sig").splitlines())
-    except OSError as error:
-        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise Invalid(f"{path} is not UTF-8 or UTF-16 text.") from None
+    return credentials.header_lines(textfiles.read_file(path).splitlines())

@@ -2,10 +2,12 @@
 
 import sys
 from argparse import Namespace
+from getpass import getpass
 
 from django.conf import settings
 from django.db import transaction
 
+from inbox import textfiles
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link, User
 from reviewqueue.access import OPERATOR, Role
@@ -39,10 +41,12 @@ def create_token(options: Namespace) -> None:
 
 
 def line_from_stdin(what: str) -> str:
-    try:
-        return sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
-    except UnicodeDecodeError:
-        raise Invalid(f"The {what} on standard input is not UTF-8 text.") from None
+    if sys.stdin.isatty():
+        return getpass(f"Type the {what}: ")
+    line = textfiles.read_stdin().strip("\r\n")
+    if "\n" in line or "\r" in line:
+        raise Invalid(f"Standard input has several lines. Give the {what} alone.")
+    return line
 
 
 def _print_link(user: User) -> None:

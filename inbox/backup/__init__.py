@@ -1,0 +1,1 @@
+"""Backs up, restores, and moves data between databases. docs/backup.md gives the format."""

@@ -1,0 +1,182 @@
+"""list, show and decide."""
+
+import json
+import sys
+from argparse import Namespace
+from typing import Any
+
+from ninja.responses import NinjaJSONEncoder
+
+from inbox import textfiles
+from inbox.accounts import users
+from inbox.cli.terminal import one_line, print_table, quoted
+from reviewqueue import access, deciding, health, jsontext, reading
+from reviewqueue.access import OPERATOR, Actor
+from reviewqueue.api.items import ItemOut
+from reviewqueue.api.items import described as described
+from reviewqueue.errors import Forbidden, Invalid
+from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.listing import Selection
+from reviewqueue.models import Inbox, Item
+from reviewqueue.questions.model import Asks, InvalidAnswer, Part, Problem
+from reviewqueue.questions.stored import parse_answers
+
+_FLAGS = {
+    Asks.ARGS: " --args JSON",
+    Asks.TEXT: " --text TEXT",
+    Asks.OPTIONAL_TEXT: " [--text TEXT]",
+    Asks.VALUE: " --value JSON",
+}
+
+
+def list_items(options: Namespace) -> None:
+    actor = _actor(options)
+    if options.status not in ("all", *Item.Status.values):
+        raise Invalid(f"--status must be all, or one of: {', '.join(Item.Status.values)}.")
+    visible = access.visible_inboxes(actor).select_related("sync")
+    inboxes = [access.find_inbox(actor, options.inbox)] if options.inbox else list(visible)
+    selection = Selection(
+        tuple(inbox.pk for inbox in inboxes),
+        statuses=() if options.status == "all" else (options.status,),
+        thread_key=options.thread,
+        words=options.search,
+    )
+    page = selection.page(options.limit, options.cursor)
+    if options.json:
+        _print_json({"items": _as_the_api(page.items), "next_cursor": page.next_cursor})
+    elif page.items:
+        print_table([_row(item) for item in page.items])
+        if page.next_cursor:
+            _remark(f"There are more. Add --cursor={page.next_cursor}")
+    else:
+        print("No items match.")
+    _warn_of_troubles([inbox for inbox in inboxes if not inbox.removed_at])
+
+
+def show(options: Namespace) -> None:
+    item = access.find_item(_actor(options), options.id)
+    [shown] = _as_the_api([item])
+    if options.json:
+        return _print_json(shown)
+    print(f"Item {item.pk}: {one_line(item.title)}")
+    facts = {
+        "Inbox": item.inbox.slug,
+        "Thread": item.thread.key,
+        "Asked": f"{item.asked_at:%Y-%m-%d %H:%M:%S %Z}",
+        "Status": item.status,
+        "Note": item.note,
+        "Warning": "This was answered and executed before." if item.repeated else "",
+        "Decided by": shown.get("decided_by"),
+        "Version": item.version,
+    }
+    for name, fact in facts.items():
+        if fact:
+            print(f"{name + ':':<12}{one_line(fact)}")
+    question = reading.shown(item)
+    _print_text("Description", question.description)
+    if question.details:
+        _print_text("Details", jsontext.pretty(question.details))
+    for number, part in enumerate(question.parts, 1):
+        print(f"\nPart {number} of {len(question.parts)}: {one_line(part.name)}")
+        _print_part(part)
+    if "resume" in shown:
+        _print_text("Value for the graph", jsontext.pretty(shown["resume"]))
+
+
+def decide(options: Namespace) -> None:
+    actor = _actor(options)
+    try:
+        deciding.decide(actor, options.id, parse_answers(_answers(options)), options.version)
+    except InvalidAnswer as error:
+        raise Invalid(" ".join(map(_placed, error.problems))) from None
+    item = access.find_item(actor, options.id)
+    if options.json:
+        _print_json(_as_the_api([item])[0])
+    else:
+        print(f"Decided item {item.pk} as {actor.name}. A worker sends the answer.")
+    _warn_of_troubles([item.inbox])
+
+
+def _actor(options: Namespace) -> Actor:
+    if options.user is None:
+        return OPERATOR
+    user = users.find(options.user)
+    if not user.is_active:
+        raise Forbidden(f"{user.username} is deactivated.")
+    return Actor.of(user, "cli")
+
+
+def _answers(options: Namespace) -> Json:
+    answer: JsonObject = {} if options.text is None else {"text": options.text}
+    for name in ("args", "value"):
+        if (given := getattr(options, name)) is not None:
+            answer[name] = _parse(name, given)
+    if options.answers is None:
+        return [{"choice": options.choice, **answer}]
+    if answer:
+        raise Invalid("With --answers, put text, args and value inside each answer.")
+    return _parse("answers", options.answers)
+
+
+def _parse(flag: str, given: str) -> Json:
+    try:
+        return jsontext.parse(textfiles.read_stdin() if given == "-" else given)
+    except jsontext.BadJson as error:
+        hint = " Text needs its own quotes: --value '\"yes\"'." if flag == "value" else ""
+        raise Invalid(f"--{flag} cannot be read. {error}{hint}") from None
+
+
+def _placed(problem: Problem) -> str:
+    """A page puts the message beside its field; here it must name the field."""
+    place = [] if problem.part is None else [f"part {problem.part + 1}"]
+    if problem.field:
+        place.append(".".join(map(str, (problem.field, *problem.path))))
+    return f"{problem.message} ({', '.join(place)})" if place else problem.message
+
+
+def _as_the_api(items: list[Item]) -> list[dict[str, Any]]:
+    return [ItemOut(**each).model_dump(exclude_unset=True) for each in described(items)]
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, cls=NinjaJSONEncoder, indent=2))  # All ASCII, so safe in a terminal.
+
+
+def _row(item: Item) -> dict[str, object]:
+    return {
+        "id": item.pk,
+        "inbox": item.inbox.slug,
+        "status": item.status,
+        "asked (utc)": f"{item.asked_at:%Y-%m-%d %H:%M}",
+        "title": item.title,
+        "summary": jsontext.storable(item.summary, 60),
+    }
+
+
+def _print_part(part: Part) -> None:
+    _print_text("Description", part.description)
+    if part.args:
+        _print_text("Arguments", jsontext.pretty(part.args))
+    print("Choices:")
+    for choice in part.choices:
+        meaning = " - ".join(filter(None, [choice.label, choice.hint]))
+        print(f"  {one_line(choice.id)}{_FLAGS.get(choice.asks, '')}  ({one_line(meaning)})")
+        if choice.schema is not None:
+            print(quoted(jsontext.pretty(choice.schema)))
+
+
+def _print_text(heading: str, text: str) -> None:
+    if text:
+        print(f"{heading}:\n{quoted(text)}")
+
+
+def _warn_of_troubles(inboxes: list[Inbox]) -> None:
+    """A queue that is not being kept up must never just look empty."""
+    for trouble in health.troubles(inboxes).values():
+        _remark(f"{trouble.inbox.slug} {trouble.headline}. {trouble.cause}")
+    if not health.live_workers():
+        _remark("No worker is running, so nothing is fetched or sent. Start review-inbox serve.")
+
+
+def _remark(message: str) -> None:
+    print(one_line(message), file=sys.stderr)
