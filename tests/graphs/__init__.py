@@ -15,4 +15,11 @@ GRAPHS = {
     "nested_breakpoint": "tests.graphs.breakpoints:nested",
     "middleware": "tests.graphs.middleware:batched",
     "middleware_per_call": "tests.graphs.middleware:per_call",
+    "fails_beside": "tests.graphs.troubles:fails_beside",
+    "hangs_beside": "tests.graphs.troubles:hangs_beside",
+    "silent_siblings": "tests.graphs.troubles:silent_siblings",
+    "oversized": "tests.graphs.troubles:oversized",
+    "who_asks": "tests.graphs.settings:who_asks",
+    "narrator": "tests.graphs.narrator:plain",
+    "nested_narrator": "tests.graphs.narrator:nested",
 }
