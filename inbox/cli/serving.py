@@ -1,5 +1,6 @@
 """serve and worker."""
 
+import os
 import signal
 import socket
 import threading
@@ -16,6 +17,8 @@ from inbox.accounts.models import Link
 from reviewqueue.errors import Conflict
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
+EXIT_SECONDS = DRAIN_SECONDS + 1
+
 
 def serve(options: Namespace) -> None:
     listener = listen(options.host, options.port)
@@ -30,9 +33,12 @@ def serve(options: Namespace) -> None:
 
 def worker(options: Namespace) -> None:
     running = Worker()
-    _on_stop_signal(running.stop)
+    _on_stop_signal(lambda: _stop(running))
     print("The worker is running.", flush=True)
-    running.run()
+    # In a thread, so that the signal's handler cannot interrupt it while it holds a lock.
+    thread = threading.Thread(target=running.run, name="worker", daemon=True)
+    thread.start()
+    thread.join()
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -61,7 +67,7 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-            running.stop()
+            _stop(running)
             super().handle_exit(sig, frame)
 
     server = Server(
@@ -86,7 +92,18 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
     finally:
         running.stop()
         if with_worker:
-            thread.join(DRAIN_SECONDS + 1)
+            thread.join(EXIT_SECONDS)
+
+
+def _stop(running: Worker) -> None:
+    """A hanging deployment or a locked database can hold a thread that Python would wait for.
+
+    Leaving it behind is safe, because every step survives a crash.
+    """
+    running.stop()
+    deadline = threading.Timer(EXIT_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
 
 
 def _on_stop_signal(stop: Callable[[], None]) -> None:

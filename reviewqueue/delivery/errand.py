@@ -1,10 +1,11 @@
 """One visit to a thread by the worker that holds its lease: read, follow up, verify, send."""
 
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -31,6 +32,12 @@ State, Action = Delivery.State, Decision.Action
 
 # Well inside a lease, so a worker that froze after its check cannot send once it is replaced.
 FRESH_SECONDS = 8.0
+# For the read itself, which may be slow, but which a worker may also have slept through.
+READ_SECONDS = 60.0
+# How long to hold on to a request's result while the database is away.
+RECORD_SECONDS = 300.0
+
+GROWN_OLD = "The check of the thread had grown old, so it will be made again."
 
 
 def postpone(lease: Lease, error: SourceError) -> None:
@@ -48,26 +55,34 @@ def postpone(lease: Lease, error: SourceError) -> None:
 
 
 class Errand:
-    def __init__(self, source: Source, lease: Lease) -> None:
-        self.source, self.lease = source, lease
+    def __init__(self, source: Source, lease: Lease, stopping: threading.Event) -> None:
+        self.source, self.lease, self.stopping = source, lease, stopping
 
     def run(self) -> None:
         thread = Thread.objects.get(pk=self.lease.pk)
         deliveries = list(self._unsettled())
-        if not deliveries:
+        # Another worker may have been here since this one saw it due, and been told to wait.
+        if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
         unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
         back_to = set(unfinished.values_list("seen_after_run", flat=True))
         release_connection()
+        since_start = _stopwatch()
         evidence = self._gather(thread, deliveries, back_to)
-        last_check = _while_fresh()
+        since_read = _stopwatch()
+
+        def last_check() -> None:
+            if since_read() > FRESH_SECONDS or since_start() > READ_SECONDS:
+                raise Unavailable(GROWN_OLD)
+
         with transaction.atomic():
             self.lease.confirm()
             # Any that a person took back during the read are gone from this second look.
             deliveries = list(self._unsettled().filter(pk__in=[each.pk for each in deliveries]))
             batch = self._take_stock(thread, deliveries, evidence)
             snapshot = evidence.snapshot
-            if not batch or snapshot is None:
+            # A request that a stopping worker cut short would be in doubt for no good reason.
+            if not batch or snapshot is None or self.stopping.is_set():
                 return
             asks_again = batch[0].decision.action == Action.ASK_AGAIN
             copies_first = asks_again and not verifying.is_our_copy(batch[0], snapshot)
@@ -182,6 +197,23 @@ class Errand:
         error: SourceError | None = None,
         run_id: str = "",
     ) -> None:
+        """Only this worker knows that a request was refused. Forgotten, it would end unknown."""
+        waited = _stopwatch()
+        while True:
+            try:
+                return self._store_result(batch, state, error, run_id)
+            except (DatabaseError, InterfaceError):
+                connection.close()
+                if waited() > RECORD_SECONDS or self.stopping.wait(0.5):
+                    raise
+
+    def _store_result(
+        self,
+        batch: Sequence[Delivery],
+        state: Delivery.State,
+        error: SourceError | None,
+        run_id: str,
+    ) -> None:
         with transaction.atomic():
             self.lease.confirm()
             for delivery in self._unsettled().filter(pk__in=[each.pk for each in batch]):
@@ -197,12 +229,7 @@ class Errand:
             lifecycle.touch_thread(self.lease.pk)
 
 
-def _while_fresh() -> LastCheck:
+def _stopwatch() -> Callable[[], float]:
     # Both clocks: the steady one stands still while a machine is suspended.
     steady, wall = time.monotonic(), time.time()
-
-    def check() -> None:
-        if max(time.monotonic() - steady, time.time() - wall) > FRESH_SECONDS:
-            raise Unavailable("The check of the thread had grown old, so it will be made again.")
-
-    return check
+    return lambda: max(time.monotonic() - steady, time.time() - wall)

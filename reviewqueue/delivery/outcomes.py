@@ -36,7 +36,7 @@ def settle(
     delivery.state, delivery.cause, delivery.due_at = state, cause, look_again_at
     delivery.save()
     decision = delivery.decision
-    decision.outcome = Decision.Outcome(state.value)
+    decision.outcome = _outcome(delivery)
     decision.unread_outcome = state != State.DELIVERED and actor.user_id != decision.user_id
     decision.save(update_fields=["outcome", "unread_outcome"])
 
@@ -58,6 +58,16 @@ def settle(
         logger.error("Another client changed the thread of item %s as we answered it.", item.pk)
     elif state in (State.FAILED, State.UNKNOWN):
         logger.warning("The delivery for item %s is %s and needs a person.", item.pk, state.value)
+
+
+def _outcome(delivery: Delivery) -> Decision.Outcome:
+    """An attempt that sent nothing does not undo an earlier one that may have."""
+    if delivery.state == State.NOT_SENT:
+        earlier = set(delivery.decision.deliveries.values_list("state", flat=True))
+        for state in (State.UNKNOWN, State.FAILED):
+            if state in earlier:
+                return Decision.Outcome(state.value)
+    return Decision.Outcome(delivery.state)
 
 
 def unanswered_status(item: Item) -> Item.Status:

@@ -56,21 +56,21 @@ class Job:
     def is_errand(self) -> bool:
         return self.lease.model is Thread
 
-    def run(self, connections: Connections) -> None:
+    def run(self, connections: Connections, stopping: threading.Event | None = None) -> None:
         try:
-            self._attempt(connections)
+            self._attempt(connections, stopping or threading.Event())
         except Lease.Lost:
             return
         self.lease.release()
 
-    def _attempt(self, connections: Connections) -> None:
+    def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
         inbox = Inbox.objects.get(pk=self.inbox_id)
         if inbox.paused or inbox.removed_at:
             return
         try:
             source = connections.to(inbox)
             if self.is_errand:
-                errand.Errand(source, self.lease).run()
+                errand.Errand(source, self.lease, stopping).run()
             else:
                 passes.Pass(inbox, source, self.lease).run()
         except SourceError as error:

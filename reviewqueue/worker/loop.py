@@ -53,6 +53,11 @@ class Worker:
                 database_away = True
                 connection.close()
                 self._stopping.wait(0.5)
+            except Exception:
+                # Beside a web server, a worker that ended here would be missed by nobody.
+                logger.exception("The worker could not start its jobs, and will try again.")
+                connection.close()
+                self._stopping.wait(1)
             else:
                 if database_away:
                     logger.warning("The database is back.")
@@ -82,12 +87,12 @@ class Worker:
         for job in claimed:
             # A daemon, so that a deployment that hangs cannot keep the process alive.
             thread = threading.Thread(target=self._work, args=[job], daemon=True)
-            self._running[job] = thread
             thread.start()
+            self._running[job] = thread
 
     def _work(self, job: Job) -> None:
         try:
-            job.run(self._connections)
+            job.run(self._connections, self._stopping)
         except (DatabaseError, InterfaceError) as error:
             logger.warning("A job met a database error (%s).", type(error).__name__)
             connection.close()

@@ -1,0 +1,116 @@
+"""Runs `review-inbox` commands as forks of one process, so that a restart costs no imports.
+
+It wraps the product's steps with traps. A process that reaches a step finds a file named after
+its pid and that step, and sends itself the signal written in it. Orders arrive as lines of JSON.
+"""
+
+import functools
+import json
+import os
+import pkgutil
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+import django
+
+ERRAND = "reviewqueue.delivery.errand:Errand"
+SOURCE = "reviewqueue.sources.langgraph.source:LangGraphSource"
+WORKER_STEPS = {
+    "claimed": (ERRAND, "run", "before"),
+    "read": (ERRAND, "_gather", "after"),
+    "marking": (ERRAND, "_mark_sending", "after"),  # Not yet committed.
+    "marked": (SOURCE, "resume", "before"),
+    "sent": (SOURCE, "resume", "after"),
+    "noted": (ERRAND, "_note_result", "after"),
+    "settling": ("reviewqueue.delivery.outcomes", "settle", "after"),  # Not yet committed.
+}
+WEB_STEPS = {
+    "deciding": ("reviewqueue.audit", "record", "after"),  # Not yet committed.
+    "decided": ("reviewqueue.deciding", "decide", "after"),
+}
+
+
+def main(folder, seconds):
+    os.environ["DJANGO_SETTINGS_MODULE"] = "inbox.settings"
+    django.setup()
+    for name, value in seconds.items():
+        _shorten(name, value)
+    for step, (owner, name, when) in (WORKER_STEPS | WEB_STEPS).items():
+        _set_trap(folder, step, pkgutil.resolve_name(owner), name, when)
+    for module in ("inbox.urls", "inbox.cli.serving", "inbox.cli.startup"):
+        pkgutil.resolve_name(module)
+    running, ended = set(), {}
+    try:
+        for line in sys.stdin:
+            order, *details = json.loads(line)
+            # Only this process reaps, so a pid in `running` cannot be someone else's by now.
+            while running and (result := os.waitpid(-1, os.WNOHANG))[0]:
+                running.remove(result[0])
+                ended[result[0]] = os.waitstatus_to_exitcode(result[1])
+            if order == "start":
+                running.add(reply := _start(*details))
+                ended.pop(reply, None)
+            else:
+                pid, number = details
+                if number and pid in running:
+                    os.kill(pid, number)
+                reply = ended.get(pid)
+            print(json.dumps(reply), flush=True)
+    finally:
+        for pid in running:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def _shorten(name, seconds):
+    module, _, constant = name.partition(":")
+    module = pkgutil.resolve_name(module)
+    kind = type(getattr(module, constant))
+    setattr(module, constant, seconds if kind in (int, float) else kind(seconds=seconds))
+
+
+def _set_trap(folder, step, owner, name, when):
+    real = getattr(owner, name)
+
+    def spring():
+        trap = folder / f"{os.getpid()}.{step}"
+        try:
+            trap.rename(sprung := trap.with_suffix(".sprung"))
+        except FileNotFoundError:
+            return
+        # To this very thread, so that it cannot run on while another takes the signal.
+        signal.raise_signal(int(sprung.read_text()))
+
+    @functools.wraps(real)
+    def trapped(*arguments, **options):
+        if when == "before":
+            spring()
+        result = real(*arguments, **options)
+        if when == "after":
+            spring()
+        return result
+
+    setattr(owner, name, trapped)
+
+
+def _start(arguments, log):
+    if pid := os.fork():
+        return pid
+    status = 1
+    try:
+        output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        status = pkgutil.resolve_name("inbox.cli:main")(arguments)
+        sys.stdout.flush()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), json.loads(sys.argv[2]))

@@ -1,0 +1,69 @@
+"""Judges a storm: what people were told, against what the graphs recorded. No I/O here."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+
+OUTSIDER = "outsider"
+RACE_NOTICE = "Another client changed this thread"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One reviewer's answer. Its text is unique, so it can be traced wherever it ends up."""
+
+    text: str
+    item: int
+    question: str
+    reply: int | None  # None when the web process died first.
+
+
+@dataclass
+class Ledger:
+    sent_twice: list[str] = field(default_factory=list)
+    wrong_question_undetected: list[str] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)
+    untrue: list[str] = field(default_factory=list)
+    wrong_question_detected: int = 0
+    outcomes: Counter = field(default_factory=Counter)
+
+    @property
+    def broken_promises(self):
+        names = ("sent_twice", "wrong_question_undetected", "lost", "untrue")
+        return {name: found for name in names if (found := getattr(self, name))}
+
+    def judge(self, attempts, items, received, runs):
+        """One thread: its items from the API, its graph's record, and its runs on the server."""
+        items = {item["id"]: item for item in items}
+        commands = [json.dumps(run["kwargs"].get("command")) for run in runs]
+        outsider_ran = any(OUTSIDER in command for command in commands)
+        for attempt in attempts:
+            item = items[attempt.item]
+            reached = [entry["asked"] for entry in received if entry["answer"] == attempt.text]
+            carried = sum(json.dumps(attempt.text) in command for command in commands)
+            story = f"{attempt}: {carried} runs, reached {reached}, {item.get('delivery')}"
+            if len(reached) > 1 or carried > 1:
+                self.sent_twice.append(story)
+            if item.get("resume") != attempt.text:
+                if attempt.reply == 202:
+                    self.lost.append(story)
+                elif reached or carried:
+                    self.untrue.append(story)
+                continue
+            state = item["delivery"]["state"]
+            self.outcomes[state] += 1
+            if reached and reached[0] != attempt.question:
+                if state == "unknown" and RACE_NOTICE in item["delivery"]["cause"]:
+                    self.wrong_question_detected += 1
+                else:
+                    self.wrong_question_undetected.append(story)
+            truths = {
+                "delivered": item["status"] == "delivered" and bool(reached),
+                "not_sent": item["status"] == "superseded" and not (reached or carried),
+                "failed": item["status"] == "failed" and not reached,
+                "unknown": item["status"] == "unknown",
+            }
+            if state not in truths or (state == "not_sent" and not outsider_ran):
+                self.lost.append(story)
+            elif not truths[state] or attempt.reply == 409:
+                self.untrue.append(story)
