@@ -18,6 +18,7 @@ from reviewqueue.questions.stored import answer_to_json, question_to_json
 
 Action, Status = Decision.Action, Item.Status
 
+NO_HOLD = timedelta()
 END_THREAD = Choice("end_thread", "End thread", Tone.NO)
 ASK_AGAIN = Choice("ask_again", "Ask again")
 
@@ -35,7 +36,7 @@ def decide(
     item_id: int,
     answers: Sequence[Answer],
     version: str | None,
-    hold: timedelta = timedelta(),
+    hold: timedelta = NO_HOLD,
 ) -> Decision:
     """Raises InvalidAnswer, or a Refused that says why not."""
     item = access.find_item(actor, item_id)
@@ -69,17 +70,21 @@ def decide(
 
 
 @transaction.atomic
-def end_thread(actor: Actor, item_id: int, version: str | None) -> Decision:
+def end_thread(
+    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
+) -> Decision:
     item = _locked(actor, access.find_item(actor, item_id))
     if not access.may_end_threads(actor, item.inbox):
         raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
     _require_confirmed(actor, item, version)
     others = [{"item": other.pk, "title": other.title} for other in other_questions(item)]
-    return _commit(actor, item, Action.END_THREAD, {"also_ends": others}, [END_THREAD])
+    return _commit(actor, item, Action.END_THREAD, {"also_ends": others}, [END_THREAD], hold)
 
 
 @transaction.atomic
-def ask_again(actor: Actor, item_id: int, version: str | None) -> Decision:
+def ask_again(
+    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
+) -> Decision:
     item = _locked(actor, access.find_item(actor, item_id))
     access.require_decider(actor, item.inbox)
     if not item.jammed:
@@ -91,7 +96,7 @@ def ask_again(actor: Actor, item_id: int, version: str | None) -> Decision:
         raise Conflict("Asking again repeats steps that already ran. Send the list's version.")
     _require_confirmed(actor, item, version)
     words = {"repeats": [asdict(each) for each in repeated]}
-    return _commit(actor, item, Action.ASK_AGAIN, words, [ASK_AGAIN])
+    return _commit(actor, item, Action.ASK_AGAIN, words, [ASK_AGAIN], hold)
 
 
 def other_questions(item: Item) -> list[Item]:
@@ -150,7 +155,7 @@ def _commit(
     action: Decision.Action,
     words: Mapping[str, object],
     choices: Sequence[Choice],
-    hold: timedelta = timedelta(),
+    hold: timedelta,
 ) -> Decision:
     asked = item.content.asked()
     context = {

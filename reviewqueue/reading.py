@@ -1,12 +1,15 @@
 """Reads an item's payload with its inbox's rules, and keeps the result for pages to show."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from django.db import transaction
+from django.utils import timezone
+from django.utils.safestring import mark_safe
 
-from reviewqueue import jsontext, lifecycle, questions
+from reviewqueue import jsontext, lifecycle, questions, search
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.models import Inbox, Item, ItemContent
 from reviewqueue.questions.form import see
@@ -14,6 +17,7 @@ from reviewqueue.questions.model import Asked, Question, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
 from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
+from reviewqueue.questions.wording import headline
 
 _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
 
@@ -42,9 +46,16 @@ def shown(item: Item) -> Question:
     return question_from_json(json.loads(item.content.question))
 
 
+def as_shown(item: Item) -> dict[str, object]:
+    """For templates/item/read_only.html."""
+    question = shown(item)
+    description, *of_parts = map(mark_safe, json.loads(item.content.rendered))
+    return {"description": description, "parts": list(zip(question.parts, of_parts, strict=True))}
+
+
 def descriptions(question: Question) -> list[str]:
     """As HTML: the question's own, then each part's."""
-    texts = [(question.description, True)]
+    texts = [(_below_title(question), True)]
     texts += [(part.description, part.markdown) for part in question.parts]
     return [
         (render_markdown(text) if markdown else render_text(text)) if text else ""
@@ -72,8 +83,10 @@ def refresh(item_id: int, thread_id: int) -> None:
         reading = Reader.of(item.inbox_id).read(item.content.asked())
         if reading.version != item.version:
             fill(item, item.content, reading)
+            item.changed_at = timezone.now()
             item.save()
             item.content.save()
+            search.index(item, reading.question)
 
 
 def refresh_inbox(inbox: Inbox) -> None:
@@ -88,15 +101,27 @@ def refresh_inbox(inbox: Inbox) -> None:
                 refresh(item.pk, item.thread_id)
 
 
+def _below_title(question: Question) -> str:
+    """A heading that was taken, whole, as the title is not shown a second time."""
+    first, _, rest = question.description.lstrip("\n").partition("\n")
+    return rest if re.sub(r"^#{1,6} +", "", first) == question.title else question.description
+
+
 def _summary(question: Question) -> str:
     """A line for the queue that tells this item from others with its title."""
+    prose = _below_title(question) or next(
+        (p.description for p in question.parts if p.description), ""
+    )
+    lines = [
+        line for line in prose[:2000].splitlines() if not line.lstrip().startswith(("|", "`", "!["))
+    ]
+    lead = headline(re.sub(r"(?m)^\s*(>|[-*]|\d+\.)\s+", "", "\n".join(lines)))
     values = [value for part in question.parts for value in part.args.values()]
-    values += (question.details or {}).values()
+    for value in (question.details or {}).values():
+        values += value.values() if isinstance(value, dict) else [value]
     short = [
         value[:200] if isinstance(value, str) else jsontext.dump(value)
         for value in values[:12]
-        if isinstance(value, str | int | float) and not isinstance(value, bool) and value != ""
+        if isinstance(value, str | int | float) and not isinstance(value, bool)
     ]
-    prose = (question.description or "".join(p.description for p in question.parts[:1]))[:400]
-    text = " · ".join(short) or prose.translate(dict.fromkeys(map(ord, "*#`>|")))
-    return " ".join(text.split())
+    return " ".join(" · ".join(filter(None, [lead, *short])).split())

@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.rig.fixtures", "tests.rig.cast", "tests.rig.desk"]
+pytest_plugins = ["tests.rig.fixtures", "tests.rig.cast", "tests.rig.desk", "tests.rig.site"]

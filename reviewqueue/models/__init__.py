@@ -2,6 +2,7 @@ from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Thread
+from reviewqueue.models.triage import Handling, NamedAction, Presence, SavedView, Words
 from reviewqueue.models.workers import Heartbeat, Leased
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Content",
     "Decision",
     "Delivery",
+    "Handling",
     "Heartbeat",
     "Hint",
     "Inbox",
@@ -18,8 +20,12 @@ __all__ = [
     "ItemContent",
     "Leased",
     "Membership",
+    "NamedAction",
     "OldId",
+    "Presence",
     "Rule",
+    "SavedView",
     "Sync",
     "Thread",
+    "Words",
 ]

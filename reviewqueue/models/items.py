@@ -46,7 +46,7 @@ class Item(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
     priority = models.SmallIntegerField(default=0)
     asked_at = models.DateTimeField(default=timezone.now)
-    changed_at = models.DateTimeField(default=timezone.now)
+    changed_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     fingerprint = models.CharField(max_length=64)
     # Its generation: the newest run after which it is known to be still the same question.

@@ -5,13 +5,13 @@ typed there is either sent with that choice or refused: no other button can send
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from reviewqueue import jsontext
+from reviewqueue import jsontext, shortcuts
 from reviewqueue.display import render_diff
 from reviewqueue.fields import FreeForm, ValueForm
 from reviewqueue.jsontext import Json
-from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question, Tone
+from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question
 
 _TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)
 
@@ -26,6 +26,8 @@ class Button:
     choice: Choice
     primary: bool = False
     exact: str = ""
+    key: str = ""
+    sends_fields: bool = False
 
 
 class PartForm:
@@ -55,8 +57,7 @@ class PartForm:
 
     @property
     def approval(self) -> Choice | None:
-        found = [c for c in self.part.choices if c.tone == Tone.YES and c.asks == Asks.NOTHING]
-        return found[0] if len(found) == 1 else None
+        return shortcuts.approval(self.part)
 
     def label(self, choice: Choice) -> str:
         """On the control that selects a choice, which for an edit is not the one that sends."""
@@ -240,21 +241,32 @@ class AnswerForm:
         """For a question with one part."""
         if (part := self.single) is None:
             return []
-        found = []
+        found, keys = [], shortcuts.keys(part.part)
         for position, choice in enumerate(part.part.choices):
-            value = str(position)
             if choice != part.drawn and self.can_cancel:
                 continue
+            button = Button(
+                "send", str(position), choice.label, choice, key=keys.get(choice.id, "")
+            )
             if _is_boolean(choice):
-                found.append(Button("send", f"{value}:true", "Yes", choice, exact="true"))
-                found.append(Button("send", f"{value}:false", "No", choice, exact="false"))
+                found += [
+                    replace(button, value=f"{position}:{exact}", label=label, exact=exact, key=key)
+                    for exact, label, key in (("true", "Yes", "1"), ("false", "No", "2"))
+                ]
             elif choice == part.drawn:
-                found.append(Button("send", value, _sending_label(choice), choice, primary=True))
+                label = _sending_label(choice)
+                found.append(replace(button, label=label, primary=True, key="", sends_fields=True))
             elif choice.asks == Asks.NOTHING:
-                found.append(Button("send", value, choice.label, choice, choice == part.approval))
+                found.append(replace(button, primary=choice == part.approval))
             else:
-                found.append(Button("pick", value, part.label(choice), choice))
+                found.append(replace(button, name="pick", label=part.label(choice)))
         return found
+
+    @property
+    def is_started(self) -> bool:
+        """Whether there is anything worth keeping across a reload."""
+        chose = not self.single and any(p.chosen and not p.has_no_alternative for p in self.parts)
+        return chose or any(part.typed_something for part in self.parts)
 
 
 def _is_boolean(choice: Choice) -> bool:

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reviewqueue import health, listing
-from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.access import Actor, Role, visible_inboxes
 from reviewqueue.health import Trouble
-from reviewqueue.models import Decision, Inbox, Item
+from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.web.place import ALL, VIEWS, Place
 
 
@@ -53,18 +53,44 @@ class Frame:
         visible = theirs.filter(item__inbox__in=visible_inboxes(self.actor))
         return list(visible.select_related("item").order_by("pk")[:3])
 
-    def count(self, view: str) -> int:
+    @cached_property
+    def handled(self) -> Counter[tuple[int, str]]:
+        return listing.handling_counts(tuple(inbox.pk for inbox in self.inboxes), self.actor.name)
+
+    @cached_property
+    def saved_views(self) -> list[SavedView]:
+        return list(SavedView.objects.filter(user_id=self.actor.user_id or 0))
+
+    @property
+    def saved_here(self) -> SavedView | None:
+        here = self.place.at().query if self.section == "queue" else None
+        return next((view for view in self.saved_views if view.query == here), None)
+
+    @property
+    def one_inbox(self) -> Inbox | None:
         inboxes = self.place.inboxes(self.inboxes)
-        return sum(self.counts[i.pk, status] for i in inboxes for status in VIEWS[view].statuses)
+        return inboxes[0] if len(inboxes) == 1 else None
+
+    def count(self, view: str) -> int:
+        return sum(self._count(inbox.pk, view) for inbox in self.place.inboxes(self.inboxes))
+
+    def _count(self, inbox_id: int, view: str) -> int:
+        if view in ("mine", "snoozed"):
+            return self.handled[inbox_id, view]
+        total = sum(self.counts[inbox_id, status] for status in VIEWS[view].statuses)
+        left_out = {"open": ["snoozed"], "unassigned": ["snoozed", "held"]}.get(view, [])
+        return total - sum(self.handled[inbox_id, each] for each in left_out)
 
     def open_count(self) -> int:
         return self.count("open")
 
     def view_links(self) -> list[Link]:
         here = self.place.view if self.section == "queue" else ""
+        place = self.place.unfiltered()
         return [
-            Link(key, v.label, v.icon, self.place.at(view=key).url, self.count(key), key == here)
+            Link(key, v.label, v.icon, place.at(view=key).url, self.count(key), key == here)
             for key, v in VIEWS.items()
+            if self.actor.role != Role.AUDITOR or key != "mine"
         ]
 
     def inbox_links(self) -> list[Link]:
@@ -75,7 +101,7 @@ class Frame:
                 inbox.name,
                 "dot",
                 self.place.at(inbox=inbox.slug).url,
-                self.counts[inbox.pk, Item.Status.OPEN],
+                self._count(inbox.pk, "open"),
                 inbox.slug == here,
                 self.troubles.get(inbox.pk),
             )

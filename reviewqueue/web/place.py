@@ -1,14 +1,16 @@
 """Where in the queue a person is. All of it is in the URL."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.urls import reverse
 
 from reviewqueue import lifecycle
-from reviewqueue.listing import Selection
+from reviewqueue.listing import NOBODY, Order, Selection
 from reviewqueue.models import Inbox, Item
 
 ALL = "all"
@@ -19,36 +21,61 @@ Status = Item.Status
 class View:
     label: str
     icon: str
-    statuses: tuple[str, ...]
     when_empty: tuple[str, str]
+    statuses: tuple[str, ...] = (Status.OPEN,)
+    snoozed: bool | None = False
 
 
 VIEWS = {
     "open": View(
         "Open",
         "inbox",
-        (Status.OPEN,),
         ("No questions are waiting", "When an agent pauses, its question appears here by itself."),
+    ),
+    "mine": View(
+        "Mine", "person", ("Nothing is yours", "What you claim, or are assigned, shows here.")
+    ),
+    "unassigned": View(
+        "Unassigned",
+        "circle",
+        ("Nothing is unassigned", "Open questions that nobody has taken show here."),
+    ),
+    "snoozed": View(
+        "Snoozed",
+        "moon",
+        ("Nothing is snoozed", "A snoozed question waits here, and then goes back to Open."),
+        snoozed=True,
     ),
     "sending": View(
         "On its way",
         "send",
-        (Status.DECIDED,),
         ("Nothing is on its way", "A decision stays here until its agent has taken it."),
+        (Status.DECIDED,),
+        None,
     ),
     "attention": View(
         "Needs attention",
         "alert",
-        lifecycle.NEEDS_ATTENTION,
         ("Nothing needs attention", "An answer that failed, or may not have arrived, shows here."),
+        lifecycle.NEEDS_ATTENTION,
+        None,
     ),
     "closed": View(
         "Closed",
         "check",
-        (Status.DELIVERED, Status.SUPERSEDED, Status.DISMISSED),
         ("Nothing is closed yet", "Questions come here once they are answered, here or elsewhere."),
+        (Status.DELIVERED, Status.SUPERSEDED, Status.DISMISSED),
+        None,
     ),
 }
+AGES = {
+    "10m": ("10 minutes", timedelta(minutes=10)),
+    "1h": ("an hour", timedelta(hours=1)),
+    "1d": ("a day", timedelta(days=1)),
+    "7d": ("a week", timedelta(days=7)),
+}
+ORDERS = {Order.PRIORITY: "Priority", Order.OLDEST: "Oldest first", Order.NEWEST: "Newest first"}
+SIZES = ("10", "25", "50", "100", "200")
 
 
 @dataclass(frozen=True)
@@ -56,27 +83,66 @@ class Place:
     inbox: str = ALL
     view: str = "open"
     q: str = ""
+    graph: str = ""
+    action: str = ""
+    assignee: str = ""
+    age: str = ""
+    sort: str = ""
+    size: str = "50"
     after: str = ""
 
     @classmethod
     def of(cls, request: HttpRequest) -> "Place":
-        given = request.GET
-        view = given.get("view", "")
+        def text(name: str) -> str:
+            return request.GET.get(name, "").strip()[:200]
+
+        def among(name: str, allowed: Collection[str]) -> str:
+            return text(name) if text(name) in allowed else str(getattr(cls, name))
+
         return cls(
-            inbox=given.get("inbox") or ALL,
-            view=view if view in VIEWS else "open",
-            q=given.get("q", "").strip()[:200],
-            after=given.get("after", ""),
+            inbox=text("inbox") or ALL,
+            view=among("view", VIEWS),
+            age=among("age", AGES),
+            sort=among("sort", ORDERS),
+            size=among("size", SIZES),
+            **{name: text(name) for name in ("q", "graph", "action", "assignee", "after")},
         )
 
-    @property
+    def parameters(self) -> list[tuple[str, str]]:
+        values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
+        return [(k, v) for k, v in values if k == "inbox" or v != getattr(Place, k)]
+
+    @cached_property
     def query(self) -> str:
-        usual = Place(inbox="")
-        return urlencode({k: v for k, v in vars(self).items() if v != getattr(usual, k)})
+        return urlencode(self.parameters())
 
     @property
     def url(self) -> str:
         return f"{reverse('queue')}?{self.query}"
+
+    @property
+    def page_size(self) -> int:
+        return int(self.size)
+
+    @property
+    def is_of_open_items(self) -> bool:
+        return VIEWS[self.view].statuses == (Status.OPEN,)
+
+    def filters(self) -> list[str]:
+        """In words."""
+        person = "Unassigned" if self.assignee == NOBODY else f"With {self.assignee}"
+        described = [
+            (self.q, f"“{self.q}”"),
+            (self.graph, f"Graph {self.graph}"),
+            (self.action, f"Action {self.action}"),
+            (self.assignee, person),
+            (self.age, f"Older than {AGES[self.age][0]}" if self.age else ""),
+            (self.sort, ORDERS[Order(self.sort)] if self.sort else ""),
+        ]
+        return [words for value, words in described if value]
+
+    def unfiltered(self) -> "Place":
+        return Place(self.inbox, self.view, size=self.size)
 
     def item_url(self, item: Item) -> str:
         return f"{reverse('item', args=[item.pk])}?{self.query}"
@@ -87,10 +153,17 @@ class Place:
     def inboxes(self, visible: Sequence[Inbox]) -> list[Inbox]:
         return [inbox for inbox in visible if self.inbox in (ALL, inbox.slug)]
 
-    def selection(self, visible: Sequence[Inbox]) -> Selection:
+    def selection(self, visible: Sequence[Inbox], username: str) -> Selection:
+        view = VIEWS[self.view]
         return Selection(
             inbox_ids=tuple(inbox.pk for inbox in self.inboxes(visible)),
-            statuses=VIEWS[self.view].statuses,
+            statuses=view.statuses,
             words=self.q,
-            newest_first=self.view == "closed",
+            order=Order(self.sort or (Order.NEWEST if self.view == "closed" else Order.PRIORITY)),
+            graph=self.graph,
+            action=self.action,
+            assignee={"mine": username, "unassigned": NOBODY}.get(self.view, self.assignee),
+            older_than=AGES[self.age][1] if self.age else None,
+            # A search that left out the snoozed ones would say that they do not exist.
+            snoozed=None if self.q and not view.snoozed else view.snoozed,
         )

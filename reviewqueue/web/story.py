@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewqueue import reading
 from reviewqueue.display import render_diff
-from reviewqueue.models import Decision, Delivery
+from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
 
@@ -74,3 +74,9 @@ class Story:
             AnsweredPart(part, part.choice(answer.choice), answer)
             for part, answer in zip(parts, answers, strict=False)
         ]
+
+
+def stories_of(item: Item) -> list[Story]:
+    """Newest first."""
+    decisions = item.decisions.select_related("content").prefetch_related("chosen", "deliveries")
+    return [Story(decision) for decision in decisions.order_by("-pk")]

@@ -1,6 +1,19 @@
 from django.urls import include, path, register_converter
 
-from reviewqueue.web.views import history, hooks, inboxes, items, queue, remedies, rules
+from reviewqueue.web.views import (
+    bulk,
+    handling,
+    history,
+    hooks,
+    importing,
+    inboxes,
+    items,
+    queue,
+    remedies,
+    rules,
+    stream,
+    undo,
+)
 
 
 class RowId:
@@ -20,6 +33,10 @@ register_converter(RowId, "id")
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("refresh/", queue.refresh, name="refresh"),
+    path("stream/", stream.stream, name="stream"),
+    path("views/", queue.save_view, name="save_view"),
+    path("bulk/", bulk.decide_several, name="bulk"),
+    path("undo/", undo.undo, name="undo"),
     path("send-again/", remedies.send_again, name="send_again"),
     path("items/<id:item_id>/", items.item, name="item"),
     path("items/<id:item_id>/payload/", items.payload, name="payload"),
@@ -27,6 +44,7 @@ urlpatterns = [
     path("items/<id:item_id>/preview/", items.preview, name="preview"),
     path("items/<id:item_id>/end/", items.end_thread, name="end_thread"),
     path("items/<id:item_id>/ask-again/", items.ask_again, name="ask_again"),
+    path("items/<id:item_id>/handle/", handling.handle, name="handle"),
     path("items/<id:item_id>/remedy/", remedies.apply, name="remedy"),
     path("items/<id:item_id>/teach/", rules.teach, name="teach"),
     path("history/", history.decisions, name="history"),
@@ -34,6 +52,7 @@ urlpatterns = [
     path("history/events/", history.events, name="events"),
     path("history/events/<id:sequence>/", history.event, name="event"),
     path("inboxes/", inboxes.index, name="inboxes"),
+    path("inboxes/import/", importing.import_inboxes, name="import_inboxes"),
     path("inboxes/new/", inboxes.edit, name="add_inbox"),
     path("inboxes/<slug:slug>/", inboxes.edit, name="edit_inbox"),
     path("inboxes/<slug:slug>/pause/", inboxes.pause, name="pause_inbox"),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import timedelta
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -11,18 +12,20 @@ from reviewqueue import access, deciding
 from reviewqueue.access import Actor
 from reviewqueue.display import visible
 from reviewqueue.errors import Conflict, Forbidden
-from reviewqueue.listing import cursor_at
 from reviewqueue.models import Decision, Item
 from reviewqueue.questions.model import InvalidAnswer
 from reviewqueue.reading import Reader
+from reviewqueue.triage import presence
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow, is_htmx
-from reviewqueue.web.panes import ItemPane
+from reviewqueue.web.item_pane import ItemPane
 
 
 @allow(Who.SIGNED_IN)
 def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    response = _show(request, ItemPane(actor, access.find_item(actor, item_id)))
+    found = access.find_item(actor, item_id)
+    presence.look_at(actor, found, only=True)
+    response = _show(request, ItemPane(actor, found))
     if is_htmx(request):
         # htmx follows redirects unseen, so this is where it learns which item is on screen.
         header = (
@@ -54,7 +57,8 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
                 pane.exact = _exact(pane)
             return _show(request, pane)
         if (answers := pane.form.answers()) is not None:
-            return _move_on(request, actor, deciding.decide(actor, item_id, answers, version))
+            decision = deciding.decide(actor, item_id, answers, version, _hold(found))
+            return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
     except InvalidAnswer as invalid:
@@ -95,12 +99,14 @@ def _confirmed(
     actor: Actor,
     item_id: int,
     action: str,
-    act: Callable[[Actor, int, str], Decision],
+    act: Callable[[Actor, int, str, timedelta], Decision],
 ) -> HttpResponse:
     refusal = ""
     if request.method == "POST":
         try:
-            return _move_on(request, actor, act(actor, item_id, request.POST.get("version", "")))
+            hold = _hold(access.find_item(actor, item_id))
+            decision = act(actor, item_id, request.POST.get("version", ""), hold)
+            return _move_on(request, actor, decision)
         except Conflict as conflict:
             refusal = str(conflict)
     pane = ItemPane(actor, access.find_item(actor, item_id), refusal=refusal, confirming=action)
@@ -137,20 +143,14 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
 
 def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResponse:
     chosen = ", ".join(each.label for each in decision.chosen.all())
-    messages.success(request, visible(f"{chosen}: {decision.item.title}"[:120]))
-    frame = panes.frame_for(request, actor)
-    place = frame.place
-    selection = place.selection(frame.inboxes)
-    if place.view != "open":
-        url = place.item_url(decision.item)
-    elif following := selection.next_open(decision.item):
-        # The list follows the reviewer on to the next page, and round to the first.
-        pages = (place, place.at(), place.at(after=cursor_at(decision.item)))
-        holding = (p for p in pages if following in selection.page(panes.PAGE_SIZE, p.after).items)
-        url = next(holding, place).item_url(following)
-    else:
-        url = place.at().url
-    return HttpResponse(status=303, headers={"Location": url})
+    held = _hold(decision.item)
+    summary = visible(f"{chosen}: {decision.item.title}"[:120])
+    messages.success(request, summary, extra_tags=str(decision.pk) if held else "")
+    return panes.move_on(panes.frame_for(request, actor), decision.item)
+
+
+def _hold(item: Item) -> timedelta:
+    return timedelta(seconds=item.inbox.undo_seconds)
 
 
 def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:

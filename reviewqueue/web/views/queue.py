@@ -1,18 +1,23 @@
-"""The queue, and the parts of it that keep themselves up to date."""
+"""The queue, the parts of it that keep themselves up to date, and saved views of it."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from reviewqueue import access
 from reviewqueue.access import Actor
-from reviewqueue.models import Item
-from reviewqueue.web import panes
-from reviewqueue.web.guard import Who, allow, is_htmx
+from reviewqueue.errors import Invalid
+from reviewqueue.models import Item, SavedView
+from reviewqueue.triage import presence
+from reviewqueue.web import old_links, panes
+from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.place import ALL
 
 
 @allow(Who.SIGNED_IN)
 def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if elsewhere := old_links.follow(request, actor):
+        return elsewhere
     frame = panes.frame_for(request, actor)
     asked_for = request.GET.get("inbox")
     last = request.session.get("inbox", ALL)
@@ -22,6 +27,7 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
         access.find_inbox(actor, asked_for)
     if asked_for and asked_for != last:
         request.session["inbox"] = asked_for
+    presence.look_at(actor, None, only=True)
     response = panes.show(request, frame, None)
     if is_htmx(request):
         response["HX-Push-Url"] = request.get_full_path()
@@ -30,13 +36,27 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @allow(Who.SIGNED_IN)
 def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """The list and the counts, and word of any change to the item that is open."""
-    context = panes.queue_context(panes.frame_for(request, actor))
-    open_id = request.GET.get("item", "")
+    open_id, item = request.GET.get("item", ""), None
     if open_id.isdecimal() and len(open_id) < 19:
         visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor))
-        item = visible.filter(pk=int(open_id)).first()
-        context["open_id"] = int(open_id)
-        if item and panes.state_of(item) != request.GET.get("state"):
-            context["changed_item"] = item
-    return render(request, "queue/refresh.html", context)
+        item = visible.filter(pk=int(open_id)).select_related("inbox", "handling").first()
+    if item and "looking" in request.GET:
+        presence.look_at(actor, item, only=False)
+    return panes.refresh(request, panes.frame_for(request, actor), item)
+
+
+@allow(Who.SIGNED_IN, "POST")
+def save_view(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """Saved views are a person's own bookmarks, so auditors have them too."""
+    place = panes.frame_for(request, actor).place.at()
+    theirs = SavedView.objects.filter(user_id=actor.user_id or 0)
+    name = request.POST.get("name", "").strip()
+    if "remove" in request.POST:
+        theirs.filter(query=place.query).delete()
+        messages.success(request, "Removed the view.")
+    elif 0 < len(name) <= 60 and name.isprintable():
+        theirs.update_or_create(user_id=actor.user_id, name=name, defaults={"query": place.query})
+        messages.success(request, f"Saved the view “{name}”.")
+    else:
+        raise Invalid("Give the view a name of up to 60 characters.")
+    return go_to(request, place.url)

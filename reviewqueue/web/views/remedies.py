@@ -13,7 +13,7 @@ from reviewqueue.models import Delivery, Item
 from reviewqueue.web import panes
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
-from reviewqueue.web.panes import ItemPane
+from reviewqueue.web.item_pane import ItemPane
 
 _DONE = {
     "take_back": "Taken back. Nothing was sent.",
@@ -59,7 +59,7 @@ def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
         context["results"] = [(each.item, _send_again(actor, each)) for each in deliveries]
         context["done"] = True
     else:
-        items = place.selection(frame.inboxes).page(MOST_AT_ONCE).items
+        items = place.selection(frame.inboxes, actor.name).page(MOST_AT_ONCE).items
         context["rows"] = [row for item in items if (row := _sendable(actor, item))]
     return framed(request, actor, "attention", "queue/send_again.html", context)
 

@@ -1,0 +1,58 @@
+"""Where one key, or one click for many items, may stand for an answer."""
+
+from collections.abc import Callable
+
+from reviewqueue.models import Item
+from reviewqueue.questions.model import Answer, Asks, Choice, Part, Question, Tone
+
+_TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)
+
+
+def why_not(item: Item) -> str:
+    """Blank when shortcuts apply to it."""
+    if not item.recognised:
+        return "The inbox does not know what this graph reads as yes or no."
+    if item.repeated:
+        return "It was already answered and executed once, so it needs its own look."
+    return ""
+
+
+def approval(part: Part) -> Choice | None:
+    return _only(part, lambda choice: choice.tone == Tone.YES and choice.asks == Asks.NOTHING)
+
+
+def refusal(part: Part) -> Choice | None:
+    return _only(
+        part, lambda choice: choice.tone == Tone.NO and choice.asks in (Asks.NOTHING, *_TEXTS)
+    )
+
+
+def keys(part: Part) -> dict[str, str]:
+    """By choice id. A key goes to a choice only where there is no doubt which is meant."""
+    ignore = part.choice("ignore")
+    reply = _only(part, lambda choice: choice.asks in _TEXTS and choice.tone != Tone.NO)
+    named = {
+        "a": approval(part),
+        "e": _only(part, lambda choice: choice.asks == Asks.ARGS),
+        "r": (refusal(part) if refusal(part) != ignore else None) or reply,
+        "i": ignore,
+    }
+    found = {choice.id: key for key, choice in named.items() if choice}
+    others = [choice.id for choice in part.choices if choice.id not in found]
+    return found | dict(zip(others, "123456789", strict=False))
+
+
+def uniform_answers(question: Question, *, approve: bool, reason: str = "") -> list[Answer] | None:
+    """The same verdict on every part, if each has one."""
+    choices = [(approval if approve else refusal)(part) for part in question.parts]
+    answers = [
+        Answer(choice.id, text=reason if reason and choice.asks in _TEXTS else None)
+        for choice in choices
+        if choice
+    ]
+    return answers if answers and len(answers) == len(choices) else None
+
+
+def _only(part: Part, wanted: Callable[[Choice], bool]) -> Choice | None:
+    found = [choice for choice in part.choices if wanted(choice)]
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,1 @@
+"""How a team shares a queue. None of it decides anything."""

@@ -1,0 +1,24 @@
+"""The part of an item's pane that colleagues change."""
+
+from reviewqueue import access
+from reviewqueue.access import Actor
+from reviewqueue.models import Item
+from reviewqueue.triage import handling, presence
+
+SNOOZES = {"an hour": 1, "four hours": 4, "a day": 24, "a week": 168}
+
+
+class TeamPane:
+    snoozes = tuple(SNOOZES)
+
+    def __init__(self, actor: Actor, item: Item) -> None:
+        self.item = item
+        self.is_open = item.status == Item.Status.OPEN
+        self.handling = handling.of(item)
+        self.may_decide = access.may_decide(actor, item.inbox)
+        self.may_release = actor.is_admin or self.handling.claimer_id == actor.user_id
+        self.looking = presence.others_at(actor, item) if self.is_open else []
+        self.comments = handling.comments(item)
+
+    def people(self) -> list[str]:
+        return list(handling.assignable(self.item.inbox).values_list("username", flat=True))

@@ -1,0 +1,45 @@
+"""Claiming, assigning, snoozing and commenting. None of these redraws the answer form."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+
+from reviewqueue import access
+from reviewqueue.access import Actor
+from reviewqueue.errors import Invalid, Refused
+from reviewqueue.triage import handling
+from reviewqueue.web import panes
+from reviewqueue.web.failures import failure
+from reviewqueue.web.guard import Who, allow, is_htmx
+from reviewqueue.web.team_pane import SNOOZES
+
+
+@allow(Who.SIGNED_IN, "POST")
+def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item = access.find_item(actor, item_id)
+    posted = request.POST
+    frame = panes.frame_for(request, actor)
+    try:
+        if "claim" in posted:
+            handling.claim(actor, item_id)
+        elif "release" in posted:
+            handling.release(actor, item_id)
+        elif "assign" in posted:
+            handling.assign(actor, item_id, posted.get("assign", ""))
+        elif "wake" in posted:
+            handling.snooze(actor, item_id, None)
+        elif (period := posted.get("snooze", "")) in SNOOZES:
+            handling.snooze(actor, item_id, timedelta(hours=SNOOZES[period]))
+            messages.success(request, f"Snoozed for {period}.")
+            return panes.move_on(frame, item)
+        elif "comment" in posted:
+            handling.comment(actor, item_id, posted.get("comment", "").replace("\r\n", "\n"))
+        else:
+            access.require_decider(actor, item.inbox)
+            raise Invalid("The form is incomplete. Reload the page and try again.")
+    except Refused as refusal:
+        return failure(request, refusal.status, str(refusal))
+    if is_htmx(request):
+        return panes.refresh(request, frame, access.find_item(actor, item_id))
+    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item)})

@@ -1,0 +1,56 @@
+"""Server-sent events. They say only that something changed; the page then asks what."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from django.core.handlers.asgi import ASGIRequest
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+
+from reviewqueue import pulse
+from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.web.guard import Who, allow
+
+PING_SECONDS = 5
+# The browser then connects again, which checks afresh who this is and what they may see.
+LIFE_SECONDS = 60
+
+
+@allow(Who.SIGNED_IN)
+def stream(request: HttpRequest, actor: Actor) -> HttpResponseBase:
+    if not isinstance(request, ASGIRequest):
+        return HttpResponse(status=204)  # It would tie up a WSGI thread. The page polls instead.
+    visible = set(visible_inboxes(actor).values_list("pk", flat=True))
+    connection.close()
+    return StreamingHttpResponse(
+        _events(None if actor.reads_everything else visible),
+        content_type="text/event-stream",
+        headers={"X-Accel-Buffering": "no"},
+    )
+
+
+async def _events(visible: set[int] | None) -> AsyncIterator[str]:
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    changed: set[int] = set()
+
+    def note(inboxes: set[int]) -> None:
+        changed.update(inboxes if visible is None else inboxes & visible)
+        if changed or pulse.closing.is_set():
+            woken.set()
+
+    def listener(inboxes: set[int]) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(note, inboxes)
+
+    ends_at = loop.time() + LIFE_SECONDS
+    with pulse.listening(listener):
+        # Something may have changed while the browser was not connected.
+        yield "retry: 300\ndata: change\n\n"
+        while loop.time() < ends_at and not pulse.closing.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), PING_SECONDS)
+            woken.clear()
+            news = bool(changed)
+            changed.clear()
+            yield "data: change\n\n" if news else "data: ping\n\n"

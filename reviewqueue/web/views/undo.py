@@ -1,0 +1,56 @@
+"""Takes back a person's latest decision, or those of a bulk action, while they are still held."""
+
+import re
+from datetime import timedelta
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from reviewqueue.access import Actor, Role
+from reviewqueue.delivery import recovery
+from reviewqueue.errors import Conflict, Forbidden, Refused
+from reviewqueue.models import Decision
+from reviewqueue.web import panes
+from reviewqueue.web.failures import failure
+from reviewqueue.web.guard import Who, allow
+
+# A stray key must not take back this morning's answer to a deployment that is still down.
+RECENT = timedelta(minutes=2)
+
+
+@allow(Who.SIGNED_IN, "POST")
+def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if actor.role == Role.AUDITOR:
+        raise Forbidden("Auditors have no decisions to undo.")
+    theirs = Decision.objects.filter(user_id=actor.user_id or 0).select_related("item")
+    theirs = theirs.exclude(outcome=Decision.Outcome.NOT_SENT).order_by("-pk")
+    if ids := [
+        each for each in request.POST.getlist("decision") if re.fullmatch("[0-9]{1,18}", each)
+    ]:
+        decisions = list(theirs.filter(pk__in=ids))
+    else:
+        decisions = list(theirs.filter(via="browser", created_at__gt=timezone.now() - RECENT)[:1])
+    undone = [decision for decision in decisions if _take_back(actor, decision)]
+    if not undone:
+        why = (
+            "It is too late to undo: it has been sent."
+            if decisions
+            else "There is nothing to undo."
+        )
+        return failure(request, Conflict.status, why)
+    late = len(decisions) - len(undone)
+    if late:
+        messages.warning(request, f"Took back {len(undone)}. The other {late} had been sent.")
+    else:
+        messages.success(request, "Undone. Nothing was sent.")
+    place = panes.frame_for(request, actor).place
+    return HttpResponse(status=303, headers={"Location": place.item_url(undone[-1].item)})
+
+
+def _take_back(actor: Actor, decision: Decision) -> bool:
+    try:
+        recovery.take_back(actor, decision.item_id, decision.deliveries.latest("pk").pk)
+    except Refused:
+        return False
+    return True

@@ -1,0 +1,156 @@
+// Keeps the queue up to date without disturbing whoever is using it.
+(() => {
+  const STREAM = document.currentScript.dataset.stream;
+  const REPORT_MS = 15000;
+  const POLL_MS = 3000;
+  const SILENCE_MS = 12000;
+
+  let wanted = false;
+  let restUntil = 0;
+  let running = false;
+  let refreshedAt = Date.now();
+  const refresh = async () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    while (wanted) {
+      const wait = requestUnderWay() || pressed ? 50 : restUntil - Date.now();
+      if (wait > 0) {
+        await new Promise((resolve) => setTimeout(resolve, wait));
+        continue;
+      }
+      wanted = false;
+      refreshedAt = Date.now();
+      const source = $("[data-refresh]");
+      const url = source.dataset.refresh + (document.hidden ? "" : "&looking");
+      await htmx.ajax("GET", url, { source, swap: "none" }).catch(() => {});
+      // A slow server is asked less often.
+      restUntil = Date.now() + Math.min(3000, (document.hidden ? 2000 : 150) + 2 * (Date.now() - refreshedAt));
+    }
+    running = false;
+  };
+
+  // A browser has six connections to a host, so one tab holds the stream and tells the others.
+  const tabs = new BroadcastChannel("review-inbox");
+  const me = Math.random();
+  let stream = null;
+  let heardAt = 0;
+  const hear = (news) => {
+    heardAt = Date.now();
+    if (news === "change") refresh();
+  };
+  const lead = () => {
+    if (stream || Date.now() - heardAt < SILENCE_MS) return;
+    stream = new EventSource(STREAM);
+    stream.onmessage = ({ data }) => {
+      tabs.postMessage({ news: data, from: me });
+      hear(data);
+    };
+    stream.onerror = () => stream.readyState === EventSource.CLOSED && resign();
+    tabs.postMessage({ news: "ping", from: me });
+  };
+  const resign = () => {
+    stream?.close();
+    stream = null;
+  };
+  tabs.onmessage = ({ data: { news, from } }) => {
+    if (news === "hello") return stream && tabs.postMessage({ news: "change", from: me });
+    if (news === "bye") {
+      heardAt = 0;
+      return setTimeout(lead, me * 200);
+    }
+    if (from > me) resign();
+    hear(news);
+  };
+  tabs.postMessage({ news: "hello" });
+  setTimeout(lead, 150);
+  addEventListener("pagehide", () => {
+    if (stream) tabs.postMessage({ news: "bye" });
+    resign();
+  });
+  on("visibilitychange", () => document.hidden || refresh());
+  setInterval(() => {
+    const silent = Date.now() - heardAt > SILENCE_MS;
+    if (silent) lead();
+    // Ages, claims and snoozes change with the clock alone.
+    if (silent || Date.now() - refreshedAt > REPORT_MS) refresh();
+  }, POLL_MS);
+
+  // Swapping between the press and the release of a click would swallow it.
+  let pressed = false;
+  on("pointerdown", () => (pressed = true));
+  for (const name of ["pointerup", "pointercancel", "contextmenu"]) on(name, () => setTimeout(() => (pressed = false)));
+
+  let quiet = false;
+  let holdStill = false;
+  on("htmx:beforeSwap", ({ detail }) => {
+    const source = detail.requestConfig.elt;
+    quiet = inBackground(source);
+    holdStill = $("#rows").matches(":hover") && (quiet || source.matches(".row"));
+    if (source.matches("[data-refresh]") && (pressed || !source.isConnected || requestUnderWay())) {
+      detail.shouldSwap = false;
+      wanted = true;
+    }
+    // Claiming and commenting answer with the surroundings alone, and leave the form as it is.
+    if (source.matches(".team, #comment") && !detail.xhr.getResponseHeader("HX-Push-Url")) {
+      detail.swapOverride = "none";
+      if (!detail.isError) source.reset();
+    }
+  });
+
+  const drawn = new WeakMap();
+  let heldBack = false;
+  on("htmx:oobBeforeSwap", ({ detail }) => {
+    const { target, fragment } = detail;
+    const html = fragment.innerHTML;
+    const unchanged = drawn.get(target) === html && !(target.id === "rows" && heldBack);
+    if (unchanged || (quiet && target.querySelector(".menu[open]"))) return void (detail.shouldSwap = false);
+    drawn.set(target, html);
+    if (target.id === "rows") carryOver(target, fragment);
+  });
+
+  // Under the pointer, rows keep their places: those that left are struck out, new ones go last.
+  const carryOver = (old, fresh) => {
+    for (const box of old.querySelectorAll(":checked")) fresh.querySelector(`#${box.id}`)?.setAttribute("data-ticked", "");
+    const focused = document.activeElement.closest("#rows li");
+    const shown = [...old.querySelectorAll(".rows li")];
+    heldBack = (holdStill || (quiet && focused)) && shown.length > 0;
+    if (!heldBack) return;
+    const incoming = new Map([...fresh.querySelectorAll(".rows li")].map((row) => [row.dataset.item, row]));
+    const list = Object.assign(document.createElement("ul"), { className: "rows" });
+    for (const row of shown) {
+      list.append(incoming.get(row.dataset.item) ?? struckOut(row));
+      incoming.delete(row.dataset.item);
+    }
+    list.append(...incoming.values());
+    fresh.querySelector(".rows, .empty").replaceWith(list);
+    fresh.querySelector(".notices").replaceWith(old.querySelector(".notices").cloneNode(true));
+  };
+  const struckOut = (row) => {
+    const copy = row.cloneNode(true);
+    copy.className = "gone";
+    copy.querySelector("input")?.replaceWith("");
+    return copy;
+  };
+  on("htmx:oobAfterSwap", () => {
+    for (const box of $$("#rows [data-ticked]")) box.checked = true;
+    for (const box of $$("#rows [data-ticked]")) box.removeAttribute("data-ticked");
+    countTicks();
+  });
+  for (const name of ["pointerleave", "focusout"]) {
+    $("#rows").addEventListener(name, ({ relatedTarget }) => heldBack && relatedTarget && !$("#rows").contains(relatedTarget) && refresh());
+  }
+
+  const countTicks = () => {
+    const words = `${$$("#rows :checked").length} ticked`;
+    if ($("#ticked") && $("#ticked").textContent !== words) $("#ticked").textContent = words;
+  };
+  for (const name of ["change", "reset"]) on(name, () => setTimeout(countTicks));
+  if ($("#tick-all")) {
+    $("#tick-all").hidden = false;
+    $("#tick-all").onclick = () => {
+      for (const box of $$("#rows input")) box.checked = true;
+      countTicks();
+    };
+  }
+})();

@@ -1,0 +1,66 @@
+"""The product on its real ASGI server, and people using it in Chromium."""
+
+import socket
+import threading
+
+import pytest
+import uvicorn
+from django.conf import settings
+from playwright.sync_api import expect
+
+from reviewqueue import pulse
+from tests.rig.desk import WAIT_SECONDS, eventually
+
+expect.set_options(timeout=WAIT_SECONDS * 1000 // 3)
+
+
+@pytest.fixture
+def site(transactional_db):
+    """Its URL. Unlike Django's live_server, it can hold event streams."""
+    from inbox.asgi import application
+
+    config = uvicorn.Config(application, lifespan="off", ws="none", log_config=None)
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        eventually(lambda: server.started, "the site to start")
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        pulse.closing.set()
+        server.should_exit = True
+        thread.join()
+        pulse.closing.clear()
+
+
+@pytest.fixture
+def visit(site, new_page):
+    """Opens a path in a browser of that person's own."""
+
+    def open_as(person, path="/", **options):
+        page = new_page(base_url=site, **options)
+        name = settings.SESSION_COOKIE_NAME
+        cookie = {"name": name, "value": person.client().cookies[name].value, "url": site}
+        page.context.add_cookies([cookie])
+        page.goto(path)
+        return page
+
+    return open_as
+
+
+def press(page, label):
+    page.locator("#item").get_by_role("button", name=label, exact=True).click()
+
+
+def open_row(page, text):
+    row = page.locator(".rows li:not(.gone) .row", has_text=text).first
+    path = row.get_attribute("href").partition("?")[0]
+    row.click()
+    page.wait_for_url(lambda url: path in url)
+
+
+def key(page, name):
+    """As a person who has had time to see the item."""
+    expect(page.locator("#item button:disabled:visible, form.htmx-request")).to_have_count(0)
+    page.wait_for_timeout(150)
+    page.keyboard.press(name)
