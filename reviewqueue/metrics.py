@@ -43,10 +43,8 @@ def _deliveries(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
 
 
 def _syncs(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
-    troubles = health.troubles(inboxes)
-    healthy = {
-        each.pk: not (each.pk in troubles and troubles[each.pk].is_fault) for each in inboxes
-    }
+    faulty = {pk for pk, trouble in health.troubles(inboxes).items() if trouble.is_fault}
+    healthy = {each.pk: each.pk not in faulty for each in inboxes}
     yield _by_inbox("sync_healthy", "0 while a deployment cannot be read.", inboxes, healthy)
     ages = {each.pk: _age(each.sync.synced_at or each.created_at) for each in inboxes}
     yield _by_inbox("sync_age_seconds", "Time since the last whole sync.", inboxes, ages)

@@ -12,8 +12,7 @@ from inbox.accounts import users
 from inbox.cli.terminal import one_line, print_table, quoted
 from reviewqueue import access, deciding, health, jsontext, reading
 from reviewqueue.access import OPERATOR, Actor
-from reviewqueue.api.items import ItemOut
-from reviewqueue.api.items import described as described
+from reviewqueue.api.items import ItemOut, described
 from reviewqueue.errors import Forbidden, Invalid
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.listing import Selection

@@ -1,0 +1,40 @@
+import pytest
+
+from reviewqueue.inboxes.credentials import Credentials
+from reviewqueue.models import Inbox
+
+ADD = ("inbox", "add", "refunds", "--url", "https://agents.invalid")
+
+
+def test_an_inbox_is_added_checked_changed_and_removed(cli, cast, deployment):
+    cli.run("inbox", "add", "asks", "--url", f"{deployment.url}/", "--member", "reviewer-1")
+    assert "two_nodes" in cli.run("inbox", "check")
+    cli.run("inbox", "edit", "asks", "--graph", "no_such_graph", "--remove-member", "reviewer-1")
+    assert not Inbox.objects.get().memberships.exists()
+    assert cli.attempt("inbox", "check", "asks") == 1
+    assert "no graph or assistant" in cli.out
+    cli.run("inbox", "pause", "asks")
+    assert [row["sync"] for row in cli.json("inbox", "list")] == ["paused"]
+    cli.run("inbox", "resume", "asks")
+    assert "not synced yet" in cli.run("inbox", "list")
+    cli.run("inbox", "remove", "asks")
+    assert cli.json("inbox", "list") == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_secrets_come_from_standard_input_and_a_file(cli, tmp_path, encoding):
+    file = tmp_path / "headers"
+    file.write_bytes("X-Tenant: a:b\r\n\r\nX-Zone:eu\r\n".encode(encoding))
+    cli.run(*ADD, "--api-key-stdin", "--headers-file", file, stdin="the-key\r\n".encode(encoding))
+    expected = Credentials("the-key", (("X-Tenant", "a:b"), ("X-Zone", "eu")))
+    assert Credentials.of(Inbox.objects.get()) == expected
+    assert "the-key" not in cli.run("inbox", "list", "--json")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [(["--member", "nobody"], "no user"), (["--headers-file", "no-such-file"], "cannot be read")],
+)
+def test_a_refusal_leaves_no_inbox_behind(cli, flags, cause):
+    assert cause in cli.refusal(*ADD, *flags)
+    assert not Inbox.objects.exists()

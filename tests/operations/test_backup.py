@@ -1,0 +1,217 @@
+import json
+import sqlite3
+import threading
+import zipfile
+from contextlib import closing
+
+import psycopg
+import pytest
+from django.apps import apps
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import AutoField
+
+from inbox.accounts import tokens
+from inbox.accounts.models import User
+from inbox.backup import archive, restoring, saving, tables
+from reviewqueue import deciding
+from reviewqueue.access import OPERATOR
+from reviewqueue.audit.chain import link
+from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.listing import Selection
+from reviewqueue.models import AuditEvent, AuditHead
+from reviewqueue.questions.model import Answer
+from tests.operations.installation import Installation
+from tests.rig.cast import human_interrupt
+
+KEY = "0123456789abcdef" * 2
+KEY_CHECK = "d0cc87c62f7b71800215dbc6e1ba4df3aeb11da9a7d6ddd24b2465623438ab36"
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "backup.zip"
+
+
+@pytest.fixture
+def backup(transactional_db, make_item, cast, file):
+    make_item()
+    saving.save(file)
+    return file
+
+
+def chain_is_whole():
+    previous = ""
+    for event in AuditEvent.objects.order_by("sequence"):
+        assert event.hash == link(previous, event.body)
+        previous = event.hash
+    return previous == AuditHead.objects.get().hash
+
+
+def rows_and_last_ids():
+    return {
+        model._meta.label: (
+            list(model._base_manager.order_by("pk").values_list()),
+            isinstance(model._meta.pk, AutoField) and tables.last_id(model),
+        )
+        for model in apps.get_models(include_auto_created=True)
+    }
+
+
+def rewrite(file, **members):
+    with zipfile.ZipFile(file) as old:
+        contents = {name: old.read(name) for name in old.namelist()} | members
+    with zipfile.ZipFile(file, "w") as new:
+        for name, data in contents.items():
+            new.writestr(name, data)
+
+
+def test_a_running_server_is_backed_up_and_replaced_only_once_stopped(installed, file, db):
+    with installed.serve(token=installed.token) as server:
+        done, added = threading.Event(), []
+
+        def keep_writing():
+            while not done.wait(0.05):
+                slug = f"inbox-{len(added)}"
+                url = str(server.http.base_url)
+                added.append(server.api("/inboxes", {"slug": slug, "url": url, "graph": slug}))
+                server.http.patch(f"/api/v1/inboxes/{slug}", json={"paused": True})
+
+        writer = threading.Thread(target=keep_writing)
+        writer.start()
+        try:
+            assert "encryption key" in installed.run("backup", file)
+        finally:
+            done.set()
+            writer.join()
+        server.api("/inboxes", {"slug": "later", "url": str(server.http.base_url)})
+        assert "Another process" in installed.refusal("restore", file, "--replace")
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert "--replace" in installed.refusal("restore", file)
+
+    installed.run("restore", file, "--replace")
+
+    [kept] = installed.data.glob("replaced-*")
+    for folder, has_later in ((kept, True), (installed.data, False)):
+        with tables.sqlite_as(DEFAULT_DB_ALIAS, folder / "inbox.sqlite3"):
+            inboxes = apps.get_model("reviewqueue.Inbox").objects
+            assert inboxes.filter(slug="later").exists() == has_later
+            assert inboxes.count() == AuditEvent.objects.filter(kind="inbox.added").count() > 0
+            assert chain_is_whole()
+
+
+def test_a_damaged_database_can_be_replaced_and_the_backups_key_comes_with_it(
+    backup, installed, settings
+):
+    old_key = (installed.data / "encryption.key").read_text()
+    (installed.data / "inbox.sqlite3").write_bytes(b"damaged" * 1000)
+    installed.run("restore", backup, "--replace")
+    [kept] = installed.data.glob("replaced-*")
+    assert (kept / "inbox.sqlite3").read_bytes() == b"damaged" * 1000
+    assert (kept / "encryption.key").read_text() == old_key
+    assert (installed.data / "encryption.key").read_text().strip() == settings.ENCRYPTION_KEY
+
+
+def test_another_programs_connection_stops_a_restore(backup, installed):
+    with closing(sqlite3.connect(installed.data / "inbox.sqlite3")) as shell:
+        shell.execute("SELECT 1 FROM django_migrations").fetchall()
+        assert "Another process" in installed.refusal("restore", backup, "--replace")
+
+
+def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
+    transactional_db, make_item, cast, file, tmp_path, empty_postgres
+):
+    odd = {"amount": 10**30, "rate": 1e22, "note": "nul \0, lone \ud800, tab \t, \\N, é"}
+    for _ in range(tables.ROWS_AT_ONCE + 1):
+        item = make_item(human_interrupt(args=odd))
+    deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    tokens.create_token(OPERATOR, cast.admin.user)
+    cast.admin.user.tokens.all().delete()
+    item.deliveries.update(state="sending")
+    before = rows_and_last_ids()
+    saving.save(file)
+    moved = Installation(tmp_path / "moved", DATABASE_URL=empty_postgres)
+
+    moved.run("restore", file)
+
+    with psycopg.connect(empty_postgres):
+        assert "Another process" in moved.refusal("restore", file, "--replace")
+    moved.run("restore", file, "--replace")  # Which keeps what it finds, as a backup.
+    [kept] = moved.data.glob("replaced-*/backup.zip")
+    archive.unpack(kept, tmp_path / "back.sqlite3")
+    with tables.sqlite_as(DEFAULT_DB_ALIAS, tmp_path / "back.sqlite3"):
+        after = rows_and_last_ids()
+        assert chain_is_whole()
+        assert Selection((item.inbox_id,), words=item.thread.key).items().get() == item
+    *events, restored = after["reviewqueue.AuditEvent"][0]
+    assert events == before["reviewqueue.AuditEvent"][0]
+    assert "backup.restored" in restored
+    assert after["reviewqueue.Item"][0] == before["reviewqueue.Item"][0]
+    assert {name for name in before if before[name] != after[name]} == {
+        f"reviewqueue.{name}" for name in ("AuditEvent", "AuditHead", "Item", "Sync")
+    }
+
+
+def test_format_1_from_before_any_later_migration_restores(db, fresh, file, tmp_path):
+    old = tmp_path / "old.sqlite3"
+    with tables.sqlite_as(DEFAULT_DB_ALIAS, old):
+        state = MigrationExecutor(connection).migrate([("reviewqueue", "0001_initial")])
+        state.apps.get_model("accounts.User").objects.create(username="auditor", role="auditor")
+    with zipfile.ZipFile(file, "w") as written:
+        described = {"format": 1, "made_at": "2026-01-02T03:04:05+00:00", "key_check": KEY_CHECK}
+        written.writestr("backup.json", json.dumps(described))
+        written.writestr("encryption.key", KEY)
+        written.write(old, "inbox.sqlite3")
+    assert "2026-01-02 03:04:05" in fresh.run("restore", file)
+    with tables.sqlite_as(DEFAULT_DB_ALIAS, fresh.data / "inbox.sqlite3"):
+        assert User.objects.get().username == "auditor"
+        assert rows_and_last_ids()["sessions.Session"][0] == []
+
+
+def test_a_key_from_the_environment_stays_out_and_is_needed_again(
+    transactional_db, cast, file, fresh, monkeypatch, settings
+):
+    monkeypatch.setenv("REVIEW_INBOX_ENCRYPTION_KEY", KEY)
+    settings.ENCRYPTION_KEY = KEY
+    saving.save(file)
+    with zipfile.ZipFile(file) as written:
+        assert not any(KEY.encode() in written.read(name) for name in written.namelist())
+    settings.ENCRYPTION_KEY = KEY[::-1]
+    with pytest.raises(Conflict, match="Set REVIEW_INBOX_ENCRYPTION_KEY"):
+        restoring.restore(file, replace=True, without_key=False)
+    assert "Restored" in fresh.run("restore", file, "--without-key")
+
+
+def test_a_bad_archive_is_refused_before_anything_is_touched(backup):
+    good, before = backup.read_bytes(), rows_and_last_ids()
+    middle = len(good) // 2
+    with zipfile.ZipFile(backup) as written:
+        database = written.read("inbox.sqlite3")
+    damages = [
+        lambda: backup.write_bytes(b""),
+        lambda: backup.write_bytes(good[:middle]),
+        lambda: backup.write_bytes(good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :]),
+        lambda: rewrite(backup, **{"inbox.sqlite3": b""}),
+        lambda: rewrite(backup, **{"inbox.sqlite3": database[:-8192]}),
+        lambda: rewrite(backup, **{"backup.json": "[]"}),
+        lambda: rewrite(backup, **{"encryption.key": KEY}),
+    ]
+    for damage in damages:
+        backup.write_bytes(good)
+        damage()
+        with pytest.raises(Invalid, match="is damaged"):
+            restoring.restore(backup, replace=True, without_key=False)
+    rewrite(backup, **{"backup.json": '{"format": 2}'})
+    with pytest.raises(Conflict, match="newer Review Inbox"):
+        restoring.restore(backup, replace=True, without_key=False)
+    assert rows_and_last_ids() == before
+
+
+def test_a_backup_overwrites_nothing(backup):
+    with pytest.raises(Conflict, match="already exists"):
+        saving.save(backup)
+
+
+def test_an_empty_database_is_taken_for_missing_settings(db, file):
+    with pytest.raises(NotFound, match="REVIEW_INBOX_DATA_DIR"):
+        saving.save(file)
