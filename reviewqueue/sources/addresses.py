@@ -8,7 +8,8 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _AWS_METADATA = ipaddress.ip_address("fd00:ec2::254")
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+# Mapped, compatible and NAT64 addresses, which all end in an IPv4 one.
+_CARRY_IPV4 = [ipaddress.ip_network(f"{prefix}/96") for prefix in ("::ffff:0:0", "::", "64:ff9b::")]
 _PASTED_AROUND = " \t\r\n\u00a0\u200b\ufeff\"'`<>"
 
 
@@ -22,9 +23,11 @@ def clean_url(pasted: str) -> str:
         raise BadAddress("Enter the deployment's URL, such as http://127.0.0.1:2024.")
     if re.search(r"\s", text) or not text.isprintable():
         raise BadAddress("A URL cannot have spaces or invisible characters inside it.")
+    if re.match(r"https?(:/|//)(?!/)", text, re.IGNORECASE):
+        raise BadAddress("The URL must start with http:// or https://.")
     try:
         parts = urlsplit(text if re.match(r"[A-Za-z][\w+.-]*://", text) else f"//{text}")
-        host, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
+        host, port = (parts.hostname or "").encode("idna").decode().rstrip("."), parts.port
     except ValueError:
         raise BadAddress("This is not a URL: its host or port cannot be read.") from None
     if base := parse_qs(parts.query).get("baseUrl"):
@@ -70,9 +73,9 @@ def origin_of(url: str) -> tuple[str, str]:
 def refuse_link_local(host: str) -> None:
     """Cloud machines hand out their own credentials at such addresses."""
     address = _address(host)
-    if isinstance(address, ipaddress.IPv6Address) and (address.ipv4_mapped or address in _NAT64):
+    if address and any(address in network for network in _CARRY_IPV4):
         address = ipaddress.IPv4Address(address.packed[-4:])
-    if address and (address.is_link_local or address == _AWS_METADATA):
+    if address and (address.is_link_local or address.packed == _AWS_METADATA.packed):
         raise BadAddress(f"{host} is a link-local address, and those are refused.")
 
 

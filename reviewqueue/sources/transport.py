@@ -1,6 +1,5 @@
 """HTTP with limits, whose every failure says whether the request can have been carried out."""
 
-import json
 import socket
 import ssl
 import time
@@ -8,8 +7,6 @@ import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 
@@ -20,24 +17,25 @@ from reviewqueue.jsontext import storable
 from reviewqueue.sources.addresses import BadAddress, refuse_link_local
 from reviewqueue.sources.base import (
     LastCheck,
-    Rejected,
-    SourceError,
     Target,
     TooLarge,
     Unavailable,
     Uncertain,
 )
+from reviewqueue.sources.refusals import error_for
 
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 MAX_REPLY_SECONDS = 30.0
 CONNECT_SECONDS = 5.0
-LONGEST_RETRY_AFTER = 3600.0
+WRITE_BYTES = 64 * 1024
 
 _last_check: ContextVar[LastCheck | None] = ContextVar("last_check", default=None)
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def client_for(target: Target) -> httpx.Client:
-    headers = dict(target.headers) | {"Accept-Encoding": "identity"}
+    headers = httpx.Headers(dict(target.headers), encoding="utf-8")
+    headers["Accept-Encoding"] = "identity"
     if target.api_key:
         headers["x-api-key"] = target.api_key
     return httpx.Client(
@@ -57,8 +55,7 @@ def checked_last(check: LastCheck) -> Iterator[None]:
 
 class _Transport(httpx.BaseTransport):
     def __init__(self, target: Target) -> None:
-        values = [target.api_key, *(value for _, value in target.headers)]
-        self._secrets = [word for value in values for word in value.split() if len(word) > 6]
+        self._secrets = [target.api_key, *(value for _, value in target.headers)]
         self._pool = httpcore.ConnectionPool(
             ssl_context=_certificates(),
             proxy=_proxy_for(httpx.URL(target.url)),
@@ -84,6 +81,11 @@ class _Transport(httpx.BaseTransport):
 
         try:
             response = self._exchange(request, trace)
+        except httpcore.LocalProtocolError:
+            # Its own message quotes the header.
+            raise Unavailable(
+                "The API key or a header holds a character that cannot be sent. Enter it again."
+            ) from None
         except (httpcore.TimeoutException, httpcore.NetworkError, httpcore.ProtocolError,
                 httpcore.ProxyError, OSError) as error:  # fmt: skip
             if not left:
@@ -92,66 +94,27 @@ class _Transport(httpx.BaseTransport):
                 raise _too_slow() from None
             raise Uncertain("The deployment dropped the connection before it replied.") from None
         if not response.is_success:
-            raise self._failure(response)
+            raise error_for(response, self._secrets)
         return response
 
     def _exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
-        deadline = time.monotonic() + MAX_REPLY_SECONDS
-        timeouts = dict.fromkeys(("read", "write", "pool"), MAX_REPLY_SECONDS)
+        _deadline.set(time.monotonic() + MAX_REPLY_SECONDS)
+        timeouts = {"pool": MAX_REPLY_SECONDS, "connect": CONNECT_SECONDS}
         body = bytearray()
         with self._pool.stream(
             request.method,
             str(request.url),
             headers=request.headers.raw,
             content=request.read() or None,
-            extensions={"trace": trace, "timeout": timeouts | {"connect": CONNECT_SECONDS}},
+            extensions={"trace": trace, "timeout": timeouts},
         ) as reply:
             for chunk in reply.iter_stream():
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     raise TooLarge("The deployment's reply was larger than 64 MB.")
-                if time.monotonic() > deadline:
-                    raise _too_slow()
         # Nothing is decompressed, so the size limit is a limit on memory too.
         headers = [pair for pair in reply.headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(reply.status, headers=headers, content=bytes(body))
-
-    def _failure(self, response: httpx.Response) -> SourceError:
-        status = response.status_code
-        if status in (401, 403):
-            return Unavailable(
-                f"The deployment refused the API key or headers, or wants some (HTTP {status})."
-            )
-        if status == 409:
-            return Unavailable("The thread is busy with another run (HTTP 409).")
-        if status == 429:
-            return Unavailable(
-                "The deployment asked for fewer requests (HTTP 429).", _retry_after(response)
-            )
-        if 300 <= status < 400:
-            return Uncertain(
-                f"The deployment answered with a redirect (HTTP {status}), and those are not "
-                "followed. If it has moved, give the inbox its new URL."
-            )
-        detail = self._detail(response)
-        if status >= 500 or status in (408, 499):
-            return Uncertain(f"The deployment failed (HTTP {status}). {detail or ''}".strip())
-        if detail is None and status != 413:
-            # Such as a gateway's own page while the deployment behind it restarts.
-            return Unavailable(f"This is not a LangGraph server: it answered HTTP {status}.")
-        said = f"The deployment refused the request (HTTP {status}). {detail or ''}"
-        return Rejected(said.strip(), status)
-
-    def _detail(self, response: httpx.Response) -> str | None:
-        try:
-            body = json.loads(response.content)
-        except (ValueError, RecursionError):
-            return None
-        detail = (body.get("detail") or body.get("message")) if isinstance(body, dict) else None
-        text = str(detail or "")
-        for secret in self._secrets:
-            text = text.replace(secret, "…")
-        return storable(text, 300)
 
 
 class _CheckedNetwork(httpcore.SyncBackend):
@@ -166,12 +129,48 @@ class _CheckedNetwork(httpcore.SyncBackend):
         socket_options: Any = None,
     ) -> httpcore.NetworkStream:
         *others, last = resolve(host, port)
+        rest = (port, timeout, local_address, socket_options)
         for address in others:
             try:
-                return super().connect_tcp(address, port, timeout, local_address, socket_options)
+                return _TimedStream(super().connect_tcp(address, *rest))
             except (httpcore.ConnectError, httpcore.ConnectTimeout):
                 continue
-        return super().connect_tcp(last, port, timeout, local_address, socket_options)
+        return _TimedStream(super().connect_tcp(last, *rest))
+
+
+class _TimedStream(httpcore.NetworkStream):
+    """One deadline for a whole exchange. A timeout for each read never ends a slow drip."""
+
+    def __init__(self, stream: httpcore.NetworkStream) -> None:
+        self._stream = stream
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        return self._stream.read(max_bytes, _time_left())
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        for start in range(0, len(buffer), WRITE_BYTES):
+            self._stream.write(buffer[start : start + WRITE_BYTES], _time_left())
+
+    def start_tls(
+        self,
+        ssl_context: ssl.SSLContext,
+        server_hostname: str | None = None,
+        timeout: float | None = None,
+    ) -> httpcore.NetworkStream:
+        return _TimedStream(self._stream.start_tls(ssl_context, server_hostname, timeout))
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._stream.get_extra_info(info)
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _time_left() -> float:
+    seconds = _deadline.get() - time.monotonic()
+    if seconds <= 0:
+        raise httpcore.ReadTimeout
+    return seconds
 
 
 def resolve(host: str, port: int) -> list[str]:
@@ -212,15 +211,3 @@ def _reason(error: Exception) -> str:
     if "SSL" in str(error):
         return f"TLS failed ({storable(str(error), 160)})"
     return storable(str(error), 160) or type(error).__name__
-
-
-def _retry_after(response: httpx.Response) -> float:
-    value = response.headers.get("Retry-After", "").strip()
-    try:
-        if value.isdecimal():
-            seconds = float(value)
-        else:
-            seconds = (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
-    except (ValueError, TypeError):
-        return 0
-    return max(0, min(seconds, LONGEST_RETRY_AFTER))

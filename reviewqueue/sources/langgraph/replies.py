@@ -1,12 +1,14 @@
 """Reads a server's listings and runs. Whatever has another shape is an error, never a default."""
 
 import re
+from datetime import UTC, datetime
 from typing import Any
 
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.sources.base import Listed, Run, Uncertain
 
 MARKER = "review_inbox_decisions"
+ANSWERED = "review_inbox_answered"
 
 # A checkpoint among a run's settings would fork the thread and replay an old answer.
 _CHECKPOINT_KEYS = ("checkpoint_id", "checkpoint_map", "checkpoint_ns", "thread_ts")
@@ -52,18 +54,50 @@ def listed(row: object) -> Listed:
     )
 
 
+def moment(value: object) -> datetime:
+    try:
+        parsed = datetime.fromisoformat(name(value))
+    except ValueError:
+        raise not_langgraph() from None
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def shows_request(row: dict[str, Any]) -> bool:
+    """Some servers keep only a run's config and context: no command, no metadata."""
+    return "kwargs" in row
+
+
 def run(row: dict[str, Any]) -> Run:
+    if not shows_request(row):
+        return _run_without_request(row)
     given = mapping(row.get("kwargs"))
     command = mapping(given.get("command"))
     only_resumed = not (given.get("input") or command.get("update") or command.get("goto"))
-    markers = mapping(row.get("metadata")).get(MARKER)
     return Run(
         id=required(row, "run_id"),
         status=required(row, "status"),
         created_at=name(row.get("created_at")),
-        markers=frozenset(markers.split() if isinstance(markers, str) else ()),
+        markers=_words(mapping(row.get("metadata")).get(MARKER)),
         answered=_interrupt_ids(command.get("resume")) if only_resumed else frozenset(),
     )
+
+
+def _run_without_request(row: dict[str, Any]) -> Run:
+    notes = mapping(mapping(row.get("config")).get("metadata"))
+    status = required(row, "status")
+    # Here a run that pauses has the status of a cancelled one, but only it has an output.
+    paused = status == "interrupted" and bool(row.get("output"))
+    return Run(
+        id=required(row, "run_id"),
+        status="success" if paused else status,
+        created_at=name(row.get("created_at")),
+        markers=_words(notes.get(MARKER)),
+        answered=_words(notes.get(ANSWERED)),
+    )
+
+
+def _words(value: object) -> frozenset[str]:
+    return frozenset(value.split() if isinstance(value, str) else ())
 
 
 def _interrupt_ids(resume: object) -> frozenset[str]:
@@ -74,7 +108,7 @@ def _interrupt_ids(resume: object) -> frozenset[str]:
 
 def inherited(row: dict[str, Any]) -> JsonObject:
     """What a resume must repeat, since the server carries nothing over from the last run."""
-    given = mapping(row.get("kwargs"))
+    given = mapping(row["kwargs"]) if shows_request(row) else row
     config = mapping(given.get("config"))
     kept = {key: config[key] for key in ("recursion_limit", "tags") if config.get(key)}
     options = {key: given[key] for key in _RUN_OPTIONS if given.get(key)}
@@ -83,14 +117,18 @@ def inherited(row: dict[str, Any]) -> JsonObject:
     callers_own = {
         key: value
         for key, value in configurable.items()
-        if key in context or not (key in _SERVER_KEYS or key.startswith(_SERVER_PREFIXES))
+        if key in context or not shows_request(row) or not _is_the_servers(key)
     }
-    # The server refuses both at once, and mirrors whichever it gets into the other.
+    # With that flag, the server says that it made the configurable from the context.
     if callers_own and not configurable.get("__context_provided__"):
         kept["configurable"] = callers_own
-    elif context:
+    if context:
         options["context"] = context
     return options | {"assistant_id": required(row, "assistant_id"), "config": kept}
+
+
+def _is_the_servers(key: str) -> bool:
+    return key in _SERVER_KEYS or key.startswith(_SERVER_PREFIXES)
 
 
 def _unpinned(values: object) -> dict[str, Any]:

@@ -1,11 +1,14 @@
-"""A LangGraph server. docs/langgraph.md holds the behaviour that this relies on."""
+"""A LangGraph server. docs/servers.md says how they differ.
+
+What a server can do is learned from its replies, never from its name.
+"""
 
 import re
 import time
 import uuid
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -20,11 +23,13 @@ from reviewqueue.sources.base import (
     Snapshot,
     SourceError,
     Target,
+    Unavailable,
 )
-from reviewqueue.sources.langgraph import replies, state
+from reviewqueue.sources.langgraph import fidelity, replies, state
 from reviewqueue.sources.transport import checked_last, client_for
 
 INFO_SECONDS = 300
+LONGEST_PAGE = 1000
 
 
 class LangGraphSource:
@@ -34,6 +39,10 @@ class LangGraphSource:
         # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
         self._http = SyncHttpClient(self._client)
         self._can_select = True
+        self._can_filter_history = True
+        self._lists_newest_run_first = True
+        self._shows_requests = True
+        self._takes_context_with_configurable = True
         self._info: dict[str, Any] = {}
         self._info_due = 0.0
 
@@ -53,6 +62,8 @@ class LangGraphSource:
                 f"The deployment has no graph or assistant “{self._graph}”. "
                 f"Its graphs are: {', '.join(graphs) or 'none'}."
             )
+        # A key can be allowed to list graphs and not threads.
+        self.threads(paused_only=True, offset=0, limit=1)
         return graphs
 
     def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
@@ -81,9 +92,11 @@ class LangGraphSource:
     def may_be_asking(self, listed: Listed) -> bool:
         if listed.status in ("interrupted", "error"):
             return True
-        # Cancelling a run can leave a thread idle with its question still live.
+        # Cancelling a run can leave a thread idle with its question still live. Where runs do not
+        # show their request, so does a breakpoint.
         return listed.status == "idle" and any(
-            not replies.run(row).succeeded for row in self._runs(listed.key, 1)
+            not (replies.run(row).succeeded and replies.shows_request(row))
+            for row in self._runs(listed.key, 1)
         )
 
     def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
@@ -105,17 +118,25 @@ class LangGraphSource:
         markers: Sequence[str],
         last_check: LastCheck,
     ) -> str:
+        fidelity.refuse_what_would_change(answers, doubles="langgraph_js_version" in self._info)
+        notes = {replies.MARKER: " ".join(markers)}
         request: dict[str, Any] = snapshot.inherited | {
-            "metadata": {replies.MARKER: " ".join(markers)},
+            "metadata": notes,
             "multitask_strategy": "reject",
         }
+        if not self._shows_requests:
+            # Only here, since other servers copy the config's metadata into the thread.
+            notes = notes | {replies.ANSWERED: " ".join(answers)}
+            request["config"] = request.get("config", {}) | {"metadata": notes}
+            if not answers:
+                request["checkpoint"] = {}  # It refuses a run with no input. This pins nothing.
         if answers:
             # A server without interrupt ids would hand the map itself to the graph.
             request["command"] = {"resume": answers.get("", dict(answers))}
             if replies.mapping(self._info.get("flags")).get("strict_resume"):
                 request["strict_resume"] = True
         with checked_last(last_check):
-            return replies.required(self._post(f"{_path(snapshot.key)}/runs", request), "run_id")
+            return replies.required(self._start_run(snapshot.key, request), "run_id")
 
     def end(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         with checked_last(last_check):
@@ -126,14 +147,12 @@ class LangGraphSource:
             self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
 
     def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:
-        query = {"limit": 3, "metadata": {"source": "update"}}
         return any(
             replies.mapping(row.get("metadata")).get("source") == "update"
             # Checkpoint ids sort by time.
-            and replies.name(replies.mapping(row.get("checkpoint")).get("checkpoint_id"))
-            > checkpoint_id
+            and _checkpoint_id(row) > checkpoint_id
             and not _later(row.get("created_at"), run.created_at)
-            for row in replies.objects(self._post(f"{_path(key)}/history", query))
+            for row in self._history(key, checkpoint_id)
         )
 
     def repeats_ids(self) -> bool:
@@ -164,12 +183,61 @@ class LangGraphSource:
         limit = 5
         while True:
             rows = self._runs(key, limit)
-            if len(rows) < limit or limit >= 1000 or back_to <= {row.get("run_id") for row in rows}:
+            reaches = back_to <= {row.get("run_id") for row in rows}
+            if reaches or len(rows) < limit or limit >= LONGEST_PAGE:
                 return rows
-            limit = min(limit * 10, 1000)
+            limit = min(limit * 10, LONGEST_PAGE)
 
     def _runs(self, key: str, limit: int) -> list[dict[str, Any]]:
-        return replies.objects(self._get(f"{_path(key)}/runs", {"limit": limit}))
+        """The newest, newest first, in whichever order the server lists them."""
+        path = f"{_path(key)}/runs"
+        if self._lists_newest_run_first:
+            # It takes two to show the order.
+            rows = replies.objects(self._get(path, {"limit": max(limit, 2)}))
+            if rows:
+                self._shows_requests = replies.shows_request(rows[0])
+            if not any(_later(b.get("created_at"), a.get("created_at")) for a, b in pairwise(rows)):
+                return rows[:limit]
+            self._lists_newest_run_first = False
+        rows = replies.objects(self._get(path, {"limit": LONGEST_PAGE}))
+        if len(rows) >= LONGEST_PAGE:
+            raise Rejected(
+                "This thread has too many runs to find its newest, since the deployment lists "
+                "the oldest first. Delete some of its old runs."
+            )
+        return sorted(rows, key=lambda row: replies.moment(row.get("created_at")))[::-1][:limit]
+
+    def _start_run(self, key: str, request: dict[str, Any]) -> object:
+        path = f"{_path(key)}/runs"
+        if not ("context" in request and "configurable" in request["config"]):
+            return self._post(path, request)
+        if self._takes_context_with_configurable:
+            try:
+                return self._post(path, request)
+            except Rejected as error:
+                if error.status != 400 or not re.search("configurable and context", str(error)):
+                    raise
+            self._takes_context_with_configurable = False
+        # A server that refuses the two together makes the context from the configurable.
+        return self._post(path, {name: part for name, part in request.items() if name != "context"})
+
+    def _history(self, key: str, back_to: str) -> list[dict[str, Any]]:
+        """Enough checkpoints to hold the latest writes by hand since that one."""
+        path = f"{_path(key)}/history"
+        if self._can_filter_history:
+            try:
+                query = {"limit": 3, "metadata": {"source": "update"}}
+                return replies.objects(self._post(path, query))
+            except Unavailable:
+                raise
+            except SourceError:
+                pass  # If the filter is not the cause, the next request fails too.
+        for limit in (10, 100, LONGEST_PAGE):
+            rows = replies.objects(self._post(path, {"limit": limit}))
+            if len(rows) < limit or _checkpoint_id(rows[-1]) <= back_to:
+                break
+        self._can_filter_history = False
+        return rows
 
     def _search(self, query: dict[str, Any]) -> object:
         if self._can_select:
@@ -195,6 +263,7 @@ class LangGraphSource:
         try:
             self._info = replies.mapping(self._get("/info"))
             self._info_due = time.monotonic() + INFO_SECONDS
+            self._can_filter_history = True  # What stopped it may have been a passing fault.
         except SourceError:
             # A gateway may hide this page. The other requests report real faults.
             self._info_due = time.monotonic() + INFO_SECONDS / 30
@@ -216,6 +285,10 @@ def _path(key: str) -> str:
     return f"/threads/{quote(key, safe='').replace('.', '%2E')}"
 
 
+def _checkpoint_id(row: dict[str, Any]) -> str:
+    return replies.name(replies.mapping(row.get("checkpoint")).get("checkpoint_id"))
+
+
 def _is_uuid(text: str) -> bool:
     try:
         return str(uuid.UUID(text)) == text
@@ -223,8 +296,8 @@ def _is_uuid(text: str) -> bool:
         return False
 
 
-def _later(first: object, second: str) -> bool:
+def _later(first: object, second: object) -> bool:
     try:
-        return datetime.fromisoformat(str(first)) > datetime.fromisoformat(second)
-    except (ValueError, TypeError):
+        return replies.moment(first) > replies.moment(second)
+    except SourceError:
         return False

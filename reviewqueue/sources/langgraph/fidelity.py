@@ -1,0 +1,38 @@
+"""Refuses an answer that would reach the graph as something else, or not at all."""
+
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+
+from reviewqueue.jsontext import Json
+from reviewqueue.sources.base import Rejected
+
+_TASK_ID = re.compile("-?".join(f"[0-9a-fA-F]{{{length}}}" for length in (8, 4, 4, 4, 12)))
+_WHOLE_NUMBERS = range(-(2**63), 2**64)  # A Python server reads any other as a float.
+
+
+def refuse_what_would_change(answers: Mapping[str, Json], *, doubles: bool) -> None:
+    """`doubles`: the server holds every number as a double, as JavaScript does."""
+    if "" in answers and _reads_as_no_answer(answers[""]):
+        raise Rejected(
+            "Nothing was sent: this server is too old to take null, an empty object or an object "
+            "keyed by UUIDs as an answer. Give another, or upgrade it to langgraph 1.0 or later."
+        )
+    for number in _whole_numbers(list(answers.values())):
+        if number not in _WHOLE_NUMBERS or (doubles and Decimal(repr(float(number))) != number):
+            raise Rejected(
+                "Nothing was sent: the answer holds a whole number so long that this server "
+                "would round it. Give it as text, if the graph takes that."
+            )
+
+
+def _reads_as_no_answer(value: Json) -> bool:
+    return value is None or (isinstance(value, dict) and all(map(_TASK_ID.fullmatch, value)))
+
+
+def _whole_numbers(value: Json) -> Iterator[int]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _whole_numbers(each)
+    elif isinstance(value, int):
+        yield value
