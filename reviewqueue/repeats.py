@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from reviewqueue import jsontext, lifecycle
 from reviewqueue.models import Decision, Delivery, Item
 
@@ -21,7 +23,9 @@ def if_asked_again(jammed: Item) -> list[Repeat]:
     others = jammed.thread.items.filter(checkpoint_id=jammed.checkpoint_id).exclude(pk=jammed.pk)
     waiting = {each.position for each in others if each.status in lifecycle.UNFINISHED}
     found = _from_earlier_asking(jammed)
-    for item in others.filter(status__in=_MAY_HAVE_RUN).order_by("pk"):
+    # Where one task holds several questions, its error does not say which of them raised.
+    same_error = Q(jammed=True, status=Item.Status.FAILED, position=jammed.position)
+    for item in others.filter(Q(status__in=_MAY_HAVE_RUN) | same_error).order_by("pk"):
         # A superseded item ran only if it was answered, and not if it was merely reworded.
         reworded = item.position in waiting or item.fingerprint == jammed.fingerprint
         if item.status != Item.Status.SUPERSEDED or not reworded:
@@ -38,8 +42,8 @@ def is_repeat(item: Item, payload: str) -> bool:
     here = [each for each in _listed_in(decision) if each.position == item.position]
     if item.position != decision.item.position or not _same(payload, decision.item_id):
         return bool(here)
-    # The question that failed, unless the same node had already asked that very thing.
-    return any(each.item and _same(payload, each.item) for each in here)
+    # The question that failed, unless it may have run itself, or its node had asked it before.
+    return any(each.item is None or _same(payload, each.item) for each in here)
 
 
 def _from_earlier_asking(item: Item) -> list[Repeat]:

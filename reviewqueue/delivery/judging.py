@@ -1,4 +1,4 @@
-"""Step 7: what became of a decision, going by the thread after its run. No I/O here."""
+"""Step 7: what became of a decision, going by the thread after its run. It makes no request."""
 
 from dataclasses import dataclass
 
@@ -64,7 +64,9 @@ def judge_ending(delivery: Delivery, snapshot: Snapshot) -> Verdict | None:
     """Ending a thread makes no run, so its trace is the checkpoint. None while there is none."""
     item = delivery.item
     if snapshot.ended_by_hand:
-        directly = snapshot.parent_checkpoint_id == item.checkpoint_id
+        # A jammed thread may stand at the copy that an attempt to ask again left.
+        copies = item.deliveries.exclude(copy_id="").values_list("copy_id", flat=True)
+        directly = snapshot.parent_checkpoint_id in (item.checkpoint_id, *copies)
         if directly and snapshot.newest_run_id == item.seen_after_run:
             return Verdict(State.DELIVERED, ENDED)
         return Verdict(State.UNKNOWN, RACED, raced=True)
@@ -88,6 +90,9 @@ def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -
         if snapshot.checkpoint_id != item.checkpoint_id or item.interrupt_id:
             return Verdict(State.DELIVERED, f"The answer arrived. {_how_it_ended(run)} later on.")
         return Verdict(State.UNKNOWN, f"{_how_it_ended(run)} before its first step was saved.")
+    if pending.error and run.status != "error":
+        cause = f"{_how_it_ended(run)} after it took this answer, which may have been executed."
+        return Verdict(State.UNKNOWN, cause, jammed=True)
     if pending.error:
         cause = f"The graph raised an error on this answer: {pending.error}"
         return Verdict(State.FAILED, cause, jammed=True)

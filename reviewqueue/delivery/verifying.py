@@ -14,6 +14,7 @@ State, Action = Delivery.State, Decision.Action
 
 BUSY = "The thread is busy with another run."
 HELD_BY_ERROR = "Another step of this thread is in error. An answer sent now could not be checked."
+JAMMED = "The thread cannot take an answer to this question until it is asked again."
 THREAD_RAN = "The thread ran after the confirmation was shown, so its list was out of date."
 
 
@@ -45,28 +46,20 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
 
 def is_our_copy(delivery: Delivery, snapshot: Snapshot) -> bool:
     """The first half of asking again is done, and the thread has not run since."""
-    item = delivery.item
-    return (
-        delivery.decision.action == Action.ASK_AGAIN
-        and snapshot.copied
-        and not (snapshot.pending or snapshot.errors)
-        and snapshot.parent_checkpoint_id == item.parent_checkpoint_id
-        and snapshot.newest_run_id == item.seen_after_run
-    )
+    asks_again = delivery.decision.action == Action.ASK_AGAIN
+    return asks_again and mirror.is_copied(delivery.item, snapshot)
 
 
 def _still_stands(delivery: Delivery, snapshot: Snapshot | None) -> bool:
     item = delivery.item
-    if snapshot and is_our_copy(delivery, snapshot):
-        return True
     reason = mirror.why_superseded(item, snapshot)
     if reason or snapshot is None:
         outcomes.settle(delivery, State.NOT_SENT, reason)
         return False
     if delivery.decision.action == Action.ANSWER:
         pending = snapshot.find(item.fingerprint)
-        if pending and pending.obstacle:
-            outcomes.settle(delivery, State.FAILED, pending.obstacle)
+        if obstacle := JAMMED if item.jammed else pending and pending.obstacle:
+            outcomes.settle(delivery, State.FAILED, obstacle)
             return False
     elif snapshot.newest_run_id != item.seen_after_run:
         # These act on the whole thread, so even an answer to a sibling changes what they mean.

@@ -43,7 +43,7 @@ def reassign(actor: Actor, deployment: str) -> None:
         thread.inbox_id = owner or thread.inbox_id
         thread.save()
         if owner:
-            items.update(inbox_id=owner)
+            items.update(inbox_id=owner, changed_at=timezone.now())
         for item in moving:
             if owner:
                 reading.refresh(item.pk, thread.pk)

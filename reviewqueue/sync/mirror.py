@@ -4,15 +4,17 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from reviewqueue import jsontext, lifecycle, reading, repeats
+from reviewqueue import jsontext, lifecycle, reading, repeats, search
 from reviewqueue.models import Delivery, Item, ItemContent, Thread
 from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.threads import rewinds
 
 Status = Item.Status
 
 GONE = "The thread no longer exists on the deployment."
 ANSWERED_ELSEWHERE = "It was answered elsewhere."
 CHANGED = "The thread has changed, and no longer asks this question."
+UNJAMMED = "The step that had failed has since run, so the question can be answered again."
 
 
 def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
@@ -23,10 +25,29 @@ def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
         later = snapshot.runs_after(item.seen_after_run)
         answered = any(item.interrupt_id in run.answered for run in later)
         return ANSWERED_ELSEWHERE if answered else CHANGED
-    return "" if snapshot.busy or snapshot.find(item.fingerprint) else CHANGED
+    if snapshot.busy or is_copied(item, snapshot):
+        return ""
+    pending = snapshot.find(item.fingerprint)
+    if pending is None:
+        return CHANGED
+    jam = _why_jammed(snapshot, pending)
+    return "" if bool(jam) == item.jammed else jam or UNJAMMED
 
 
-def apply(thread: Thread, snapshot: Snapshot | None, reader: reading.Reader) -> None:
+def is_copied(item: Item, snapshot: Snapshot) -> bool:
+    """The first half of asking again is done. Until the second, the thread asks nothing."""
+    return (
+        item.jammed
+        and snapshot.copied
+        and not (snapshot.pending or snapshot.errors)
+        and snapshot.parent_checkpoint_id == item.parent_checkpoint_id
+        and snapshot.newest_run_id == item.seen_after_run
+    )
+
+
+def apply(
+    thread: Thread, snapshot: Snapshot | None, reader: reading.Reader, *, adding: bool = True
+) -> None:
     """The thread must be locked, and unchanged since before the snapshot was read."""
     if thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
         return  # Our own run would look like someone else's. Its delivery calls this when done.
@@ -41,11 +62,15 @@ def apply(thread: Thread, snapshot: Snapshot | None, reader: reading.Reader) -> 
         elif item.status == Status.DECIDED:
             # Only its delivery may close it: the run that we see could be its own.
             represented.add(item.fingerprint)
-    if snapshot and not snapshot.busy:
+    # A copy asks nothing and has forgotten what ran, so what is known of that is kept.
+    if adding and snapshot and snapshot.pending and not snapshot.busy:
         for pending in snapshot.pending:
             if pending.fingerprint not in represented:
                 _add(thread, snapshot, pending, reader)
-        steps = jsontext.dump(snapshot.finished_steps)
+        hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
+        steps = jsontext.dump(
+            [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
+        )
         Thread.objects.filter(pk=thread.pk).update(finished_steps=steps)
     lifecycle.touch_thread(thread.pk)
 
@@ -56,7 +81,8 @@ def _still_waiting(item: Item, snapshot: Snapshot) -> None:
 
 
 def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.Reader) -> None:
-    if not pending.error and _outcome_is_hidden(snapshot, pending):
+    jam = _why_jammed(snapshot, pending)
+    if not jam and _outcome_is_hidden(snapshot, pending):
         return
     asked = pending.asked
     item = Item(
@@ -71,9 +97,8 @@ def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.R
         position=pending.position,
         note=pending.obstacle,
     )
-    if pending.error:
-        item.status, item.jammed = Status.FAILED, True
-        item.note = f"The graph raised an error at this question: {pending.error}"
+    if jam:
+        item.status, item.jammed, item.note = Status.FAILED, True, jam
     content = ItemContent(
         kind=asked.kind,
         node=asked.node,
@@ -81,19 +106,32 @@ def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.R
         response_schema=jsontext.dump(asked.response_schema),
     )
     reading.fill(item, content, reader.read(asked))
-    item.repeated = repeats.is_repeat(item, content.payload)
+    item.repeated = repeats.is_repeat(item, content.payload) or rewinds.asks_again(
+        thread, snapshot.parent_checkpoint_id, asked.payload
+    )
     item.save()
     content.item = item
     content.save(force_insert=True)
+    search.index(item, reading.shown(item))
+
+
+def _why_jammed(snapshot: Snapshot, pending: Pending) -> str:
+    """Errors hold up answers, so a thread in error needs an item that can be asked again."""
+    if pending.error:
+        return f"The graph raised an error at this question: {pending.error}"
+    if snapshot.errors and not any(each.error for each in snapshot.pending):
+        errors = "; ".join(snapshot.errors)
+        return f"Another step of this thread failed, which holds up this question: {errors}"
+    return ""
 
 
 def _outcome_is_hidden(snapshot: Snapshot, pending: Pending) -> bool:
-    """Beside a task in error, a question stays listed even after its answer was executed."""
+    """After an error or a cancellation, a question can stay listed though its answer ran."""
     for run in snapshot.runs if snapshot.errors else ():
         if run.succeeded:
             break
         if pending.interrupt_id in run.answered:
-            return True
+            return not pending.error or run.status != "error"
     return False
 
 

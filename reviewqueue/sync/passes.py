@@ -15,6 +15,7 @@ from reviewqueue.database import announce_work, release_connection
 from reviewqueue.leases import Lease
 from reviewqueue.models import Hint, Inbox, Item, Sync, Thread
 from reviewqueue.sources.base import Listed, Source, SourceError, TooLarge
+from reviewqueue.sync import hints
 from reviewqueue.sync.reader import ThreadReader
 
 logger = logging.getLogger(__name__)
@@ -22,11 +23,14 @@ logger = logging.getLogger(__name__)
 WATCHED_POLL = timedelta(seconds=1)
 UNWATCHED_POLL = timedelta(seconds=10)
 WATCHED_FOR = timedelta(seconds=45)
-WATCHED_SWEEP = timedelta(seconds=10)  # For each page that it takes.
+# These two are for each page that a sweep takes, so that a large inbox costs no more a second.
+WATCHED_SWEEP = timedelta(seconds=10)
 UNWATCHED_SWEEP = timedelta(minutes=5)
+CHECKS_PER_PAGE = 10  # This many direct looks at a thread count as one page.
 POLL_PAGE = 20
 SWEEP_PAGE = 500
 BATCH = 20
+LOOK_BACK = 1000
 
 
 def watch(inbox_ids: Sequence[int]) -> None:
@@ -74,10 +78,15 @@ class Pass:
     def run(self) -> None:
         started = timezone.now()
         self._catch_up()
-        watched = bool(self.sync.watched_at and started - self.sync.watched_at < WATCHED_FOR)
-        if self.sync.sweep_due_at <= started:
-            pages = self._sweep()
-            wait = max(WATCHED_SWEEP * pages, timedelta() if watched else UNWATCHED_SWEEP)
+        pages = self._sweep() if self.sync.sweep_due_at <= started else 0
+        if self.sync.synced_at is None:
+            self._look_back()
+        # Asked now, since someone may have begun to watch during the pass.
+        watched = Sync.objects.filter(
+            inbox=self.inbox, watched_at__gt=timezone.now() - WATCHED_FOR
+        ).exists()
+        if pages:
+            wait = (WATCHED_SWEEP if watched else UNWATCHED_SWEEP) * pages
             self.lease.update(sweep_due_at=timezone.now() + wait)
         self.lease.update(
             due_at=started + (WATCHED_POLL if watched else UNWATCHED_POLL),
@@ -94,9 +103,9 @@ class Pass:
 
     def _read_hinted(self) -> None:
         due = self.inbox.hints.filter(due_at__lte=timezone.now()).order_by("due_at")
-        hints = list(due[:BATCH])
-        self.reader.read(keys=[hint.thread_key for hint in hints])
-        for hint in hints:
+        batch = list(due[:BATCH])
+        self.reader.read(keys=[hint.thread_key for hint in batch])
+        for hint in batch:
             # One that was renewed during the read stays.
             self.inbox.hints.filter(pk=hint.pk, due_at=hint.due_at).delete()
 
@@ -117,24 +126,41 @@ class Pass:
             self.newest = top
             self.lease.update(newest=jsontext.dump(top))
 
-    def _sweep(self) -> int:
-        """Every paused thread. This heals whatever polling missed."""
+    def _sweep(self) -> float:
+        """Every paused thread. This heals whatever polling missed. Gives its cost in pages."""
+        self.reader.read(keys=hints.longest_unreadable(self.inbox.pk))
         seen: set[str] = set()
         pages = 0
         for rows in self._pages(paused_only=True, size=SWEEP_PAGE):
             pages += 1
             seen.update(row.key for row in rows)
-            self._read(self.reader.changed(rows), between_batches=True)
+            self._read_backlog(rows)
         # A listing can skip a thread, so only a direct read closes an item.
         waiting = Item.objects.filter(inbox=self.inbox, status=Item.Status.OPEN)
         jammed = Item.objects.filter(inbox=self.inbox, status=Item.Status.FAILED, jammed=True)
         keys = Thread.objects.filter(pk__in=(waiting | jammed).values("thread_id"))
         unlisted = [key for key in keys.values_list("key", flat=True) if key not in seen]
         for start in range(0, len(unlisted), BATCH):
-            self.reader.read(keys=unlisted[start : start + BATCH])
+            self.reader.read(keys=unlisted[start : start + BATCH], only_changed=True)
             self._catch_up_if_due()
-        # Those reads cost about three requests each, and count towards the wait.
-        return pages + len(unlisted) // 3
+        return pages + len(unlisted) / CHECKS_PER_PAGE
+
+    def _look_back(self) -> None:
+        """A jammed or cancelled thread is not listed as paused, so only its change reveals it.
+
+        Each idle thread costs a request, so a new inbox looks only among the most recent.
+        """
+        count = 0
+        for rows in self._pages(paused_only=False, size=SWEEP_PAGE):
+            self._read_backlog([row for row in rows if self.newest.get(row.key) != row.stamp])
+            count += len(rows)
+            if count >= LOOK_BACK:
+                return
+
+    def _read_backlog(self, rows: Sequence[Listed]) -> None:
+        put_off = hints.put_off_among(self.inbox.pk, [row.key for row in rows])
+        changed = self.reader.changed([row for row in rows if row.key not in put_off])
+        self._read(changed, between_batches=True)
 
     def _read(self, rows: Sequence[Listed], *, between_batches: bool) -> None:
         for start in range(0, len(rows), BATCH):
@@ -163,4 +189,4 @@ class Pass:
             if len(rows) < size:
                 return
             # Pages overlap, because a thread that leaves the set shifts the rest up.
-            offset, previous = offset + size - size // 10, rows
+            offset, previous = offset + size - max(1, size // 10), rows

@@ -6,23 +6,26 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import DatabaseError, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from reviewqueue import lifecycle
+from reviewqueue import jsontext, lifecycle
 from reviewqueue.database import release_connection
 from reviewqueue.leases import Lease
-from reviewqueue.models import Hint, Inbox, Item, Thread
+from reviewqueue.models import Inbox, Item, Thread
 from reviewqueue.reading import Reader
-from reviewqueue.sources.base import Listed, Snapshot, Source, SourceError, Unavailable
-from reviewqueue.sync import mirror
+from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
+from reviewqueue.sync import hints, mirror
 from reviewqueue.sync.owners import Owners
 
 logger = logging.getLogger(__name__)
 
 AT_ONCE = 4
+PAUSED = "interrupted"
 SOON = timedelta(seconds=0.3)
 AFTER_FAILURE = timedelta(seconds=15)
+
+UNEXPECTED = "Reading it met an unexpected error. The worker's log has the details."
 
 
 @dataclass
@@ -30,7 +33,8 @@ class _Job:
     key: str
     listed: Listed | None  # None when no listing has just shown it.
     known: Thread | None
-    back_to: set[str]
+    back_to: set[str]  # The generations of its unfinished items.
+    only_changed: bool
     snapshot: Snapshot | None = None
     skipped: bool = False
     error: SourceError | None = None
@@ -51,12 +55,16 @@ class ThreadReader:
             and (row.key not in known or known[row.key].stamp != row.stamp)
         ]
 
-    def read(self, rows: Sequence[Listed] = (), keys: Sequence[str] = ()) -> None:
+    def read(
+        self, rows: Sequence[Listed] = (), keys: Sequence[str] = (), *, only_changed: bool = False
+    ) -> None:
         listed: dict[str, Listed | None] = dict.fromkeys(keys) | {row.key: row for row in rows}
         if not listed:
             return
         known = self._threads(listed)
-        jobs = {key: _Job(key, row, known.get(key), set()) for key, row in listed.items()}
+        jobs = {
+            key: _Job(key, row, known.get(key), set(), only_changed) for key, row in listed.items()
+        }
         unfinished = Item.objects.filter(thread__in=known.values(), status__in=lifecycle.UNFINISHED)
         for key, run_id in unfinished.values_list("thread__key", "seen_after_run"):
             jobs[key].back_to.add(run_id)
@@ -68,43 +76,65 @@ class ThreadReader:
                 self._store(job, reader)
                 job.snapshot = None
                 release_connection()
-        for job in jobs.values():
-            if isinstance(job.error, Unavailable):
-                raise job.error
+        refusals = [job.error for job in jobs.values() if isinstance(job.error, Unavailable)]
+        for refusal in refusals:
+            if refusal.retry_after:
+                raise refusal
+        if refusals:
+            # This raises in turn if the whole deployment is away, and not just those threads.
+            self.source.threads(paused_only=True, offset=0, limit=1)
 
     def _fetch(self, job: _Job) -> _Job:
         try:
-            job.listed = job.listed or self.source.thread(job.key)
-            if job.listed:
-                job.skipped = not self._is_ours(job.listed, job.known) or not (
-                    job.back_to or self.source.may_be_asking(job.listed)
-                )
-            else:
-                job.skipped = not job.back_to
+            job.listed = job.listed or self._look_up(job)
+            job.skipped = not self._needs_reading(job)
             if not job.skipped:
                 job.snapshot = self.source.read(job.key, job.back_to)
         except SourceError as error:
             job.error = error
+        except Exception:
+            logger.exception("Inbox %s could not read a thread.", self.inbox.slug)
+            job.error = SourceError(UNEXPECTED)
         return job
+
+    def _look_up(self, job: _Job) -> Listed | None:
+        """The key may be a webhook's, and so anything at all."""
+        try:
+            listed = self.source.thread(job.key)
+        except Rejected:
+            if job.known:
+                raise
+            return None
+        # A server takes several spellings of an id, and each would become a thread of its own.
+        return listed if listed and listed.key == job.key else None
+
+    def _needs_reading(self, job: _Job) -> bool:
+        if job.listed is None:
+            return bool(job.back_to)
+        if job.only_changed and job.known and job.known.stamp == job.listed.stamp:
+            return False
+        if not self._is_ours(job.listed, job.known):
+            return False
+        return bool(job.back_to) or self.source.may_be_asking(job.listed)
 
     def _store(self, job: _Job, reader: Reader) -> None:
         if job.error:
-            return self._try_later(job.key, AFTER_FAILURE, str(job.error))
+            failure = jsontext.storable(str(job.error), 2000)
+            return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
         try:
             with transaction.atomic():
                 self.lease.confirm()
                 settled = job.skipped or self._mirror(job, reader)
                 if settled and not self._is_about_to_pause(job):
-                    failed = Hint.objects.filter(inbox=self.inbox, thread_key=job.key)
-                    failed.exclude(failure="").delete()
+                    hints.was_read(self.inbox.pk, job.key)
                 else:
-                    self._try_later(job.key, SOON)
-        except (DatabaseError, Lease.Lost):
+                    hints.put_off(self.inbox.pk, job.key, SOON)
+        except (OperationalError, InterfaceError, Lease.Lost):
             raise
         except Exception:
             # One bad thread never stops a sync.
             logger.exception("Inbox %s could not store a thread.", self.inbox.slug)
-            self._try_later(job.key, AFTER_FAILURE, "It could not be stored. See the worker's log.")
+            hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, UNEXPECTED)
 
     def _mirror(self, job: _Job, reader: Reader) -> bool:
         """False when the thread changed here while it was being read."""
@@ -112,7 +142,8 @@ class ThreadReader:
             thread = lifecycle.lock_thread(job.known.pk)
             if thread.revision != job.known.revision:
                 return False
-        elif job.snapshot and job.snapshot.pending:
+        # A paused one that asks nothing is kept too, or every sweep would read it again.
+        elif job.listed and job.snapshot and (job.snapshot.pending or job.listed.status == PAUSED):
             thread, created = Thread.objects.get_or_create(
                 deployment=self.inbox.deployment, key=job.key, defaults={"inbox": self.inbox}
             )
@@ -120,15 +151,21 @@ class ThreadReader:
                 return False
         else:
             return True
-        thread.stamp = ""
+        thread.stamp, covered = "", True
         if job.listed and job.snapshot:
             thread.graph, thread.assistant = job.listed.graph, job.listed.assistant
-            thread.inbox_id = self.owners.owner(thread.graph, thread.assistant) or thread.inbox_id
-            thread.stamp = "" if self._is_about_to_pause(job) else job.listed.stamp
+            owner = self.owners.owner(thread.graph, thread.assistant)
+            thread.inbox_id, covered = owner or thread.inbox_id, owner is not None
+            # An uncovered thread keeps no stamp, so that an inbox added for it later reads it.
+            if covered and not self._is_about_to_pause(job):
+                thread.stamp = job.listed.stamp
         thread.save(update_fields=["graph", "assistant", "inbox", "stamp"])
         if thread.inbox_id != self.inbox.pk:
             reader = Reader.of(thread.inbox_id)
-        mirror.apply(thread, job.snapshot, reader)
+        mirror.apply(thread, job.snapshot, reader, adding=covered)
+        unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
+        strays = unfinished.exclude(inbox_id=thread.inbox_id)
+        strays.update(inbox_id=thread.inbox_id, changed_at=timezone.now())
         return True
 
     def _is_about_to_pause(self, job: _Job) -> bool:
@@ -145,11 +182,3 @@ class ThreadReader:
     def _threads(self, keys: Iterable[str]) -> dict[str, Thread]:
         threads = Thread.objects.filter(deployment=self.inbox.deployment, key__in=list(keys))
         return {thread.key: thread for thread in threads}
-
-    def _try_later(self, key: str, wait: timedelta, failure: str = "") -> None:
-        now = timezone.now()
-        hint, _ = Hint.objects.get_or_create(inbox=self.inbox, thread_key=key)
-        since = (hint.failing_since or now) if failure else None
-        Hint.objects.filter(pk=hint.pk).update(
-            due_at=now + wait, failure=failure, failing_since=since
-        )

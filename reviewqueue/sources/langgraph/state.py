@@ -13,6 +13,8 @@ NO_IDS = (
     "an answer could reach the wrong one. Upgrade it to langgraph 1.0 or later."
 )
 
+CUT_SHORT = "its run was cancelled part-way"
+
 
 @dataclass
 class _Found:
@@ -30,7 +32,7 @@ def snapshot(key: str, runs: tuple[Run, ...], state: object) -> Snapshot:
         raise not_langgraph()
     found = _Found()
     _walk(state, found, (), (), ())
-    pending = found.pending
+    pending = _with_cancellations(found)
     # A cancelled run also leaves nodes to run, but nobody is being asked anything.
     stopped_on_purpose = not runs or runs[0].succeeded
     if found.next_nodes and stopped_on_purpose and not (pending or found.errors):
@@ -52,6 +54,17 @@ def snapshot(key: str, runs: tuple[Run, ...], state: object) -> Snapshot:
         ended_by_hand=written_by == "update" and not state["next"],
         copied=written_by == "fork",
     )
+
+
+def _with_cancellations(found: _Found) -> list[Pending]:
+    """A failing task cancels its siblings, which is no fault of theirs.
+
+    Cancelled alone, a question's task may have kept an answer, and so cannot take another.
+    """
+    if found.errors:
+        return [replace(p, error="") if p.error == CUT_SHORT else p for p in found.pending]
+    found.errors.extend(f"{p.asked.node}: {p.error}" for p in found.pending if p.error)
+    return found.pending
 
 
 def _walk(
@@ -87,7 +100,9 @@ def _walk(
         if len(found.errors) > errors_before:
             continue
         error = jsontext.storable(str(task.get("error") or ""), 2000)
-        if error:
+        if error.startswith("CancelledError("):
+            error = CUT_SHORT
+        elif error:
             found.errors.append(f"{node}: {error}")
         for interrupt in interrupts:
             interrupt_id = name(interrupt.get("id"))
@@ -103,8 +118,9 @@ def _walk(
 
 
 def _pending(asked: Asked, place: list[str], interrupt_id: str, position: str) -> Pending:
+    asked = within_limits(asked)  # First: a payload past the limits may be too deep to digest.
     fingerprint = jsontext.digest([place, interrupt_id, asked.payload, asked.response_schema])
-    return Pending(fingerprint, within_limits(asked), interrupt_id, position)
+    return Pending(fingerprint, asked, interrupt_id, position)
 
 
 def _checkpoint_id(state: dict[str, Any]) -> str:

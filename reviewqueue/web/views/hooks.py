@@ -27,7 +27,8 @@ def hook(request: HttpRequest, inbox_id: int, secret: str) -> HttpResponse:
         key = json.loads(request.body)["thread_id"]
     except (ValueError, RecursionError, LookupError, TypeError):
         key = None
-    if not isinstance(key, str) or not re.fullmatch(r"[!-~]{1,200}", key):
+    # A server reads even an escaped slash as the start of another route.
+    if not isinstance(key, str) or "/" in key or not re.fullmatch(r"[!-~]{1,200}", key):
         raise Invalid('The body must be JSON with a "thread_id".')
     # Past that many, polling finds the rest.
     if inbox.hints.count() < MOST_HINTS:
