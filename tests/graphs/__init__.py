@@ -17,6 +17,7 @@ GRAPHS = {
     "middleware_per_call": "tests.graphs.middleware:per_call",
     "fails_beside": "tests.graphs.troubles:fails_beside",
     "hangs_beside": "tests.graphs.troubles:hangs_beside",
+    "hangs_after": "tests.graphs.troubles:hangs_after",
     "silent_siblings": "tests.graphs.troubles:silent_siblings",
     "oversized": "tests.graphs.troubles:oversized",
     "who_asks": "tests.graphs.settings:who_asks",

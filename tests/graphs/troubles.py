@@ -36,6 +36,11 @@ async def hang(state):
     await asyncio.sleep(600)
 
 
+async def ask_then_hang(state):
+    ask_and_record("A?")
+    await hang(state)
+
+
 def ask_too_much(state):
     payload = "x" * state.get("length", 1)
     for _ in range(state.get("levels", 0)):
@@ -54,4 +59,5 @@ def acts_silently(payload):
 fails_beside = side_by_side(left=chain(State, ask=asks("A?"), book=book), right=asks("B?"))
 hangs_beside = side_by_side(ask=asks("A?"), hang=hang)
 silent_siblings = side_by_side(left=acts_silently("A?"), right=acts_silently("B?"))
+hangs_after = side_by_side(left=ask_then_hang, right=asks("B?"))
 oversized = chain(State, ask=ask_too_much)

@@ -1,0 +1,102 @@
+"""One bad thread never stops a sync."""
+
+from dataclasses import replace
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from reviewqueue import health, jsontext
+from reviewqueue.models import Hint, Inbox, Sync
+from reviewqueue.sources.base import TooLarge, Unavailable, Uncertain
+from reviewqueue.sync import hints
+from tests.live.steps import TWO, answer, end_thread, stage, statuses
+
+
+def trouble():
+    return next(iter(health.troubles(list(Inbox.objects.all())).values()), None)
+
+
+def raising(error):
+    def spoil(snapshot):
+        raise error
+
+    return spoil
+
+
+SPOILERS = {
+    "server error": raising(Uncertain("The deployment failed (HTTP 500).")),
+    "over-large reply": raising(TooLarge("The deployment's reply was larger than 64 MB.")),
+    "forbidden": raising(Unavailable("The deployment refused the key (HTTP 403).")),
+    "unforeseen": raising(RecursionError()),
+    "refused by the database": lambda snapshot: replace(snapshot, checkpoint_id=None),
+}
+
+
+@pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
+def test_an_unreadable_thread_is_shown_and_read_once_it_can_be(open_desk, spoil):
+    desk = open_desk("ask")
+    threads = desk.agent.pause_many([{}] * 3)
+    bad = threads[1]
+
+    def read(real, key, back_to):
+        return spoil(real(key, back_to)) if key == bad else real(key, back_to)
+
+    undo = stage(desk, "read", read)
+    desk.sync()
+    assert [statuses(desk, thread) for thread in threads] == [["open"], [], ["open"]]
+    assert trouble().headline == f"cannot read thread {bad}"
+
+    undo()
+    Hint.objects.update(due_at=timezone.now())
+    desk.sync(sweep=False)
+    assert (statuses(desk, bad), trouble()) == (["open"], None)
+
+
+def test_a_deployment_that_asks_for_a_rest_gets_one(open_desk):
+    desk = open_desk("ask")
+    desk.agent.pause()
+
+    def read(real, *args):
+        raise Unavailable("Too many requests (HTTP 429).", retry_after=600)
+
+    stage(desk, "read", read)
+    desk.sync()
+    assert (Sync.objects.get().due_at - timezone.now()).total_seconds() > 300
+
+
+@pytest.mark.parametrize(
+    ("size", "reason"),
+    [({"length": jsontext.MAX_BYTES}, "larger than 8 MB"), ({"levels": 101}, "100 levels deep")],
+    ids=["large", "deep"],
+)
+def test_a_question_past_the_limits_is_listed_and_can_be_dismissed(open_desk, size, reason):
+    desk = open_desk("oversized")
+    bad, good = desk.agent.pause_many([size, {}])
+    desk.sync()
+    item = desk.item(bad)
+    assert (item.title, statuses(desk, good)) == ("Too large to show", ["open"])
+    assert reason in item.content.payload
+
+    end_thread(desk, item)
+    desk.deliver()
+    assert (statuses(desk, bad), desk.agent.state(bad)["next"]) == (["dismissed"], [])
+    desk.agent.client.threads.delete(bad)  # Its size would slow the shared server.
+
+
+def test_a_read_overtaken_by_a_delivery_is_not_stored(transactional_db, open_desk):
+    desk = open_desk("two_nodes")
+    thread = desk.pause(TWO)
+    item = desk.item(thread)
+
+    def overtaken(real, *args):
+        undo()
+        stale = real(*args)
+        answer(desk, item, "yes")
+        connection.close()
+        return stale
+
+    undo = stage(desk, "read", overtaken)
+    hints.read_soon(desk.inbox.pk, thread)
+    desk.sync(sweep=False)
+    assert statuses(desk, thread) == ["delivered", "open"]
