@@ -2,7 +2,9 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
+from django.http import HttpRequest
 
+from inbox.accounts import throttle
 from reviewqueue.access import Role
 
 
@@ -16,6 +18,14 @@ class SignInForm(AuthenticationForm):
         "invalid_login": "That user name and password do not match an active account.",
         "inactive": "This account has been deactivated.",
     }
+
+    def __init__(self, request: HttpRequest, **options: Any) -> None:
+        super().__init__(request, **options)
+        self.signing_in = request
+
+    def clean(self) -> dict[str, Any]:
+        with throttle.form_withheld(self.signing_in):
+            return super().clean()
 
 
 class PasswordForm(forms.Form):

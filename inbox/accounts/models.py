@@ -11,6 +11,9 @@ from reviewqueue.access import Role
 
 class Users(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
+        # PostgreSQL takes a dotless i for an i, which would give each name many to guess under.
+        if not (username and username.isascii() and username.isprintable()):
+            raise self.model.DoesNotExist
         return self.get(username__iexact=username)
 
 

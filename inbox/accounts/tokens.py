@@ -11,6 +11,7 @@ from django.utils import timezone
 from inbox.accounts.models import Link, Token, User
 from reviewqueue import audit
 from reviewqueue.access import Actor
+from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, NotFound
 
 LINK_LIFE = timedelta(days=3)
@@ -18,7 +19,8 @@ LINK_LIFE = timedelta(days=3)
 
 @transaction.atomic
 def create_token(actor: Actor, user: User, label: str = "") -> str:
-    if not user.is_active:
+    lock_configuration()
+    if not User.objects.filter(pk=user.pk, is_active=True).exists():
         raise Conflict(f"{user.username} is deactivated, so a token of theirs would not work.")
     secret = f"rvi_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(user=user, digest=_digest(secret), label=label, ending=secret[-4:])
@@ -28,8 +30,10 @@ def create_token(actor: Actor, user: User, label: str = "") -> str:
 
 @transaction.atomic
 def revoke_token(actor: Actor, user: User, token_id: int) -> None:
-    if not user.tokens.filter(pk=token_id).delete()[0]:
+    token = user.tokens.select_for_update().filter(pk=token_id).first()
+    if token is None:
         raise NotFound("There is no such token of yours.")
+    token.delete()
     audit.record("token.revoked", actor, user=user.username, token=token_id)
 
 

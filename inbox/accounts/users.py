@@ -12,11 +12,10 @@ from reviewqueue.errors import Conflict, Invalid, NotFound
 
 
 def find(username: str) -> User:
-    usable = username.isascii() and username.isprintable()
-    user = User.objects.filter(username__iexact=username).first() if usable else None
-    if user is None:
-        raise NotFound(f"There is no user {username!r}.")
-    return user
+    try:
+        return User.objects.get_by_natural_key(username)
+    except User.DoesNotExist:
+        raise NotFound(f"There is no user {username!r}.") from None
 
 
 def add(actor: Actor, username: str, role: Role, password: str | None = None) -> User:
@@ -52,11 +51,12 @@ def change(
     after = {"role": str(user.role), "active": user.is_active}
     if before == after:
         return
-    user.save()
+    user.save(update_fields=["role", "is_active"])
     if before["role"] == Role.ADMIN and not has_admin():
         raise Conflict(f"{user.username} is the only admin. Make someone else an admin first.")
     if not user.is_active:
-        user.links.all().delete()
+        # Or activating them again would bring back every old session and token.
+        _shut_out(user)
     changes = {
         key: {"from": before[key], "to": to} for key, to in after.items() if to != before[key]
     }
@@ -67,22 +67,30 @@ def change(
 def reset(actor: Actor, user: User) -> None:
     """Their password, sessions, tokens and links all stop working."""
     require_admin(actor)
-    user.set_unusable_password()
-    user.save(update_fields=["password"])
-    user.tokens.all().delete()
-    user.links.all().delete()
+    lock_configuration()
+    _shut_out(user)
     audit.record("user.reset", actor, user=user.username)
 
 
 def set_own_password(user: User, password: str) -> None:
+    unchanged = User.objects.filter(pk=user.pk, password=user.password)
     _give_password(user, password)
     with transaction.atomic():
-        user.save(update_fields=["password"])
+        lock_configuration()
+        if not unchanged.update(password=user.password):
+            raise Conflict("This account was reset meanwhile, so the password was not changed.")
         audit.record("user.password_set", Actor.of(user, "browser"), user=user.username)
 
 
 def has_admin() -> bool:
     return User.objects.filter(role=Role.ADMIN, is_active=True).exists()
+
+
+def _shut_out(user: User) -> None:
+    user.set_unusable_password()  # A session lasts only as long as its password.
+    user.save(update_fields=["password"])
+    user.tokens.all().delete()
+    user.links.all().delete()
 
 
 def _give_password(user: User, password: str) -> None:

@@ -18,7 +18,6 @@ DATABASE_AWAY = (
     "sent without a record. Try again in a moment: it will not count twice."
 )
 _HEADLINES = {403: "Not allowed", 404: "Not found", 409: "Too late", 503: "Database unavailable"}
-_SECRET_FIELDS = ("password", "api_key", "headers", "csrf")
 
 
 class Failures:
@@ -29,7 +28,14 @@ class Failures:
         # PostgreSQL cannot even compare a string that holds NUL.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return failure(request, 400, "The address holds a NUL character.")
-        return self.handle(request)
+        response = self.handle(request)
+        if response.status_code != 405:
+            return response
+        # Django's own has no body, and the API's is not JSON.
+        allowed = response.get("Allow", "")
+        refusal = failure(request, 405, f"This address takes {allowed}, not {request.method}.")
+        refusal["Allow"] = allowed
+        return refusal
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refused):
@@ -52,18 +58,22 @@ def failure(
         "headline": _HEADLINES.get(status, "That did not work"),
         "message": message,
     }
-    if can_retry and request.method == "POST":
+    # A view that takes a secret says so, and its form is never written back into a page.
+    takes_secrets = hasattr(request, "sensitive_post_parameters")
+    if can_retry and request.method == "POST" and not takes_secrets:
         context |= {"csrf_token": get_token(request), "action": request.get_full_path()}
         context["posted"] = [
             (name, value)
             for name, values in request.POST.lists()
             for value in values
-            if not any(secret in name for secret in _SECRET_FIELDS)
+            if name != "csrfmiddlewaretoken"
         ]
     return HttpResponse(render_to_string("failure.html", context), status=status)
 
 
 def csrf_failed(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return failure(request, 404, "There is no such call. /api/v1/docs lists them.")
     if "Origin" in reason or "Referer" in reason:
         message = (
             "The form came from another address than this server expects, so nothing was done. "

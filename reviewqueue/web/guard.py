@@ -6,7 +6,13 @@ from functools import wraps
 from typing import Any, Concatenate
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseNotAllowed,
+    HttpResponseRedirect,
+)
 from django.shortcuts import resolve_url
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -31,7 +37,7 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
     """Load a whole new page, whether or not htmx made the request."""
     if is_htmx(request):
         return HttpResponseClientRedirect(url)
-    return HttpResponse(status=303, headers={"Location": url})
+    return HttpResponseRedirect(url, status=303)
 
 
 def allow(who: Who, *methods: str) -> Callable[[View], Callable[..., HttpResponseBase]]:

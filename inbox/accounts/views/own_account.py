@@ -4,8 +4,9 @@ from django.contrib import messages
 from django.contrib.auth import authenticate, update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
 
-from inbox.accounts import tokens, users
+from inbox.accounts import throttle, tokens, users
 from inbox.accounts.forms import ChangePasswordForm, TokenForm
 from reviewqueue.access import Actor
 from reviewqueue.errors import Invalid
@@ -18,6 +19,7 @@ def account(request: HttpRequest, actor: Actor) -> HttpResponse:
     return _page(request, actor, {})
 
 
+@sensitive_post_parameters()
 @allow(Who.SIGNED_IN, "POST")
 def change_password(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ChangePasswordForm(request.POST)
@@ -25,7 +27,10 @@ def change_password(request: HttpRequest, actor: Actor) -> HttpResponse:
         given, user = form.cleaned_data, users.find(actor.name)
         try:
             # Through the backends, so that guesses here are throttled too.
-            if not authenticate(request, username=actor.name, password=given["current_password"]):
+            with throttle.form_withheld(request):
+                current = given["current_password"]
+                known = authenticate(request, username=actor.name, password=current)
+            if not known:
                 raise Invalid("That is not your current password.", "current_password")
             users.set_own_password(user, given["password"])
         except Invalid as refusal:

@@ -44,12 +44,13 @@ def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
         context = {"person": user, "roles": Role.choices}
         return framed(request, actor, "users", "accounts/user.html", context)
     action, role = request.POST.get("action"), request.POST.get("role", "")
-    if action == "reset":
+    if action in ("reset", "activate"):
         with transaction.atomic():
+            users.change(actor, user, active=True if action == "activate" else None)
             users.reset(actor, user)
             return _link(request, actor, user)
-    if action in ("activate", "deactivate"):
-        users.change(actor, user, active=action == "activate")
+    if action == "deactivate":
+        users.change(actor, user, active=False)
     elif role in Role.values:
         users.change(actor, user, role=Role(role))
     else:

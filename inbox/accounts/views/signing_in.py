@@ -5,6 +5,7 @@ from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from inbox.accounts import tokens, users
@@ -24,6 +25,7 @@ sign_in = LoginView.as_view(
 )
 
 
+@sensitive_post_parameters()
 @require_http_methods(["GET", "POST"])
 def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a post spends a link, because chat programs open the links that they preview."""

@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
 
 from reviewqueue import access, health
 from reviewqueue.access import Actor
@@ -27,6 +28,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     return framed(request, actor, "inboxes", "inboxes/index.html", {"rows": rows})
 
 
+@sensitive_post_parameters()
 @allow(Who.ADMINS, "GET", "POST")
 def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpResponse:
     inbox = access.find_inbox(actor, slug) if slug else None
