@@ -25,7 +25,7 @@ from reviewqueue.sources import addresses
 
 _OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds")
 _RECORDED = ("slug", "name", "url", "graph", *_OPTIONS)
-_RESERVED_SLUGS = ("all", "new")
+_RESERVED_SLUGS = ("all", "import", "new")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def add(actor: Actor, slug: str, given: Settings) -> Inbox:
         slug = slug.strip() or _free_slug(given.name or "")
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
             raise Invalid(
-                "A slug is up to 50 lower-case letters, digits, - or _, but not “all” or “new”.",
+                "A slug is up to 50 lower-case letters, digits, - or _, "
+                "but not “all”, “import” or “new”.",
                 "slug",
             )
         if Inbox.objects.filter(slug=slug, removed_at=None).exists():
