@@ -57,7 +57,7 @@ def record(
         }
     )
     event.hash = link(head.hash, event.body)
-    event.save(force_insert=True)
+    event.save()
     head.sequence, head.hash = event.sequence, event.hash
     head.save(force_update=True)
     return event

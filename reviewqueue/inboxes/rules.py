@@ -42,6 +42,8 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
     """All or none. A rule replaces the one with its name. Returns how many were new or changed."""
     require_admin(actor)
     definitions: Sequence[Json] = document if isinstance(document, list) else [document]
+    if not definitions:
+        raise Invalid("The list holds no rules, so nothing was imported.")
     named: dict[str, Json] = {}
     for number, definition in enumerate(definitions, 1):
         try:
@@ -67,8 +69,8 @@ def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
     with transaction.atomic():
         lock_configuration()
         rule = find(inbox, rule_id)
+        _record("rule.removed", actor, rule)
         rule.delete()
-        audit.record("rule.removed", actor, inbox=inbox, slug=inbox.slug, name=rule.name)
     reading.refresh_inbox(inbox)
 
 
@@ -86,7 +88,11 @@ def _store(actor: Actor, rule: Rule, name: str, definition: Json) -> bool:
     kind = "rule.changed" if rule.pk else "rule.added"
     rule.name, rule.definition = name, text
     rule.save()
-    # A rule made from an item can quote that item, so its text is erasable.
-    content = audit.keep({"rule": definition})
-    audit.record(kind, actor, inbox=rule.inbox, content=content, slug=rule.inbox.slug, name=name)
+    _record(kind, actor, rule)
     return True
+
+
+def _record(kind: str, actor: Actor, rule: Rule) -> None:
+    # A rule made from an item can quote that item, even in its name, so all of it is erasable.
+    content = audit.keep({"rule": json.loads(rule.definition)})
+    audit.record(kind, actor, inbox=rule.inbox, content=content, slug=rule.inbox.slug, rule=rule.pk)

@@ -1,5 +1,5 @@
 import json
-from typing import Any
+from typing import Any, NoReturn
 
 from django.db import models
 
@@ -26,6 +26,19 @@ class AuditHead(models.Model):
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_audit_head")]
 
 
+class Permanent(Exception):
+    def __init__(self) -> None:
+        super().__init__("An audit event cannot be changed or deleted. Record another one.")
+
+
+class AppendOnly(models.QuerySet["AuditEvent"]):
+    def update(self, **changes: Any) -> NoReturn:
+        raise Permanent
+
+    def delete(self) -> NoReturn:
+        raise Permanent
+
+
 class AuditEvent(models.Model):
     sequence = models.PositiveBigIntegerField(primary_key=True)
     body = models.TextField()  # JSON. This very text is what was hashed.
@@ -41,12 +54,22 @@ class AuditEvent(models.Model):
     )
     item = models.ForeignKey("reviewqueue.Item", models.PROTECT, null=True, related_name="events")
 
+    objects = AppendOnly.as_manager()
+
     class Meta:
         indexes = [
             models.Index(fields=["kind", "-sequence"], name="event_by_kind"),
             models.Index(fields=["actor", "-sequence"], name="event_by_actor"),
             models.Index(fields=["inbox", "-sequence"], name="event_by_inbox"),
         ]
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise Permanent
+        super().save(**options | {"force_insert": True})
+
+    def delete(self, *args: Any, **options: Any) -> NoReturn:
+        raise Permanent
 
     def facts(self) -> dict[str, Any]:
         facts: dict[str, Any] = json.loads(self.body)["facts"]

@@ -4,10 +4,11 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 
 from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.audit.wording import Told
 from reviewqueue.errors import NotFound
 from reviewqueue.models import AuditEvent, Chosen, Decision
 from reviewqueue.web.frame import framed
@@ -21,19 +22,22 @@ EVENT_FAMILIES = [
     ("decision", "Decisions"),
     ("delivery", "Deliveries"),
     ("item", "Items"),
+    ("thread", "Threads"),
     ("inbox", "Inboxes"),
     ("member", "Members"),
     ("rule", "Rules"),
     ("user", "Users"),
     ("token", "Tokens"),
+    ("backup", "Backups"),
 ]
+_DAY = forms.DateInput({"type": "date"})
 
 
 class Filters(forms.Form):
     inbox = forms.ChoiceField(required=False)
     person = forms.CharField(required=False, max_length=200)
-    since = forms.DateField(required=False, label="From", widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(required=False, label="To", widget=forms.DateInput({"type": "date"}))
+    since = forms.DateField(required=False, label="From (UTC)", widget=_DAY)
+    until = forms.DateField(required=False, label="To (UTC)", widget=_DAY)
     before = forms.IntegerField(
         required=False, min_value=0, max_value=2**62, widget=forms.HiddenInput
     )
@@ -49,7 +53,7 @@ class Filters(forms.Form):
         choices = [("", "Any"), *sorted(names.items(), key=lambda pair: pair[1])]
         self.fields["inbox"] = forms.ChoiceField(choices=choices, required=False)
 
-    def page(self, rows: QuerySet[Any], moment: str) -> dict[str, object]:
+    def page(self, rows: QuerySet[Any], moment: str) -> dict[str, Any]:
         if not self.is_valid():
             return {"filters": self, "rows": []}
         given = self.cleaned_data
@@ -78,9 +82,9 @@ class DecisionFilters(Filters):
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         if choice := self.cleaned_data["choice"]:
-            rows = rows.filter(
-                Exists(Chosen.objects.filter(decision=OuterRef("pk"), choice=choice))
-            )
+            # The list shows labels and the API takes ids, so people type either.
+            named = Q(choice__iexact=choice) | Q(label__iexact=choice)
+            rows = rows.filter(Exists(Chosen.objects.filter(named, decision=OuterRef("pk"))))
         outcome = self.cleaned_data["outcome"]
         return rows.filter(outcome=outcome) if outcome else rows
 
@@ -110,7 +114,7 @@ def decision(request: HttpRequest, actor: Actor, decision_id: int) -> HttpRespon
     events = found.item.events.select_related("content").order_by("pk")
     context: dict[str, object] = {
         "story": Story(found),
-        "events": [event for event in events if event.facts().get("decision") == found.pk],
+        "events": [Told(event) for event in events if event.facts().get("decision") == found.pk],
     }
     return framed(request, actor, "history", "history/decision.html", context)
 
@@ -119,6 +123,9 @@ def decision(request: HttpRequest, actor: Actor, decision_id: int) -> HttpRespon
 def events(request: HttpRequest, actor: Actor) -> HttpResponse:
     rows = AuditEvent.objects.select_related("inbox", "item")
     context = EventFilters(request, actor).page(rows, "at")
+    # Only a rule is named by its contents, and a decision's can be megabytes.
+    prefetch_related_objects([row for row in context["rows"] if "rule" in row.facts()], "content")
+    context["rows"] = [Told(row) for row in context["rows"]]
     return framed(request, actor, "history", "history/events.html", context)
 
 
@@ -127,7 +134,8 @@ def event(request: HttpRequest, actor: Actor, sequence: int) -> HttpResponse:
     found = AuditEvent.objects.filter(pk=sequence).select_related("inbox", "content").first()
     if found is None:
         raise NotFound(f"There is no event {sequence}.")
-    return framed(request, actor, "history", "history/event.html", {"event": found})
+    context: dict[str, object] = {"event": found, "told": Told(found)}
+    return framed(request, actor, "history", "history/event.html", context)
 
 
 def _visible(actor: Actor) -> QuerySet[Decision]:

@@ -14,9 +14,11 @@ from reviewqueue.jsontext import BadJson, Json
 from reviewqueue.models import Inbox, Item, Rule
 from reviewqueue.questions.model import Asked
 from reviewqueue.questions.rules import PRESETS, InvalidRule, Preset, parse_rule
+from reviewqueue.questions.rules.preset import Setting
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.rule_preview import RulePreview
+from reviewqueue.web.uploads import pasted_or_file
 
 _PROBLEMS = (BadJson, InvalidRule, Invalid, Conflict)
 
@@ -29,9 +31,8 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     asked = item.content.asked()
     presets = [preset for preset in PRESETS if preset.fits(asked)]
     preset = next((each for each in presets if each.id == request.GET.get("preset")), None)
-    typed = {
-        name.removeprefix("s-"): v for name, v in request.POST.dict().items() if name[:2] == "s-"
-    }
+    settings = [(each, _typed(request, each)) for each in preset.settings(asked)] if preset else []
+    typed = {setting.name: value for setting, value in settings}
     # Rules are tried in order, so a new one behind this one would never be reached.
     replacing = _rule_in_force(item, asked)
     context: dict[str, object] = {
@@ -40,16 +41,14 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         "presets": presets,
         "preset": preset,
         "replacing": replacing,
-        "settings": [(s, typed.get(s.name, s.default)) for s in preset.settings(asked)]
-        if preset
-        else [],
+        "settings": settings,
     }
     if "as_json" in request.POST or "json" in request.POST:
         context["json"] = request.POST.get("json")
     try:
         if (definition := _definition(request, preset, asked, typed)) is not None:
             if "as_json" in request.POST:
-                context["json"] = jsontext.pretty(definition)
+                context["json"] = _editable(definition)
             context["preview"] = RulePreview(definition, asked, actor.name)
             if "save" in request.POST:
                 rule = rules.save(actor, item.inbox, definition, replacing)
@@ -76,12 +75,8 @@ def export(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 @allow(Who.ADMINS, "POST")
 def import_all(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
-    upload, pasted = request.FILES.get("file"), request.POST.get("json", "")
     try:
-        if bool(upload) == bool(pasted.strip()):
-            raise Invalid("Choose a file or paste the rules: one of the two.")
-        document = jsontext.parse(upload.read() if upload else pasted.lstrip("\ufeff"))
-        changed = rules.import_all(actor, inbox, document)
+        changed = rules.import_all(actor, inbox, jsontext.parse(pasted_or_file(request)))
     except _PROBLEMS as problem:
         return _index(request, actor, inbox, str(problem))
     messages.success(request, f"Rules added or changed: {changed}.")
@@ -92,7 +87,7 @@ def import_all(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 def edit(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     rule = rules.find(inbox, rule_id)
-    text = request.POST.get("json", jsontext.pretty(json.loads(rule.definition)))
+    text = request.POST.get("json", _editable(json.loads(rule.definition)))
     context: dict[str, object] = {"inbox": inbox, "rule": rule, "json": text}
     if request.method == "POST":
         try:
@@ -124,6 +119,17 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
     return framed(request, actor, "inboxes", "rules/index.html", context, 422 if problem else 200)
 
 
+def _typed(request: HttpRequest, setting: Setting) -> str:
+    posted = request.POST.get(f"s-{setting.name}")
+    if posted is None or not setting.options:
+        return setting.default if posted is None else posted
+    # Options are the agent's keys, which a form would not carry unchanged, so they go by number.
+    numbered = {str(number): option for number, option in enumerate(setting.options)}
+    if posted not in numbered:
+        raise Invalid("The form is out of date. Reload the page and try again.")
+    return numbered[posted]
+
+
 def _definition(
     request: HttpRequest, preset: Preset | None, asked: Asked, typed: dict[str, str]
 ) -> Json:
@@ -132,6 +138,11 @@ def _definition(
         parse_rule(definition)
         return definition
     return preset.build(asked, typed) if preset else None
+
+
+def _editable(definition: Json) -> str:
+    # A page cannot hold a lone surrogate, and its backslash form is also its JSON escape.
+    return jsontext.pretty(definition).encode("utf-8", "backslashreplace").decode()
 
 
 def _rule_in_force(item: Item, asked: Asked) -> Rule | None:
