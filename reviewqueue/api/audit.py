@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from reviewqueue.api.shapes import ERRORS, Error, Limit, actor_of
+from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit, actor_of
 from reviewqueue.errors import Forbidden, Invalid
 from reviewqueue.models import AuditEvent
 
@@ -24,6 +24,7 @@ class EventOut(BaseModel):
     item: int | None
     facts: Any
     content: Any = Field(description="What an agent or a person wrote; null if none, or erased.")
+    body: str = Field(description="The text that was hashed.")
     hash: str
 
 
@@ -34,7 +35,11 @@ class EventsOut(BaseModel):
 
 @router.get("/audit", response={200: EventsOut, ERRORS: Error})
 def list_events(
-    request: HttpRequest, inbox: str = "", kind: str = "", limit: Limit = 50, cursor: str = ""
+    request: HttpRequest,
+    inbox: str = "",
+    kind: str = "",
+    limit: Limit = PAGE_SIZE,
+    cursor: str = "",
 ) -> Any:
     """Oldest first."""
     if not actor_of(request).reads_everything:
@@ -58,5 +63,6 @@ def _described(event: AuditEvent) -> dict[str, Any]:
     return body | {
         "inbox": event.inbox.slug if event.inbox else None,
         "content": (event.content.read() or None) if event.content else None,
+        "body": event.body,
         "hash": event.hash,
     }

@@ -2,6 +2,7 @@ import json
 from datetime import datetime
 from typing import Any, Literal
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field, RootModel
@@ -93,7 +94,7 @@ class RulesOut(BaseModel):
 @router.get("/inboxes", response={200: InboxesOut, ERRORS: Error})
 def list_inboxes(request: HttpRequest) -> Any:
     inboxes = access.visible_inboxes(actor_of(request)).filter(removed_at=None)
-    return {"inboxes": [_described(inbox) for inbox in inboxes.order_by("slug")]}
+    return {"inboxes": _all_described(list(inboxes.select_related("sync").order_by("slug")))}
 
 
 @router.post("/inboxes", response={201: InboxOut, ERRORS: Error})
@@ -170,11 +171,19 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 
 def _described(inbox: Inbox) -> dict[str, Any]:
-    trouble = health.troubles([inbox]).get(inbox.pk)
-    fault = trouble if trouble and trouble.is_fault else None
-    return {name: getattr(inbox, name, None) for name in InboxOut.model_fields} | {
-        "members": members.names(inbox),
-        "synced_at": inbox.sync.synced_at,
-        "problem": fault.cause if fault else None,
-        "problem_since": fault.since if fault else None,
-    }
+    return _all_described([inbox])[0]
+
+
+def _all_described(inboxes: list[Inbox]) -> list[dict[str, Any]]:
+    prefetch_related_objects(inboxes, "memberships__user")
+    faults = {pk: each for pk, each in health.troubles(inboxes).items() if each.is_fault}
+    return [
+        {name: getattr(inbox, name, None) for name in InboxOut.model_fields}
+        | {
+            "members": sorted(each.user.get_username() for each in inbox.memberships.all()),
+            "synced_at": inbox.sync.synced_at,
+            "problem": faults[inbox.pk].cause if inbox.pk in faults else None,
+            "problem_since": faults[inbox.pk].since if inbox.pk in faults else None,
+        }
+        for inbox in inboxes
+    ]

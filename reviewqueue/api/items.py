@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from reviewqueue import access, deciding, repeats
 from reviewqueue.access import Actor
-from reviewqueue.api.shapes import ERRORS, Body, Error, Limit, actor_of
+from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Limit, actor_of
 from reviewqueue.delivery import recovery
 from reviewqueue.errors import Invalid
 from reviewqueue.listing import Selection
@@ -103,7 +103,7 @@ def list_items(
     status: str = "",
     thread_id: str = "",
     q: str = "",
-    limit: Limit = 50,
+    limit: Limit = PAGE_SIZE,
     cursor: str = "",
 ) -> Any:
     """By priority, then oldest first. Without `status`, items of every status."""
@@ -115,14 +115,14 @@ def list_items(
     passes.watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
     page = selection.page(limit, cursor, "content")
-    return {"items": _described(page.items), "next_cursor": page.next_cursor}
+    return {"items": described(page.items), "next_cursor": page.next_cursor}
 
 
 @router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})
 def get_item(request: HttpRequest, item_id: int) -> Any:
     item = access.find_item(actor_of(request), item_id)
     passes.watch([item.inbox_id])
-    return _described([item])[0]
+    return described([item])[0]
 
 
 @router.post("/items/{id:item_id}/decision", response={202: ItemOut, ERRORS: Error})
@@ -166,14 +166,15 @@ def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
 
 
 def _accepted(actor: Actor, item_id: int) -> Status[Any]:
-    return Status(202, _described([access.find_item(actor, item_id)])[0])
+    return Status(202, described([access.find_item(actor, item_id)])[0])
 
 
-def _described(items: list[Item]) -> list[dict[str, Any]]:
+def described(items: list[Item]) -> list[dict[str, Any]]:
     deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
     decided = [item for item in items if item.status != Item.Status.OPEN]
     prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
-    return [_question(item) | (_outcome(item) if item in decided else {}) for item in items]
+    outcomes = {item.pk: _outcome(item) for item in decided}
+    return [_question(item) | outcomes.get(item.pk, {}) for item in items]
 
 
 def _question(item: Item) -> dict[str, Any]:
@@ -209,7 +210,6 @@ def _outcome(item: Item) -> dict[str, Any]:
         return {}
     latest = deliveries[-1]
     found: dict[str, Any] = {
-        "decided_by": latest.decision.actor,
         "delivery": {
             "id": latest.pk,
             "state": latest.state,
@@ -217,6 +217,10 @@ def _outcome(item: Item) -> dict[str, Any]:
             "run_id": latest.run_id,
         },
     }
+    # A decision that was taken back, or came too late, is not what the graph went on with.
+    if latest.state == Delivery.State.NOT_SENT:
+        return found
+    found["decided_by"] = latest.decision.actor
     if latest.decision.action == Decision.Action.ANSWER:
         found["resume"] = latest.decision.content.read().get("resume")
     return found

@@ -4,11 +4,13 @@ from typing import Annotated, cast
 
 from django.http import HttpRequest
 from ninja import Query
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from reviewqueue.access import Actor
 
-Limit = Annotated[int, Query(ge=1, le=200)]
+PAGE_SIZE = 50
+# Like the filters, a limit that is left empty is not given.
+Limit = Annotated[int, BeforeValidator(lambda n: PAGE_SIZE if n == "" else n), Query(ge=1, le=200)]
 
 
 class Body(BaseModel):
