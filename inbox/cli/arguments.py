@@ -18,6 +18,7 @@ def parser() -> ArgumentParser:
     _users(commands)
     _inboxes(_group(commands, "inbox", "register deployments"))
     _review(commands)
+    _threads(_group(commands, "thread", "look at a thread's checkpoints"))
     _backups(commands)
     return root
 
@@ -109,6 +110,14 @@ def _review(commands: Any) -> None:
     for command in (listing, show, decide):
         command.add_argument("--as", dest="user", metavar="NAME", help="with this user's rights")
         command.add_argument("--json", action="store_true", help="print what the API would")
+
+
+def _threads(thread: Any) -> None:
+    for name, summary in (("history", "list them, newest first"), ("tree", "draw their branches")):
+        flag = _command(thread, name, summary, f"threads:show_{name}", "thread").add_argument
+        flag("--inbox", metavar="SLUG", help="needed for a thread that has had no item")
+        flag("--limit", type=_between(1, 1000), default=100, help="default: %(default)s")
+        flag("--json", action="store_true")
 
 
 def _backups(commands: Any) -> None:

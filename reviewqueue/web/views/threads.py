@@ -1,17 +1,136 @@
 """An inbox's threads, as its deployment has them now."""
 
-from django.http import HttpRequest, HttpResponse
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+
+from reviewqueue import access
 from reviewqueue.access import Actor
-from reviewqueue.errors import NotFound
+from reviewqueue.errors import Invalid
+from reviewqueue.models import Inbox, Item
+from reviewqueue.sources.base import SourceError
+from reviewqueue.sources.langgraph import checkpoints
+from reviewqueue.threads import changing, drawing, following, history, visit
+from reviewqueue.threads.visit import Visit, visiting
+from reviewqueue.web.failures import failure
+from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.views import threads_parts
+
+MOST_ITEMS = 200
 
 
 @allow(Who.SIGNED_IN)
 def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
-    raise NotFound("Threads cannot be browsed yet.")
+    inbox = access.find_inbox(actor, slug)
+    status = request.GET.get("status") or "all"
+    if status not in visit.STATUSES:
+        raise Invalid(f"A thread's status is one of: {', '.join(visit.STATUSES)}.")
+    offset = _number(request, "offset", 0)
+    context: dict[str, object] = {
+        "inbox": inbox,
+        "status": status,
+        "statuses": visit.STATUSES,
+        "offset": offset,
+    }
+    try:
+        with visiting(inbox, visit.PAGE_SECONDS) as there:
+            page = there.page(status, offset)
+    except SourceError as error:
+        context["failure"] = str(error)
+        return framed(request, actor, "threads", "threads/index.html", context, 502)
+    items = Item.objects.filter(inbox=inbox, thread__key__in=[row.key for row in page.threads])
+    latest = dict(items.order_by("pk").values_list("thread__key", "title"))
+    context["older"] = page.older
+    context["rows"] = [
+        (row, latest.get(row.key, ""), checkpoints.when(row.updated_at)) for row in page.threads
+    ]
+    return framed(request, actor, "threads", "threads/index.html", context)
 
 
 @allow(Who.SIGNED_IN)
 def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
-    raise NotFound("Threads cannot be browsed yet.")
+    """Whole, so that it works without JavaScript. Only a run in flight is followed by htmx."""
+    inbox = access.find_inbox(actor, slug)
+    limit = max(history.SHOWN, min(_number(request, "checkpoints", 0), history.MOST))
+    items = list(Item.objects.filter(inbox=inbox, thread__key=key).order_by("-pk")[:MOST_ITEMS])
+    context: dict[str, object] = {"inbox": inbox, "key": key, "items": items}
+    status = 200
+    try:
+        with visiting(inbox, visit.PAGE_SECONDS) as there:
+            listed = there.thread(key)
+            state = there.source.state(key)
+            run = following.foremost(there.source.runs(key))
+            context |= _history(there, key, limit, items)
+    except SourceError as error:
+        context["failure"], status = str(error), 502
+    else:
+        look = following.Look(following.stage(run, state), state, run.id if run else "")
+        context |= {"listed": listed, "updated_at": checkpoints.when(listed.updated_at)}
+        context |= threads_parts.conversation_of(state) | threads_parts.state_of(state)
+        context |= threads_parts.standing(actor, inbox, key, look, None)
+        context["follows"] = look.in_flight
+    context["changes"] = changing.made_here(inbox, key)
+    return framed(request, actor, "threads", "threads/thread.html", context, status)
+
+
+@allow(Who.SIGNED_IN)
+def studio(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
+    """A redirect, so that no page waits for the deployment to say where it is hosted."""
+    inbox = access.find_inbox(actor, slug)
+    try:
+        with visiting(inbox, visit.BESIDE_SECONDS) as there:
+            there.thread(key)
+            return HttpResponseRedirect(there.source.studio_url(key))
+    except SourceError as error:
+        return _unreadable(request, inbox, error)
+
+
+@allow(Who.SIGNED_IN)
+def download(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    try:
+        with visiting(inbox, visit.PAGE_SECONDS) as there:
+            there.thread(key)
+            root, *inner = there.source.state(key).scopes
+    except SourceError as error:
+        return _unreadable(request, inbox, error)
+    subgraphs = [{"path": scope.path, "values": scope.values} for scope in inner]
+    return HttpResponse(
+        json.dumps({"values": root.values, "subgraphs": subgraphs}),
+        content_type="application/json",
+        headers={"Content-Disposition": 'attachment; filename="state.json"'},
+    )
+
+
+def _history(there: Visit, key: str, limit: int, items: Sequence[Item]) -> dict[str, object]:
+    # Each checkpoint comes with all its values, so this can fail where the state did not.
+    try:
+        steps = history.steps(there.source.history(key, limit))
+    except SourceError as error:
+        return {"history_failure": str(error)}
+    asked = defaultdict(list)
+    for item in reversed(items):
+        asked[item.checkpoint_id].append(item)
+    more = min(limit * 5, history.MOST) if len(steps) == limit < history.MOST else 0
+    return {
+        "steps": [
+            (step, drawn, asked[step.checkpoint.id])
+            for step, drawn in zip(steps, drawing.slices(steps), strict=True)
+        ],
+        "cut_short": history.cut_short(steps),
+        "more_checkpoints": more,
+        "can_rewind": there.source.can_rewind(),
+    }
+
+
+def _number(request: HttpRequest, name: str, default: int) -> int:
+    text = request.GET.get(name, "")
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else default
+
+
+def _unreadable(request: HttpRequest, inbox: Inbox, error: SourceError) -> HttpResponse:
+    return failure(request, 502, f"The thread could not be read from {inbox.name}. {error}")

@@ -1,0 +1,128 @@
+"""thread history and thread tree."""
+
+import json
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reviewqueue.access import OPERATOR, find_inbox
+from reviewqueue.display import visible
+from reviewqueue.errors import Invalid, Refused
+from reviewqueue.models import Inbox
+from reviewqueue.sources.base import SourceError
+from reviewqueue.threads import history, visit
+from reviewqueue.threads.history import Step
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Checkpoints that follow one another, oldest first, and the ways on from the last."""
+
+    steps: list[Step]
+    branches: list["Branch"]
+
+
+def show_history(options: Namespace) -> None:
+    steps = _read(options)
+    if options.json:
+        _print_json(options, steps, checkpoints=[_described(step) for step in steps])
+    else:
+        _print_lines(steps, [_line(step) for step in steps])
+
+
+def show_tree(options: Namespace) -> None:
+    steps = _read(options)
+    roots = _grow(steps)
+    if options.json:
+        _print_json(options, steps, branches=[_described_branch(root) for root in roots])
+    else:
+        _print_lines(steps, [line for root in roots for line in _drawn(root, "", "")])
+
+
+def _read(options: Namespace) -> list[Step]:
+    try:
+        with visit.visiting(_inbox(options), visit.PAGE_SECONDS) as there:
+            there.thread(options.thread)
+            return history.steps(there.source.history(options.thread, options.limit))
+    except SourceError as error:
+        raise Refused(f"The thread could not be read. {error}") from None
+
+
+def _inbox(options: Namespace) -> Inbox:
+    if options.inbox:
+        return find_inbox(OPERATOR, options.inbox)
+    if not options.thread.isprintable():
+        raise Invalid("A thread's id has no invisible characters.")
+    inboxes = Inbox.objects.filter(removed_at=None, kind=Inbox.Kind.LANGGRAPH).order_by("slug")
+    likely = list(inboxes.filter(threads__key=options.thread)) or list(inboxes)
+    if len(likely) != 1:
+        slugs = ", ".join(inbox.slug for inbox in likely) or "none"
+        raise Invalid(f"Say which inbox has this thread, with --inbox SLUG. It can be: {slugs}.")
+    return likely[0]
+
+
+def _grow(steps: list[Step]) -> list[Branch]:
+    known = {step.checkpoint.id for step in steps}
+    children = defaultdict(list)
+    for step in reversed(steps):
+        parent = step.checkpoint.parent_id
+        children[parent if parent in known else ""].append(step)
+
+    def branch(first: Step) -> Branch:
+        line = [first]
+        while len(following := children[line[-1].checkpoint.id]) == 1:
+            line += following
+        return Branch(line, [branch(step) for step in following])
+
+    return [branch(step) for step in children[""]]
+
+
+def _drawn(branch: Branch, first: str, rest: str) -> Iterator[str]:
+    for position, step in enumerate(branch.steps):
+        yield f"{rest if position else first}{'◆' if step.paused else '●'} {_line(step)}"
+    for each in branch.branches:
+        last = each is branch.branches[-1]
+        yield from _drawn(each, rest + ("└─" if last else "├─"), rest + ("  " if last else "│ "))
+
+
+def _line(step: Step) -> str:
+    checkpoint = step.checkpoint
+    when = f"{checkpoint.created_at:%Y-%m-%d %H:%M:%S} UTC" if checkpoint.created_at else ""
+    marks = f"[{', '.join(step.marks)}]" if step.marks else ""
+    said = [*step.questions, *map(history.gist, step.errors)]
+    return visible("  ".join(filter(None, [checkpoint.id, when, step.label, marks, *said])))
+
+
+def _described(step: Step) -> dict[str, object]:
+    checkpoint = step.checkpoint
+    return {
+        "id": checkpoint.id,
+        "parent_id": checkpoint.parent_id or None,
+        "created_at": checkpoint.created_at.isoformat() if checkpoint.created_at else None,
+        "source": checkpoint.source,
+        "step": checkpoint.step,
+        "next": checkpoint.nodes,
+        "questions": checkpoint.questions,
+        "errors": step.errors,
+        "current": step.current,
+        "on_current_branch": step.on_current_branch,
+    }
+
+
+def _described_branch(branch: Branch) -> dict[str, object]:
+    return {
+        "checkpoints": [_described(step) for step in branch.steps],
+        "branches": [_described_branch(each) for each in branch.branches],
+    }
+
+
+def _print_json(options: Namespace, steps: list[Step], **body: object) -> None:
+    head = {"thread_id": options.thread, "complete": not history.cut_short(steps)}
+    print(json.dumps(head | body, indent=2))
+
+
+def _print_lines(steps: list[Step], lines: list[str]) -> None:
+    print("\n".join(lines) or "The thread has not run, so it has no checkpoints.")
+    if history.cut_short(steps):
+        print(f"These are the newest {len(steps)}. --limit shows up to {history.MOST}.")

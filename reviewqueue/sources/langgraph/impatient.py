@@ -1,0 +1,60 @@
+"""The usual transport, for someone who is waiting: a short limit, and a look at a stream."""
+
+import time
+from typing import Any
+
+import httpcore
+import httpx
+
+from reviewqueue.sources import transport
+from reviewqueue.sources.base import Target, TooLarge
+
+# A request's extension: read for so many seconds after the headers, and keep what has come.
+LISTEN = "listen"
+MAX_LISTEN_BYTES = 2 * 1024 * 1024
+
+
+class ImpatientTransport(transport._Transport):
+    def __init__(self, target: Target, seconds: float) -> None:
+        super().__init__(target)
+        self._seconds = seconds
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        started = time.monotonic()
+        try:
+            return super().handle_request(request)
+        except TooLarge:
+            if time.monotonic() - started < self._seconds:
+                raise
+            raise TooLarge(f"The deployment did not reply within {self._seconds:g} s.") from None
+
+    def _exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
+        listen = request.extensions.get(LISTEN)
+        transport._deadline.set(time.monotonic() + self._seconds)
+        timeouts = dict.fromkeys(("pool", "connect"), min(self._seconds, transport.CONNECT_SECONDS))
+        body, ended = bytearray(), False
+        with self._pool.stream(
+            request.method,
+            str(request.url),
+            headers=request.headers.raw,
+            content=request.read() or None,
+            extensions={"trace": trace, "timeout": timeouts},
+        ) as reply:
+            if listen:
+                transport._deadline.set(time.monotonic() + listen)
+            try:
+                for chunk in reply.iter_stream():
+                    body += chunk
+                    if len(body) > transport.MAX_REPLY_BYTES:
+                        raise TooLarge("The deployment's reply was larger than 64 MB.")
+                    if listen and len(body) > MAX_LISTEN_BYTES:
+                        break
+                else:
+                    ended = True
+            except httpcore.ReadTimeout:
+                if not listen:
+                    raise
+        headers = [pair for pair in reply.headers if pair[0].lower() != b"content-encoding"]
+        return httpx.Response(
+            reply.status, headers=headers, content=bytes(body), extensions={"ended": ended}
+        )

@@ -1,0 +1,101 @@
+"""Reads a run's event stream a piece at a time, each piece going on from the last."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from reviewqueue.jsontext import Json
+from reviewqueue.sources.langgraph.replies import mapping, name
+
+_CURSOR = re.compile(r"(-1|[0-9]{1,20}-[0-9]{1,10})_([0-9]{1,9})")
+_EVENT_ID = re.compile(r"([0-9]{1,20})-([0-9]{1,10})")
+
+
+@dataclass(frozen=True)
+class Progress:
+    value: Json
+
+
+@dataclass(frozen=True)
+class Words:
+    message_id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Events of one millisecond can share an id, so those of the last id are read again."""
+
+    after: str = "-1"
+    seen: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Cursor":
+        found = _CURSOR.fullmatch(text)
+        return cls(found[1], int(found[2])) if found else cls()
+
+    def __str__(self) -> str:
+        return f"{self.after}_{self.seen}"
+
+
+@dataclass(frozen=True)
+class Heard:
+    events: tuple[Progress | Words, ...]
+    cursor: Cursor
+    ended: bool
+
+
+@dataclass(frozen=True)
+class _Frame:
+    id: tuple[int, int]
+    mode: str
+    data: str
+
+
+def heard(body: bytes, cursor: Cursor, ended: bool) -> Heard:
+    frames = list(_frames(body))
+    if not frames:
+        return Heard((), cursor, ended)
+    known = len(list(takewhile(lambda frame: frame.id == frames[0].id, frames[: cursor.seen])))
+    earlier = [frame for frame in frames if frame.id != frames[-1].id]
+    after = "{}-{}".format(*earlier[-1].id) if earlier else cursor.after
+    events = tuple(event for frame in frames[known:] if (event := _event(frame)))
+    return Heard(events, Cursor(after, len(frames) - len(earlier)), ended)
+
+
+def _frames(body: bytes) -> Iterator[_Frame]:
+    latest = (0, 0)
+    # The last piece is empty, or an event that was cut short.
+    for block in body.decode(errors="replace").replace("\r\n", "\n").split("\n\n")[:-1]:
+        lines = [line.partition(":")[::2] for line in block.split("\n")]
+        fields = {key: value.strip() for key, value in lines}
+        # Without ids a run cannot be replayed, and stray words would mislead.
+        if not (found := _EVENT_ID.fullmatch(fields.get("id", ""))):
+            continue
+        identity = (int(found[1]), int(found[2]))
+        if identity < latest:
+            return  # What happened during the replay comes once more after it.
+        latest = identity
+        data = "\n".join(value for key, value in lines if key == "data")
+        yield _Frame(identity, fields.get("event", "").partition("|")[0], data)
+
+
+def _event(frame: _Frame) -> Progress | Words | None:
+    try:
+        data = json.loads(frame.data)
+    except (ValueError, RecursionError):
+        return None
+    if frame.mode == "custom":
+        return Progress(data)
+    message = (
+        mapping(data[0]) if frame.mode == "messages" and isinstance(data, list) and data else {}
+    )
+    if message.get("type") not in ("ai", "AIMessageChunk"):
+        return None
+    content = message.get("content")
+    blocks = content if isinstance(content, list) else [content]
+    texts = [each if isinstance(each, str) else mapping(each).get("text") for each in blocks]
+    text = "".join(each for each in texts if isinstance(each, str))
+    return Words(name(message.get("id")), text) if text else None

@@ -1,0 +1,115 @@
+"""Whole threads on a LangGraph server, for a person who is waiting for the page."""
+
+import json
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import httpx
+from langgraph_sdk.client import SyncHttpClient
+
+from reviewqueue.jsontext import Json
+from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
+from reviewqueue.sources.langgraph import checkpoints, replies, run_events
+from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
+from reviewqueue.sources.langgraph.impatient import LISTEN, ImpatientTransport
+from reviewqueue.sources.langgraph.run_events import Cursor, Heard
+from reviewqueue.sources.langgraph.source import LangGraphSource, _is_uuid, _path
+from reviewqueue.sources.transport import checked_last
+
+STUDIO = "https://smith.langchain.com/studio/thread"
+
+
+class ThreadSource(LangGraphSource):
+    def __init__(self, target: Target, seconds: float) -> None:
+        super().__init__(target)
+        self._url = target.url
+        with self._client as patient:
+            self._client = httpx.Client(
+                base_url=patient.base_url,
+                headers=patient.headers,
+                transport=ImpatientTransport(target, seconds),
+                trust_env=False,
+            )
+        self._http = SyncHttpClient(self._client)
+
+    def with_status(self, status: str, offset: int, limit: int) -> list[Listed]:
+        """Most recently changed first. A blank status is any."""
+        query: dict[str, Any] = {"offset": offset, "limit": limit}
+        query |= {"sort_by": "updated_at", "sort_order": "desc"}
+        if status:
+            query["status"] = status
+        if self._graph:
+            kind = "assistant_id" if _is_uuid(self._graph) else "graph_id"
+            query["metadata"] = {kind: self._graph}
+        return [replies.listed(row) for row in replies.objects(self._search(query))]
+
+    def state(self, key: str) -> State:
+        return checkpoints.state(self._get(f"{_path(key)}/state", {"subgraphs": True}))
+
+    def history(self, key: str, limit: int) -> list[Checkpoint]:
+        """Newest first, and always from the top: servers disagree on how to ask for a page."""
+        rows = replies.objects(self._post(f"{_path(key)}/history", {"limit": limit}))
+        return [checkpoints.checkpoint(row) for row in rows]
+
+    def runs(self, key: str) -> list[Run]:
+        """The last few, newest first."""
+        return [replies.run(row) for row in self._runs(key, 10)]
+
+    def listen(self, key: str, run_id: str, cursor: Cursor, seconds: float) -> Heard:
+        try:
+            reply = self._client.get(
+                f"{_run_path(key, run_id)}/stream",
+                params={"stream_mode": json.dumps(["custom", "messages-tuple"])},
+                headers={"Last-Event-ID": cursor.after, "Accept": "text/event-stream"},
+                extensions={LISTEN: seconds},
+            )
+        except Rejected:
+            return Heard((), cursor, ended=True)  # The run was not made to be followed.
+        return run_events.heard(reply.content, cursor, reply.extensions["ended"])
+
+    def studio_url(self, key: str) -> str:
+        self._refresh_info()
+        return studio_url(self._url, key, self._info)
+
+    def can_rewind(self) -> bool:
+        """Whether a run from an old checkpoint asks again. Older servers replay the old answer."""
+        self._refresh_info()
+        return self._shows_requests and not self.repeats_ids()
+
+    def rewind(self, snapshot: Snapshot, checkpoint_id: str, marker: str, check: LastCheck) -> str:
+        pinned: Json = {"checkpoint_id": checkpoint_id, "checkpoint_ns": ""}
+        settings = snapshot.inherited | {"checkpoint": pinned}
+        return self.resume(replace(snapshot, inherited=settings), {}, [marker], check)
+
+    def start(self, snapshot: Snapshot, given: Json, marker: str, check: LastCheck) -> str:
+        settings = snapshot.inherited | {"input": given}
+        return self.resume(replace(snapshot, inherited=settings), {}, [marker], check)
+
+    def start_thread(self, key: str, graph: str, given: Json, check: LastCheck) -> str:
+        # One request, so that there is no half-made thread to explain.
+        settings: dict[str, Json] = {"assistant_id": graph, "if_not_exists": "create"}
+        return self.start(Snapshot(key, (), busy=False, inherited=settings), given, key, check)
+
+    def stop(self, key: str, run_id: str, check: LastCheck) -> None:
+        # The other action, rollback, would delete the run and its checkpoints.
+        with checked_last(check):
+            self._client.post(f"{_run_path(key, run_id)}/cancel", params={"action": "interrupt"})
+
+    def delete(self, key: str, check: LastCheck) -> None:
+        with checked_last(check):
+            self._client.delete(_path(key))
+
+
+def studio_url(url: str, key: str, info: dict[str, Any]) -> str:
+    host = replies.mapping(info.get("host"))
+    hosted = {
+        "organizationId": replies.name(host.get("tenant_id")),
+        "hostProjectId": replies.name(host.get("project_id")),
+    }
+    where = hosted if all(hosted.values()) else {"baseUrl": url}
+    return f"{STUDIO}?{urlencode({'threadId': key, **where})}"
+
+
+def _run_path(key: str, run_id: str) -> str:
+    return f"{_path(key)}/runs/{quote(run_id, safe='')}"

@@ -1,0 +1,93 @@
+"""A connection to an inbox's deployment that reaches that inbox's threads and no others."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from reviewqueue.database import release_connection
+from reviewqueue.errors import NotFound
+from reviewqueue.inboxes.credentials import target_of
+from reviewqueue.models import Inbox, Thread
+from reviewqueue.sources.base import Listed
+from reviewqueue.sync.owners import Owners
+
+if TYPE_CHECKING:
+    from reviewqueue.sources.langgraph.threads import ThreadSource
+
+# For each request. Both are inside a lease, so a change cannot outlast its own.
+BESIDE_SECONDS = 5.0
+PAGE_SECONDS = 12.0
+
+STATUSES = ("all", "interrupted", "idle", "busy", "error")
+PAGE_SIZE = 25
+SCAN_SIZE, SCANS = 200, 5
+
+
+@dataclass(frozen=True)
+class Page:
+    threads: list[Listed]
+    older: int | None  # The offset of the next page, among the deployment's threads.
+
+
+@dataclass(frozen=True)
+class Visit:
+    inbox: Inbox
+    source: "ThreadSource"
+    owners: Owners
+
+    def thread(self, key: str) -> Listed:
+        listed = self.source.thread(key) if len(key) <= 200 and key.isprintable() else None
+        # A gateway's idea of the same id must not open another thread's page.
+        if listed is None or listed.key != key or not self._owns(listed):
+            raise NotFound(
+                f"{self.inbox.name} has no thread with this id. It may have been deleted, or "
+                "belong to another inbox."
+            )
+        return listed
+
+    def page(self, status: str, offset: int) -> Page:
+        """Other inboxes' threads cannot be filtered out by the server, so this reads past them."""
+        wanted = "" if status == "all" else status
+        found: list[Listed] = []
+        for _ in range(SCANS):
+            rows = self.source.with_status(wanted, offset, SCAN_SIZE)
+            for position, row in enumerate(rows, offset):
+                ours = self.owners.owner(row.graph, row.assistant) == self.inbox.pk
+                if ours and wanted in ("", row.status):
+                    if len(found) == PAGE_SIZE:
+                        return Page(found, position)
+                    found.append(row)
+            if len(rows) < SCAN_SIZE:
+                return Page(found, None)
+            offset += len(rows)
+        return Page(found, offset)
+
+    def graphs(self) -> list[str]:
+        """Those whose new threads would be this inbox's."""
+        if self.inbox.graph:
+            return [self.inbox.graph]
+        every = self.source.check()
+        return [graph for graph in every if self.owners.owner(graph, "") == self.inbox.pk]
+
+    def _owns(self, listed: Listed) -> bool:
+        if owner := self.owners.owner(listed.graph, listed.assistant):
+            return owner == self.inbox.pk
+        # As in sync: a thread that no inbox matches any longer stays where it was.
+        stayed = Thread.objects.filter(inbox=self.inbox, key=listed.key).exists()
+        release_connection()
+        return stayed
+
+
+@contextmanager
+def visiting(inbox: Inbox, seconds: float) -> Iterator[Visit]:
+    """Read the database before or after: a query inside holds its connection while waiting."""
+    # Only now, so that a process which shows no thread does not load the SDK.
+    from reviewqueue.sources.langgraph.threads import ThreadSource
+
+    if inbox.kind != Inbox.Kind.LANGGRAPH:
+        raise NotFound(f"{inbox.name} has no deployment whose threads could be shown.")
+    owners = Owners.of(inbox.deployment)
+    release_connection()
+    with closing(ThreadSource(target_of(inbox), seconds)) as source:
+        yield Visit(inbox, source, owners)

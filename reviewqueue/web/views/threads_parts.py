@@ -1,0 +1,140 @@
+"""The pieces of a thread that a page loads on their own, so that nothing waits for them."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import reverse
+
+from reviewqueue import access, jsontext
+from reviewqueue.access import Actor
+from reviewqueue.errors import NotFound
+from reviewqueue.models import Inbox, Item
+from reviewqueue.sources.base import SourceError
+from reviewqueue.sources.langgraph.checkpoints import State
+from reviewqueue.sources.langgraph.run_events import Cursor
+from reviewqueue.threads import following, showing, visit
+from reviewqueue.threads.conversation import conversations
+from reviewqueue.threads.following import Look, Stage
+from reviewqueue.web.guard import Who, allow
+
+# A tab left open on a long run settles down to the slower pace.
+QUICK_LOOKS, QUICK_PACE, SLOW_PACE = 120, "1s", "5s"
+
+
+@allow(Who.SIGNED_IN)
+def conversation(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
+    return _from_state(
+        request, access.find_inbox(actor, slug), key, "conversation", conversation_of
+    )
+
+
+@allow(Who.SIGNED_IN)
+def state(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
+    return _from_state(request, access.find_inbox(actor, slug), key, "state", state_of)
+
+
+@allow(Who.SIGNED_IN)
+def run(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
+    """Each reply adds to the log, and holds the request for the next look if there is one."""
+    inbox = access.find_inbox(actor, slug)
+    asked = {name: request.GET.get(name, "") for name in ("item", "run", "after", "speaker")}
+    item = _item(inbox, key, asked["item"])
+    context: dict[str, object]
+    try:
+        look = _look(inbox, key, item, asked["run"], Cursor.parse(asked["after"]))
+    except (SourceError, NotFound) as error:
+        context = {"failure": str(error)}
+        goes_on, looks = isinstance(error, SourceError), QUICK_LOOKS
+    else:
+        context = standing(actor, inbox, key, look, item)
+        context["outdates_page"] = item is None and not look.in_flight
+        context["log"], asked["speaker"] = showing.run_log(look.heard.events, asked["speaker"])
+        asked |= {"run": look.run_id, "after": str(look.heard.cursor)}
+        awaited = look.stage == Stage.ASKING and not context["next_items"]
+        unread = not look.heard.ended and bool(look.heard.events)
+        goes_on = look.in_flight or look.stage == Stage.UNSENT or awaited or unread
+        counted = request.GET.get("looks", "")
+        looks = int(counted) + 1 if re.fullmatch("[0-9]{1,9}", counted) else 1
+    status = render_to_string("threads/run_status.html", context | {"actor": actor})
+    shown = jsontext.digest(status)[:12]
+    # An unchanged status is left alone, or a screen reader would say it every second.
+    context["status"] = status if shown != request.GET.get("shown") else ""
+    if goes_on:
+        query = urlencode(asked | {"shown": shown, "looks": looks})
+        context["next_look"] = f"{reverse('thread_run', args=[slug, key])}?{query}"
+        context["pace"] = QUICK_PACE if looks < QUICK_LOOKS else SLOW_PACE
+    return render(request, "threads/run_look.html", context)
+
+
+def conversation_of(state: State) -> dict[str, object]:
+    return {"conversations": showing.conversations(conversations(state.scopes))}
+
+
+def state_of(state: State) -> dict[str, object]:
+    return {"scopes": [(scope, showing.state_tree(scope.values)) for scope in state.scopes]}
+
+
+def standing(
+    actor: Actor, inbox: Inbox, key: str, look: Look, item: Item | None
+) -> dict[str, object]:
+    context: dict[str, object] = {"inbox": inbox, "key": key, "look": look, "item": item}
+    waiting = Item.objects.filter(
+        inbox=inbox, thread__key=key, status__in=(Item.Status.OPEN, Item.Status.DECIDED)
+    ).exclude(pk=item.pk if item else 0)
+    asks = look.stage in (Stage.ASKING, Stage.MOVED_ON)
+    context["next_items"] = list(waiting.order_by("pk")[:10]) if asks else []
+    context["may_stop"] = look.in_flight and access.may_decide(actor, inbox)
+    if item and look.state and look.stage == Stage.FINISHED:
+        context |= _result(look.state)
+    return context
+
+
+def _result(state: State) -> dict[str, object]:
+    """The agent's last words, or else the state that it ended with."""
+    last = [message for each in conversations(state.scopes) for message in each.messages[-1:]]
+    if last and last[0].role == "Agent" and last[0].pieces:
+        return {"result": showing.message(last[0], showing.Budget(), formatted=True).body}
+    return {"result": showing.state_tree(state.scopes[0].values)}
+
+
+def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor) -> Look:
+    if item:
+        delivery = item.deliveries.order_by("pk").last()
+        if delivery is None or not delivery.run_id:
+            return following.without_a_run(delivery)
+        cursor, run_id = cursor if run_id == delivery.run_id else Cursor(), delivery.run_id
+    with visit.visiting(inbox, visit.BESIDE_SECONDS) as there:
+        there.thread(key)
+        return following.look(there, key, run_id, cursor)
+
+
+def _item(inbox: Inbox, key: str, number: str) -> Item | None:
+    if not number:
+        return None
+    usable = re.fullmatch("[0-9]{1,18}", number)
+    item = Item.objects.filter(pk=number, inbox=inbox, thread__key=key).first() if usable else None
+    if item is None:
+        raise NotFound("This thread has no such item in this inbox.")
+    return item
+
+
+def _from_state(
+    request: HttpRequest,
+    inbox: Inbox,
+    key: str,
+    part: str,
+    show: Callable[[State], dict[str, object]],
+) -> HttpResponse:
+    try:
+        with visit.visiting(inbox, visit.BESIDE_SECONDS) as there:
+            there.thread(key)
+            found = there.source.state(key)
+    except (SourceError, NotFound) as error:
+        # Said where the part would be, and not as an alert: the item can still be decided.
+        context = {"part": part, "failure": str(error), "again": request.get_full_path()}
+        return render(request, "threads/not_loaded.html", context)
+    return render(request, f"threads/{part}.html", show(found) | {"inbox": inbox, "key": key})
