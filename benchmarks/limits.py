@@ -41,7 +41,7 @@ def markdown_over_256_kb(server, deployment):
         _, _, item = _synced(server, deployment, _request({}, "**bold** " + "x" * length))
         page = _page(server, item)
         assert ("<strong>bold</strong>" in page) == is_rendered
-        assert "x" * length in page
+        assert page.count("x") >= length  # Folded, but whole.
 
 
 def payload_just_under_8_mb_of_text(server, deployment):
@@ -124,8 +124,9 @@ def _open_and_answer(server, deployment, args):
 
 
 def _accepting(page):
-    """What a browser would post on Accept."""
-    raise NotImplementedError
+    """What a browser posts on Accept, while no argument is being edited."""
+    hidden = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page)
+    return dict(hidden) | {"send": re.search(r'name="send" value="([^"]*)"', page)[1]}
 
 
 def main():

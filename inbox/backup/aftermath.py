@@ -25,7 +25,7 @@ ITEM_IDS_PER_SECOND = 100
 def make_safe(made_at: datetime | None) -> int:
     """Gives the number of deliveries that now wait for a person."""
     now = timezone.now()
-    _skip_item_ids(now)
+    _skip_item_ids(made_at, now)
     _forget_the_running_original(now)
     waiting = list(Delivery.objects.filter(state=Delivery.State.WAITING).order_by("pk"))
     for delivery in waiting:
@@ -44,10 +44,10 @@ def make_safe(made_at: datetime | None) -> int:
     return len(waiting)
 
 
-def _skip_item_ids(now: datetime) -> None:
+def _skip_item_ids(made_at: datetime | None, now: datetime) -> None:
     """A link or a script that holds an id from the original must not reach another question."""
     last_event = AuditEvent.objects.order_by("sequence").values_list("at", flat=True).last()
-    missed = max(0.0, (now - (last_event or now)).total_seconds())
+    missed = max(0.0, (now - (made_at or last_event or now)).total_seconds())
     tables.set_last_id(Item, tables.last_id(Item) + int(missed * ITEM_IDS_PER_SECOND))
 
 

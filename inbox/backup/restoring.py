@@ -61,10 +61,12 @@ def after_pg_restore() -> int:
 
 
 def _key_to_install(manifest: archive.Manifest, without_key: bool) -> str:
-    if without_key or archive.key_check(settings.ENCRYPTION_KEY) == manifest.key_check:
+    if archive.key_check(settings.ENCRYPTION_KEY) == manifest.key_check:
         return ""
     if manifest.key and not saving.key_is_from_environment():
         return manifest.key
+    if without_key:
+        return ""
     where = (
         f"the {archive.KEY} inside the backup, which is a ZIP file"
         if manifest.key

@@ -10,6 +10,7 @@ from inbox.cli.terminal import one_line, print_table
 from inbox.cli.users import line_from_stdin
 from reviewqueue import health, listing
 from reviewqueue.access import OPERATOR, find_inbox
+from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import credentials, members, registry
 from reviewqueue.inboxes.registry import Settings
 from reviewqueue.models import Inbox, Item
@@ -113,4 +114,7 @@ def _settings(options: Namespace) -> Settings:
 
 
 def _headers(path: str) -> list[tuple[str, str]]:
-    return credentials.header_lines(textfiles.read_file(path).splitlines())
+    headers = credentials.header_lines(textfiles.read_file(path).splitlines())
+    if not headers:
+        raise Invalid(f"{path} holds no headers. To remove an inbox's headers, use its page.")
+    return headers

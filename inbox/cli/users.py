@@ -44,6 +44,8 @@ def line_from_stdin(what: str) -> str:
     if sys.stdin.isatty():
         return getpass(f"Type the {what}: ")
     line = textfiles.read_stdin().strip("\r\n")
+    if not line:
+        raise Invalid(f"Standard input is empty. Pipe the {what} into this command.")
     if "\n" in line or "\r" in line:
         raise Invalid(f"Standard input has several lines. Give the {what} alone.")
     return line

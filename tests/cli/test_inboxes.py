@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from reviewqueue.inboxes.credentials import Credentials
@@ -33,7 +35,12 @@ def test_secrets_come_from_standard_input_and_a_file(cli, tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [(["--member", "nobody"], "no user"), (["--headers-file", "no-such-file"], "cannot be read")],
+    [
+        (["--member", "nobody"], "no user"),
+        (["--headers-file", "no-such-file"], "cannot be read"),
+        (["--headers-file", os.devnull], "no headers"),
+        (["--api-key-stdin"], "is empty"),
+    ],
 )
 def test_a_refusal_leaves_no_inbox_behind(cli, flags, cause):
     assert cause in cli.refusal(*ADD, *flags)

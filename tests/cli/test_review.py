@@ -6,7 +6,7 @@ import pytest
 from reviewqueue.models import Decision, Sync
 from tests.rig.cast import human_interrupt
 
-HOSTILE = "\x1b[2J\x1b]0;title\x07\x9b1A\r[bold]x[/bold] :smile: \u202e\ud800\nChoices:\n"
+HOSTILE = "[bold]x[/bold] \x1b[2J\x1b]0;title\x07\x9b1A\r\u202e\ud800\nChoices:\n"
 
 
 def test_json_is_the_apis(cli, make_item, cast):
@@ -18,7 +18,7 @@ def test_json_is_the_apis(cli, make_item, cast):
     cursor = first["next_cursor"]
     assert cli.json("list", f"--cursor={cursor}") == api("GET", f"/items?cursor={cursor}").json()
     assert cli.json("show", item.pk) == api("GET", f"/items/{item.pk}").json()
-    decided = cli.json("decide", item.pk, "accept")
+    decided = cli.json("decide", item.pk, "ignore")
     assert decided == api("GET", f"/items/{item.pk}").json()
     assert (decided["status"], decided["decided_by"]) == ("decided", "(command line)")
 

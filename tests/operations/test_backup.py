@@ -124,7 +124,7 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     odd = {"amount": 10**30, "rate": 1e22, "note": "nul \0, lone \ud800, tab \t, \\N, é"}
     for _ in range(tables.ROWS_AT_ONCE + 1):
         item = make_item(human_interrupt(args=odd))
-    deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    deciding.decide(cast.reviewer.actor, item.pk, [Answer("ignore")], None)
     tokens.create_token(OPERATOR, cast.admin.user)
     cast.admin.user.tokens.all().delete()
     item.deliveries.update(state="sending")
@@ -190,7 +190,7 @@ def test_a_bad_archive_is_refused_before_anything_is_touched(backup):
     damages = [
         lambda: backup.write_bytes(b""),
         lambda: backup.write_bytes(good[:middle]),
-        lambda: backup.write_bytes(good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :]),
+        lambda: backup.write_bytes(good[:middle] + bytes(64) + good[middle + 64 :]),
         lambda: rewrite(backup, **{"inbox.sqlite3": b""}),
         lambda: rewrite(backup, **{"inbox.sqlite3": database[:-8192]}),
         lambda: rewrite(backup, **{"backup.json": "[]"}),

@@ -2,7 +2,6 @@ import re
 import signal
 import sqlite3
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -15,10 +14,8 @@ def test_processes_that_start_at_once_share_one_database_and_key(fresh, database
     if database == "postgresql":
         fresh.set(DATABASE_URL=request.getfixturevalue("empty_postgres"))
     with fresh.start("serve", "--port", "0") as one, fresh.start("serve", "--port", "0") as two:
-        with ThreadPoolExecutor() as pool:
-            one.http.base_url, two.http.base_url = pool.map(
-                lambda server: server.printed(r"is at (http\S+)/\n"), (one, two)
-            )
+        for server in (one, two):
+            server.http.base_url = server.printed(r"is at (http\S+)/\n")
         link = one.printed(r"(/welcome/\S+)\n")
         two.submit(link, username="admin", password="a-long-phrase", again="a-long-phrase")
         one.http.cookies = two.http.cookies
