@@ -10,7 +10,9 @@ from reviewqueue.access import Actor
 
 PAGE_SIZE = 50
 # Like the filters, a limit that is left empty is not given.
-Limit = Annotated[int, BeforeValidator(lambda n: PAGE_SIZE if n == "" else n), Query(ge=1, le=200)]
+Limit = Annotated[
+    int, BeforeValidator(lambda n: PAGE_SIZE if n == "" else n), Query(PAGE_SIZE, ge=1, le=200)
+]
 
 
 class Body(BaseModel):
