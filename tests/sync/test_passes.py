@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from reviewqueue import lifecycle
 from reviewqueue.models import Item, Sync
 from reviewqueue.sources.base import TooLarge
 from reviewqueue.sync import mirror, passes
@@ -122,7 +123,8 @@ def test_a_question_that_outlives_a_cancelled_run_stays_in_the_queue_once(open_d
     desk.agent.client.runs.cancel(thread, run["run_id"], wait=True)
     desk.agent.wait(thread)
     desk.sync()
-    assert queue() == [thread]
+    # It is jammed, and not open, if the cancellation caught its own task running.
+    assert sum(map(lifecycle.awaits_a_person, desk.items(thread, None))) == 1
 
 
 @pytest.mark.parametrize(("graph", "status"), [("hangs_beside", "open"), ("ask", "failed")])

@@ -25,12 +25,13 @@ class _Found:
     next_nodes: list[str] = field(default_factory=list)
     checkpoints: list[str] = field(default_factory=list)
     values: Any = None
+    run_broke_off: bool = False
 
 
 def snapshot(key: str, runs: tuple[Run, ...], state: object) -> Snapshot:
     if not isinstance(state, dict) or "tasks" not in state or "next" not in state:
         raise not_langgraph()
-    found = _Found()
+    found = _Found(run_broke_off=bool(runs) and not runs[0].succeeded)
     _walk(state, found, (), (), ())
     pending = _with_cancellations(found)
     # A cancelled run also leaves nodes to run, but nobody is being asked anything.
@@ -92,7 +93,10 @@ def _walk(
         errors_before, pending_before = len(found.errors), len(found.pending)
         inner = mapping(task.get("state"))
         if inner.get("tasks"):
+            steps_before = len(found.next_nodes)
             _walk(inner, found, checkpoints, path, (*nodes, node))
+            if found.run_broke_off and len(found.next_nodes) > steps_before:
+                interrupts = []  # The subgraph has moved past what its parent still lists.
         elif not interrupts:
             found.next_nodes.append(node)
             found.values = state.get("values")
