@@ -120,7 +120,7 @@ class Running:
         return eventually(reached, f"item {item_id} to be {status}")
 
     def open_item(self, thread_id):
-        path = f"/items?status=open&thread_id={thread_id}"
+        path = f"/items?status=open&thread_id={thread_id}&limit=1"
         return eventually(lambda: self.api(path)["items"], "the thread to be synced")[0]
 
     def submit(self, path, **fields):
