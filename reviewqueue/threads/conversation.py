@@ -87,7 +87,8 @@ def _messages(rows: list[Json]) -> list[Message]:
     waiting: dict[str, Call] = {}
     for row in map(_plain, rows):
         role = _role(row)
-        message = Message(_ROLES.get(role, role or "Message"), _text(row, "name"))
+        speaker = "" if row.get("type") in _CALLS else _text(row, "name")
+        message = Message(_ROLES.get(role, role or "Message"), speaker)
         paired = False
         for block in _blocks(row, message.role):
             kind = _text(block, "type")

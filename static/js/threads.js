@@ -1,9 +1,19 @@
-// A browser has six connections. A load that nobody will see must not keep one.
-document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
-  if (target.matches?.("[data-thread-load]")) htmx.trigger(target, "htmx:abort");
-});
+// The loads of a thread's parts, which can wait seconds for a slow deployment.
+(() => {
+  const loads = new WeakMap();
 
-// A run is followed only while someone can see it. The next look catches up.
-document.addEventListener("htmx:beforeRequest", (event) => {
-  if (document.hidden && event.target.matches(".run > [data-thread-load]")) event.preventDefault();
-});
+  document.addEventListener("htmx:beforeRequest", (event) => {
+    const source = event.target;
+    // A run is followed only while someone can see it. The next look catches up.
+    if (document.hidden && source.matches(".run > [data-thread-load]")) event.preventDefault();
+    else if (source.matches("[data-thread-load]")) loads.set(source, event.detail.xhr);
+  });
+
+  // A browser has six connections. A load that nobody will see must not keep one.
+  document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
+    const load = loads.get(target);
+    if (!load || load.readyState === XMLHttpRequest.DONE) return;
+    load.onabort = null; // htmx would log it as an error.
+    load.abort();
+  });
+})();

@@ -60,9 +60,12 @@ def heard(body: bytes, cursor: Cursor, ended: bool) -> Heard:
         return Heard((), cursor, ended)
     known = len(list(takewhile(lambda frame: frame.id == frames[0].id, frames[: cursor.seen])))
     earlier = [frame for frame in frames if frame.id != frames[-1].id]
-    after = "{}-{}".format(*earlier[-1].id) if earlier else cursor.after
+    if earlier:
+        cursor = Cursor("{}-{}".format(*earlier[-1].id), len(frames) - len(earlier))
+    else:
+        cursor = Cursor(cursor.after, max(cursor.seen, len(frames)))
     events = tuple(event for frame in frames[known:] if (event := _event(frame)))
-    return Heard(events, Cursor(after, len(frames) - len(earlier)), ended)
+    return Heard(events, cursor, ended)
 
 
 def _frames(body: bytes) -> Iterator[_Frame]:
