@@ -29,7 +29,7 @@ def main() -> int:
         url = stack.enter_context(Postgres()).url if options.database == "postgresql" else ""
         deployment = Deployment(stack.enter_context(start_deployment(folder / "deployment")))
         proxy = stack.enter_context(Proxy(deployment.url))
-        site = stack.enter_context(Site(folder / "site", url, seconds={}))
+        site = stack.enter_context(Site(folder / "site", url))
         storm = Storm(site, deployment, proxy, Weather(), options.seed)
         signal.signal(signal.SIGTERM, lambda *_: storm.enough.set())
         started, shown = time.monotonic(), 0

@@ -5,6 +5,7 @@ up, is that each of its writes checks the token.
 """
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -62,3 +63,14 @@ class Lease:
 
     def _row(self) -> QuerySet[Any]:
         return self.model.objects.filter(pk=self.pk, lease=self.token)
+
+
+def renew_all(leases: Sequence[Lease]) -> None:
+    """Passes over a row that is locked: waiting for one would let all the others run out."""
+    require_transaction()
+    for model in {lease.model for lease in leases}:
+        ours = model.objects.filter(
+            pk__in=[lease.pk for lease in leases], lease__in=[lease.token for lease in leases]
+        )
+        free = ours.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
+        model.objects.filter(pk__in=list(free)).update(leased_until=timezone.now() + DURATION)

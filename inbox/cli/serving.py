@@ -14,6 +14,7 @@ from django.db import connection
 
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
+from reviewqueue import pulse
 from reviewqueue.errors import Conflict
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
@@ -68,6 +69,7 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             _stop(running)
+            pulse.closing.set()  # Ends the open event streams.
             super().handle_exit(sig, frame)
 
     server = Server(

@@ -79,7 +79,8 @@ class Errand:
             self.lease.confirm()
             # Any that a person took back during the read are gone from this second look.
             deliveries = list(self._unsettled().filter(pk__in=[each.pk for each in deliveries]))
-            batch = self._take_stock(thread, deliveries, evidence)
+            with outcomes.recorded_last():
+                batch = self._take_stock(thread, deliveries, evidence)
             snapshot = evidence.snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set():

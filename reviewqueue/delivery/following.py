@@ -101,4 +101,4 @@ def _conclude(delivery: Delivery, verdict: Verdict, snapshot: Snapshot) -> None:
 def _next_look(delivery: Delivery, longest: timedelta) -> datetime:
     now = timezone.now()
     age = now - (delivery.sent_at or delivery.not_before)
-    return now + min(max(age / 4, timedelta(seconds=0.2)), longest)
+    return now + min(max(age / 2, timedelta(seconds=0.2)), longest)

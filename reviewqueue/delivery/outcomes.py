@@ -1,7 +1,11 @@
 """Ends a delivery, and brings its item, its decision and the record into line with it."""
 
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
+from functools import partial
 
 from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER, Actor
@@ -21,6 +25,23 @@ _OTHERWISE = {
     State.FAILED: Status.FAILED,
     State.UNKNOWN: Status.UNKNOWN,
 }
+
+_unrecorded: ContextVar[list[Callable[[], object]]] = ContextVar("unrecorded")
+
+
+@contextmanager
+def recorded_last() -> Iterator[None]:
+    """Keeps the audit events of what is settled inside for its end, in the same transaction.
+
+    The first event locks the head of the chain, and every decision anywhere then waits for it.
+    """
+    token = _unrecorded.set(events := list[Callable[[], object]]())
+    try:
+        yield
+    finally:
+        _unrecorded.reset(token)
+    for record in events:
+        record()
 
 
 def settle(
@@ -44,7 +65,8 @@ def settle(
     if item.status in lifecycle.UNFINISHED:
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
         lifecycle.move(item, status, "" if status == Status.OPEN else cause)
-    audit.record(
+    record = partial(
+        audit.record,
         f"delivery.{state.value}",
         actor,
         item=item,
@@ -54,6 +76,10 @@ def settle(
         run=delivery.run_id,
         raced=delivery.raced,
     )
+    if (events := _unrecorded.get(None)) is None:
+        record()
+    else:
+        events.append(record)
     if delivery.raced:
         logger.error("Another client changed the thread of item %s as we answered it.", item.pk)
     elif state in (State.FAILED, State.UNKNOWN):

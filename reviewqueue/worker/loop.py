@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
 from reviewqueue import leases
@@ -74,10 +74,10 @@ class Worker:
         self._start(jobs.claim_errands(errands))
         self._start(jobs.claim_passes())
 
+    @transaction.atomic
     def _beat(self) -> None:
         now = timezone.now()
-        for job in self._running:
-            job.lease.renew()
+        leases.renew_all([job.lease for job in self._running])
         if not Heartbeat.objects.filter(worker=self.name).update(seen_at=now):
             Heartbeat.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
             Heartbeat.objects.create(worker=self.name, seen_at=now)

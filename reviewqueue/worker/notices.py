@@ -15,6 +15,7 @@ def listen(stopping: threading.Event) -> None:
         try:
             with psycopg.connect(**parameters, autocommit=True) as listener:
                 listener.execute(f"LISTEN {WORK_CHANNEL}")
+                work_arrived.set()  # For whatever was announced while nobody listened.
                 while not stopping.is_set():
                     for _ in listener.notifies(timeout=0.5):
                         work_arrived.set()

@@ -10,6 +10,7 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 import traceback
 from pathlib import Path
 
@@ -32,11 +33,9 @@ WEB_STEPS = {
 }
 
 
-def main(folder, seconds):
+def main(folder):
     os.environ["DJANGO_SETTINGS_MODULE"] = "inbox.settings"
     django.setup()
-    for name, value in seconds.items():
-        _shorten(name, value)
     for step, (owner, name, when) in (WORKER_STEPS | WEB_STEPS).items():
         _set_trap(folder, step, pkgutil.resolve_name(owner), name, when)
     for module in ("inbox.urls", "inbox.cli.serving", "inbox.cli.startup"):
@@ -64,7 +63,7 @@ def main(folder, seconds):
             os.waitpid(pid, 0)
 
 
-def _shorten(name, seconds):
+def _set_wait(name, seconds):
     module, _, constant = name.partition(":")
     module = pkgutil.resolve_name(module)
     kind = type(getattr(module, constant))
@@ -95,17 +94,20 @@ def _set_trap(folder, step, owner, name, when):
     setattr(owner, name, trapped)
 
 
-def _start(arguments, log):
+def _start(arguments, log, seconds):
     if pid := os.fork():
         return pid
     status = 1
     try:
         output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(os.open(Path(log).with_name("password"), os.O_RDONLY), 0)
         os.dup2(output, 1)
         os.dup2(output, 2)
+        for name, value in seconds.items():
+            _set_wait(name, value)
         status = pkgutil.resolve_name("inbox.cli:main")(arguments)
         sys.stdout.flush()
+        threading._shutdown()  # Waits for threads, as Python does on its way out.
     except BaseException:
         traceback.print_exc()
     finally:
@@ -113,4 +115,4 @@ def _start(arguments, log):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), json.loads(sys.argv[2]))
+    main(Path(sys.argv[1]))

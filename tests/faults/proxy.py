@@ -111,6 +111,21 @@ class Late:
             return self.exchange.forward()[0]
 
 
+class Gate:
+    """Holds every request that it is given until it is opened."""
+
+    def __init__(self):
+        self.held, self._opened = [], threading.Event()
+
+    def __call__(self, exchange):
+        self.held.append(exchange)
+        self._opened.wait()
+        relay(exchange)
+
+    def open(self):
+        self._opened.set()
+
+
 # By what the sender can conclude, and by what really happened.
 REFUSALS = {
     "401": answer(401),

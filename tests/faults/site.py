@@ -17,6 +17,7 @@ import httpx
 
 ROOT = Path(__file__).resolve().parents[2]
 WAIT_SECONDS = 120
+PASSWORD = "correct-horse-battery"
 
 # The product's waits, in about the same proportions, for tests that cannot sit them out.
 HURRIED = {
@@ -37,11 +38,12 @@ def until(condition, what):
 
 
 class Process:
-    def __init__(self, site, *arguments):
+    def __init__(self, site, *arguments, seconds=None):
         self.site, self.arguments = site, arguments
         self.log = site.folder / f"{arguments[0]}-{next(site.numbers)}.log"
         self.log.touch()
-        self.pid = site.order("start", arguments, str(self.log))
+        self.pid = site.order("start", arguments, str(self.log), site.seconds | (seconds or {}))
+        site.processes.append(self)
 
     def send(self, number):
         self.site.order("signal", self.pid, number)
@@ -74,10 +76,11 @@ class Process:
 
 
 class Site:
-    def __init__(self, folder, database_url="", seconds=HURRIED):
-        self.folder, self.seconds = folder, seconds
+    def __init__(self, folder, database_url="", seconds=None):
+        self.folder, self.seconds, self.processes = folder, seconds or {}, []
         self.numbers, self.tokens = itertools.count(1), {}
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / "password").write_text(PASSWORD)
         self.environment = {
             name: value for name, value in os.environ.items() if "REVIEW_INBOX_" not in name
         } | {
@@ -92,14 +95,14 @@ class Site:
 
     def __enter__(self):
         self._launcher = subprocess.Popen(
-            [sys.executable, "-m", "tests.faults.launcher", self.folder, json.dumps(self.seconds)],
+            [sys.executable, "-m", "tests.faults.launcher", self.folder],
             cwd=ROOT,
             env=self.environment,
             stdin=subprocess.PIPE,  # When it closes, the launcher kills all that it started.
             stdout=subprocess.PIPE,
             text=True,
         )
-        self.add_user("admin", "--admin")
+        self.add_user("admin", "--admin", "--password-stdin")
         return self
 
     def __exit__(self, *exception):
@@ -123,8 +126,8 @@ class Site:
     def start_web(self):
         return Process(self, "serve", "--no-worker", "--port=0")
 
-    def start_worker(self):
-        return Process(self, "worker")
+    def start_worker(self, seconds=None):
+        return Process(self, "worker", seconds=seconds)
 
     def call(self, web, method, path, body=None, user="admin"):
         url = until(lambda: web.url() or web.status() is not None, "the web process to listen")

@@ -2,7 +2,7 @@ import pytest
 
 from tests.faults.ledger import RACE_NOTICE, Attempt, Ledger
 from tests.faults.proxy import Proxy
-from tests.faults.site import Site
+from tests.faults.site import HURRIED, Site
 from tests.faults.storm import Storm, Weather
 
 SQUALL = Weather(
@@ -19,7 +19,7 @@ SQUALL = Weather(
 
 
 def test_every_promise_holds_through_a_small_storm(deployment, tmp_path):
-    with Proxy(deployment.url) as proxy, Site(tmp_path) as site:
+    with Proxy(deployment.url) as proxy, Site(tmp_path, seconds=HURRIED) as site:
         storm = Storm(site, deployment, proxy, SQUALL, seed=1)
         ledger = storm.run(decisions=50)
     assert ledger.broken_promises == {}

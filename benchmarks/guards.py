@@ -1,0 +1,171 @@
+"""Removes each guard of delivery in turn, in a temporary copy, and expects a test to fail."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tests.rig import deployment, postgres
+
+ROOT = Path(__file__).resolve().parents[1]
+COPIED = ("benchmarks", "inbox", "reviewqueue", "static", "templates", "tests")
+ERRAND = "delivery/errand.py"
+
+
+@dataclass(frozen=True)
+class Guard:
+    name: str
+    file: str
+    code: str
+    without: str
+    tests: str  # For pytest's -k, among tests/delivery.
+    needs_postgresql: bool = False
+
+    def removed_from(self, source: str) -> str:
+        if source.count(self.code) != 1:
+            raise LookupError(f"The guard “{self.name}” has moved. Update benchmarks/guards.py.")
+        return source.replace(self.code, self.without)
+
+
+GUARDS = [
+    Guard(
+        "marker look-up",
+        "delivery/judging.py",
+        "marker in run.markers",
+        "False",
+        "finds_it_by_its_marker",
+    ),
+    Guard(
+        "verification",
+        "delivery/verifying.py",
+        "mirror.why_superseded(item, snapshot)",
+        '""',
+        "whose_state_was_rewritten",
+    ),
+    Guard(
+        "generation check",
+        "sync/mirror.py",
+        "snapshot.moved_on(item.seen_after_run, item.interrupt_id)",
+        "False",
+        "looks_the_same_after_another_run",
+    ),
+    Guard(
+        "commit before the request",
+        ERRAND,
+        "    def run(self)",
+        "    @transaction.atomic\n    def run(self)",
+        "crash_with_a_request_on_its_way",
+    ),
+    Guard(
+        "no resend after a lost reply",
+        ERRAND,
+        "self._note_result(batch, State.SENDING, error)",
+        "self._note_result(batch, State.WAITING, error)",
+        "unknown_takes_thirty_seconds",
+    ),
+    Guard(
+        "no resend after 30 s",
+        "delivery/following.py",
+        "return _give_up(delivery, NO_TRACE)",
+        "delivery.state = State.WAITING",
+        "unknown_takes_thirty_seconds",
+    ),
+    Guard(
+        "multitask reject",
+        "sources/langgraph/source.py",
+        '"multitask_strategy": "reject"',
+        '"multitask_strategy": "enqueue"',
+        "does_not_queue_behind_a_run",
+    ),
+    Guard("lease fencing", "leases.py", ", lease=self.token)", ")", "replaced_during_its_read"),
+    Guard(
+        "freshness check",
+        ERRAND,
+        "raise Unavailable(GROWN_OLD)",
+        "pass",
+        "slept_checks_again",
+    ),
+    Guard(
+        "one-decision lock",
+        "lifecycle.py",
+        ".select_for_update(no_key=True)",
+        "",
+        "racing_reviewers",
+        needs_postgresql=True,
+    ),
+    Guard(
+        "race detection: a run",
+        "delivery/judging.py",
+        "since[since.index(run) + 1 :]",
+        "[]",
+        "run_that_slips_in_before_the_answer",
+    ),
+    Guard(
+        "race detection: a rewrite",
+        "delivery/following.py",
+        "delivery.pk in evidence.edited",
+        "False",
+        "rewrite_that_slips_in",
+    ),
+]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.guards", description=__doc__)
+    parser.add_argument("words", nargs="*", help="only guards whose name has one of these")
+    words = parser.parse_args().words or [""]
+    guards = [guard for guard in GUARDS if any(word in guard.name for word in words)]
+    if not guards:
+        parser.error("no guard has such a name")
+    with ExitStack() as stack:
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        for folder in COPIED:
+            shutil.copytree(ROOT / folder, copy / folder)
+        shutil.copy(ROOT / "pyproject.toml", copy)
+        url = stack.enter_context(deployment.start_deployment(copy / "deployment"))
+        database = stack.enter_context(postgres.Postgres()).url
+
+        def failures(chosen: list[Guard]) -> int:
+            shared = any(guard.needs_postgresql for guard in chosen)
+            servers = {deployment.URL_VARIABLE: url, postgres.URL_VARIABLE: database * shared}
+            return _failures(copy, " or ".join(guard.tests for guard in chosen), servers)
+
+        if failures(guards):
+            sys.exit("The tests fail with every guard in place. Run tests/delivery.")
+        survivors = 0
+        for guard in guards:
+            path = copy / "reviewqueue" / guard.file
+            source = path.read_text()
+            path.write_text(guard.removed_from(source))
+            caught = failures([guard])
+            path.write_text(source)
+            survivors += not caught
+            print(f"{'caught' if caught else 'SURVIVED':9}{guard.name}", flush=True)
+    return 1 if survivors else 0
+
+
+def _failures(copy: Path, tests: str, servers: dict[str, str]) -> int:
+    """A copy that cannot even be set up is an error here, and does not count as a catch."""
+    report = copy / "report.xml"
+    report.unlink(missing_ok=True)
+    command = ["pytest", "-q", "tests/delivery", "-k", tests, f"--junit-xml={report}"]
+    run = subprocess.run(
+        [sys.executable, "-m", *command],
+        cwd=copy,
+        env=os.environ | servers,
+        capture_output=True,
+        text=True,
+    )
+    if run.returncode not in (0, 1) or ElementTree.parse(report).findall(".//error"):
+        sys.exit(f"The tests could not be run:\n{run.stdout}{run.stderr}")
+    return len(ElementTree.parse(report).findall(".//failure"))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

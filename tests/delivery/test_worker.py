@@ -1,0 +1,47 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection, transaction
+
+from reviewqueue import leases, lifecycle
+from reviewqueue.database import is_postgresql
+from reviewqueue.leases import Lease
+from reviewqueue.models import Thread
+from reviewqueue.worker import jobs
+from reviewqueue.worker.loop import Worker
+
+
+def test_a_locked_thread_holds_up_no_other_lease(transactional_db, make_item):
+    if not is_postgresql():
+        pytest.skip("SQLite has no row locks.")
+    locked, free = (Lease.take(Thread.objects.all(), make_item().thread_id) for _ in range(2))
+    before = Thread.objects.get(pk=free.pk).leased_until
+
+    def renew():
+        with transaction.atomic():
+            leases.renew_all([locked, free])
+        connection.close()
+
+    with transaction.atomic(), ThreadPoolExecutor(1) as pool:
+        lifecycle.lock_thread(locked.pk)
+        pool.submit(renew).result()
+    assert Thread.objects.get(pk=free.pk).leased_until > before
+
+
+def test_the_worker_outlives_an_unexpected_error(transactional_db, monkeypatch, caplog):
+    worker, tries = Worker(), []
+
+    def claim():
+        tries.append(None)
+        if len(tries) == 1:
+            raise RuntimeError("can't start new thread")
+        worker.stop()
+        return []
+
+    monkeypatch.setattr(jobs, "claim_passes", claim)
+    thread = threading.Thread(target=worker.run)
+    thread.start()
+    thread.join()
+    assert len(tries) == 2
+    assert "will try again" in caplog.text
