@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
@@ -33,6 +35,7 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         urls_namespace="api",
         auth=BearerToken(),
         parser=StrictJson(),
+        docs_decorator=lambda view: csrf_exempt(require_safe(view)),
     )
     for router in (items.router, inboxes.router, audit.router):
         api.add_router("", router)

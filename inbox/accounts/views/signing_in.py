@@ -20,6 +20,7 @@ SPENT = "This link has been used, or has expired. Sign in, or ask an admin for a
 
 sign_in = LoginView.as_view(
     template_name="accounts/sign_in.html",
+    http_method_names=["get", "head", "post"],
     authentication_form=SignInForm,
     extra_context={"has_users": User.objects.exists},
 )
