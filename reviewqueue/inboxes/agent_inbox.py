@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from reviewqueue import jsontext
+from reviewqueue.display.characters import replace_unseen
 from reviewqueue.errors import Invalid
 from reviewqueue.jsontext import BadJson, Json, JsonObject
 
@@ -60,7 +61,9 @@ def _decoded(copied: str | bytes) -> str:
         text = copied if isinstance(copied, str) else copied.decode(json.detect_encoding(copied))
     except UnicodeDecodeError:
         raise BadJson("This is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
-    return text.strip(_PADDING)
+    text = text.strip(_PADDING)
+    fenced = re.fullmatch(r"```\w*+(.*)```", text, re.DOTALL)  # As chat passes it on.
+    return fenced[1] if fenced else text
 
 
 def _unwrapped(value: Json) -> Json:
@@ -108,7 +111,7 @@ def _inbox(entry: Json, number: int) -> SavedInbox:
     name = " ".join(text("name").split()) or text("graphId")
     return SavedInbox(
         id=jsontext.storable(text("id"), 300),
-        name=jsontext.storable(name, 100),
+        name=replace_unseen(jsontext.storable(name, 100), lambda _: ""),
         url=text("deploymentUrl"),
         graph=text("graphId"),
     )

@@ -83,5 +83,4 @@ def _remember(actor: Actor, inbox: Inbox, key: str) -> None:
 
 
 def _settings(saved: SavedInbox) -> registry.Settings:
-    name = "".join(character for character in saved.name if character.isprintable())
-    return registry.Settings(name=name, url=saved.url, graph=saved.graph)
+    return registry.Settings(name=saved.name, url=saved.url, graph=saved.graph)

@@ -16,6 +16,7 @@ from django.utils.text import slugify
 from reviewqueue import audit, reading, sources
 from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import announce_work, lock_configuration, release_connection
+from reviewqueue.display import visible
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.inboxes import credentials, handover
 from reviewqueue.inboxes.credentials import Credentials, Undecryptable
@@ -58,7 +59,7 @@ def add(actor: Actor, slug: str, given: Settings) -> Inbox:
             raise Conflict(f"There is already an inbox with the slug “{slug}”.")
         inbox = draft(Inbox(slug=slug, name=slug), given)
         _refuse_same_target(inbox)
-        inbox.sealed_hook_secret = credentials.seal(secrets.token_urlsafe(24))
+        inbox.sealed_hook_secret = _hook_secret(inbox)
         inbox.save()
         Sync.objects.create(inbox=inbox)
         handover.reassign(actor, inbox.deployment)
@@ -74,6 +75,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
         before = _locked(inbox)
         inbox = draft(before, given)
         _refuse_same_target(inbox)
+        inbox.sealed_hook_secret = _hook_secret(inbox)
         inbox.save()
         changes: dict[str, Any] = {
             name: {"from": getattr(before, name), "to": getattr(inbox, name)}
@@ -159,6 +161,15 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
     return new.sealed() if new != old or old == Credentials() else saved.sealed_credentials
 
 
+def _hook_secret(inbox: Inbox) -> str:
+    """A new one for a new inbox, and after the encryption key was lost."""
+    try:
+        credentials.unseal(inbox.sealed_hook_secret)
+    except Undecryptable:
+        return credentials.seal(secrets.token_urlsafe(24))
+    return inbox.sealed_hook_secret
+
+
 def _locked(inbox: Inbox) -> Inbox:
     lock_configuration()
     current = Inbox.objects.filter(pk=inbox.pk, removed_at=None).first()
@@ -186,8 +197,8 @@ def _start_afresh(inbox: Inbox) -> None:
 
 def _line(typed: str, name: str, longest: int) -> str:
     text = typed.strip()
-    if len(text) > longest or not text.isprintable():
-        raise Invalid(f"The {name} must be one line of up to {longest} characters.", name)
+    if len(text) > longest or visible(text) != text or re.search(r"[\t\n]", text):
+        raise Invalid(f"The {name} must be one line of up to {longest} visible characters.", name)
     return text
 
 

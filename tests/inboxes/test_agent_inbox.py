@@ -24,6 +24,7 @@ VALUES = {
     "a JSON string twice": json.dumps(json.dumps(value())),
     "single quotes": "'" + value().replace("\\", "\\\\").replace("'", "\\'") + "'",
     "backticks": as_chrome_prints(value()),
+    "a Markdown fence": f"```json\n{value()}\n```\n",
     "quotes without escapes": f'"{value()}"',
     "a spreadsheet's cell": '"' + value().replace('"', '""') + '"',
 }

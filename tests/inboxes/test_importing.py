@@ -52,6 +52,14 @@ def test_another_browsers_ids_join_the_same_inbox(command):
     assert Inbox.objects.get().old_ids.count() == 3
 
 
+def test_a_name_keeps_its_emoji_and_loses_what_would_hide_text(command):
+    mechanic = "\U0001f468\u200d\U0001f527"
+
+    command(value(HOSTED | {"name": f"Re\u202epairs\n{mechanic}"}))
+
+    assert Inbox.objects.get().name == f"Repairs {mechanic}"
+
+
 def test_one_id_for_two_deployments_hides_neither(command):
     command(value(HOSTED, HOSTED | {"deploymentUrl": "https://staging.invalid"}))
 

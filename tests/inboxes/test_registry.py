@@ -42,6 +42,7 @@ def test_the_same_host_keeps_them(keyed):
     changed = registry.change(OPERATOR, keyed, Settings(url="A.invalid/agents/", graph="pay"))
 
     assert Credentials.of(changed) == SECRETS
+    assert changed.sealed_hook_secret == keyed.sealed_hook_secret
 
 
 def test_secrets_under_a_lost_encryption_key_can_be_entered_again(keyed, settings):
@@ -49,7 +50,9 @@ def test_secrets_under_a_lost_encryption_key_can_be_entered_again(keyed, setting
 
     with pytest.raises(Undecryptable):
         credentials.target_of(keyed)
-    assert Credentials.of(registry.change(OPERATOR, keyed, Settings(api_key="k"))).api_key == "k"
+    mended = registry.change(OPERATOR, keyed, Settings(api_key="k"))
+    assert Credentials.of(mended).api_key == "k"
+    assert credentials.unseal(mended.sealed_hook_secret)
 
 
 def test_a_refused_secret_is_not_quoted(keyed):
