@@ -63,10 +63,11 @@ class AuditEvent(models.Model):
             models.Index(fields=["inbox", "-sequence"], name="event_by_inbox"),
         ]
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise Permanent
-        super().save(**options | {"force_insert": True})
+        options["force_insert"] = True
+        super().save(**options)
 
     def delete(self, *args: Any, **options: Any) -> NoReturn:
         raise Permanent
