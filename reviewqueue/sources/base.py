@@ -120,6 +120,7 @@ class Snapshot:
     finished_steps: tuple[tuple[str, str], ...] = ()  # Position and name.
     ended_by_hand: bool = False
     copied: bool = False
+    together: tuple[frozenset[str], ...] = ()  # Interrupt ids to answer in one run, or not at all.
     # What the next run must be given again. It can hold secrets, so it is never stored.
     inherited: JsonObject = field(default_factory=dict, repr=False)
 
@@ -129,6 +130,11 @@ class Snapshot:
 
     def find(self, fingerprint: str) -> Pending | None:
         return next((each for each in self.pending if each.fingerprint == fingerprint), None)
+
+    def splits(self, interrupt_ids: Collection[str]) -> bool:
+        """Whether answering just these would leave out one that must go with them."""
+        ids = set(interrupt_ids)
+        return any(group & ids and group - ids for group in self.together)
 
     def runs_after(self, run_id: str) -> Sequence[Run]:
         ids = [run.id for run in self.runs]

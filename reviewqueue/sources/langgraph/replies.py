@@ -106,6 +106,13 @@ def _interrupt_ids(resume: object) -> frozenset[str]:
     return keys if all(map(_INTERRUPT_ID.fullmatch, keys)) else frozenset()
 
 
+def interrupt_ids_within(task: dict[str, Any]) -> frozenset[str]:
+    """A task's own, and those of its subgraphs."""
+    own = frozenset(name(each.get("id")) for each in objects(task.get("interrupts") or []))
+    inner = objects(mapping(task.get("state")).get("tasks") or [])
+    return own.union(*map(interrupt_ids_within, inner))
+
+
 def inherited(row: dict[str, Any]) -> JsonObject:
     """What a resume must repeat, since the server carries nothing over from the last run."""
     given = mapping(row["kwargs"]) if shows_request(row) else row

@@ -30,6 +30,12 @@ from reviewqueue.sources.transport import checked_last, client_for
 
 INFO_SECONDS = 300
 LONGEST_PAGE = 1000
+ASSISTANTS_PAGE = 100  # The most that every server gives.
+SIBLINGS_SECONDS = 900  # A decision on one of them sends the waiting answers sooner.
+WAITS_FOR_SIBLINGS = (
+    "It waits until the subgraph's other questions are answered too. Sent alone, its step would "
+    "run twice on older LangGraph, and this server does not report version 1.3 or later."
+)
 
 
 class LangGraphSource:
@@ -51,7 +57,7 @@ class LangGraphSource:
 
     def check(self) -> list[str]:
         try:
-            rows = replies.objects(self._post("/assistants/search", {"limit": 1000}))
+            rows = self._assistants()
         except Rejected as error:
             raise Rejected(
                 f"This is not a LangGraph server: it answered HTTP {error.status}."
@@ -118,18 +124,22 @@ class LangGraphSource:
         markers: Sequence[str],
         last_check: LastCheck,
     ) -> str:
+        if snapshot.splits(answers):
+            raise Unavailable(WAITS_FOR_SIBLINGS, SIBLINGS_SECONDS)
         fidelity.refuse_what_would_change(answers, doubles="langgraph_js_version" in self._info)
         notes = {replies.MARKER: " ".join(markers)}
         request: dict[str, Any] = snapshot.inherited | {
             "metadata": notes,
             "multitask_strategy": "reject",
         }
-        if not self._shows_requests:
+        if self._shows_requests:
+            request |= _followable(request.get("stream_mode"))
+        else:
             # Only here, since other servers copy the config's metadata into the thread.
             notes = notes | {replies.ANSWERED: " ".join(answers)}
             request["config"] = request.get("config", {}) | {"metadata": notes}
-            if not answers:
-                request["checkpoint"] = {}  # It refuses a run with no input. This pins nothing.
+            if not answers and "input" not in request:
+                request.setdefault("checkpoint", {})  # It insists on one. This pins nothing.
         if answers:
             # A server without interrupt ids would hand the map itself to the graph.
             request["command"] = {"resume": answers.get("", dict(answers))}
@@ -172,11 +182,20 @@ class LangGraphSource:
         times = [replies.mapping(reply).get("created_at"), *(r.get("updated_at") for r in rows[:1])]
         paused_at = max(map(replies.name, times))
         snapshot = replace(state.snapshot(key, runs, reply), paused_at=paused_at)
+        if self._may_rerun_siblings():
+            waiting = {each.interrupt_id for each in snapshot.pending}
+            tasks = replies.objects(replies.mapping(reply)["tasks"] or [])
+            groups = tuple(replies.interrupt_ids_within(task) & waiting for task in tasks)
+            snapshot = replace(snapshot, together=groups)
         if rows:
             return replace(snapshot, inherited=replies.inherited(rows[0]))
         listed = self.thread(key)
         assistant = (listed.assistant or listed.graph) if listed else ""
         return replace(snapshot, inherited={"assistant_id": assistant})
+
+    def _may_rerun_siblings(self) -> bool:
+        """Older versions forget a subgraph's finished tasks when it is resumed again."""
+        return not self._info or ("langgraph_py_version" in self._info and self.repeats_ids())
 
     def _runs_back_to(self, key: str, back_to: set[str]) -> list[dict[str, Any]]:
         # Always from the top, since a run that starts between two pages would shift them.
@@ -251,6 +270,16 @@ class LangGraphSource:
         self._can_select = False
         return rows
 
+    def _assistants(self) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = []
+        for offset in range(0, 100 * ASSISTANTS_PAGE, ASSISTANTS_PAGE):
+            query = {"offset": offset, "limit": ASSISTANTS_PAGE}
+            page = replies.objects(self._post("/assistants/search", query))
+            rows += page
+            if len(page) < ASSISTANTS_PAGE:
+                break
+        return rows
+
     def _knows(self, assistant: str) -> bool:
         try:
             return _is_uuid(assistant) and bool(self._get(f"/assistants/{assistant}"))
@@ -283,6 +312,15 @@ class LangGraphSource:
 
 def _path(key: str) -> str:
     return f"/threads/{quote(key, safe='').replace('.', '%2E')}"
+
+
+def _followable(inherited: object) -> dict[str, Any]:
+    """Without these, whoever joins the run's stream later sees nothing."""
+    modes = inherited if isinstance(inherited, list) else [inherited or "values"]
+    # Asked for both forms of messages, the server sends only the tuples.
+    added = ["custom", "messages-tuple"]
+    kept = [mode for mode in modes if mode not in ("messages", *added)]
+    return {"stream_mode": kept + added, "stream_resumable": True, "stream_subgraphs": True}
 
 
 def _checkpoint_id(row: dict[str, Any]) -> str:

@@ -30,6 +30,17 @@ def test_no_such_graph(serve, connect, graph):
         connect(serve(deployment).url, graph=graph).check()
 
 
+def test_a_graph_is_found_behind_many_assistants(serve, connect):
+    rows = [{"graph_id": "refund"}] * 250 + [{"graph_id": "pay"}]
+
+    def paged(request):
+        query = request.json()
+        listed = rows if request.path == "/assistants/search" else []
+        return reply(listed[query["offset"] :][: query["limit"]])
+
+    assert connect(serve(paged).url, graph="pay").check() == ["pay", "refund"]
+
+
 def test_nothing_is_listening(connect):
     with not_listening() as url, pytest.raises(SourceError, match="nothing is listening"):
         connect(url).check()

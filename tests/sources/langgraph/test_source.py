@@ -1,10 +1,11 @@
 """Each way in which servers differ, staged. tests/servers shows them on the servers themselves."""
 
+from contextlib import nullcontext
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from reviewqueue.sources.base import Listed, Rejected, Run, SourceError
+from reviewqueue.sources.base import Listed, Rejected, Run, SourceError, Unavailable
 from tests.sources.calls import ID, resume
 from tests.sources.stub import reply
 
@@ -19,14 +20,14 @@ def run(number, **fields):
     return row | {"status": "success"} | fields
 
 
-def thread_with(runs, **info):
+def thread_with(runs, state=STATE, **info):
     def answer(request):
         url = urlsplit(request.path)
         if request.method == "POST":
             return STARTED
         if url.path.endswith("/runs"):
             return reply(runs[: int(parse_qs(url.query)["limit"][0])])
-        return reply(info if url.path == "/info" else STATE)
+        return reply(info if url.path == "/info" else state)
 
     return answer
 
@@ -104,6 +105,27 @@ def test_an_edit_is_found_where_history_cannot_be_filtered(serve, connect, edite
 
     ours = Run("r1", "success", "", frozenset(), frozenset())
     assert connect(serve(answer).url).edited_before("t1", "c05", ours) == expected
+
+
+@pytest.mark.parametrize(
+    ("version", "ids", "held"),
+    [
+        ("1.0.10", "a", True),
+        ("1.0.10", "ab", False),
+        ("1.0.10", "c", False),
+        ("1.3.0", "a", False),
+        ("", "a", True),
+    ],
+)
+def test_an_old_server_gets_a_subgraph_s_answers_together(serve, connect, version, ids, held):
+    a, b, c = ({"name": key, "interrupts": [{"id": key, "value": "?"}]} for key in "abc")
+    state = STATE | {"tasks": [{"name": "child", "state": STATE | {"tasks": [a, b]}}, c]}
+    info = {"langgraph_py_version": version} if version else {}
+    server = serve(thread_with([run(0, kwargs={})], state, **info))
+    source = connect(server.url)
+    with pytest.raises(Unavailable, match="run twice") if held else nullcontext():
+        source.resume(source.read("t1"), dict.fromkeys(ids), ["m1"], lambda: None)
+    assert [each.method for each in server.requests].count("POST") == (not held)
 
 
 @pytest.mark.parametrize(
