@@ -81,5 +81,5 @@ def age(when: datetime) -> SafeString:
 
 @register.filter
 def spoken(kind: str) -> str:
-    """An event's kind as words: delivery.not_sent is "Delivery not sent"."""
+    """A name from the code as words: send_again is "Send again"."""
     return kind.replace(".", " ").replace("_", " ").capitalize()

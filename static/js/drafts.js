@@ -26,6 +26,6 @@
   };
 
   on("input", ({ target }) => target.form?.id === "answer" && keep(target.form));
-  on("htmx:afterSettle", ({ target }) => target.id === "item" && arrive());
+  on("item:drawn", arrive);
   on("DOMContentLoaded", () => setTimeout(arrive));
 })();

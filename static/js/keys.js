@@ -36,12 +36,11 @@
 
   // What is typed between pressing r and the arrival of its box belongs in that box.
   let early = null;
-  on("htmx:afterSettle", ({ target }) => {
-    if (target.id !== "item") return;
+  on("item:drawn", () => {
     if (early && document.activeElement.matches(".reply")) document.execCommand("insertText", false, early);
     early = null;
   });
-  on("htmx:afterRequest", ({ detail }) => detail.successful || (early = null));
+  on("htmx:afterRequest", ({ detail }) => detail.successful || inBackground(detail.requestConfig.elt) || (early = null));
 
   const escape = (field) => {
     const menu = $(".menu[open]");

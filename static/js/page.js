@@ -61,22 +61,26 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
     if (event.repeat && event.key !== "Tab" && event.target.closest("button")) event.preventDefault();
   });
 
+  // htmx also reports swaps of nothing at all, so "item:drawn" says when the pane really is new.
+  let pane = $("[data-refresh]");
   let before = {};
   on("htmx:beforeSwap", ({ detail }) => {
-    if (detail.target.id !== "item") return;
     before = { id: $(".item-body")?.id, top: $(".item-body")?.scrollTop, quiet: inBackground(detail.requestConfig.elt) };
   });
-  on("htmx:afterSwap", ({ target }) => {
-    if (target.id !== "item") return;
+  on("htmx:afterSettle", () => {
+    if (pane === $("[data-refresh]")) return;
+    pane = $("[data-refresh]");
     const body = $(".item-body");
     const same = body && body.id === before.id;
     if (same) body.scrollTop = before.top;
     if (!same || !$("[data-redrawn]")) waitToBeSeen();
-    if (before.quiet) return;
-    const field = same && ($("#item [aria-invalid=true]") ?? $("#item [autofocus]") ?? $("#item .fields-control :is(input, textarea)"));
-    (field || $("#item-title"))?.focus({ preventScroll: !field });
-    if (field?.selectionStart === 0) field.selectionStart = field.value.length;
-    if (!same) $(".row[aria-current]")?.scrollIntoView({ block: "nearest" });
+    if (!before.quiet) {
+      const field = same && ($("#item [aria-invalid=true]") ?? $("#item [autofocus]") ?? $("#item .fields-control :is(input, textarea)"));
+      (field || $("#item-title"))?.focus({ preventScroll: !field });
+      if (field?.selectionStart === 0) field.selectionStart = field.value.length;
+      if (!same) $(".row[aria-current]")?.scrollIntoView({ block: "nearest" });
+    }
+    document.dispatchEvent(new Event("item:drawn"));
   });
 
   on("click", async ({ target }) => {

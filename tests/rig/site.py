@@ -48,19 +48,26 @@ def visit(site, new_page):
     return open_as
 
 
+def settled(page):
+    """Until nothing that the person did is still under way."""
+    under_way = ".htmx-request:not([data-background], [data-refresh]), .htmx-swapping"
+    expect(page.locator(f"#item button:disabled:visible, {under_way}")).to_have_count(0)
+
+
 def press(page, label):
+    settled(page)
     page.locator("#item").get_by_role("button", name=label, exact=True).click()
 
 
 def open_row(page, text):
-    row = page.locator(".rows li:not(.gone) .row", has_text=text).first
-    path = row.get_attribute("href").partition("?")[0]
-    row.click()
-    page.wait_for_url(lambda url: path in url)
+    settled(page)
+    page.locator(".rows li:not(.gone) .row", has_text=text).first.click()
+    expect(page.locator("#item-title")).to_contain_text(text)
+    settled(page)
 
 
 def key(page, name):
     """As a person who has had time to see the item."""
-    expect(page.locator("#item button:disabled:visible, form.htmx-request")).to_have_count(0)
+    settled(page)
     page.wait_for_timeout(150)
     page.keyboard.press(name)

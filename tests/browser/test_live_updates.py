@@ -1,0 +1,138 @@
+import re
+
+import pytest
+from django.db import connection
+from playwright.sync_api import expect
+
+from reviewqueue import deciding
+from reviewqueue.questions.model import Answer
+from tests.rig.cast import human_interrupt
+from tests.rig.desk import eventually
+from tests.rig.site import key, open_row, press
+
+
+def stop_the_clock(page):
+    """With no timer to poll on, only the event stream can bring news."""
+    page.add_init_script("window.setInterval = () => 0")
+    page.reload()
+
+
+def test_news_arrives_by_the_stream_and_disturbs_nothing(make_item, cast, visit):
+    items = [make_item(human_interrupt(name)) for name in ("first", "second", "third")]
+    page = visit(cast.reviewer, f"/items/{items[2].pk}/")
+    stop_the_clock(page)
+    page.get_by_label("Tick third").check()
+    press(page, "Respond")
+    page.get_by_label("Your reply").fill("Still typing")
+    second = page.locator(".row", has_text="second")
+    second.hover()
+    place = second.bounding_box()
+
+    deciding.decide(cast.colleague.actor, items[0].pk, [Answer("accept")], None)
+    make_item(human_interrupt("fourth"))
+    make_item(human_interrupt("fifth"))
+
+    expect(page).to_have_title(re.compile(r"^\(4\) "))
+    expect(page.locator(".gone .row-title")).to_have_text(["first"])
+    assert second.bounding_box() == place
+    expect(page.get_by_label("Your reply")).to_be_focused()
+    expect(page.get_by_label("Your reply")).to_have_value("Still typing")
+    page.mouse.move(900, 400)
+    expect(page.locator(".row-title")).to_have_text(["second", "third", "fourth", "fifth"])
+    expect(page.get_by_label("Tick third")).to_be_checked()
+
+
+def test_an_outcome_appears_on_the_item_by_itself(open_desk, cast, visit):
+    desk = open_desk("ask")
+    item = desk.item(desk.pause({"payload": human_interrupt()}))
+    desk.decide(item, {"choice": "accept"})
+    page = visit(cast.auditor, f"/items/{item.pk}/")
+    stop_the_clock(page)
+    expect(page.locator(".story")).to_contain_text("Waiting to be sent")
+
+    desk.deliver()
+
+    expect(page.locator(".story")).to_contain_text("Delivered")
+
+
+def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):
+    from reviewqueue import pulse
+
+    first = visit(cast.reviewer)
+    eventually(lambda: len(pulse._listeners) == 1)
+    tabs = [first.context.new_page() for _ in range(9)]
+    for tab in tabs:
+        tab.goto(first.url)
+    eventually(lambda: first.title() and len(pulse._listeners) == 1, "one stream")
+
+    for tab in [first, *tabs[:7]]:
+        tab.goto("about:blank")
+    make_item(human_interrupt("news"))
+
+    for tab in tabs[7:]:
+        expect(tab.locator(".row-title")).to_have_text(["news"])
+
+
+def test_streams_hold_no_database_connection(site, inbox, cast):
+    import httpx
+
+    if connection.vendor != "postgresql":
+        pytest.skip("Only PostgreSQL has a pool to run dry.")
+    cookies = {name: morsel.value for name, morsel in cast.reviewer.client().cookies.items()}
+    with httpx.Client(base_url=site, cookies=cookies, trust_env=False, timeout=60) as client:
+        more_than_the_pool = range(connection.pool.max_size + 4)
+        streams = [
+            client.send(client.build_request("GET", "/stream/"), stream=True)
+            for _ in more_than_the_pool
+        ]
+
+        assert {stream.headers["content-type"] for stream in streams} == {"text/event-stream"}
+        assert client.get("/?inbox=all").status_code == 200
+
+
+def test_two_reviewers_share_a_queue(make_item, cast, visit):
+    for name in ("first", "second", "third", "fourth"):
+        make_item(human_interrupt(name))
+    mine, theirs = visit(cast.reviewer), visit(cast.colleague)
+    open_row(theirs, "second")
+    open_row(mine, "second")
+    expect(theirs.locator("#team")).to_contain_text("reviewer-1 is looking")
+
+    press(theirs, "Respond")
+    theirs.get_by_label("Your reply").fill("A draft")
+    press(theirs, "Claim")
+    theirs.get_by_role("textbox", name="Comment").fill("Checking with <b>finance</b>")
+    press(theirs, "Comment")
+    expect(mine.locator("#team")).to_contain_text("Claimed by reviewer-2")
+    expect(mine.locator("#comments")).to_contain_text("Checking with <b>finance</b>")
+    expect(theirs.get_by_role("textbox", name="Comment")).to_have_value("")
+    expect(theirs.get_by_label("Your reply")).to_have_value("A draft")
+
+    open_row(mine, "first")
+    expect(theirs.locator("#team")).not_to_contain_text("looking")
+    key(mine, "a")
+    expect(mine.locator("#item-title")).to_have_text("third")
+    mine.locator("#assign").click()
+    press(mine, "reviewer-2")
+    expect(theirs.locator("#view-mine small")).to_have_text("2")
+    mine.locator("#snooze").click()
+    press(mine, "For a day")
+    expect(mine.locator("#item-title")).to_have_text("fourth")
+    mine.locator("#view-unassigned").click()
+    expect(mine.locator(".row-title")).to_have_text(["fourth"])
+    mine.locator("#view-snoozed").click()
+    expect(mine.locator(".row-title")).to_have_text(["third"])
+
+
+def test_a_failed_post_leaves_the_form_as_it_was(make_item, cast, visit, browser_problems):
+    page = visit(cast.reviewer, f"/items/{make_item().pk}/")
+    press(page, "Respond")
+    page.get_by_label("Your reply").fill("Keep me")
+    page.context.clear_cookies(name="review_inbox_session")
+
+    press(page, "Send response")
+
+    expect(page.locator("#alerts")).to_contain_text("signed out")
+    expect(page.get_by_label("Your reply")).to_have_value("Keep me")
+    # htmx logs each refusal.
+    browser_problems[:] = [each for each in browser_problems if "Error Code 401" not in each]

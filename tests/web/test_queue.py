@@ -1,0 +1,165 @@
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from reviewqueue.models import Handling, Item
+from reviewqueue.triage import handling
+from tests.rig.cast import add_inbox, human_interrupt
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(st.characters())
+    | st.just("<script>alert(1)</script>"),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.text(max_size=5) | st.sampled_from(["question", "options", "type"]),
+            inner,
+            max_size=3,
+        )
+    ),
+    max_leaves=8,
+)
+
+
+@pytest.fixture
+def titles(cast):
+    client = cast.reviewer.client()
+
+    def listed(query):
+        return [item.title for item, _ in client.get(f"/?inbox=all&{query}").context["rows"]]
+
+    return listed
+
+
+def test_the_last_inbox_is_remembered(inbox, cast):
+    client = cast.reviewer.client()
+    client.get("/?inbox=payments")
+    assert client.get("/").url == "/?inbox=payments"
+    client.get("/?inbox=all")
+    assert client.get("/").status_code == 200
+
+
+def test_filters_and_order(make_item, titles, cast):
+    old, urgent, _ = [
+        make_item(human_interrupt(name), graph=name[0]) for name in ("old", "urgent", "new")
+    ]
+    Item.objects.filter(pk=old.pk).update(asked_at=timezone.now() - timedelta(hours=2))
+    Item.objects.filter(pk=urgent.pk).update(priority=5)
+    handling.assign(cast.admin.actor, old.pk, "reviewer-2")
+
+    assert titles("") == ["urgent", "old", "new"]
+    assert titles("sort=oldest") == ["old", "urgent", "new"]
+    assert titles("sort=newest") == ["new", "urgent", "old"]
+    assert titles("graph=n") == titles("action=new") == ["new"]
+    assert titles("age=1h") == titles("assignee=reviewer-2") == ["old"]
+    assert titles("assignee=-") == ["urgent", "new"]
+
+
+@pytest.mark.parametrize("sort", ["priority", "oldest", "newest"])
+def test_paging_lists_each_item_once_even_with_equal_times(sort, make_item, cast):
+    items = [make_item() for _ in range(13)]
+    Item.objects.update(asked_at=timezone.now())
+    Item.objects.filter(pk=items[5].pk).update(priority=1)
+    client, url, seen = cast.reviewer.client(), f"/?inbox=all&size=10&sort={sort}", []
+    while url:
+        context = client.get(url).context
+        seen += [item.pk for item, _ in context["rows"]]
+        url = context["next_page"]
+
+    assert sorted(seen) == [item.pk for item in items]
+
+
+def test_a_claim_and_a_snooze_run_out(make_item, titles, cast):
+    claimed, snoozed = make_item(human_interrupt("claimed")), make_item(human_interrupt("snoozed"))
+    handling.claim(cast.reviewer.actor, claimed.pk)
+    handling.snooze(cast.reviewer.actor, snoozed.pk, timedelta(hours=1))
+    refused = cast.colleague.client().post(f"/items/{claimed.pk}/handle/", {"claim": ""})
+    frame = cast.reviewer.client().get("/").context["frame"]
+
+    assert b"reviewer-1 claimed it first" in refused.content
+    assert (titles(""), titles("view=mine"), titles("view=unassigned")) == (
+        ["claimed"],
+        ["claimed"],
+        [],
+    )
+    assert [frame.count(view) for view in ("open", "mine", "unassigned", "snoozed")] == [1, 1, 0, 1]
+    Handling.objects.update(claimed_until=timezone.now(), snoozed_until=timezone.now())
+    assert titles("view=unassigned") == ["claimed", "snoozed"]
+    handling.claim(cast.colleague.actor, claimed.pk)
+
+
+def test_nobody_is_assigned_what_they_cannot_decide(make_item, cast):
+    path = f"/items/{make_item().pk}/handle/"
+    for name in ("outsider", "auditor"):
+        assert cast.admin.client().post(path, {"assign": name}).status_code == 422
+    assert not Handling.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("rebook", True), ("REBOOK_ship", True), ("frost", True), ("zurich", True),
+        ("160-45872910", True), ("ops@example.com", True), ("4500", True), ("東京", True),
+        ("frost rebook", True), ("frost nowhere", False), ("book", False),
+        ('" OR *', False), ("frost' | 'x", False), ("NOT frost", False), ("%", False),
+    ],
+)  # fmt: skip
+def test_search(typed, found, make_item, cast):
+    args = {"awb": "160-45872910", "to": ["ops@example.com"], "kg": 4500, "via": "Zürich 東京都"}
+    item = make_item(human_interrupt("rebook_shipment", args, "A **frost** is due."))
+    make_item(human_interrupt("other", {}))
+
+    rows = cast.reviewer.client().get("/", {"inbox": "all", "q": typed}).context["rows"]
+
+    assert [row for row, _ in rows] == ([item] if found else [])
+
+
+def test_search_finds_a_thread_id_but_only_in_ones_own_inboxes(make_item, cast):
+    secret = add_inbox("secret", "https://other.invalid")
+    secret.memberships.all().delete()
+    mine, hidden = make_item(), make_item(inbox=secret)
+    api = cast.reviewer.api()
+
+    def search(item):
+        return [each["id"] for each in api("GET", f"/items?q={item.thread.key}").json()["items"]]
+
+    assert (search(mine), search(hidden)) == ([mine.pk], [])
+
+
+def test_pages_make_no_more_queries_for_more_items(make_item, cast):
+    client, first = cast.reviewer.client(), make_item()
+
+    def queries():
+        client.get(f"/items/{first.pk}/")
+        with CaptureQueriesContext(connection) as captured:
+            client.get(f"/items/{first.pk}/")
+        return len([query for query in captured if query["sql"].startswith("SELECT")])
+
+    few = queries()
+    for _ in range(6):
+        handling.claim(cast.colleague.actor, make_item().pk)
+
+    assert queries() <= few + 1  # Renewing the watch on the inbox may fall due.
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+@given(payload=JSON, wrapped=st.booleans())
+def test_any_payload_is_stored_and_shown(payload, wrapped, make_item, cast):
+    item = make_item(human_interrupt("act", {"value": payload}) if wrapped else payload)
+    client = cast.admin.client()
+
+    page = client.get(f"/items/{item.pk}/")
+    editor = client.post(f"/items/{item.pk}/answer/", {"version": item.version, "pick": "1"})
+
+    for response in (page, editor):
+        assert response.status_code == 200
+        assert b"<script>alert" not in response.content
