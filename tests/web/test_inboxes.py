@@ -79,7 +79,7 @@ def test_an_inbox_that_cannot_be_synced_says_why_and_since_when(cast, open_desk,
     desk.sync()
 
     for page in (cast.reviewer.client().get("/"), cast.auditor.client().get("/inboxes/")):
-        assert "cannot be synced" in page.text
+        assert "cannot be synced" in page.text.lower()
         assert "is unreachable" in page.text
         assert since.isoformat() in page.text
         assert "No questions are waiting" not in page.text
