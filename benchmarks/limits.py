@@ -15,7 +15,7 @@ from pathlib import Path
 import django
 
 MB = 1024 * 1024
-MEMORY_CAP = 1024 * MB
+MEMORY_CAP = 2048 * MB
 SECONDS_CAP = 60
 
 
