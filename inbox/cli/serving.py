@@ -39,7 +39,8 @@ def worker(options: Namespace) -> None:
     # In a thread, so that the signal's handler cannot interrupt it while it holds a lock.
     thread = threading.Thread(target=running.run, name="worker", daemon=True)
     thread.start()
-    thread.join()
+    while thread.is_alive():
+        thread.join(0.2)  # A signal that lands on another thread is handled only between waits.
 
 
 def listen(host: str, port: int) -> socket.socket:

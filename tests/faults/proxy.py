@@ -26,6 +26,9 @@ class Exchange:
         self.step = STEPS.get((method, urlsplit(path).path.rpartition("/")[2]), "other")
 
     def forward(self):
+        if self.upstream.sock and time.monotonic() - self.upstream.used_at > 1:
+            self.upstream.close()  # The server drops idle ones, which would be an unplanned fault.
+        self.upstream.used_at = time.monotonic()
         self.upstream.request(
             self.method, self.path, self.body or None, {"Content-Type": "application/json"}
         )

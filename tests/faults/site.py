@@ -27,6 +27,7 @@ HURRIED = {
     "reviewqueue.delivery.following:PATIENCE": 2,
     "reviewqueue.backoff:LONGEST_SECONDS": 1,
 }
+ENDLESS_REPLIES = {"reviewqueue.sources.transport:MAX_REPLY_SECONDS": 3600}
 
 
 def until(condition, what):

@@ -7,7 +7,7 @@ import psycopg
 
 from reviewqueue.worker.jobs import ERRANDS_PER_INBOX
 from tests.faults.proxy import Gate, Proxy, relay
-from tests.faults.site import HURRIED, until
+from tests.faults.site import ENDLESS_REPLIES, HURRIED, until
 
 
 def query(postgres, sql):
@@ -18,7 +18,7 @@ def query(postgres, sql):
 def test_three_workers_share_the_work_and_carry_it_through_a_restart(on_postgresql, postgres):
     stage, site, gate = on_postgresql, on_postgresql.site, Gate()
     webs = [stage.web, site.start_web()]
-    workers = [site.start_worker() for _ in range(3)]
+    workers = [site.start_worker(ENDLESS_REPLIES) for _ in range(3)]
     *items, afterwards = stage.ask(3 * ERRANDS_PER_INBOX + 1)
     stage.proxy.choose = lambda exchange: gate if exchange.step == "send" else relay
 
@@ -67,7 +67,7 @@ def test_more_hanging_inboxes_than_database_connections_delay_no_other(on_postgr
         hanging.choose = lambda exchange: gate
         for number in range(20):
             stage.add_inbox(hanging.url, f"graph-{number}")
-        stage.site.start_worker({"reviewqueue.sources.transport:MAX_REPLY_SECONDS": 3600})
+        stage.site.start_worker(ENDLESS_REPLIES)
         until(lambda: len(gate.held) >= 20, "every inbox to hang")
 
         stage.add_inbox()

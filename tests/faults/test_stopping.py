@@ -9,10 +9,9 @@ import pytest
 
 from tests.faults.launcher import WORKER_STEPS
 from tests.faults.proxy import Gate, hang
-from tests.faults.site import Process, until
+from tests.faults.site import ENDLESS_REPLIES, Process, until
 
 IMPATIENT = {"reviewqueue.delivery.following:PATIENCE": 0}
-ENDLESS_REPLIES = {"reviewqueue.sources.transport:MAX_REPLY_SECONDS": 3600}
 
 
 def database_of(stage):
