@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import DatabaseError, InterfaceError, connection
-from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue import health
@@ -53,9 +52,9 @@ def take() -> tuple[Facts, Facts]:
     recent = Item.objects.filter(changed_at__gt=timezone.now() - WINDOW)
     happened: Facts = set(recent.values_list("inbox_id", "pk", "changed_at", "version"))
     live = Delivery.objects.filter(due_at__isnull=False)
-    syncs = Sync.objects.values_list("inbox_id", "inbox__paused", "failure", Q(synced_at=None))
+    syncs = Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "synced_at")
     workers = bool(health.live_workers())
-    standing: Facts = {(*row, workers) for row in syncs}
+    standing: Facts = {(*row, synced_at is None, workers) for *row, synced_at in syncs}
     standing.update(live.values_list("item__inbox_id", "pk", "state", "cause"))
     standing.update(Hint.objects.exclude(failure="").values_list("inbox_id", "thread_key"))
     standing.update(presence.current().values_list("item__inbox_id", "item_id", "user_id"))

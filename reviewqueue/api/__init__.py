@@ -14,6 +14,7 @@ from ninja.security import HttpBearer
 from reviewqueue import jsontext
 from reviewqueue.access import Actor
 from reviewqueue.api import audit, inboxes, items
+from reviewqueue.api.reference import Reference
 from reviewqueue.errors import Refused
 from reviewqueue.questions.model import InvalidAnswer
 
@@ -35,6 +36,7 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         urls_namespace="api",
         auth=BearerToken(),
         parser=StrictJson(),
+        docs=Reference(),
         docs_decorator=lambda view: csrf_exempt(require_safe(view)),
     )
     for router in (items.router, inboxes.router, audit.router):

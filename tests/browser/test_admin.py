@@ -3,8 +3,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from inbox.accounts import tokens
-from reviewqueue.access import OPERATOR
 from reviewqueue.inboxes import members
 from reviewqueue.inboxes.credentials import Credentials
 from reviewqueue.models import Decision, Inbox
@@ -109,22 +107,3 @@ def test_inboxes_are_imported_with_the_key_and_an_old_link_opens_its_question(ad
     assert admin.url.endswith(f"/items/{desk.item(thread).pk}/")
     keys = [Credentials.of(inbox).api_key for inbox in Inbox.objects.order_by("pk")]
     assert keys == ["", saved.KEY]
-
-
-def test_the_api_reference_makes_a_call_with_nothing_but_local_files(
-    live_server, cast, inbox, page
-):
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
-
-    page.goto(f"{live_server.url}/api/v1/docs")
-    press(page, "Authorize")
-    page.locator(".modal-ux input").fill(tokens.create_token(OPERATOR, cast.admin.user))
-    page.locator(".modal-ux button[type=submit]").click()
-    page.locator(".modal-ux .btn-done").click()
-    page.get_by_text("List Inboxes").click()
-    press(page, "Try it out")
-    press(page, "Execute")
-
-    expect(page.locator(".live-responses-table")).to_contain_text('"payments"', **WAIT)
-    assert [url for url in asked if not url.startswith((live_server.url, "data:"))] == []

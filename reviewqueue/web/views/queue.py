@@ -55,7 +55,9 @@ def save_view(request: HttpRequest, actor: Actor) -> HttpResponse:
         theirs.filter(query=place.query).delete()
         messages.success(request, "Removed the view.")
     elif 0 < len(name) <= 60 and name.isprintable():
-        theirs.update_or_create(user_id=actor.user_id, name=name, defaults={"query": place.query})
+        theirs.update_or_create(
+            user_id=actor.user_id or 0, name=name, defaults={"query": place.query}
+        )
         messages.success(request, f"Saved the view “{name}”.")
     else:
         raise Invalid("Give the view a name of up to 60 characters.")
