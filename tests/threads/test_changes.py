@@ -1,7 +1,9 @@
 """Each change to a whole thread, judged by what the real graph then did."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from reviewqueue import audit
 from reviewqueue.access import OPERATOR
@@ -157,6 +159,26 @@ def test_a_run_starts_on_one_new_thread_however_often_the_form_is_sent(open_desk
     event = AuditEvent.objects.get(kind="thread.start_requested")
     assert "Secret" in event.content.text
     assert "Secret" not in event.body
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_double_click_starts_one_run(open_desk, cast, monkeypatch):
+    monkeypatch.setattr(changing, "LEASE_WAIT_SECONDS", 60)
+    desk = open_desk("ask")
+    thread = desk.pause()
+    confirmation = Confirmation(cast.admin, url(desk, "start_run", thread))
+
+    def click(client):
+        try:
+            return client.post(confirmation.path, confirmation.fields | {"input": "{}"}).status_code
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(click, [cast.admin.client(), cast.admin.client()])) == [303, 303]
+
+    assert len(desk.agent.runs(thread)) == 2
+    assert recorded() == ["start_requested", "change_done"]
 
 
 def test_a_run_on_a_thread_keeps_the_last_runs_context(open_desk, cast):

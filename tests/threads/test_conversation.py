@@ -8,6 +8,7 @@ from reviewqueue.threads.conversation import Call, Message, Piece, conversations
 
 ARGS, RESULT = {"amount": 5}, '{"paid": true}'
 USE = {"type": "tool_use", "id": "c1", "name": "pay", "input": ARGS}
+USED = {"type": "tool_result", "tool_use_id": "c1", "content": RESULT}
 CALL = {"id": "c1", "name": "pay", "args": ARGS}
 FUNCTION = {"name": "pay", "arguments": '{"amount": 5}'}
 
@@ -45,9 +46,9 @@ SHAPES = {
     "Anthropic": [
         {"role": "user", "content": "Pay."},
         {"role": "assistant", "content": [USE]},
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": RESULT}]},
+        {"role": "user", "content": [USED]},
     ],
-}  # fmt: skip
+}
 
 
 def read(rows):

@@ -158,6 +158,7 @@ def test_a_run_is_followed_to_its_next_question_with_each_word_once(graph, node,
 
     follower.until(lambda: follower.log.endswith("order."))
     assert re.search(f"Running.*{node}", follower.status, re.DOTALL)
+    assert listed(follower.client.get(f"{url(desk, 'threads')}?status=busy")) == [thread]
     assert "Stop" in follower.status
     assert "Stop" not in cast.auditor.client().get(path).text
 
