@@ -44,7 +44,7 @@ class Ledger:
             story = f"{attempt}: {carried} runs, reached {reached}, {item.get('delivery')}"
             if len(reached) > 1 or carried > 1:
                 self.sent_twice.append(story)
-            if item.get("resume") != attempt.text:
+            if _recorded(item, attempts) != attempt.text:
                 if attempt.reply == 202:
                     self.lost.append(story)
                 elif reached or carried:
@@ -67,3 +67,11 @@ class Ledger:
                 self.lost.append(story)
             elif not truths[state] or attempt.reply == 409:
                 self.untrue.append(story)
+
+
+def _recorded(item, attempts):
+    """The text of the item's decision. The API leaves it out where it was not sent."""
+    if "resume" in item or not item.get("delivery"):
+        return item.get("resume")
+    possible = [each for each in attempts if each.item == item["id"] and each.reply != 409]
+    return min(possible, key=lambda each: each.reply != 202).text
