@@ -1,6 +1,5 @@
 """The one way to decide. A decision, its audit event and its delivery commit together."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import timedelta
@@ -12,8 +11,8 @@ from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats
 from reviewqueue.access import Actor
 from reviewqueue.database import announce_work
 from reviewqueue.errors import Conflict, Forbidden
-from reviewqueue.models import Chosen, Decision, Delivery, Item
-from reviewqueue.questions.model import Answer, Choice, Kind, Tone
+from reviewqueue.models import Chosen, Content, Decision, Delivery, Item
+from reviewqueue.questions.model import Answer, Asked, Choice, Kind, Question, Tone
 from reviewqueue.questions.stored import answer_to_json, question_to_json
 
 Action, Status = Decision.Action, Item.Status
@@ -49,24 +48,22 @@ def decide(
     if current.version != item.version or version not in (None, current.version):
         raise FormChanged
     resume = current.resume(answers, actor.name)
-    words: dict[str, object] = {
-        "question": question_to_json(current.question),
-        "answers": [answer_to_json(answer) for answer in answers],
-    }
+    words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
     if asked.kind != Kind.BREAKPOINT:
         words["resume"] = resume
+    content = _content(item, asked, current.question, words)
     picked = (
         part.choice(answer.choice)
         for part, answer in zip(current.question.parts, answers, strict=True)
     )
-    # Validating can be slow, so it is done by now, and only what can have changed is checked again.
+    # All of that can be slow, so under the lock only what can have changed is checked again.
     with transaction.atomic():
         item = _locked(actor, item)
         require_answerable(actor, item)
         _refuse_while_thread_changes(item)
         if reading.Reader.of(item.inbox_id) != reader:
             raise FormChanged
-        return _commit(actor, item, Action.ANSWER, words, [each for each in picked if each], hold)
+        return _commit(actor, item, Action.ANSWER, content, [each for each in picked if each], hold)
 
 
 @transaction.atomic
@@ -78,7 +75,8 @@ def end_thread(
         raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
     _require_confirmed(actor, item, version)
     others = [{"item": other.pk, "title": other.title} for other in other_questions(item)]
-    return _commit(actor, item, Action.END_THREAD, {"also_ends": others}, [END_THREAD], hold)
+    content = _content(item, item.content.asked(), reading.shown(item), {"also_ends": others})
+    return _commit(actor, item, Action.END_THREAD, content, [END_THREAD], hold)
 
 
 @transaction.atomic
@@ -96,7 +94,8 @@ def ask_again(
         raise Conflict("Asking again repeats steps that already ran. Send the list's version.")
     _require_confirmed(actor, item, version)
     words = {"repeats": [asdict(each) for each in repeated]}
-    return _commit(actor, item, Action.ASK_AGAIN, words, [ASK_AGAIN], hold)
+    content = _content(item, item.content.asked(), reading.shown(item), words)
+    return _commit(actor, item, Action.ASK_AGAIN, content, [ASK_AGAIN], hold)
 
 
 def other_questions(item: Item) -> list[Item]:
@@ -149,21 +148,25 @@ def _locked(actor: Actor, item: Item) -> Item:
     return access.find_item(actor, item.pk)
 
 
+def _content(item: Item, asked: Asked, shown: Question, words: Mapping[str, object]) -> Content:
+    context: dict[str, object] = {
+        "thread": item.thread.key,
+        "payload": asked.payload,
+        "response_schema": asked.response_schema,
+        "question": question_to_json(shown),
+    }
+    return audit.digested(context | dict(words))
+
+
 def _commit(
     actor: Actor,
     item: Item,
     action: Decision.Action,
-    words: Mapping[str, object],
+    content: Content,
     choices: Sequence[Choice],
     hold: timedelta,
 ) -> Decision:
-    asked = item.content.asked()
-    context = {
-        "thread": item.thread.key,
-        "payload": asked.payload,
-        "response_schema": asked.response_schema,
-        "question": json.loads(item.content.question),
-    }
+    content.save()
     decision = Decision.objects.create(
         item=item,
         inbox_id=item.inbox_id,
@@ -171,7 +174,7 @@ def _commit(
         actor=actor.name,
         via=actor.via,
         action=action,
-        content=audit.keep(context | dict(words)),
+        content=content,
     )
     Chosen.objects.bulk_create(
         Chosen(

@@ -23,6 +23,24 @@ _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(defini
 
 
 @dataclass(frozen=True)
+class Prepared:
+    """A question as it is stored. Making one can take seconds, so do it before taking a lock."""
+
+    item_fields: dict[str, str | bool]
+    content_fields: dict[str, str]
+    entry: search.Entry
+
+    def save(self, item: Item) -> None:
+        for name, value in self.item_fields.items():
+            setattr(item, name, value)
+        item.changed_at = timezone.now()
+        is_new = item.pk is None
+        item.save()
+        ItemContent(item=item, **self.content_fields).save(force_insert=is_new)
+        self.entry.save(item, is_new=is_new)
+
+
+@dataclass(frozen=True)
 class Reader:
     rules: tuple[Rule, ...]
     send_strings: bool
@@ -35,6 +53,28 @@ class Reader:
 
     def read(self, asked: Asked) -> Reading:
         return questions.read(asked, self.rules, send_strings=self.send_strings)
+
+    def prepare(self, asked: Asked, thread_key: str) -> Prepared:
+        reading = self.read(asked)
+        question = reading.question
+        return Prepared(
+            {
+                "dialect": question.dialect,
+                "recognised": question.recognised,
+                "version": reading.version,
+                "title": jsontext.storable(question.title, 300),
+                "summary": jsontext.storable(_summary(question), 200),
+            },
+            {
+                "kind": asked.kind,
+                "node": asked.node,
+                "payload": jsontext.dump(asked.payload),
+                "response_schema": jsontext.dump(asked.response_schema),
+                "question": jsontext.dump(question_to_json(question)),
+                "rendered": jsontext.dump(descriptions(question)),
+            },
+            search.Entry.of(question, thread_key),
+        )
 
     def rule_for(self, asked: Asked) -> str:
         """The name of the first rule that matches, even one that then fails on this payload."""
@@ -63,30 +103,19 @@ def descriptions(question: Question) -> list[str]:
     ]
 
 
-def fill(item: Item, content: ItemContent, reading: Reading) -> None:
-    question = reading.question
-    item.dialect, item.recognised = question.dialect, question.recognised
-    item.version = reading.version
-    item.title = jsontext.storable(question.title, 300)
-    item.summary = jsontext.storable(_summary(question), 200)
-    content.question = jsontext.dump(question_to_json(question))
-    content.rendered = jsontext.dump(descriptions(question))
-
-
 def refresh(item_id: int, thread_id: int) -> None:
     """Bring an open item's form up to date with its inbox's rules and settings."""
-    with transaction.atomic():
-        lifecycle.lock_thread(thread_id)
-        item = Item.objects.select_related("content").get(pk=item_id)
-        if item.status != Item.Status.OPEN:
+    item = Item.objects.select_related("content", "thread").get(pk=item_id)
+    while item.status == Item.Status.OPEN:
+        reader = Reader.of(item.inbox_id)
+        prepared = reader.prepare(item.content.asked(), item.thread.key)
+        if prepared.item_fields["version"] == item.version:
             return
-        reading = Reader.of(item.inbox_id).read(item.content.asked())
-        if reading.version != item.version:
-            fill(item, item.content, reading)
-            item.changed_at = timezone.now()
-            item.save()
-            item.content.save()
-            search.index(item, reading.question)
+        with transaction.atomic():
+            lifecycle.lock_thread(thread_id)
+            item = Item.objects.select_related("content", "thread").get(pk=item_id)
+            if item.status == Item.Status.OPEN and Reader.of(item.inbox_id) == reader:
+                return prepared.save(item)
 
 
 def refresh_inbox(inbox: Inbox) -> None:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import regex
 from django.db.models import Q
@@ -13,8 +14,8 @@ from reviewqueue.jsontext import Json
 from reviewqueue.models import Item, NamedAction, Words
 from reviewqueue.questions.model import Question
 
-# PostgreSQL's index takes a megabyte for each row.
-MOST_CHARACTERS = 150_000
+# Of the arguments, the descriptions and so on. PostgreSQL indexes a megabyte for each row.
+SECTION_CHARACTERS = 40_000
 LONGEST_WORD = 40
 MOST_QUERY_WORDS = 12
 
@@ -29,19 +30,31 @@ _POSTGRESQL = (
 _SQLITE = "SELECT rowid FROM reviewqueue_words_fts WHERE reviewqueue_words_fts MATCH %s"
 
 
-def index(item: Item, question: Question) -> None:
-    texts = [item.thread.key, question.title, *(part.name for part in question.parts)]
-    texts += _texts([part.args for part in question.parts])
-    texts += [question.description, *(part.description for part in question.parts)]
-    texts += _texts(question.details)
-    # Each is cut as well as the whole, so that one long value cannot crowd out the rest.
-    found = _words(" ".join(text[: MOST_CHARACTERS // 3] for text in texts)[:MOST_CHARACTERS])
-    Words.objects.update_or_create(
-        item=item, defaults={"text": " ".join(found)[:MOST_CHARACTERS].strip()}
-    )
-    item.actions.all().delete()
-    names = {jsontext.storable(part.name, 100) for part in question.parts if part.name}
-    NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in names)
+@dataclass(frozen=True)
+class Entry:
+    """What an item is found by."""
+
+    words: str
+    actions: frozenset[str]
+
+    @classmethod
+    def of(cls, question: Question, thread_key: str) -> "Entry":
+        parts = question.parts
+        sections: list[Json] = [
+            [thread_key, question.title, *(part.name for part in parts)],
+            [part.args for part in parts],
+            [question.description, *(part.description for part in parts)],
+            question.details,
+        ]
+        words = _words(" ".join(map(_opening, sections)))
+        names = frozenset(jsontext.storable(part.name, 100) for part in parts if part.name)
+        return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
+
+    def save(self, item: Item, *, is_new: bool) -> None:
+        Words(item=item, text=self.words).save(force_insert=is_new)
+        if not is_new:
+            item.actions.all().delete()
+        NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in self.actions)
 
 
 def matching(typed: str) -> Q:
@@ -57,6 +70,17 @@ def matching(typed: str) -> Q:
 def _words(text: str) -> Iterable[str]:
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return dict.fromkeys(word[:LONGEST_WORD] for word in _WORD.findall(plain))
+
+
+def _opening(section: Json) -> str:
+    texts, room = [], SECTION_CHARACTERS
+    for text in _texts(section):
+        # No one value takes all the room, so that those after it are found too.
+        texts.append(text[: min(room, SECTION_CHARACTERS * 3 // 4)])
+        room -= len(texts[-1]) + 1
+        if room <= 0:
+            break
+    return " ".join(texts)
 
 
 def _texts(value: Json) -> Iterator[str]:

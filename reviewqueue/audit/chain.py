@@ -14,8 +14,15 @@ from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 
 def keep(words: Mapping[str, object]) -> Content:
     """Store what an agent or a person wrote, apart from the chain."""
+    content = digested(words)
+    content.save()
+    return content
+
+
+def digested(words: Mapping[str, object]) -> Content:
+    """The row that keep stores, for a caller who would rather not make it while holding a lock."""
     salt, text = secrets.token_hex(16), jsontext.dump(words)
-    return Content.objects.create(salt=salt, text=text, digest=content_digest(salt, text))
+    return Content(salt=salt, text=text, digest=content_digest(salt, text))
 
 
 def record(

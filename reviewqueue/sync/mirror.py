@@ -1,11 +1,13 @@
 """Makes one thread's items agree with a snapshot of it. Sync and delivery both end here."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from reviewqueue import jsontext, lifecycle, reading, repeats, search
-from reviewqueue.models import Delivery, Item, ItemContent, Thread
+from reviewqueue import jsontext, lifecycle, reading, repeats
+from reviewqueue.database import release_connection
+from reviewqueue.models import Delivery, Item, Thread
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.threads import rewinds
 
@@ -45,8 +47,29 @@ def is_copied(item: Item, snapshot: Snapshot) -> bool:
     )
 
 
+def prepare(
+    thread: Thread | None, snapshot: Snapshot | None, reader: reading.Reader
+) -> dict[str, reading.Prepared]:
+    """The slow part of apply, by fingerprint, for the questions that look new. It needs no lock."""
+    if snapshot is None or not snapshot.pending:
+        return {}
+    items = thread.items.filter(status__in=lifecycle.UNFINISHED) if thread else []
+    known = {item.fingerprint for item in items if not why_superseded(item, snapshot)}
+    release_connection()
+    return {
+        pending.fingerprint: reader.prepare(pending.asked, snapshot.key)
+        for pending in snapshot.pending
+        if pending.fingerprint not in known
+    }
+
+
 def apply(
-    thread: Thread, snapshot: Snapshot | None, reader: reading.Reader, *, adding: bool = True
+    thread: Thread,
+    snapshot: Snapshot | None,
+    reader: reading.Reader,
+    prepared: Mapping[str, reading.Prepared] | None = None,
+    *,
+    adding: bool = True,
 ) -> None:
     """The thread must be locked, and unchanged since before the snapshot was read."""
     if thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
@@ -66,7 +89,8 @@ def apply(
     if adding and snapshot and snapshot.pending and not snapshot.busy:
         for pending in snapshot.pending:
             if pending.fingerprint not in represented:
-                _add(thread, snapshot, pending, reader)
+                ready = (prepared or {}).get(pending.fingerprint)
+                _add(thread, snapshot, pending, ready or reader.prepare(pending.asked, thread.key))
         hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
         steps = jsontext.dump(
             [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
@@ -80,11 +104,10 @@ def _still_waiting(item: Item, snapshot: Snapshot) -> None:
         Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
 
 
-def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.Reader) -> None:
+def _add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading.Prepared) -> None:
     jam = _why_jammed(snapshot, pending)
     if not jam and _outcome_is_hidden(snapshot, pending):
         return
-    asked = pending.asked
     item = Item(
         inbox_id=thread.inbox_id,
         thread=thread,
@@ -99,20 +122,10 @@ def _add(thread: Thread, snapshot: Snapshot, pending: Pending, reader: reading.R
     )
     if jam:
         item.status, item.jammed, item.note = Status.FAILED, True, jam
-    content = ItemContent(
-        kind=asked.kind,
-        node=asked.node,
-        payload=jsontext.dump(asked.payload),
-        response_schema=jsontext.dump(asked.response_schema),
-    )
-    reading.fill(item, content, reader.read(asked))
-    item.repeated = repeats.is_repeat(item, content.payload) or rewinds.asks_again(
-        thread, snapshot.parent_checkpoint_id, asked.payload
-    )
-    item.save()
-    content.item = item
-    content.save(force_insert=True)
-    search.index(item, reading.shown(item))
+    item.repeated = repeats.is_repeat(
+        item, prepared.content_fields["payload"]
+    ) or rewinds.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
+    prepared.save(item)
 
 
 def _why_jammed(snapshot: Snapshot, pending: Pending) -> str:

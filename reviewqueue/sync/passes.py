@@ -4,8 +4,10 @@ import json
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
 
+from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
@@ -39,7 +41,9 @@ def watch(inbox_ids: Sequence[int]) -> None:
     syncs = Sync.objects.filter(inbox_id__in=inbox_ids)
     # Most calls find nothing to renew, and so write nothing.
     stale = list(syncs.exclude(watched_at__gt=now - WATCHED_FOR / 3).values_list("pk", flat=True))
-    if stale:
+    if not stale:
+        return
+    with suppress(OperationalError):  # A database that is full or locked can still be read.
         asleep = Sync.objects.filter(pk__in=stale, failures=0)
         asleep.exclude(watched_at__gt=now - WATCHED_FOR).update(due_at=now, sweep_due_at=now)
         Sync.objects.filter(pk__in=stale).update(watched_at=now)

@@ -13,7 +13,7 @@ from reviewqueue import jsontext, lifecycle
 from reviewqueue.database import release_connection
 from reviewqueue.leases import Lease
 from reviewqueue.models import Inbox, Item, Thread
-from reviewqueue.reading import Reader
+from reviewqueue.reading import Prepared, Reader
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
 from reviewqueue.sync.owners import Owners
@@ -122,9 +122,10 @@ class ThreadReader:
             failure = jsontext.storable(str(job.error), 2000)
             return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
         try:
+            prepared = mirror.prepare(job.known, job.snapshot, reader)
             with transaction.atomic():
                 self.lease.confirm()
-                settled = job.skipped or self._mirror(job, reader)
+                settled = job.skipped or self._mirror(job, reader, prepared)
                 if settled and not self._is_about_to_pause(job):
                     hints.was_read(self.inbox.pk, job.key)
                 else:
@@ -136,7 +137,7 @@ class ThreadReader:
             logger.exception("Inbox %s could not store a thread.", self.inbox.slug)
             hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, UNEXPECTED)
 
-    def _mirror(self, job: _Job, reader: Reader) -> bool:
+    def _mirror(self, job: _Job, reader: Reader, prepared: dict[str, Prepared]) -> bool:
         """False when the thread changed here while it was being read."""
         if job.known:
             thread = lifecycle.lock_thread(job.known.pk)
@@ -160,9 +161,10 @@ class ThreadReader:
             if covered and not self._is_about_to_pause(job):
                 thread.stamp = job.listed.stamp
         thread.save(update_fields=["graph", "assistant", "inbox", "stamp"])
-        if thread.inbox_id != self.inbox.pk:
-            reader = Reader.of(thread.inbox_id)
-        mirror.apply(thread, job.snapshot, reader, adding=covered)
+        # A rule saved since the read began has already been applied to the items that it found.
+        if prepared and (current := Reader.of(thread.inbox_id)) != reader:
+            reader, prepared = current, {}
+        mirror.apply(thread, job.snapshot, reader, prepared, adding=covered)
         unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
         strays = unfinished.exclude(inbox_id=thread.inbox_id)
         strays.update(inbox_id=thread.inbox_id, changed_at=timezone.now())

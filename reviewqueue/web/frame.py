@@ -121,7 +121,10 @@ def framed(
     status: int = 200,
 ) -> HttpResponse:
     """A page other than the queue."""
-    frame = Frame(actor, Place(inbox=request.session.get("inbox", ALL)), section)
+    slug = request.session.get("inbox", ALL)
+    if section == "threads" and request.resolver_match:
+        slug = request.resolver_match.kwargs["slug"]
+    frame = Frame(actor, Place(inbox=slug), section)
     if not frame.place.inboxes(frame.inboxes):
         frame.place = Place()
     return render(request, template, context | {"frame": frame, "actor": actor}, status=status)

@@ -1,9 +1,6 @@
 """Draws the queue's panes. A page and an htmx swap are made of the same partials."""
 
-from contextlib import suppress
-
 from django.contrib.auth import get_user_model
-from django.db import DatabaseError
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -23,8 +20,7 @@ from reviewqueue.web.team_pane import TeamPane
 def queue_context(frame: Frame) -> dict[str, object]:
     place = frame.place
     inboxes = place.inboxes(frame.inboxes)
-    with suppress(DatabaseError):  # A database that is full can still be read.
-        passes.watch([inbox.pk for inbox in inboxes])
+    passes.watch([inbox.pk for inbox in inboxes])
     page = _page(frame, place, "handling__assignee", "handling__claimer")
     decides = frame.actor.role != Role.AUDITOR
     return {

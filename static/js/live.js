@@ -102,6 +102,7 @@
   let heldBack = false;
   on("htmx:oobBeforeSwap", ({ detail }) => {
     const { target, fragment } = detail;
+    if (!target.matches("#rows, #places, #team, #comments, #out-of-date")) return;
     const html = fragment.innerHTML;
     const unchanged = drawn.get(target) === html && !(target.id === "rows" && heldBack);
     if (unchanged || (quiet && target.querySelector(".menu[open]"))) return void (detail.shouldSwap = false);

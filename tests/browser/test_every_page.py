@@ -44,7 +44,7 @@ class Inspector:
             self.faults.append((name, "scrolls sideways"))
         if folder := os.environ.get("REVIEW_INBOX_TEST_SCREENSHOTS"):
             stem = re.sub(r"\W+", "-", name).strip("-")
-            page.screenshot(path=Path(folder, f"{self.look}-{stem}.png"))
+            page.screenshot(path=Path(folder, f"{self.look}-{stem}.png"), caret="initial")
 
 
 @pytest.fixture(params=["desktop", "phone"])

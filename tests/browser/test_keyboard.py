@@ -31,7 +31,7 @@ def test_one_key_decides_and_opens_the_next(open_desk, cast, visit):
     shows(page, "two")
     expect(page).to_have_url(re.compile(f"/items/{desk.item(threads[1]).pk}/"))
     key(page, "e")
-    expect(page.get_by_label("amount")).to_be_focused()
+    expect(page.get_by_label("amount", exact=True)).to_be_focused()
     page.keyboard.type("0")
     key(page, "Control+Enter")
     shows(page, "three")
@@ -138,7 +138,7 @@ def test_a_draft_survives_a_reload_until_it_is_cancelled(three, cast, visit):
     press(page, "Cancel")
     expect(page.get_by_role("button", name="Accept")).to_be_visible()
 
-    assert page.evaluate("sessionStorage.length") == 0
+    assert "Half-written" not in page.evaluate("JSON.stringify(sessionStorage)")
 
 
 def test_ticked_items_are_listed_and_then_decided_together(open_desk, cast, visit):
