@@ -10,7 +10,9 @@ from tests.servers.auth import AGENT_KEY, TENANT
 
 class AnyServer(Threads):
     def __init__(self, url, records):
-        client = get_sync_client(url=url, api_key=AGENT_KEY, headers=TENANT, timeout=WAIT_SECONDS)
+        # A kept connection can be closed by the server just as it is used again.
+        headers = TENANT | {"Connection": "close"}
+        client = get_sync_client(url=url, api_key=AGENT_KEY, headers=headers, timeout=WAIT_SECONDS)
         super().__init__(url, client, records)
 
     def assistant(self, graph):
