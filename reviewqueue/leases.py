@@ -4,8 +4,9 @@ A lease that runs out only lets another worker in. What keeps the first one out,
 up, is that each of its writes checks the token.
 """
 
+import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -18,6 +19,12 @@ from reviewqueue.database import require_transaction
 from reviewqueue.models import Sync, Thread
 
 DURATION = timedelta(seconds=15)
+
+
+def stopwatch() -> Callable[[], float]:
+    """Seconds since now, by both clocks: the steady one stands still while a machine sleeps."""
+    steady, wall = time.monotonic(), time.time()
+    return lambda: max(time.monotonic() - steady, time.time() - wall)
 
 
 def unleased(prefix: str = "") -> Q:

@@ -1,8 +1,8 @@
 """One visit to a thread by the worker that holds its lease: read, follow up, verify, send."""
 
+import json
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
@@ -15,9 +15,9 @@ from reviewqueue.backoff import backoff
 from reviewqueue.database import release_connection
 from reviewqueue.delivery import following, judging, outcomes, verifying
 from reviewqueue.delivery.following import Evidence
-from reviewqueue.leases import Lease
+from reviewqueue.leases import Lease, stopwatch
 from reviewqueue.models import Decision, Delivery, Item, Thread
-from reviewqueue.reading import Reader
+from reviewqueue.reading import Prepared, Reader
 from reviewqueue.sources.base import (
     LastCheck,
     Rejected,
@@ -67,9 +67,13 @@ class Errand:
         unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
         back_to = set(unfinished.values_list("seen_after_run", flat=True))
         release_connection()
-        since_start = _stopwatch()
+        since_start = stopwatch()
         evidence = self._gather(thread, deliveries, back_to)
-        since_read = _stopwatch()
+        since_read = stopwatch()
+        # While a decision waits to be sent, the thread's next question cannot be there yet.
+        sent = any(each.state != State.WAITING for each in deliveries)
+        reader = Reader.of(thread.inbox_id)
+        prepared = mirror.prepare(thread, evidence.snapshot, reader) if sent else {}
 
         def last_check() -> None:
             if since_read() > FRESH_SECONDS or since_start() > READ_SECONDS:
@@ -80,7 +84,7 @@ class Errand:
             # Any that a person took back during the read are gone from this second look.
             deliveries = list(self._unsettled().filter(pk__in=[each.pk for each in deliveries]))
             with outcomes.recorded_last():
-                batch = self._take_stock(thread, deliveries, evidence)
+                batch = self._take_stock(thread, deliveries, evidence, (reader, prepared))
             snapshot = evidence.snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set():
@@ -112,12 +116,20 @@ class Errand:
             if snapshot and delivery.decision.action == Action.ANSWER
             for run in judging.own_runs(delivery, snapshot)[:1]
             if not run.in_flight
-            and self.source.edited_before(thread.key, delivery.item.checkpoint_id, run)
+            for subgraph, verified in [
+                ("", delivery.item.checkpoint_id),
+                *json.loads(delivery.subgraphs),
+            ]
+            if self.source.edited_before(thread.key, verified, run, subgraph)
         )
         return Evidence(snapshot, edited, self.source.repeats_ids())
 
     def _take_stock(
-        self, as_read: Thread, deliveries: list[Delivery], evidence: Evidence
+        self,
+        as_read: Thread,
+        deliveries: list[Delivery],
+        evidence: Evidence,
+        ready: tuple[Reader, dict[str, Prepared]],
     ) -> list[Delivery]:
         thread = lifecycle.lock_thread(as_read.pk)
         snapshot, unsent = evidence.snapshot, []
@@ -133,7 +145,8 @@ class Errand:
         if batch:
             return batch
         if thread.revision == as_read.revision:
-            mirror.apply(thread, snapshot, Reader.of(thread.inbox_id))
+            reader = Reader.of(thread.inbox_id)
+            mirror.apply(thread, snapshot, reader, ready[1] if reader == ready[0] else None)
         if thread.revision != as_read.revision or (snapshot and snapshot.busy):
             Thread.objects.filter(pk=thread.pk).update(stamp="")
             if not thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
@@ -147,6 +160,7 @@ class Errand:
             delivery.state, delivery.cause = State.SENDING, ""
             delivery.sent_at, delivery.due_at, delivery.missing_since = now, now, None
             delivery.attempts += 1
+            delivery.subgraphs = json.dumps(snapshot.subgraphs)
             if delivery.decision.action == Action.ASK_AGAIN:
                 delivery.copy_id = snapshot.checkpoint_id
             delivery.save()
@@ -199,7 +213,7 @@ class Errand:
         run_id: str = "",
     ) -> None:
         """Only this worker knows that a request was refused. Forgotten, it would end unknown."""
-        waited = _stopwatch()
+        waited = stopwatch()
         while True:
             try:
                 return self._store_result(batch, state, error, run_id)
@@ -228,9 +242,3 @@ class Errand:
                     delivery.sent_at = None
                 delivery.save()
             lifecycle.touch_thread(self.lease.pk)
-
-
-def _stopwatch() -> Callable[[], float]:
-    # Both clocks: the steady one stands still while a machine is suspended.
-    steady, wall = time.monotonic(), time.time()
-    return lambda: max(time.monotonic() - steady, time.time() - wall)

@@ -15,6 +15,10 @@ State, Action = Delivery.State, Decision.Action
 BUSY = "The thread is busy with another run."
 HELD_BY_ERROR = "Another step of this thread is in error. An answer sent now could not be checked."
 JAMMED = "The thread cannot take an answer to this question until it is asked again."
+WAITS_FOR_SIBLINGS = (
+    "It waits until the subgraph's other questions are answered too. Sent alone, its step would "
+    "run twice on older LangGraph, and this server does not report version 1.3 or later."
+)
 THREAD_RAN = "The thread ran after the confirmation was shown, so its list was out of date."
 
 
@@ -24,19 +28,19 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
     if snapshot is None or not current:
         return []
     answers = [each for each in current if each.decision.action == Action.ANSWER]
+    others = [each for each in current if each not in answers]
     in_flight = Delivery.objects.filter(
         thread_id=current[0].thread_id, state__in=Delivery.IN_FLIGHT
     )
     if snapshot.busy or in_flight.exists():
         chosen, cause, wait = [], BUSY, 0.5
-    elif answers and not snapshot.errors:
-        chosen, cause, wait = answers, BUSY, 0.5
+    elif snapshot.errors:
+        chosen, cause, wait = others[:1], HELD_BY_ERROR, 5
     else:
-        chosen, cause, wait = (
-            [each for each in current if each not in answers][:1],
-            HELD_BY_ERROR,
-            5,
-        )
+        early = snapshot.too_soon([each.item.interrupt_id for each in answers])
+        chosen = [each for each in answers if each.item.interrupt_id not in early] or others[:1]
+        # A decision on a sibling brings a visit of its own, so this wait holds nothing up.
+        cause, wait = (WAITS_FOR_SIBLINGS, 30) if early else (BUSY, 0.5)
     for delivery in current:
         if delivery not in chosen:
             delivery.cause, delivery.due_at = cause, timezone.now() + timedelta(seconds=wait)

@@ -13,8 +13,16 @@ ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{
 # Stands in for an embedded image. `visible` has replaced any that the agent wrote.
 IMAGE_SLOT = "\ue000"
 
-# The page's own headings are h1 and h2.
-_DEMOTED = {"h1": "h3", "h2": "h4", "h3": "h5", "h4": "h6", "h5": "h6"}
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+
+def demote_headings(root: Element) -> Element:
+    """The page's own are h1 and h2, and a screen reader expects no level to be skipped."""
+    above: list[str] = []
+    for heading in [element for element in root.iter() if element.tag in _HEADINGS]:
+        above = [*(tag for tag in above if tag < heading.tag), heading.tag]
+        heading.tag = f"h{min(len(above) + 2, 6)}"
+    return root
 
 
 def content(element: Element, in_link: bool = False) -> str:
@@ -24,7 +32,7 @@ def content(element: Element, in_link: bool = False) -> str:
 
 
 def _element(element: Element, in_link: bool) -> str:
-    tag = _DEMOTED.get(element.tag, element.tag)
+    tag = element.tag
     match tag:
         case "hr":
             return "<hr>"

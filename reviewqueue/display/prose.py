@@ -11,7 +11,7 @@ from reviewqueue.display.characters import visible
 from reviewqueue.display.images import DATA_URL, embedded_image
 from reviewqueue.display.links import REL
 from reviewqueue.display.markdown_budget import TooIntricate
-from reviewqueue.display.markdown_html import ENTITY, IMAGE_SLOT, content
+from reviewqueue.display.markdown_html import ENTITY, IMAGE_SLOT, content, demote_headings
 from reviewqueue.display.markdown_parser import parse
 from reviewqueue.display.text import note, render_text
 
@@ -47,7 +47,7 @@ def render_markdown(text: str) -> SafeString:
     if len(source.encode()) > MAX_BYTES:
         return _plain(text, "it is longer than 256 KB")
     try:
-        shown = _SECOND_WALL.clean(content(parse(source)))
+        shown = _SECOND_WALL.clean(content(demote_headings(parse(source))))
     except (TooIntricate, RecursionError):
         return _plain(text, "its formatting is too intricate")
     except Exception:

@@ -81,6 +81,8 @@ class Delivery(models.Model):
     sent_at = models.DateTimeField(null=True)
     # Since when a reachable server has shown no trace of the request.
     missing_since = models.DateTimeField(null=True)
+    # JSON: where each subgraph stood when the thread was verified, as [[namespace, checkpoint]].
+    subgraphs = models.TextField(default="[]")
     run_id = models.CharField(max_length=200, blank=True)
     copy_id = models.CharField(max_length=200, blank=True)  # The checkpoint made to ask again.
     # Another client changed the thread between the check and the send.

@@ -115,6 +115,9 @@ class Snapshot:
     checkpoint_id: str = ""
     parent_checkpoint_id: str = ""
     paused_at: str = ""
+    subgraphs: tuple[
+        tuple[str, str], ...
+    ] = ()  # The namespace and checkpoint of each one under way.
     pending: tuple[Pending, ...] = ()
     errors: tuple[str, ...] = ()
     finished_steps: tuple[tuple[str, str], ...] = ()  # Position and name.
@@ -131,10 +134,10 @@ class Snapshot:
     def find(self, fingerprint: str) -> Pending | None:
         return next((each for each in self.pending if each.fingerprint == fingerprint), None)
 
-    def splits(self, interrupt_ids: Collection[str]) -> bool:
-        """Whether answering just these would leave out one that must go with them."""
+    def too_soon(self, interrupt_ids: Collection[str]) -> set[str]:
+        """Those of these that must not be answered without some other question."""
         ids = set(interrupt_ids)
-        return any(group & ids and group - ids for group in self.together)
+        return {each for group in self.together if group - ids for each in group & ids}
 
     def runs_after(self, run_id: str) -> Sequence[Run]:
         ids = [run.id for run in self.runs]
@@ -179,7 +182,7 @@ class Source(Protocol):
     def copy(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         """Make the thread forget its current step's answers. This runs nothing."""
 
-    def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:
+    def edited_before(self, key: str, checkpoint_id: str, run: Run, subgraph: str = "") -> bool:
         """Whether someone wrote to the state after that checkpoint and before that run."""
 
     def repeats_ids(self) -> bool:

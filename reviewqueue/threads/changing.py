@@ -12,7 +12,7 @@ from reviewqueue import access, audit, lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.database import release_connection
 from reviewqueue.errors import Conflict, Invalid
-from reviewqueue.leases import Lease
+from reviewqueue.leases import Lease, stopwatch
 from reviewqueue.models import AuditEvent, Delivery, Inbox, Thread
 from reviewqueue.sources.base import LastCheck, Rejected, SourceError, Unavailable
 from reviewqueue.sync import hints
@@ -169,11 +169,10 @@ def _record_outcome(
 
 
 def _while_fresh() -> LastCheck:
-    # Both clocks: the steady one stands still while a machine is suspended.
-    steady, wall = time.monotonic(), time.time()
+    age = stopwatch()
 
     def check() -> None:
-        if max(time.monotonic() - steady, time.time() - wall) > FRESH_SECONDS:
+        if age() > FRESH_SECONDS:
             raise Unavailable("The check of the thread had grown old.")
 
     return check

@@ -119,7 +119,7 @@ def test_refund_once_it_has_been_taught(start):
     walk = start("refund")
     page = walk.open()
     page.get_by_role("link", name="Teach the inbox this question").click()
-    page.get_by_role("link", name="True or false").click()
+    page.get_by_role("link", name="True or false", exact=True).click()
     expect(page.locator(".outcomes dd")).to_have_text(["true", "false"])
     page.get_by_role("button", name="Save rule").click()
     walk.send("Reject")

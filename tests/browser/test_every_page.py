@@ -84,7 +84,7 @@ def test_every_route_that_is_a_page(inspector, open_desk, cast):
         inspector.page.goto(route.format(**names) + queries.get(route, ""))
         inspector.check(route)
 
-    assert inspector.faults == []
+    assert not inspector.faults, "\n".join(map(str, inspector.faults))
 
 
 def test_every_state_of_the_answer_form(inspector, make_item):
@@ -115,7 +115,7 @@ def test_every_state_of_the_answer_form(inspector, make_item):
     page.keyboard.press("?")
     inspector.check("keys")
 
-    assert inspector.faults == []
+    assert not inspector.faults, "\n".join(map(str, inspector.faults))
 
 
 def test_all_script_on_the_heaviest_page_fits_its_budget(make_item, cast, visit):

@@ -36,16 +36,7 @@ def test_an_amount_changed_before_continuing_is_not_paid_but_shown(open_desk, gr
     assert desk.item(thread).content.asked().payload["state"]["amount"] == 9000
 
 
-@pytest.mark.parametrize(
-    "graph",
-    [
-        "breakpoint",
-        pytest.param(
-            "nested_breakpoint",
-            marks=pytest.mark.xfail(strict=True, reason="Only the root's history is searched."),
-        ),
-    ],
-)
+@pytest.mark.parametrize("graph", ["breakpoint", "nested_breakpoint"])
 def test_a_state_write_between_check_and_send_is_flagged(open_desk, graph):
     desk = open_desk(graph)
     thread = desk.pause({"amount": 5})

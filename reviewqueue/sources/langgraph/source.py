@@ -31,11 +31,6 @@ from reviewqueue.sources.transport import checked_last, client_for
 INFO_SECONDS = 300
 LONGEST_PAGE = 1000
 ASSISTANTS_PAGE = 100  # The most that every server gives.
-SIBLINGS_SECONDS = 900  # A decision on one of them sends the waiting answers sooner.
-WAITS_FOR_SIBLINGS = (
-    "It waits until the subgraph's other questions are answered too. Sent alone, its step would "
-    "run twice on older LangGraph, and this server does not report version 1.3 or later."
-)
 
 
 class LangGraphSource:
@@ -124,8 +119,6 @@ class LangGraphSource:
         markers: Sequence[str],
         last_check: LastCheck,
     ) -> str:
-        if snapshot.splits(answers):
-            raise Unavailable(WAITS_FOR_SIBLINGS, SIBLINGS_SECONDS)
         fidelity.refuse_what_would_change(answers, doubles="langgraph_js_version" in self._info)
         notes = {replies.MARKER: " ".join(markers)}
         request: dict[str, Any] = snapshot.inherited | {
@@ -156,13 +149,13 @@ class LangGraphSource:
         with checked_last(last_check):
             self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
 
-    def edited_before(self, key: str, checkpoint_id: str, run: Run) -> bool:
+    def edited_before(self, key: str, checkpoint_id: str, run: Run, subgraph: str = "") -> bool:
         return any(
             replies.mapping(row.get("metadata")).get("source") == "update"
             # Checkpoint ids sort by time.
             and _checkpoint_id(row) > checkpoint_id
             and not _later(row.get("created_at"), run.created_at)
-            for row in self._history(key, checkpoint_id)
+            for row in self._history(key, checkpoint_id, subgraph)
         )
 
     def repeats_ids(self) -> bool:
@@ -240,19 +233,20 @@ class LangGraphSource:
         # A server that refuses the two together makes the context from the configurable.
         return self._post(path, {name: part for name, part in request.items() if name != "context"})
 
-    def _history(self, key: str, back_to: str) -> list[dict[str, Any]]:
+    def _history(self, key: str, back_to: str, subgraph: str) -> list[dict[str, Any]]:
         """Enough checkpoints to hold the latest writes by hand since that one."""
         path = f"{_path(key)}/history"
+        where: dict[str, Any] = {"checkpoint": {"checkpoint_ns": subgraph}} if subgraph else {}
         if self._can_filter_history:
             try:
-                query = {"limit": 3, "metadata": {"source": "update"}}
+                query = where | {"limit": 3, "metadata": {"source": "update"}}
                 return replies.objects(self._post(path, query))
             except Unavailable:
                 raise
             except SourceError:
                 pass  # If the filter is not the cause, the next request fails too.
         for limit in (10, 100, LONGEST_PAGE):
-            rows = replies.objects(self._post(path, {"limit": limit}))
+            rows = replies.objects(self._post(path, where | {"limit": limit}))
             if len(rows) < limit or _checkpoint_id(rows[-1]) <= back_to:
                 break
         self._can_filter_history = False

@@ -24,6 +24,7 @@ class _Found:
     finished: list[tuple[str, str]] = field(default_factory=list)
     next_nodes: list[str] = field(default_factory=list)
     checkpoints: list[str] = field(default_factory=list)
+    subgraphs: list[tuple[str, str]] = field(default_factory=list)
     values: Any = None
     run_broke_off: bool = False
 
@@ -49,6 +50,7 @@ def snapshot(key: str, runs: tuple[Run, ...], state: object) -> Snapshot:
         busy=False,
         checkpoint_id=_checkpoint_id(state),
         parent_checkpoint_id=name(mapping(state.get("parent_checkpoint")).get("checkpoint_id")),
+        subgraphs=tuple(found.subgraphs),
         pending=tuple(pending),
         errors=tuple(found.errors),
         finished_steps=tuple(found.finished),
@@ -77,6 +79,8 @@ def _walk(
 ) -> None:
     checkpoints = (*checkpoints, _checkpoint_id(state))
     found.checkpoints.append(checkpoints[-1])
+    if namespace := mapping(state.get("checkpoint")).get("checkpoint_ns"):
+        found.subgraphs.append((str(namespace), checkpoints[-1]))
     step = mapping(state.get("metadata")).get("step")
     if nodes and isinstance(step, int) and step > 0:
         found.finished.append((jsontext.digest(paths), f"the earlier steps of {nodes[-1]}"))

@@ -119,7 +119,7 @@ def _exact(pane: ItemPane) -> dict[str, object]:
     # On a copy, because an answer that is still being typed should not be told off.
     trial = ItemPane(pane.actor, pane.item, pane.posted).form
     if (answers := trial.answers()) is None:
-        return {"problem": "It appears here once the answer is complete."}
+        return {"problem": "nothing yet: the answer is not complete"}
     try:
         current = Reader.of(pane.item.inbox_id).read(pane.item.content.asked())
         return {"value": current.resume(answers, pane.actor.name)}

@@ -23,5 +23,5 @@ def create_index(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("reviewqueue", "0004_triage")]
+    dependencies = [("reviewqueue", "0001_initial")]
     operations = [migrations.RunPython(create_index)]
