@@ -16,7 +16,7 @@ MOST_ITEMS = 200
 class Entry:
     item: Item
     question: Question
-    labels: str = ""  # What would be, or was, chosen.
+    labels: str = ""  # What would be chosen.
     obstacle: str = ""
     decision: Decision | None = None
 
@@ -44,7 +44,7 @@ def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: 
             answers = _answers(actor, item, question, approve, reason)
             hold = timedelta(seconds=item.inbox.undo_seconds)
             decision = deciding.decide(actor, item.pk, answers, item.version, hold)
-            entries.append(Entry(item, question, _labels(question, answers), decision=decision))
+            entries.append(Entry(item, question, decision=decision))
         except (Refused, InvalidAnswer) as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))
     return entries

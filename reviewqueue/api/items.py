@@ -137,11 +137,16 @@ def decide(request: HttpRequest, item_id: int, body: DecisionIn) -> Any:
 @router.get("/items/{id:item_id}/thread", response={200: ThreadOut, ERRORS: Error})
 def get_thread(request: HttpRequest, item_id: int) -> Any:
     """What else ending this item's thread, or asking again, would touch."""
-    item = access.find_item(actor_of(request), item_id)
+    actor = actor_of(request)
+    item = access.find_item(actor, item_id)
+    # Some may have been answered in another inbox, and only an admin can act on the list.
+    repeated = repeats.if_asked_again(item) if item.jammed else []
     return {
         "version": deciding.thread_version(item),
         "other_items": [other.pk for other in deciding.other_questions(item)],
-        "repeats": [each.name for each in repeats.if_asked_again(item)] if item.jammed else [],
+        "repeats": [
+            each.name if actor.reads_everything else "A step that ran" for each in repeated
+        ],
     }
 
 

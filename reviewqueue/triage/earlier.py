@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Q
 
 from reviewqueue import reading
+from reviewqueue.access import Actor, visible_inboxes
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
@@ -18,10 +19,12 @@ class Redraft:
     after: JsonObject
 
 
-def questions_before(item: Item) -> list[Item]:
+def questions_before(actor: Actor, item: Item) -> list[Item]:
     """Newest first. Siblings that were asked beside it are not earlier."""
     beside = Q(checkpoint_id=item.checkpoint_id, status=Item.Status.OPEN)
-    earlier = item.thread.items.filter(pk__lt=item.pk).exclude(beside).order_by("-pk")
+    # A thread can have changed inboxes, and its closed items stay with the old one.
+    visible = item.thread.items.filter(inbox__in=visible_inboxes(actor))
+    earlier = visible.filter(pk__lt=item.pk).exclude(beside).order_by("-pk")
     return list(earlier.select_related("content")[:MOST_SHOWN])
 
 

@@ -65,7 +65,7 @@ def allow(who: Who, *methods: str) -> Callable[[View], Callable[..., HttpRespons
 def _sign_in_first(request: HttpRequest) -> HttpResponseBase:
     if is_htmx(request):
         # Leaving the page would lose what is being typed on it.
-        message = "You have been signed out. Sign in in another tab, then try again."
+        message = "You have been signed out. Reload this page to sign in. Your answer is kept."
         return HttpResponse(message, content_type="text/plain", status=401)
     back_to = request.get_full_path() if request.method == "GET" else resolve_url("queue")
     return redirect_to_login(back_to)

@@ -61,7 +61,9 @@ class ItemPane:
 
     @cached_property
     def earlier(self) -> list[tuple[Item, list[Story]]]:
-        return [(other, stories_of(other)) for other in earlier.questions_before(self.item)]
+        return [
+            (other, stories_of(other)) for other in earlier.questions_before(self.actor, self.item)
+        ]
 
     def redraft(self) -> str:
         found = earlier.redraft(self.item, [other for other, _ in self.earlier])

@@ -22,7 +22,7 @@
     if (!draft) return;
     // It names no button, so the server only draws the form again, filled in.
     const values = { ...JSON.parse(draft), csrfmiddlewaretoken: form.elements.csrfmiddlewaretoken.value };
-    htmx.ajax("POST", form.getAttribute("action"), { source: $("#item"), target: "#item", values });
+    htmx.ajax("POST", form.getAttribute("action"), { source: $("#restore"), target: "#item", values });
   };
 
   on("input", ({ target }) => target.form?.id === "answer" && keep(target.form));

@@ -2,6 +2,8 @@
 (() => {
   // Longer than any doubled key, even when the next item is there at once.
   const DOUBLED_MS = 500;
+  // Someone who thinks that they are in a box is typing words, and those hold a, i and u.
+  const TYPING_MS = 1000;
   const useKeys = (use) => document.body.classList.toggle("with-keys", use);
   useKeys(localStorage.keys !== "off");
 
@@ -25,11 +27,22 @@
     next.click();
   };
 
+  let waryUntil = 0;
+  const beWary = (time) => (waryUntil = Math.max(waryUntil, performance.now() + time));
+  const enter = (field) => {
+    if (!field) return beWary(TYPING_MS);
+    field.focus();
+    if (field.selectionStart === 0) field.selectionStart = field.value.length;
+  };
+
   const commands = {
     j: () => step(1),
     k: () => step(-1),
     x: () => $(".row[aria-current]")?.parentNode.querySelector("input")?.click(),
-    u: () => $("#undo").requestSubmit(),
+    u: () => $("#undo")?.requestSubmit(),
+    // For a form whose fields are there already, and so has no button to bring them.
+    r: () => enter($("#answer .reply")),
+    e: () => enter($("#answer .fields-control :is(input, textarea, select)") ?? $("#answer .reply")),
     "/": () => $("#search")?.select(),
     "?": () => $("#keys")?.showModal(),
   };
@@ -51,13 +64,14 @@
     else if (!$(".is-changed") && !$(".reply")?.value) $("[data-cancel]")?.click();
   };
 
-  let decidedAt = 0;
+  let decidedAt = -Infinity;
   const press = (button) => {
-    if (!button || requestUnderWay()) return;
-    if (button.name === "send") {
-      if (button.disabled || performance.now() - decidedAt < DOUBLED_MS) return;
-      decidedAt = performance.now();
+    if (!button) return;
+    const sends = button.name === "send";
+    if (requestUnderWay() || button.disabled || (sends && performance.now() - decidedAt < DOUBLED_MS)) {
+      return beWary(sends ? DOUBLED_MS : TYPING_MS);
     }
+    if (sends) decidedAt = performance.now();
     if (button.name === "pick") early = "";
     button.click();
   };
@@ -80,11 +94,12 @@
       return;
     }
     const button = $$("[data-key]").find((each) => each.dataset.key === key);
-    if (!button && !commands[key]) return;
+    const changesSomething = button ? button.name !== "pick" : "ux".includes(key);
+    if (!button && !commands[key]) return beWary(TYPING_MS);
+    if (changesSomething && performance.now() < waryUntil) return beWary(DOUBLED_MS);
     event.preventDefault();
     const moves = "jk".includes(key);
     if (event.repeat && !moves) return;
-    // Leaving now would cut off a decision that is on its way to the server.
     if (moves && $("form.htmx-request")) return;
     if (button) press(button);
     else commands[key]();

@@ -29,6 +29,15 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
     alertWith(detail.isError ? said : "", requestConfig.elt);
   });
 
+  // A preview or a draft belongs to the form that asked for it.
+  on("htmx:beforeSwap", ({ detail }) => {
+    const source = detail.requestConfig.elt;
+    if (!source.isConnected && source.matches("#restore, [data-background]")) detail.shouldSwap = false;
+  });
+
+  // Opening another item would cut off a decision that is on its way to the server.
+  on("htmx:confirm", (event) => event.target.matches(".row") && $("form.htmx-request") && event.preventDefault());
+
   for (const failure of ["htmx:sendError", "htmx:timeout"]) {
     on(failure, ({ detail: { elt } }) => {
       const message = inBackground(elt)
@@ -65,7 +74,7 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
   let pane = $("[data-refresh]");
   let before = {};
   on("htmx:beforeSwap", ({ detail }) => {
-    before = { id: $(".item-body")?.id, top: $(".item-body")?.scrollTop, quiet: inBackground(detail.requestConfig.elt) };
+    before = { id: $(".item-body")?.id, top: $(".item-body")?.scrollTop, source: detail.requestConfig.elt };
   });
   on("htmx:afterSettle", () => {
     if (pane === $("[data-refresh]")) return;
@@ -74,8 +83,9 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
     const same = body && body.id === before.id;
     if (same) body.scrollTop = before.top;
     if (!same || !$("[data-redrawn]")) waitToBeSeen();
-    if (!before.quiet) {
-      const field = same && ($("#item [aria-invalid=true]") ?? $("#item [autofocus]") ?? $("#item .fields-control :is(input, textarea)"));
+    if (!inBackground(before.source)) {
+      // A draft that comes back by itself must not catch the keys that were meant for moving on.
+      const field = same && before.source.id !== "restore" && ($("#item [aria-invalid=true]") ?? $("#item [autofocus]") ?? $("#item .fields-control :is(input, textarea)"));
       (field || $("#item-title"))?.focus({ preventScroll: !field });
       if (field?.selectionStart === 0) field.selectionStart = field.value.length;
       if (!same) $(".row[aria-current]")?.scrollIntoView({ block: "nearest" });

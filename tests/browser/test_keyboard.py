@@ -3,10 +3,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from reviewqueue.access import OPERATOR
+from reviewqueue.inboxes import registry
 from reviewqueue.models import Decision, Delivery
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
-from tests.rig.site import key, press
+from tests.rig.site import key, open_row, press, settled
 
 
 def shows(page, title):
@@ -163,7 +165,9 @@ def test_ticked_items_are_listed_and_then_decided_together(open_desk, cast, visi
     desk.decide(desk.item(threads[2]), {"choice": "ignore"}, by=cast.colleague)
     page.get_by_role("button", name="Approve the ticked items").click()
 
-    expect(page.locator(".bulk li")).to_contain_text(["Recorded: Accept", "reviewer-2 has already"])
+    expect(page.locator(".bulk li")).to_contain_text(["On its way", "reviewer-2 has already"])
+    page.reload()
+    expect(page.get_by_role("heading", level=1)).to_have_text("1 of 2 decided")
     desk.deliver()
     kinds = [[answer[0]["type"] for answer in desk.agent.answers(thread)] for thread in threads]
     assert kinds == [["accept"], [], ["ignore"], []]
@@ -189,3 +193,68 @@ def test_search_help_and_switching_keys_off(three, cast, visit):
 
     shows(page, "second")
     assert [each.choice for each in Decision.objects.get().chosen.all()] == ["ignore"]
+
+
+def test_r_enters_a_reply_box_that_is_there_already(make_item, cast, visit):
+    page = visit(cast.reviewer, f"/items/{make_item(human_interrupt(allow='respond ignore')).pk}/")
+
+    key(page, "r")
+    page.keyboard.type("it is fine")
+
+    expect(page.get_by_label("Your reply")).to_have_value("it is fine")
+    assert not Decision.objects.exists()
+
+
+def test_words_typed_outside_a_box_decide_nothing(three, cast, visit):
+    page = visit(cast.reviewer, f"/items/{three[0].pk}/")
+    settled(page)
+
+    # In one go, so that a slow machine cannot put a pause between the keys.
+    page.evaluate(
+        """[..."this again"].forEach(key =>
+           document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))"""
+    )
+    key(page, "j")
+
+    shows(page, "second")
+    assert not Decision.objects.exists()
+
+
+def test_neither_a_click_nor_a_draft_gets_between_a_decision_and_its_undo(
+    three, inbox, cast, visit
+):
+    registry.change(OPERATOR, inbox, registry.Settings(undo_seconds=60))
+    page = visit(cast.reviewer, f"/items/{three[1].pk}/")
+    press(page, "Respond")
+    page.get_by_label("Your reply").fill("A draft")
+    open_row(page, "first")
+    held = []
+    page.route(f"**/items/{three[0].pk}/answer/*", lambda route: held.append(route))
+
+    key(page, "a")
+    eventually(lambda: page.title() and held)
+    page.locator(".row", has_text="third").click()
+    page.keyboard.press("u")
+    held[0].continue_()
+
+    expect(page.locator("#toasts")).to_contain_text("Undone")
+    shows(page, "first")
+    assert Decision.objects.get().outcome == "not_sent"
+    key(page, "j")
+    expect(page.get_by_label("Your reply")).to_have_value("A draft")
+    key(page, "j")
+    shows(page, "third")
+
+
+def test_the_undo_button_names_its_own_decision(three, cast, visit):
+    page = visit(cast.reviewer, f"/items/{three[0].pk}/")
+    press(page, "Accept")
+    shows(page, "second")
+    cast.reviewer.client().post(
+        f"/items/{three[2].pk}/answer/", {"version": three[2].version, "send": 0}
+    )
+
+    page.get_by_text("Undo", exact=True).dispatch_event("click")  # Even once it has faded.
+
+    shows(page, "first")
+    assert Decision.objects.get(outcome="not_sent").item == three[0]

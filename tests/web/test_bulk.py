@@ -15,7 +15,7 @@ TOOL_CALL = {
 def confirm(cast):
     def post(verdict, *items, **extra):
         data = {"verdict": verdict, "item": [f"{item.pk}:{item.version}" for item in items]}
-        return cast.reviewer.client().post("/bulk/", data | extra)
+        return cast.reviewer.client().post("/bulk/", data | extra, follow=True)
 
     return post
 
@@ -49,7 +49,7 @@ def test_it_never_guesses_repeats_or_strays(make_item, confirm):
         "approve", repeated, stale, unrecognised, no_accept, make_item(inbox=elsewhere)
     )
 
-    assert [bool(entry.obstacle) for entry in response.context["entries"]] == [True] * 4
+    assert [bool(obstacle) for _, _, obstacle in response.context["rows"]] == [True] * 4
     assert resumes() == []
 
 

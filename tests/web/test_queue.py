@@ -163,3 +163,20 @@ def test_any_payload_is_stored_and_shown(payload, wrapped, make_item, cast):
     for response in (page, editor):
         assert response.status_code == 200
         assert b"<script>alert" not in response.content
+
+
+def test_earlier_questions_from_another_inbox_stay_there(make_item, cast):
+    private = add_inbox("private", "https://other.invalid")
+    private.memberships.all().delete()
+    old, new = make_item(human_interrupt("secret_action"), inbox=private), make_item()
+    Item.objects.filter(pk=old.pk).update(thread=new.thread, status="delivered")
+    Item.objects.filter(pk=new.pk).update(jammed=True, status="failed")
+
+    def sees_it(person):
+        replies = [
+            person.client().get(f"/items/{new.pk}/"),
+            person.api()("GET", f"/items/{new.pk}/thread"),
+        ]
+        return [b"secret_action" in reply.content for reply in replies]
+
+    assert (sees_it(cast.admin), sees_it(cast.reviewer)) == ([True, True], [False, False])

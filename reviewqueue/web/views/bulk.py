@@ -3,19 +3,25 @@
 import re
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
 from reviewqueue import bulk, reading
-from reviewqueue.access import Actor, Role
+from reviewqueue.access import Actor, Role, visible_inboxes
 from reviewqueue.errors import Forbidden, Invalid
+from reviewqueue.models import Decision, Item
 from reviewqueue.web import panes
 from reviewqueue.web.frame import framed
-from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.place import Place
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
 def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
     if actor.role == Role.AUDITOR:
         raise Forbidden("Auditors cannot decide anything.")
+    place = panes.frame_for(request, actor).place
+    if request.method == "GET" and "results" in request.GET:
+        return _results(request, actor, place)
     given = request.POST if request.method == "POST" else request.GET
     ticked = [re.fullmatch(r"([0-9]{1,18})(?::(\w+))?", each) for each in given.getlist("item")]
     versions = {int(match[1]): match[2] or "" for match in ticked if match}
@@ -25,17 +31,32 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
     if versions and verdict not in ("approve", "refuse"):
         raise Invalid("Choose whether to approve or refuse them.")
     approve = verdict == "approve"
-    context: dict[str, object] = {
-        "place": panes.frame_for(request, actor).place,
-        "verdict": verdict,
-    }
     if request.method == "POST":
         reason = given.get("reason", "").replace("\r\n", "\n").strip()
         entries = bulk.carry_out(actor, versions, approve=approve, reason=reason)
-        context["entries"] = entries
-        context["made"] = [entry.decision for entry in entries if entry.decision]
-        return framed(request, actor, "queue", "queue/bulk_results.html", context)
+        # Shown by a GET, because Back or reload on a POST would decide them all again.
+        request.session["bulk"] = [
+            [entry.item.pk, entry.decision.pk if entry.decision else None, entry.obstacle]
+            for entry in entries
+        ]
+        return go_to(request, f"{reverse('bulk')}?results=&{place.query}")
+    context: dict[str, object] = {"place": place, "verdict": verdict}
     entries = bulk.plan(actor, list(versions), approve=approve)
     context["ready"] = [(e, reading.as_shown(e.item)) for e in entries if not e.obstacle]
     context["left_out"] = [entry for entry in entries if entry.obstacle]
     return framed(request, actor, "queue", "queue/bulk.html", context)
+
+
+def _results(request: HttpRequest, actor: Actor, place: Place) -> HttpResponse:
+    stored = request.session.get("bulk", [])
+    visible = Item.objects.filter(inbox__in=visible_inboxes(actor))
+    items = visible.in_bulk([item_id for item_id, _, _ in stored])
+    decisions = Decision.objects.prefetch_related("chosen").in_bulk(
+        [row[1] for row in stored if row[1]]
+    )
+    rows = [
+        (items[pk], decisions.get(made), obstacle) for pk, made, obstacle in stored if pk in items
+    ]
+    standing = [each for each in decisions.values() if each.outcome != Decision.Outcome.NOT_SENT]
+    context: dict[str, object] = {"place": place, "rows": rows, "made": standing}
+    return framed(request, actor, "queue", "queue/bulk_results.html", context)

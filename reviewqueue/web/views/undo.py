@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from reviewqueue.access import Actor, Role
 from reviewqueue.delivery import recovery
-from reviewqueue.errors import Conflict, Forbidden, Refused
+from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Decision
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
@@ -51,6 +51,6 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _take_back(actor: Actor, decision: Decision) -> bool:
     try:
         recovery.take_back(actor, decision.item_id, decision.deliveries.latest("pk").pk)
-    except Refused:
+    except Conflict:
         return False
     return True
