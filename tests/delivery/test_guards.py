@@ -12,8 +12,8 @@ from django.db import DatabaseError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from reviewqueue import deciding
-from reviewqueue.delivery import errand, recovery
+from reviewqueue import deciding, leases
+from reviewqueue.delivery import recovery
 from reviewqueue.delivery.errand import Errand
 from reviewqueue.errors import Conflict
 from reviewqueue.leases import Lease
@@ -132,7 +132,7 @@ def test_a_worker_that_slept_checks_again_before_it_sends(scene, monkeypatch, du
     with monkeypatch.context() as patch:
         # As on a suspended machine, where only the wall clock moves.
         clocks = SimpleNamespace(monotonic=time.monotonic, time=lambda: time.time() + sum(slept))
-        patch.setattr(errand, "time", clocks)
+        patch.setattr(leases, "time", clocks)
         patch.setattr(Errand, during, sleep_through)
         scene.visit()
     assert (scene.delivery.state, scene.proxy.sends) == ("waiting", 0)

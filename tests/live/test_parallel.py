@@ -38,6 +38,9 @@ def test_a_sibling_answered_elsewhere_leaves_the_others_open(open_desk, graph):
     assert statuses(desk, thread) == ["superseded", "superseded", "delivered"]
 
 
+from tests.live.steps import stage
+
+
 def test_a_node_that_returns_nothing_is_not_asked_again(open_desk):
     desk = open_desk("silent_siblings")
     thread = desk.pause()
@@ -54,3 +57,17 @@ def test_a_sibling_answered_between_check_and_send_is_no_race(open_desk):
     answer(desk, items["B?"], "b")
     assert acted_on(desk, thread) == [("A?", "a"), ("B?", "b")]
     assert fresh(items["B?"]).status == "delivered"
+
+
+def test_an_older_server_gets_a_subgraph_s_answers_only_together(open_desk):
+    desk = open_desk("parallel_subgraph")
+    stage(desk, "_may_rerun_siblings", lambda real: True)
+    thread = desk.pause({"payloads": ["A?", "B?"]})
+    items = asking(desk, thread)
+
+    held = decide(desk, items["A?"], "a")
+    desk.visit()
+    assert "would run twice" in held.deliveries.get().cause
+    answer(desk, items["B?"], "b")
+
+    assert (acted_on(desk, thread), len(desk.agent.runs(thread))) == ([("A?", "a"), ("B?", "b")], 2)

@@ -1,11 +1,10 @@
 """Each way in which servers differ, staged. tests/servers shows them on the servers themselves."""
 
-from contextlib import nullcontext
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from reviewqueue.sources.base import Listed, Rejected, Run, SourceError, Unavailable
+from reviewqueue.sources.base import Listed, Rejected, Run, SourceError
 from tests.sources.calls import ID, resume
 from tests.sources.stub import reply
 
@@ -122,10 +121,7 @@ def test_an_old_server_gets_a_subgraph_s_answers_together(serve, connect, versio
     state = STATE | {"tasks": [{"name": "child", "state": STATE | {"tasks": [a, b]}}, c]}
     info = {"langgraph_py_version": version} if version else {}
     server = serve(thread_with([run(0, kwargs={})], state, **info))
-    source = connect(server.url)
-    with pytest.raises(Unavailable, match="run twice") if held else nullcontext():
-        source.resume(source.read("t1"), dict.fromkeys(ids), ["m1"], lambda: None)
-    assert [each.method for each in server.requests].count("POST") == (not held)
+    assert connect(server.url).read("t1").too_soon(ids) == (set(ids) if held else set())
 
 
 @pytest.mark.parametrize(
