@@ -145,6 +145,7 @@ def _summary(question: Question) -> str:
         line for line in prose[:2000].splitlines() if not line.lstrip().startswith(("|", "`", "!["))
     ]
     lead = headline(re.sub(r"(?m)^\s*(>|[-*]|\d+\.)\s+", "", "\n".join(lines)))
+    lead = re.sub(r"(?<![\w*])\*(\w[^*]*)\*(?!\w)", r"\1", lead)
     values = [value for part in question.parts for value in part.args.values()]
     for value in (question.details or {}).values():
         values += value.values() if isinstance(value, dict) else [value]

@@ -97,8 +97,8 @@ def _emails() -> list[Example]:
             """
             ## Replace two damaged espresso machines
 
-            > Two of the six machines on order **SO-48213** arrived with cracked boilers. We open
-            > our second café on Monday. Can you help?
+            > Two of the six machines on order **SO-48213** arrived with cracked boilers.
+            > We open our second café on Monday. Can you help?
 
             | Option | Arrives | Cost to us |
             |---|---|--:|

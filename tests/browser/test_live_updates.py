@@ -1,10 +1,13 @@
 import re
+from datetime import UTC, datetime
 
+import httpx
 import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
-from reviewqueue import deciding
+from reviewqueue import deciding, pulse
+from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
@@ -56,8 +59,6 @@ def test_an_outcome_appears_on_the_item_by_itself(open_desk, cast, visit):
 
 
 def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):
-    from reviewqueue import pulse
-
     first = visit(cast.reviewer)
     eventually(lambda: len(pulse._listeners) == 1)
     tabs = [first.context.new_page() for _ in range(9)]
@@ -74,8 +75,6 @@ def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):
 
 
 def test_streams_hold_no_database_connection(site, inbox, cast):
-    import httpx
-
     if connection.vendor != "postgresql":
         pytest.skip("Only PostgreSQL has a pool to run dry.")
     cookies = {name: morsel.value for name, morsel in cast.reviewer.client().cookies.items()}
@@ -136,3 +135,22 @@ def test_a_failed_post_leaves_the_form_as_it_was(make_item, cast, visit, browser
     expect(page.get_by_label("Your reply")).to_have_value("Keep me")
     # htmx logs each refusal.
     browser_problems[:] = [each for each in browser_problems if "Error Code 401" not in each]
+
+
+def test_filters_and_page_size_live_in_the_url_and_times_are_local(make_item, cast, visit):
+    items = [make_item(human_interrupt("refund" if n else "pay", {"n": n})) for n in range(12)]
+    Item.objects.update(asked_at=datetime(2026, 3, 1, 23, 30, tzinfo=UTC))
+    page = visit(cast.reviewer, timezone_id="Asia/Tokyo", locale="en-GB")
+
+    page.get_by_label("Filter and sort").click()
+    page.get_by_label("Action").fill("refund")
+    for label, value in (("Age", "1d"), ("Sort by", "newest"), ("Page size", "10")):
+        page.get_by_label(label, exact=True).select_option(value)
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".row-summary")).to_have_text([str(n) for n in range(11, 1, -1)])
+    page.get_by_role("link", name="Next page").click()
+    page.reload()
+    open_row(page, "refund")
+
+    expect(page).to_have_url(re.compile(f"/items/{items[1].pk}/.*action=refund"))
+    expect(page.locator(".item-meta time")).to_have_text("2 Mar 2026, 08:30")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.live.steps import acted_on, answer, asking, decide, fresh, just_before, statuses
+from tests.live.steps import acted_on, answer, asking, decide, fresh, just_before, stage, statuses
 
 THREE = {"payloads": ["A?", "B?", "C?"]}
 
@@ -36,9 +36,6 @@ def test_a_sibling_answered_elsewhere_leaves_the_others_open(open_desk, graph):
 
     assert acted_on(desk, thread) == [("A?", "a"), ("B?", "b"), ("C?", "c")]
     assert statuses(desk, thread) == ["superseded", "superseded", "delivered"]
-
-
-from tests.live.steps import stage
 
 
 def test_a_node_that_returns_nothing_is_not_asked_again(open_desk):
