@@ -65,6 +65,7 @@ def _inboxes(inbox: Any) -> None:
         flag("--member", metavar="NAME", action="append", default=[], help="add a reviewer")
         flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")
         flag("--reviewers-may-end", action=BooleanOptionalAction, help="let them end threads")
+        flag("--undo-seconds", metavar="N", type=_between(0, 60), help="hold browser decisions")
     edit.add_argument("--remove-member", metavar="NAME", action="append", default=[])
     listing = _command(inbox, "list", "list the inboxes", "inboxes:show_all")
     listing.add_argument("--json", action="store_true")

@@ -110,6 +110,7 @@ def _settings(options: Namespace) -> Settings:
         headers=_headers(options.headers_file) if options.headers_file else None,
         send_strings=options.send_strings,
         reviewers_may_end=options.reviewers_may_end,
+        undo_seconds=options.undo_seconds,
     )
 
 

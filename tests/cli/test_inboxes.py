@@ -45,3 +45,9 @@ def test_secrets_come_from_standard_input_and_a_file(cli, tmp_path, encoding):
 def test_a_refusal_leaves_no_inbox_behind(cli, flags, cause):
     assert cause in cli.refusal(*ADD, *flags)
     assert not Inbox.objects.exists()
+
+
+def test_the_time_to_undo_can_be_switched_off(cli, inbox):
+    cli.run("inbox", "edit", inbox.slug, "--undo-seconds", 0)
+    inbox.refresh_from_db()
+    assert inbox.undo_seconds == 0
