@@ -38,6 +38,20 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
   // Opening another item would cut off a decision that is on its way to the server.
   on("htmx:confirm", (event) => event.target.matches(".row") && $("form.htmx-request") && event.preventDefault());
 
+  // Moving on aborts requests all the time, and htmx would log each as an error.
+  on("htmx:beforeSend", ({ detail: { xhr } }) => {
+    const tidyUp = xhr.onabort;
+    xhr.onabort = () => {
+      const log = console.error;
+      console.error = () => {};
+      try {
+        tidyUp();
+      } finally {
+        console.error = log;
+      }
+    };
+  });
+
   for (const failure of ["htmx:sendError", "htmx:timeout"]) {
     on(failure, ({ detail: { elt } }) => {
       const message = inBackground(elt)

@@ -13,7 +13,6 @@
   document.addEventListener("htmx:beforeCleanupElement", ({ target }) => {
     const load = loads.get(target);
     if (!load || load.readyState === XMLHttpRequest.DONE) return;
-    load.onabort = null; // htmx would log it as an error.
     load.abort();
   });
 })();

@@ -258,3 +258,13 @@ def test_the_undo_button_names_its_own_decision(three, cast, visit):
 
     shows(page, "first")
     assert Decision.objects.get(outcome="not_sent").item == three[0]
+
+
+def test_moving_on_before_an_item_has_loaded_is_no_error(three, cast, visit):
+    page = visit(cast.reviewer, f"/items/{three[0].pk}/")
+    page.route(f"**/items/{three[1].pk}/*", lambda route: None)  # Never answered.
+
+    key(page, "j")
+    page.keyboard.press("j")
+
+    shows(page, "third")

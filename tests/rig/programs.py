@@ -10,6 +10,7 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 CHROMIUM_NAMES = (
+    "chromium-headless-shell",  # The same engine without a window, for a third less work.
     "chromium",
     "chromium-browser",
     "google-chrome",
