@@ -29,10 +29,10 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
     alertWith(detail.isError ? said : "", requestConfig.elt);
   });
 
-  // A preview or a draft belongs to the form that asked for it.
+  // A preview, a draft or a part's fields belong to the form that asked for it.
   on("htmx:beforeSwap", ({ detail }) => {
     const source = detail.requestConfig.elt;
-    if (!source.isConnected && source.matches("#restore, [data-background]")) detail.shouldSwap = false;
+    if (!source.isConnected && source.matches("#restore, .choices, [data-background]")) detail.shouldSwap = false;
   });
 
   // Opening another item would cut off a decision that is on its way to the server.

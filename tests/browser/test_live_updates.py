@@ -154,3 +154,20 @@ def test_filters_and_page_size_live_in_the_url_and_times_are_local(make_item, ca
 
     expect(page).to_have_url(re.compile(f"/items/{items[1].pk}/.*action=refund"))
     expect(page.locator(".item-meta time")).to_have_text("2 Mar 2026, 08:30")
+
+
+def test_a_late_reply_about_one_item_never_lands_in_another(make_item, cast, visit):
+    old, _ = (make_item(human_interrupt(n, {"to": f"{n}-payee"}) * 2) for n in ("old", "new"))
+    page = visit(cast.reviewer, f"/items/{old.pk}/")
+    held = []
+    page.route(f"**/items/{old.pk}/answer/*", lambda route: held.append(route))
+    page.get_by_role("radio", name="Ignore").first.check()
+    eventually(lambda: page.title() and held)
+    page.locator(".row", has_text="new").click()
+    expect(page.locator("#item-title")).to_contain_text("new")
+
+    with page.expect_event("requestfinished", lambda request: "/answer/" in request.url):
+        held[0].continue_()
+    key(page, "x")
+
+    expect(page.locator("#p0-values")).to_contain_text("new-payee")
