@@ -1,7 +1,6 @@
 """One verdict on several items. Each is still its own decision, made through `decide`."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 from reviewqueue import access, deciding, reading, shortcuts
 from reviewqueue.access import Actor
@@ -42,8 +41,7 @@ def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: 
             if versions[item.pk] != item.version:
                 raise deciding.FormChanged
             answers = _answers(actor, item, question, approve, reason)
-            hold = timedelta(seconds=item.inbox.undo_seconds)
-            decision = deciding.decide(actor, item.pk, answers, item.version, hold)
+            decision = deciding.decide(actor, item.pk, answers, item.version, item.inbox.undo_time)
             entries.append(Entry(item, question, decision=decision))
         except (Refused, InvalidAnswer) as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))

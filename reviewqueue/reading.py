@@ -86,9 +86,8 @@ def shown(item: Item) -> Question:
     return question_from_json(json.loads(item.content.question))
 
 
-def as_shown(item: Item) -> dict[str, object]:
+def as_shown(item: Item, question: Question) -> dict[str, object]:
     """For templates/item/read_only.html."""
-    question = shown(item)
     description, *of_parts = map(mark_safe, json.loads(item.content.rendered))
     return {"description": description, "parts": list(zip(question.parts, of_parts, strict=True))}
 

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -42,6 +44,10 @@ class Inbox(models.Model):
                 condition=Q(undo_seconds__lte=LONGEST_UNDO_SECONDS), name="undo_is_short"
             ),
         ]
+
+    @property
+    def undo_time(self) -> timedelta:
+        return timedelta(seconds=self.undo_seconds)
 
 
 class Membership(models.Model):

@@ -5,7 +5,7 @@ import ssl
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -101,20 +101,35 @@ class _Transport(httpx.BaseTransport):
         _deadline.set(time.monotonic() + MAX_REPLY_SECONDS)
         timeouts = {"pool": MAX_REPLY_SECONDS, "connect": CONNECT_SECONDS}
         body = bytearray()
-        with self._pool.stream(
+        with self._open(request, trace, timeouts) as reply:
+            for chunk in reply.iter_stream():
+                self._take(body, chunk)
+        return self._whole(reply, body)
+
+    def _open(
+        self, request: httpx.Request, trace: Any, timeouts: dict[str, float]
+    ) -> AbstractContextManager[httpcore.Response]:
+        return self._pool.stream(
             request.method,
             str(request.url),
             headers=request.headers.raw,
             content=request.read() or None,
             extensions={"trace": trace, "timeout": timeouts},
-        ) as reply:
-            for chunk in reply.iter_stream():
-                body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise TooLarge("The deployment's reply was larger than 64 MB.")
+        )
+
+    @staticmethod
+    def _take(body: bytearray, chunk: bytes) -> None:
+        body.extend(chunk)
+        if len(body) > MAX_REPLY_BYTES:
+            raise TooLarge("The deployment's reply was larger than 64 MB.")
+
+    @staticmethod
+    def _whole(reply: httpcore.Response, body: bytearray, **extensions: bool) -> httpx.Response:
         # Nothing is decompressed, so the size limit is a limit on memory too.
         headers = [pair for pair in reply.headers if pair[0].lower() != b"content-encoding"]
-        return httpx.Response(reply.status, headers=headers, content=bytes(body))
+        return httpx.Response(
+            reply.status, headers=headers, content=bytes(body), extensions=extensions
+        )
 
 
 class _CheckedNetwork(httpcore.SyncBackend):

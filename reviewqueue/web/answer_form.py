@@ -234,6 +234,11 @@ class AnswerForm:
         return not (self.single and self.single.drawn and _is_boolean(self.single.drawn))
 
     @property
+    def shows_exact_value(self) -> bool:
+        drawn = self.single.drawn if self.single else None
+        return bool(drawn and drawn.asks == Asks.VALUE and self.shows_fields)
+
+    @property
     def can_cancel(self) -> bool:
         return bool(self.single and self.single.drawn != self.single.default)
 

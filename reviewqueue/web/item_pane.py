@@ -29,9 +29,9 @@ class ItemPane:
     def __post_init__(self) -> None:
         item = self.item
         self.question = reading.shown(item)
-        self.description, *descriptions = json.loads(item.content.rendered)
+        self.description, *self._descriptions = json.loads(item.content.rendered)
         self.shortcuts = not shortcuts.why_not(item)
-        self.form = AnswerForm(self.question, descriptions, self.posted)
+        self.form = self.new_form()
         self.may_decide = access.may_decide(self.actor, item.inbox)
         self.answerable = bool(
             self.may_decide
@@ -54,6 +54,9 @@ class ItemPane:
         self.may_ask_again = (
             jammed and self.may_decide and (self.actor.is_admin or not self.repeats)
         )
+
+    def new_form(self) -> AnswerForm:
+        return AnswerForm(self.question, self._descriptions, self.posted)
 
     @cached_property
     def team(self) -> TeamPane:

@@ -33,20 +33,12 @@ class ImpatientTransport(transport._Transport):
         transport._deadline.set(time.monotonic() + self._seconds)
         timeouts = dict.fromkeys(("pool", "connect"), min(self._seconds, transport.CONNECT_SECONDS))
         body, ended = bytearray(), False
-        with self._pool.stream(
-            request.method,
-            str(request.url),
-            headers=request.headers.raw,
-            content=request.read() or None,
-            extensions={"trace": trace, "timeout": timeouts},
-        ) as reply:
+        with self._open(request, trace, timeouts) as reply:
             if listen:
                 transport._deadline.set(time.monotonic() + listen)
             try:
                 for chunk in reply.iter_stream():
-                    body += chunk
-                    if len(body) > transport.MAX_REPLY_BYTES:
-                        raise TooLarge("The deployment's reply was larger than 64 MB.")
+                    self._take(body, chunk)
                     if listen and len(body) > MAX_LISTEN_BYTES:
                         break
                 else:
@@ -54,7 +46,4 @@ class ImpatientTransport(transport._Transport):
             except httpcore.ReadTimeout:
                 if not listen:
                     raise
-        headers = [pair for pair in reply.headers if pair[0].lower() != b"content-encoding"]
-        return httpx.Response(
-            reply.status, headers=headers, content=bytes(body), extensions={"ended": ended}
-        )
+        return self._whole(reply, body, ended=ended)

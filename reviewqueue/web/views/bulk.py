@@ -42,7 +42,9 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
         return go_to(request, f"{reverse('bulk')}?results=&{place.query}")
     context: dict[str, object] = {"place": place, "verdict": verdict}
     entries = bulk.plan(actor, list(versions), approve=approve)
-    context["ready"] = [(e, reading.as_shown(e.item)) for e in entries if not e.obstacle]
+    context["ready"] = [
+        (e, reading.as_shown(e.item, e.question)) for e in entries if not e.obstacle
+    ]
     context["left_out"] = [entry for entry in entries if entry.obstacle]
     return framed(request, actor, "queue", "queue/bulk.html", context)
 

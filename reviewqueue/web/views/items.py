@@ -46,7 +46,6 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """Decides when a sending button was pressed, and otherwise draws the form again."""
     found = access.find_item(actor, item_id)
     version = request.POST.get("version", "")
-    pane = None
     try:
         deciding.require_answerable(actor, found)
         if version != found.version:
@@ -57,13 +56,11 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
                 pane.exact = _exact(pane)
             return _show(request, pane)
         if (answers := pane.form.answers()) is not None:
-            decision = deciding.decide(actor, item_id, answers, version, _hold(found))
+            decision = deciding.decide(actor, item_id, answers, version, found.inbox.undo_time)
             return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
     except InvalidAnswer as invalid:
-        if pane is None:
-            raise
         pane.form.add_problems(invalid.problems)
     pane.refusal = "Nothing was sent. See the message beside the field."
     return _show(request, pane, 422)
@@ -104,7 +101,7 @@ def _confirmed(
     refusal = ""
     if request.method == "POST":
         try:
-            hold = _hold(access.find_item(actor, item_id))
+            hold = access.find_item(actor, item_id).inbox.undo_time
             decision = act(actor, item_id, request.POST.get("version", ""), hold)
             return _move_on(request, actor, decision)
         except Conflict as conflict:
@@ -115,9 +112,11 @@ def _confirmed(
     return _show(request, pane, 409 if refusal else 200)
 
 
-def _exact(pane: ItemPane) -> dict[str, object]:
+def _exact(pane: ItemPane) -> dict[str, object] | None:
+    if not pane.form.shows_exact_value:
+        return None
     # On a copy, because an answer that is still being typed should not be told off.
-    trial = ItemPane(pane.actor, pane.item, pane.posted).form
+    trial = pane.new_form()
     if (answers := trial.answers()) is None:
         return {"problem": "nothing yet: the answer is not complete"}
     try:
@@ -143,14 +142,10 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
 
 def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResponse:
     chosen = ", ".join(each.label for each in decision.chosen.all())
-    held = _hold(decision.item)
+    held = decision.item.inbox.undo_time
     summary = visible(f"{chosen}: {decision.item.title}"[:120])
     messages.success(request, summary, extra_tags=str(decision.pk) if held else "")
     return panes.move_on(panes.frame_for(request, actor), decision.item)
-
-
-def _hold(item: Item) -> timedelta:
-    return timedelta(seconds=item.inbox.undo_seconds)
 
 
 def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:
