@@ -40,7 +40,8 @@ def move(item: Item, status: Item.Status, note: str = "") -> None:
         raise ValueError(f"An item cannot go from {item.status} to {status}.")
     now = timezone.now()
     rows = Item.objects.filter(pk=item.pk, status=item.status)
-    if not rows.update(status=status, note=note, changed_at=now):
+    closed_at = None if status == Status.OPEN else item.closed_at or now
+    if not rows.update(status=status, note=note, changed_at=now, closed_at=closed_at):
         raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
-    item.status, item.note, item.changed_at = status, note, now
+    item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
     touch_thread(item.thread_id)

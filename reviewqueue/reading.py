@@ -11,6 +11,7 @@ from django.utils.safestring import mark_safe
 
 from reviewqueue import jsontext, lifecycle, questions, search
 from reviewqueue.display import render_markdown, render_text
+from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, ItemContent
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Asked, Question, Reading
@@ -30,13 +31,15 @@ class Prepared:
     content_fields: dict[str, str]
     entry: search.Entry
 
-    def save(self, item: Item) -> None:
+    def save(self, item: Item, metadata: JsonObject | None = None) -> None:
         for name, value in self.item_fields.items():
             setattr(item, name, value)
         item.changed_at = timezone.now()
         is_new = item.pk is None
+        kept = jsontext.dump(metadata or {}) if is_new else item.content.metadata
         item.save()
-        ItemContent(item=item, **self.content_fields).save(force_insert=is_new)
+        item.content = ItemContent(item=item, metadata=kept, **self.content_fields)
+        item.content.save(force_insert=is_new)
         self.entry.save(item, is_new=is_new)
 
 

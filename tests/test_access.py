@@ -1,4 +1,4 @@
-"""Who may use each route. A route or a method that is not in the table fails these tests."""
+"""Holds the routes to tests/routes. A route or a method that has no row there fails."""
 
 import re
 import socket
@@ -19,117 +19,10 @@ from reviewqueue.inboxes import credentials, rules
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox
+from tests.routes import ROUTES, things
+from tests.routes.reviewing import RULE
+from tests.routes.roles import ANYONE
 
-ADMINS = {"admin"}
-AUDITORS = ADMINS | {"auditor"}
-DECIDERS = ADMINS | {"reviewer"}
-READERS = AUDITORS | DECIDERS
-SIGNED_IN = READERS | {"outsider"}
-ANYONE = SIGNED_IN | {"nobody"}
-NO_ONE = set()
-
-RULE = {"name": "Never", "when": "false", "choices": [{"id": "go", "reply": "true"}]}
-ACCEPT = {"answers": [{"choice": "accept"}]}
-
-# Method and route: who is let in and, where one is needed to get that far, a body to send.
-ROUTES = {
-    "GET /": SIGNED_IN,
-    "GET /refresh/": SIGNED_IN,
-    "GET /stream/": SIGNED_IN,
-    "POST /views/": SIGNED_IN,
-    "GET /bulk/": SIGNED_IN - {"auditor"},
-    "POST /bulk/": SIGNED_IN - {"auditor"},
-    "POST /undo/": SIGNED_IN - {"auditor"},
-    "GET /send-again/": SIGNED_IN - {"auditor"},
-    "POST /send-again/": SIGNED_IN - {"auditor"},
-    "GET /items/{item_id}/": READERS,
-    "GET /items/{item_id}/payload/": READERS,
-    "POST /items/{item_id}/answer/": DECIDERS,
-    "POST /items/{item_id}/preview/": DECIDERS,
-    "GET /items/{item_id}/end/": DECIDERS,
-    "POST /items/{item_id}/end/": DECIDERS,
-    "GET /items/{item_id}/ask-again/": DECIDERS,
-    "POST /items/{item_id}/ask-again/": DECIDERS,
-    "POST /items/{item_id}/remedy/": (DECIDERS, {"remedy": "take_back", "delivery": 1}),
-    "POST /items/{item_id}/handle/": DECIDERS,
-    "GET /items/{item_id}/teach/": ADMINS,
-    "POST /items/{item_id}/teach/": ADMINS,
-    "GET /history/": SIGNED_IN,
-    "GET /history/{decision_id}/": READERS,
-    "GET /history/events/": AUDITORS,
-    "GET /history/events/{sequence}/": AUDITORS,
-    "GET /inboxes/": AUDITORS,
-    "GET /inboxes/import/": ADMINS,
-    "POST /inboxes/import/": ADMINS,
-    "GET /inboxes/new/": ADMINS,
-    "POST /inboxes/new/": (ADMINS, {"name": "New", "url": "https://new.invalid"}),
-    "GET /inboxes/{slug}/": ADMINS,
-    "POST /inboxes/{slug}/": (ADMINS, {"name": "New", "url": "https://new.invalid"}),
-    "POST /inboxes/{slug}/pause/": (ADMINS, {"paused": "yes"}),
-    "GET /inboxes/{slug}/remove/": ADMINS,
-    "POST /inboxes/{slug}/remove/": ADMINS,
-    "GET /inboxes/{slug}/threads/": READERS,
-    "GET /inboxes/{slug}/threads/{key}/": READERS,
-    "GET /inboxes/{slug}/threads/{key}/studio/": READERS,
-    "GET /inboxes/{slug}/threads/{key}/state.json": READERS,
-    "GET /inboxes/{slug}/threads/{key}/conversation/": READERS,
-    "GET /inboxes/{slug}/threads/{key}/state/": READERS,
-    "GET /inboxes/{slug}/threads/{key}/run/": READERS,
-    "GET /inboxes/{slug}/threads/{key}/stop/": DECIDERS,
-    "POST /inboxes/{slug}/threads/{key}/stop/": DECIDERS,
-    "GET /inboxes/{slug}/threads/{key}/resume/": ADMINS,
-    "POST /inboxes/{slug}/threads/{key}/resume/": ADMINS,
-    "GET /inboxes/{slug}/threads/{key}/rewind/": ADMINS,
-    "POST /inboxes/{slug}/threads/{key}/rewind/": ADMINS,
-    "GET /inboxes/{slug}/threads/{key}/start/": ADMINS,
-    "POST /inboxes/{slug}/threads/{key}/start/": ADMINS,
-    "GET /inboxes/{slug}/threads/{key}/delete/": ADMINS,
-    "POST /inboxes/{slug}/threads/{key}/delete/": ADMINS,
-    "GET /inboxes/{slug}/threads/new/run/start/": ADMINS,
-    "POST /inboxes/{slug}/threads/new/run/start/": ADMINS,
-    "GET /inboxes/{slug}/rules/": AUDITORS,
-    "GET /inboxes/{slug}/rules/export/": AUDITORS,
-    "POST /inboxes/{slug}/rules/import/": ADMINS,
-    "GET /inboxes/{slug}/rules/{rule_id}/": ADMINS,
-    "POST /inboxes/{slug}/rules/{rule_id}/": ADMINS,
-    "POST /inboxes/{slug}/rules/{rule_id}/remove/": ADMINS,
-    "POST /hooks/{inbox_id}/{secret}": ANYONE,
-    "GET /login/": ANYONE,
-    "POST /login/": ANYONE,
-    "POST /logout/": ANYONE,
-    "GET /welcome/{secret}/": ANYONE,
-    "POST /welcome/{secret}/": ANYONE,
-    "GET /users/": AUDITORS,
-    "POST /users/": (ADMINS, {"username": "reviewer-3", "role": "admin"}),
-    "GET /users/{username}/": ADMINS,
-    "POST /users/{username}/": (ADMINS, {"role": "admin"}),
-    "GET /account/": SIGNED_IN,
-    "POST /account/password/": SIGNED_IN,
-    "POST /account/tokens/": SIGNED_IN,
-    "POST /account/tokens/{token_id}/revoke/": {"reviewer"},  # Whose token it is.
-    "GET /api/v1/": NO_ONE,
-    "GET /api/v1/docs": ANYONE,
-    "GET /api/v1/openapi.json": ANYONE,
-    "GET /api/v1/items": SIGNED_IN,
-    "GET /api/v1/items/{item_id}": READERS,
-    "POST /api/v1/items/{item_id}/decision": (DECIDERS, ACCEPT),
-    "GET /api/v1/items/{item_id}/thread": READERS,
-    "POST /api/v1/items/{item_id}/end-thread": DECIDERS,
-    "POST /api/v1/items/{item_id}/ask-again": DECIDERS,
-    "POST /api/v1/items/{item_id}/remedy": (DECIDERS, {"remedy": "take_back", "delivery": 1}),
-    "GET /api/v1/inboxes": SIGNED_IN,
-    "POST /api/v1/inboxes": (ADMINS, {"slug": "other", "url": "https://new.invalid"}),
-    "GET /api/v1/inboxes/{slug}": READERS,
-    "PATCH /api/v1/inboxes/{slug}": (ADMINS, {"name": "New"}),
-    "DELETE /api/v1/inboxes/{slug}": ADMINS,
-    "POST /api/v1/inboxes/{slug}/check": ADMINS,
-    "PUT /api/v1/inboxes/{slug}/members/{username}": (ADMINS, {"role": "reviewer"}),
-    "DELETE /api/v1/inboxes/{slug}/members/{username}": ADMINS,
-    "GET /api/v1/inboxes/{slug}/rules": AUDITORS,
-    "POST /api/v1/inboxes/{slug}/rules": (ADMINS, RULE | {"name": "Another"}),
-    "DELETE /api/v1/inboxes/{slug}/rules/{rule_id}": ADMINS,
-    "GET /api/v1/audit": AUDITORS,
-}
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 # These carry their own secret and use no cookie.
 WITHOUT_CSRF = ("/api/", "/hooks/")
@@ -165,7 +58,7 @@ def address(cast, inbox, make_item):
     decision = deciding.decide(cast.reviewer.actor, make_item().pk, [Answer("accept")], None)
     tokens.create_token(OPERATOR, cast.reviewer.user)
     link = tokens.create_link(Link.Purpose.SET_PASSWORD, cast.colleague.user)
-    things = {
+    names = things(inbox, item) | {
         "item_id": item.pk,
         "decision_id": decision.pk,
         "sequence": 1,
@@ -177,7 +70,7 @@ def address(cast, inbox, make_item):
         "secret": credentials.unseal(inbox.sealed_hook_secret),
         "key": item.thread.key,
     }
-    return lambda route: link if route.startswith("/welcome/") else route.format(**things)
+    return lambda route: link if route.startswith("/welcome/") else route.format(**names)
 
 
 class Visitor:

@@ -13,7 +13,7 @@ from ninja.security import HttpBearer
 
 from reviewqueue import jsontext
 from reviewqueue.access import Actor
-from reviewqueue.api import audit, inboxes, items
+from reviewqueue.api import ag_ui, audit, inboxes, items, policies, privacy, pushing, workflow
 from reviewqueue.api.reference import Reference
 from reviewqueue.errors import Refused
 from reviewqueue.questions.model import InvalidAnswer
@@ -39,8 +39,8 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         docs=Reference(),
         docs_decorator=lambda view: csrf_exempt(require_safe(view)),
     )
-    for router in (items.router, inboxes.router, audit.router):
-        api.add_router("", router)
+    for area in (items, pushing, ag_ui, inboxes, policies, workflow, privacy, audit):
+        api.add_router("", area.router)
     for kind in (Refused, InvalidAnswer, ValidationError, AuthenticationError, HttpError):
         api.add_exception_handler(kind, _explain)
     return api

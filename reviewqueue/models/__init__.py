@@ -1,7 +1,9 @@
+from reviewqueue.models import notifications, privacy, pushing, workflow
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Thread
+from reviewqueue.models.policies import Group, Oversight, Policy
 from reviewqueue.models.triage import Handling, NamedAction, Presence, SavedView, Words
 from reviewqueue.models.workers import Heartbeat, Leased
 
@@ -12,6 +14,7 @@ __all__ = [
     "Content",
     "Decision",
     "Delivery",
+    "Group",
     "Handling",
     "Heartbeat",
     "Hint",
@@ -22,10 +25,16 @@ __all__ = [
     "Membership",
     "NamedAction",
     "OldId",
+    "Oversight",
+    "Policy",
     "Presence",
     "Rule",
     "SavedView",
     "Sync",
     "Thread",
     "Words",
+    "notifications",
+    "privacy",
+    "pushing",
+    "workflow",
 ]

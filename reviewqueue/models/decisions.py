@@ -17,11 +17,20 @@ class Decision(models.Model):
         ASK_AGAIN = "ask_again"
 
     class Outcome(models.TextChoices):
+        COLLECTING = "collecting", "Waiting for other approvals"
         PENDING = "pending", "On its way"
         DELIVERED = "delivered"
         NOT_SENT = "not_sent", "Not sent"
         FAILED = "failed"
         UNKNOWN = "unknown"
+
+    class Verdict(models.TextChoices):
+        """All its answers in a word."""
+
+        ACCEPTED = "accepted"  # Every part, unchanged.
+        EDITED = "edited"  # Every part, and some with changed arguments.
+        REFUSED = "refused"  # Every part.
+        OTHER = "other"
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="decisions")
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="decisions")
@@ -36,6 +45,11 @@ class Decision(models.Model):
     outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.PENDING)
     unread_outcome = models.BooleanField(default=False)  # Bad news that its author has not seen.
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    firm_at = models.DateTimeField(default=timezone.now)  # When its time to undo is over.
+    version = models.CharField(max_length=64, blank=True)  # Of the form that it answered.
+    # For an earlier approval: the last one, whose delivery carries both and whose outcome it has.
+    completed_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="completes")
+    verdict = models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER)
 
     class Meta:
         indexes = [

@@ -47,6 +47,8 @@ class Item(models.Model):
     priority = models.SmallIntegerField(default=0)
     asked_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
+    closed_at = models.DateTimeField(null=True)  # When it last stopped being open.
+    erased_at = models.DateTimeField(null=True)
 
     fingerprint = models.CharField(max_length=64)
     # Its generation: the newest run after which it is known to be still the same question.
@@ -91,6 +93,7 @@ class ItemContent(models.Model):
     node = models.CharField(max_length=200, blank=True)
     payload = models.TextField()
     response_schema = models.TextField(default="null")
+    metadata = models.TextField(default="{}")  # The run's and the thread's short, plain values.
     question = models.TextField()
     rendered = models.TextField()  # The descriptions as HTML: the question's, then each part's.
 

@@ -11,6 +11,7 @@ class Handling(models.Model):
     assignee = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+    group = models.ForeignKey("reviewqueue.Group", models.SET_NULL, null=True, related_name="+")
     claimer = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )

@@ -124,6 +124,7 @@ class Snapshot:
     ended_by_hand: bool = False
     copied: bool = False
     together: tuple[frozenset[str], ...] = ()  # Interrupt ids to answer in one run, or not at all.
+    metadata: JsonObject = field(default_factory=dict)  # Short, plain values: no secrets.
     # What the next run must be given again. It can hold secrets, so it is never stored.
     inherited: JsonObject = field(default_factory=dict, repr=False)
 

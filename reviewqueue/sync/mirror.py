@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from reviewqueue import jsontext, lifecycle, reading, repeats
+from reviewqueue import arrival, jsontext, lifecycle, reading, repeats
 from reviewqueue.database import release_connection
 from reviewqueue.models import Delivery, Item, Thread
 from reviewqueue.sources.base import Pending, Snapshot
@@ -125,7 +125,8 @@ def _add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading
     item.repeated = repeats.is_repeat(
         item, prepared.content_fields["payload"]
     ) or rewinds.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
-    prepared.save(item)
+    prepared.save(item, metadata=snapshot.metadata)
+    arrival.welcome(item)
 
 
 def _why_jammed(snapshot: Snapshot, pending: Pending) -> str:

@@ -3,7 +3,6 @@ from django.urls import include, path, register_converter
 from reviewqueue.web.views import (
     bulk,
     handling,
-    history,
     hooks,
     importing,
     inboxes,
@@ -30,6 +29,19 @@ class RowId:
 
 register_converter(RowId, "id")
 
+# These list their own routes.
+_AREAS = (
+    "ag_ui",
+    "groups",
+    "history",
+    "insights",
+    "notifications",
+    "policies",
+    "privacy",
+    "pushing",
+    "workflow",
+)
+
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("refresh/", queue.refresh, name="refresh"),
@@ -47,10 +59,6 @@ urlpatterns = [
     path("items/<id:item_id>/handle/", handling.handle, name="handle"),
     path("items/<id:item_id>/remedy/", remedies.apply, name="remedy"),
     path("items/<id:item_id>/teach/", rules.teach, name="teach"),
-    path("history/", history.decisions, name="history"),
-    path("history/<id:decision_id>/", history.decision, name="decision"),
-    path("history/events/", history.events, name="events"),
-    path("history/events/<id:sequence>/", history.event, name="event"),
     path("inboxes/", inboxes.index, name="inboxes"),
     path("inboxes/import/", importing.import_inboxes, name="import_inboxes"),
     path("inboxes/new/", inboxes.edit, name="add_inbox"),
@@ -63,5 +71,6 @@ urlpatterns = [
     path("inboxes/<slug:slug>/rules/import/", rules.import_all, name="import_rules"),
     path("inboxes/<slug:slug>/rules/<id:rule_id>/", rules.edit, name="edit_rule"),
     path("inboxes/<slug:slug>/rules/<id:rule_id>/remove/", rules.remove, name="remove_rule"),
+    *(path("", include(f"reviewqueue.web.views.{area}")) for area in _AREAS),
     path("hooks/<id:inbox_id>/<str:secret>", hooks.hook, name="hook"),
 ]

@@ -18,6 +18,7 @@ from reviewqueue import leases
 from reviewqueue.database import is_postgresql, release_connection, work_arrived
 from reviewqueue.models import Heartbeat
 from reviewqueue.worker import jobs
+from reviewqueue.worker.chores import CHORES, Chore
 from reviewqueue.worker.jobs import Connections, Job
 from reviewqueue.worker.notices import listen
 
@@ -35,6 +36,10 @@ class Worker:
         self._connections = Connections()
         self._running: dict[Job, threading.Thread] = {}
         self._beaten_at = float("-inf")
+        # A thread each, so that a mail server that hangs holds up no deadline.
+        self._chores = [
+            threading.Thread(target=self._keep_doing, args=[chore], daemon=True) for chore in CHORES
+        ]
 
     def stop(self) -> None:
         self._stopping.set()
@@ -42,6 +47,8 @@ class Worker:
     def run(self) -> None:
         if is_postgresql():
             threading.Thread(target=listen, args=[self._stopping], daemon=True).start()
+        for thread in self._chores:
+            thread.start()
         database_away = False
         while not self._stopping.is_set():
             work_arrived.clear()
@@ -103,6 +110,11 @@ class Worker:
             connection.close()
             work_arrived.set()
 
+    def _keep_doing(self, chore: Chore) -> None:
+        while not self._stopping.is_set():
+            chore.run()
+            self._stopping.wait(chore.pause_seconds)
+
     def _drain(self) -> None:
         """Lets requests under way finish. Giving up a lease stops its job at its next write."""
         deadline = time.monotonic() + DRAIN_SECONDS
@@ -112,6 +124,6 @@ class Worker:
                     thread.join(max(0, deadline - time.monotonic()))
                 job.lease.release()
             Heartbeat.objects.filter(worker=self.name).delete()
-        for thread in self._running.values():
+        for thread in (*self._running.values(), *self._chores):
             thread.join(max(0, deadline - time.monotonic()))
         connection.close()

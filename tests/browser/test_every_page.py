@@ -16,7 +16,8 @@ from reviewqueue.models import Decision
 from reviewqueue.triage import handling
 from tests.rig.cast import human_interrupt
 from tests.rig.site import press, settled
-from tests.test_access import ROUTES, RULE
+from tests.routes import ROUTES, things
+from tests.routes.reviewing import RULE
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}, "color_scheme": "light"}
 PHONE = {"viewport": {"width": 390, "height": 844}, "color_scheme": "dark"}
@@ -61,7 +62,7 @@ def test_every_route_that_is_a_page(inspector, open_desk, cast):
     desk.deliver()
     item = desk.item(thread)
     handling.comment(cast.reviewer.actor, item.pk, "Checked with finance")
-    names = {
+    names = things(desk.inbox, item) | {
         "item_id": item.pk,
         "decision_id": Decision.objects.get().pk,
         "sequence": 1,

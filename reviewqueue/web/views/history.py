@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
+from django.urls import path
 
 from reviewqueue.access import Actor, visible_inboxes
 from reviewqueue.audit.wording import Told
@@ -146,3 +147,11 @@ def _visible(actor: Actor) -> QuerySet[Decision]:
 
 def _at(day: date, moment: time) -> datetime:
     return datetime.combine(day, moment, UTC)
+
+
+urlpatterns = [
+    path("history/", decisions, name="history"),
+    path("history/<id:decision_id>/", decision, name="decision"),
+    path("history/events/", events, name="events"),
+    path("history/events/<id:sequence>/", event, name="event"),
+]

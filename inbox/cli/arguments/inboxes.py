@@ -1,0 +1,41 @@
+from argparse import BooleanOptionalAction
+from typing import Any
+
+from inbox.cli.arguments.building import add_command, add_group, between
+
+
+def declare(commands: Any) -> None:
+    inbox = add_group(commands, "inbox", "register deployments")
+    add = add_command(inbox, "add", "register an inbox", "inboxes:add", "slug")
+    edit = add_command(inbox, "edit", "change an inbox", "inboxes:edit", "slug")
+    for command in (add, edit):
+        flag = command.add_argument
+        flag("--url", required=command is add, help="the deployment's URL, or a Studio link")
+        flag("--graph", metavar="ID", help="a graph or assistant; default: every graph")
+        flag("--name", help="default: the slug")
+        # Secrets come by standard input or a file, since other users can see a command's flags.
+        flag("--api-key-stdin", action="store_true", help="read the API key from standard input")
+        flag("--headers-file", metavar="FILE", help="extra headers, a 'Name: value' on each line")
+        flag("--member", metavar="NAME", action="append", default=[], help="add a reviewer")
+        flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")
+        flag("--reviewers-may-end", action=BooleanOptionalAction, help="let them end threads")
+        flag("--undo-seconds", metavar="N", type=between(0, 60), help="hold browser decisions")
+    edit.add_argument("--remove-member", metavar="NAME", action="append", default=[])
+    listing = add_command(inbox, "list", "list the inboxes", "inboxes:show_all")
+    listing.add_argument("--json", action="store_true")
+    check = add_command(inbox, "check", "try the connection, and list its graphs", "inboxes:check")
+    check.add_argument("slug", metavar="SLUG", nargs="?", help="default: every inbox")
+    moving = add_command(
+        inbox, "import", "add Agent Inbox's saved inboxes", "importing:import_inboxes", "file"
+    )
+    moving.add_argument(
+        "--key-for",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="give the API key to the saved inbox with this name or id, or to 'all'",
+    )
+    moving.add_argument("--api-key-stdin", action="store_true", help="default: the file's key")
+    add_command(inbox, "pause", "stop fetching and sending", "inboxes:pause", "slug")
+    add_command(inbox, "resume", "start fetching and sending again", "inboxes:resume", "slug")
+    add_command(inbox, "remove", "remove an inbox and keep its history", "inboxes:remove", "slug")

@@ -1,0 +1,1 @@
+"""For agents that push their questions to an inbox."""

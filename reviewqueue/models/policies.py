@@ -1,0 +1,63 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+
+from reviewqueue.models.inboxes import Inbox
+
+
+class Group(models.Model):
+    """People whom a policy can name together. Being in one gives no right to an inbox."""
+
+    name = models.CharField(max_length=60)
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="review_groups")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="one_group_per_name")]
+
+
+class Policy(models.Model):
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="policies")
+    name = models.CharField(max_length=100)
+    version = models.PositiveIntegerField(default=1)  # Moves with every change.
+    definition = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["inbox", "name"], name="one_policy_per_name")
+        ]
+
+
+class Oversight(models.Model):
+    """What policies have set in motion for an item. One that none has matched has no row."""
+
+    class Automatic(models.TextChoices):
+        DUE = "due"
+        DONE = "done"
+        DRY_RUN = "dry_run"  # It would have been decided.
+        SPOT_CHECK = "spot_check"  # It was held back for a person.
+
+    item = models.OneToOneField(
+        "reviewqueue.Item", models.CASCADE, primary_key=True, related_name="oversight"
+    )
+    routed = models.BooleanField(default=False)  # After that, its assignment is people's affair.
+    # Copies of the count, for the queue to show.
+    approvals_needed = models.PositiveSmallIntegerField(default=0)
+    approvals_given = models.PositiveSmallIntegerField(default=0)
+
+    timed_from = models.DateTimeField(null=True)  # When a deadline first applied.
+    due_at = models.DateTimeField(null=True)
+    missed_at = models.DateTimeField(null=True, db_index=True)
+    default_tried = models.BooleanField(default=False)
+
+    automatic = models.CharField(max_length=16, choices=Automatic, blank=True)
+    automatic_policy = models.ForeignKey(Policy, models.SET_NULL, null=True, related_name="+")
+
+    wake_at = models.DateTimeField(null=True)  # When a worker has something to do for it.
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="item_timer")
+        ]

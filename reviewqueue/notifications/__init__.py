@@ -1,0 +1,1 @@
+"""Tells people about items, by mail, chat and webhook."""

@@ -1,0 +1,1 @@
+"""Who must answer an item, how many, by when, or that nobody needs to."""

@@ -1,0 +1,64 @@
+"""Whether a policy applies to a question."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.policies.model import Terms
+from reviewqueue.questions.form import see
+from reviewqueue.questions.model import Answer, Asked, Part, Question
+from reviewqueue.questions.rules import expression
+
+
+@dataclass(frozen=True)
+class Match:
+    parts: int  # How many parts it surely matches.
+    doubt: str  # Why it cannot be worked out for some part.
+    covers_all: bool  # It surely matches every part.
+
+    @property
+    def applies(self) -> bool:
+        """In doubt its demands hold, though it decides nothing."""
+        return bool(self.parts or self.doubt)
+
+
+def match(terms: Terms, asked: Asked, question: Question, answers: Sequence[Answer] = ()) -> Match:
+    """On real values, never masks. With answers, edited arguments are tried as well."""
+    payload = see(asked).payload
+    context: JsonObject = {"payload": payload, "node": asked.node}
+    sure, doubt = 0, ""
+    for index, part in enumerate(question.parts):
+        if terms.actions and part.name not in terms.actions:
+            if not question.recognised and _mentions(payload, terms.actions):
+                doubt = "The payload is not recognised, but it names one of the actions."
+            continue
+        holds = False
+        for args in _arguments(part, answers[index] if index < len(answers) else None):
+            try:
+                holds |= _holds(terms.when, context | {"action": part.name, "args": args})
+            except expression.BadExpression as error:
+                doubt = f"The condition {error}."
+        sure += holds
+    return Match(sure, doubt, bool(sure) and sure == len(question.parts) and not doubt)
+
+
+def _holds(when: str, variables: JsonObject) -> bool:
+    result = expression.evaluate(when, variables) if when else True
+    if not isinstance(result, bool):
+        raise expression.BadExpression("gives something other than true or false")
+    return result
+
+
+def _arguments(part: Part, answer: Answer | None) -> Iterator[JsonObject]:
+    yield part.args
+    for changed in (answer.args, answer.value) if answer else ():
+        if changed and isinstance(changed, dict):
+            yield part.args | changed
+
+
+def _mentions(value: Json, actions: Sequence[str]) -> bool:
+    if isinstance(value, dict):
+        return any(key in actions or _mentions(each, actions) for key, each in value.items())
+    if isinstance(value, list):
+        return any(_mentions(each, actions) for each in value)
+    return value in actions

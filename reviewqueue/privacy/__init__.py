@@ -1,0 +1,1 @@
+"""Personal data: masked when shown, and erased when no longer wanted."""

@@ -1,0 +1,2 @@
+def erase_due() -> None:
+    pass

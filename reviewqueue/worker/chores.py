@@ -1,0 +1,37 @@
+"""Work that belongs to no one inbox's lease. Each chore is safe for several workers at once."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db import DatabaseError, InterfaceError, connection
+
+from reviewqueue.notifications import sending
+from reviewqueue.policies import timers
+from reviewqueue.privacy import retention
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Chore:
+    name: str
+    work: Callable[[], object]
+    pause_seconds: float
+
+    def run(self) -> None:
+        try:
+            self.work()
+        except (DatabaseError, InterfaceError) as error:
+            logger.warning("%s met a database error (%s).", self.name, type(error).__name__)
+        except Exception:
+            logger.exception("%s failed, and will be tried again.", self.name)
+        finally:
+            connection.close()
+
+
+CHORES = (
+    Chore("Applying policies", timers.fire_due, 0.5),
+    Chore("Sending notifications", sending.send_due, 1),
+    Chore("Erasing old items", retention.erase_due, 60),
+)

@@ -1,0 +1,17 @@
+from tests.routes.roles import ADMINS, ANYONE, AUDITORS, SIGNED_IN
+
+ROUTES = {
+    "GET /login/": ANYONE,
+    "POST /login/": ANYONE,
+    "POST /logout/": ANYONE,
+    "GET /welcome/{secret}/": ANYONE,
+    "POST /welcome/{secret}/": ANYONE,
+    "GET /users/": AUDITORS,
+    "POST /users/": (ADMINS, {"username": "reviewer-3", "role": "admin"}),
+    "GET /users/{username}/": ADMINS,
+    "POST /users/{username}/": (ADMINS, {"role": "admin"}),
+    "GET /account/": SIGNED_IN,
+    "POST /account/password/": SIGNED_IN,
+    "POST /account/tokens/": SIGNED_IN,
+    "POST /account/tokens/{token_id}/revoke/": {"reviewer"},  # Whose token it is.
+}

@@ -1,0 +1,5 @@
+from tests.routes.roles import SIGNED_IN
+
+ROUTES = {
+    "GET /insights/": SIGNED_IN,
+}

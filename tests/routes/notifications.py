@@ -1,0 +1,5 @@
+from tests.routes.roles import ADMINS
+
+ROUTES = {
+    "GET /inboxes/{slug}/notifications/": ADMINS,
+}

@@ -1,0 +1,9 @@
+from tests.routes.roles import AUDITORS, READERS, SIGNED_IN
+
+ROUTES = {
+    "GET /history/": SIGNED_IN,
+    "GET /history/{decision_id}/": READERS,
+    "GET /history/events/": AUDITORS,
+    "GET /history/events/{sequence}/": AUDITORS,
+    "GET /api/v1/audit": AUDITORS,
+}

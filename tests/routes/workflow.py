@@ -1,0 +1,5 @@
+from tests.routes.roles import AUDITORS
+
+ROUTES = {
+    "GET /inboxes/{slug}/workflow/": AUDITORS,
+}
