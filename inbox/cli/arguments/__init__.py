@@ -41,7 +41,7 @@ def _serving(commands: Any) -> None:
 def _users(commands: Any) -> None:
     user = add_group(commands, "user", "add and change users")
     add = add_command(user, "add", "add a user", "users:add", "name")
-    role = add.add_mutually_exclusiveadd_group()
+    role = add.add_mutually_exclusive_group()
     role.add_argument("--admin", action="store_true", help="may do everything")
     role.add_argument("--auditor", action="store_true", help="may read everything")
     add.add_argument(
@@ -70,7 +70,7 @@ def _review(commands: Any) -> None:
     decide = add_command(commands, "decide", "answer an item", "review:decide")
     for command in (show, decide):
         command.add_argument("id", metavar="ID", type=between(1, 10**18))
-    form = decide.add_mutually_exclusiveadd_group(required=True).add_argument
+    form = decide.add_mutually_exclusive_group(required=True).add_argument
     form("choice", metavar="CHOICE", nargs="?", help="for an item with one part")
     form("--answers", metavar="JSON", help="a list with an answer for each part, as in the API")
     flag = decide.add_argument
@@ -96,7 +96,7 @@ def _backups(commands: Any) -> None:
         commands, "backup", "save all data, while running", "backups:backup", "file"
     )
     restore = add_command(commands, "restore", "bring a backup back", "backups:restore")
-    source = restore.add_mutually_exclusiveadd_group(required=True).add_argument
+    source = restore.add_mutually_exclusive_group(required=True).add_argument
     source("file", metavar="FILE", nargs="?")
     source("--after-pg-restore", action="store_true", help="make a restored database safe to serve")
     flag = restore.add_argument
