@@ -1,0 +1,110 @@
+"""Stores an inbox's policies. Open items take up a change at once."""
+
+import json
+from functools import lru_cache
+
+from django.db import transaction
+
+from reviewqueue import audit, jsontext
+from reviewqueue.access import Actor, require_admin
+from reviewqueue.database import lock_configuration
+from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.jsontext import Json
+from reviewqueue.models import Group, Inbox, Policy
+from reviewqueue.policies import people
+from reviewqueue.policies.model import Terms
+from reviewqueue.policies.parsing import parse_terms
+
+
+def terms_of(policy: Policy) -> Terms:
+    return _terms(policy.definition)
+
+
+@lru_cache(maxsize=1024)
+def _terms(definition: str) -> Terms:
+    return parse_terms(json.loads(definition))
+
+
+def find(inbox: Inbox, policy_id: int) -> Policy:
+    policy = inbox.policies.filter(pk=policy_id).first()
+    if policy is None:
+        raise NotFound(f"The inbox “{inbox.name}” has no policy {policy_id}.")
+    return policy
+
+
+def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None = None) -> Policy:
+    require_admin(actor)
+    name = parse_terms(definition).name
+    with transaction.atomic():
+        lock_configuration()
+        policy = find(inbox, replacing.pk) if replacing else Policy(inbox=inbox, version=0)
+        if inbox.policies.filter(name=name).exclude(pk=policy.pk or 0).exists():
+            raise Conflict(f"This inbox already has a policy named “{name}”. Choose another name.")
+        text = jsontext.dump(_with_stored_names(definition))
+        if not policy.pk or _terms(text) != terms_of(policy):
+            kind = "policy.changed" if policy.pk else "policy.added"
+            policy.name, policy.definition, policy.version = name, text, policy.version + 1
+            policy.save()
+            _record(kind, actor, policy)
+    apply_to_open_items(inbox)
+    return policy
+
+
+def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
+    require_admin(actor)
+    with transaction.atomic():
+        lock_configuration()
+        policy = find(inbox, policy_id)
+        # Deleting locks rows of items, and the chain's head must be the last lock taken.
+        inbox.policies.filter(pk=policy_id).delete()
+        _record("policy.removed", actor, policy)
+    apply_to_open_items(inbox)
+
+
+def apply_to_open_items(inbox: Inbox) -> None:
+    from reviewqueue.policies import oversight  # It reads policies through this module.
+
+    oversight.review_inbox(inbox)
+
+
+def groups_named(terms: Terms) -> set[str]:
+    escalation = terms.deadline.escalate_to if terms.deadline else ""
+    return {terms.assign_to_group, escalation, *(stage.group for stage in terms.stages)} - {""}
+
+
+def _with_stored_names(value: Json, place: str = "") -> Json:
+    """The checked definition, with each user and group spelled as its own row spells it."""
+    if isinstance(value, dict):
+        prefix = f"{place}." if place else ""
+        return {key: _with_stored_names(each, prefix + key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_stored_names(each, f"{place}[{n}]") for n, each in enumerate(value)]
+    if not isinstance(value, str) or not (name := value.strip()):
+        return value
+    if place == "assign_to":
+        return str(people.find_decider(name, place).username)
+    if place in ("assign_to_group", "deadline.escalate_to") or place.endswith("].group"):
+        return _group(name, place).name
+    return value
+
+
+def _group(name: str, field: str) -> Group:
+    group = people.group_named(name)
+    if group is None:
+        raise Invalid(f"There is no group “{name}”. Add it first.", field)
+    return group
+
+
+def _record(kind: str, actor: Actor, policy: Policy) -> None:
+    # A condition can quote an item's values, so the definition is erasable.
+    content = audit.keep({"policy": json.loads(policy.definition)})
+    audit.record(
+        kind,
+        actor,
+        inbox=policy.inbox,
+        content=content,
+        slug=policy.inbox.slug,
+        policy=policy.pk,
+        name=policy.name,
+        version=policy.version,
+    )
