@@ -1,0 +1,68 @@
+"""None of these hold an agent's words: an item's title is read each time a message is sent."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from reviewqueue.models.inboxes import Inbox
+from reviewqueue.models.items import Item
+from reviewqueue.models.policies import Group
+from reviewqueue.models.workers import Leased
+
+
+class Channel(Leased):
+    """Somewhere to tell people. Its lease allows one sender."""
+
+    class Kind(models.TextChoices):
+        APPRISE = "apprise", "Email or chat"
+        WEBHOOK = "webhook", "Signed webhook"
+
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="channels")
+    name = models.CharField(max_length=60)
+    kind = models.CharField(max_length=16, choices=Kind)
+    scheme = models.CharField(max_length=32)  # All that is ever shown of its URL.
+    sealed_url = models.TextField()
+    sealed_secret = models.TextField(blank=True)
+    occasions = models.CharField(max_length=100)  # Separated by spaces.
+    # Apart from the two below, so that a channel whose group is removed does not hear everything.
+    only_assigned = models.BooleanField(default=False)
+    assignee = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="+")
+    # The row stays: deleting it would abort any transaction that is noting something for it.
+    removed_at = models.DateTimeField(null=True)
+
+    sent_at = models.DateTimeField(null=True)
+    failure = models.TextField(blank=True)
+    given_up_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["inbox", "name"], condition=Q(removed_at=None), name="one_channel_per_name"
+            )
+        ]
+
+
+class Message(models.Model):
+    """The notices that a channel is being told together. Deleted once sent or given up on."""
+
+    channel = models.OneToOneField(Channel, models.CASCADE, related_name="message")
+    key = models.UUIDField(default=uuid.uuid4)
+    made_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+
+
+class Notice(models.Model):
+    """Something that happened to an item, which a channel has yet to be told."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="notices")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    occasion = models.CharField(max_length=16)
+    noted_at = models.DateTimeField()
+    message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="notices")
