@@ -14,9 +14,10 @@ os.environ["REVIEW_INBOX_DATA_DIR"] = _folder
 os.environ["REVIEW_INBOX_DATABASE_URL"] = os.environ.get("REVIEW_INBOX_TEST_DATABASE_URL", "")
 
 from inbox.settings import *  # noqa: E402, F403
-from inbox.settings import DATABASES  # noqa: E402
+from inbox.settings import DATABASES, INSTALLED_APPS  # noqa: E402
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, because threads race on it as they do in production.
     DATABASES["default"]["TEST"] = {"NAME": os.path.join(_folder, "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.audit"]  # For its flush command.

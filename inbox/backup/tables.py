@@ -12,6 +12,7 @@ from django.db.models import AutoField, Model
 from django.db.utils import ConnectionHandler
 
 from inbox import environment
+from inbox.backup.unguarding import triggers_lifted
 from reviewqueue.errors import Conflict
 
 ROWS_AT_ONCE = 10  # A row can hold tens of megabytes.
@@ -45,8 +46,9 @@ def copy_all(source: str, target: str) -> None:
     emptying = connections[target].ops.sql_flush(no_style(), [m._meta.db_table for m in models])
     # Foreign keys are checked at the commit, so the order of the tables does not matter.
     with transaction.atomic(target), connections[target].cursor() as cursor:
-        for statement in emptying:
-            cursor.execute(statement)
+        with triggers_lifted(target):
+            for statement in emptying:
+                cursor.execute(statement)
         for model in models:
             _copy_rows(model, source, target)
             if isinstance(model._meta.pk, AutoField):
