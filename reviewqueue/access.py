@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet, TextChoices
+from django.contrib.auth import get_user_model
+from django.db.models import Q, QuerySet, TextChoices
 
-from reviewqueue.errors import Forbidden, NotFound
+from reviewqueue.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
 
 
@@ -44,14 +45,25 @@ def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
     """Removed ones too, since their history stays."""
     if actor.reads_everything:
         return Inbox.objects.all()
-    return Inbox.objects.filter(memberships__user_id=actor.user_id or 0)
+    return _joined(actor, Membership.Role.REVIEWER)
 
 
 def find_inbox(actor: Actor, slug: str) -> Inbox:
-    usable = slug.isascii() and slug.isprintable()
-    inbox = visible_inboxes(actor).filter(slug=slug, removed_at=None).first() if usable else None
+    inbox = _named(visible_inboxes(actor), slug)
     if inbox is None:
         raise NotFound(f"There is no inbox {slug!r}, or you are not a member of it.")
+    return inbox
+
+
+def find_push_inbox(actor: Actor, slug: str) -> Inbox:
+    """One in which they may ask."""
+    inbox = _named(_joined(actor, Membership.Role.AGENT), slug)
+    if inbox is None or actor.role != Role.REVIEWER:
+        inbox = find_inbox(actor, slug)
+        if not actor.is_admin:
+            raise Forbidden("Only admins and the agents of this inbox can do this.")
+    if not inbox.takes_pushes:
+        raise Conflict(f"The inbox “{slug}” reads a LangGraph server, and takes no pushed items.")
     return inbox
 
 
@@ -65,12 +77,25 @@ def find_item(actor: Actor, item_id: int) -> Item:
 
 def may_decide(actor: Actor, inbox: Inbox) -> bool:
     if actor.role == Role.REVIEWER:
-        return Membership.objects.filter(inbox=inbox, user_id=actor.user_id or 0).exists()
+        return _reviewers(inbox).filter(user_id=actor.user_id or 0).exists()
     return actor.is_admin
 
 
+def deciders(inbox: Inbox) -> QuerySet[Any]:
+    """The active users who may decide there, by name."""
+    reviewers = Q(role=Role.REVIEWER, pk__in=_reviewers(inbox).values("user_id"))
+    users = get_user_model().objects.filter(Q(role=Role.ADMIN) | reviewers, is_active=True)
+    return users.order_by("username")
+
+
+def is_agent(user_id: int) -> bool:
+    memberships = Membership.objects.filter(user_id=user_id, inbox__removed_at=None)
+    return memberships.filter(role=Membership.Role.AGENT).exists()
+
+
 def may_end_threads(actor: Actor, inbox: Inbox) -> bool:
-    return actor.is_admin or (inbox.reviewers_may_end and may_decide(actor, inbox))
+    allowed = inbox.reviewers_may_end and inbox.announces_endings
+    return actor.is_admin or (allowed and may_decide(actor, inbox))
 
 
 def require_decider(actor: Actor, inbox: Inbox) -> None:
@@ -81,3 +106,16 @@ def require_decider(actor: Actor, inbox: Inbox) -> None:
 def require_admin(actor: Actor) -> None:
     if not actor.is_admin:
         raise Forbidden("Only an admin can do this.")
+
+
+def _joined(actor: Actor, role: Membership.Role) -> QuerySet[Inbox]:
+    return Inbox.objects.filter(memberships__user_id=actor.user_id or 0, memberships__role=role)
+
+
+def _reviewers(inbox: Inbox) -> QuerySet[Membership]:
+    return Membership.objects.filter(inbox=inbox, role=Membership.Role.REVIEWER)
+
+
+def _named(inboxes: QuerySet[Inbox], slug: str) -> Inbox | None:
+    usable = slug.isascii() and slug.isprintable()
+    return inboxes.filter(slug=slug, removed_at=None).first() if usable else None

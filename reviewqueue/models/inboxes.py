@@ -12,16 +12,24 @@ LONGEST_UNDO_SECONDS = 60
 
 class Inbox(models.Model):
     class Kind(models.TextChoices):
-        LANGGRAPH = "langgraph"
+        LANGGRAPH = "langgraph", "LangGraph server"
+        PUSH = "push", "Pushed questions"
+        AG_UI = "ag_ui", "AG-UI endpoint"
 
     slug = models.SlugField(max_length=50, db_index=False)
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.LANGGRAPH)
-    url = models.CharField(max_length=500)
-    deployment = models.CharField(max_length=500)  # The URL, the same however it was spelled.
+    url = models.CharField(max_length=500, blank=True)
+    # The URL, the same however it was spelled. An inbox that takes pushes has a name of its own.
+    deployment = models.CharField(max_length=500)
     graph = models.CharField(max_length=200, blank=True)  # A graph or an assistant; blank is all.
     sealed_credentials = models.TextField(blank=True)
     sealed_hook_secret = models.TextField(blank=True)
+    callback_url = models.CharField(max_length=500, blank=True)
+    callback_body = models.TextField(blank=True)  # CEL. Blank is the default body.
+    callback_end_body = models.TextField(blank=True)
+    callback_deduplicates = models.BooleanField(null=True)  # None goes by the body.
+    sealed_signing_secrets = models.TextField(blank=True)
     paused = models.BooleanField(default=False)
     send_strings = models.BooleanField(default=False)
     reviewers_may_end = models.BooleanField(default=True)
@@ -49,10 +57,39 @@ class Inbox(models.Model):
     def undo_time(self) -> timedelta:
         return timedelta(seconds=self.undo_seconds)
 
+    @property
+    def has_threads(self) -> bool:
+        """Whether there is a deployment whose threads can be listed, read and changed."""
+        return self.kind == self.Kind.LANGGRAPH
+
+    @property
+    def takes_pushes(self) -> bool:
+        return not self.has_threads
+
+    @property
+    def address(self) -> str:
+        """Where its requests go, with its key and headers."""
+        return self.url or self.callback_url
+
+    @property
+    def receiver_deduplicates(self) -> bool:
+        """An endpoint that needs a body of its own was not written with message ids in mind."""
+        marked = self.callback_deduplicates
+        return not self.callback_body if marked is None else marked
+
+    @property
+    def announces_endings(self) -> bool:
+        return not (self.callback_url and self.callback_body) or bool(self.callback_end_body)
+
 
 class Membership(models.Model):
+    class Role(models.TextChoices):
+        REVIEWER = "reviewer"
+        AGENT = "agent"  # It asks, and reads its own answers. It sees nothing else.
+
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role, default=Role.REVIEWER)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["inbox", "user"], name="one_membership")]

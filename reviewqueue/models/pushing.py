@@ -1,0 +1,47 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from reviewqueue.models.decisions import Delivery
+from reviewqueue.models.inboxes import Inbox
+from reviewqueue.models.items import Thread
+
+
+class PushedQuestion(models.Model):
+    """What a deployment would remember, for an agent that cannot be asked what it waits on."""
+
+    inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="+", db_index=False)
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="pushed_questions")
+    asker = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    fingerprint = models.CharField(max_length=64, unique=True)  # Also its item's.
+    # These outlive erasure, so that a question pushed again is never taken for a new one.
+    key_digest = models.CharField(max_length=64)
+    digest = models.CharField(max_length=64)
+    key = models.TextField()  # Erasable.
+    posed = models.TextField(blank=True)  # JSON. Blank once the agent no longer waits on it.
+    waiting = models.BooleanField(default=True)
+    # A request of this delivery has left, and may have been acted on.
+    offered_in = models.ForeignKey(Delivery, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["inbox", "digest"], name="one_row_per_push"),
+            models.UniqueConstraint(
+                fields=["inbox", "key_digest"],
+                condition=Q(waiting=True),
+                name="one_waiting_question_per_key",
+            ),
+        ]
+
+
+class PushedRun(models.Model):
+    """Answers that were handed over together. Delivery judges by these as it does by runs."""
+
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="pushed_runs")
+    markers = models.TextField()  # JSON: those of its decisions.
+    answered = models.TextField()  # JSON: the fingerprints of its questions.
+    created_at = models.DateTimeField(default=timezone.now)

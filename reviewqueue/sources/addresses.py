@@ -1,9 +1,9 @@
-"""Deployment URLs, as people paste them."""
+"""URLs of deployments and endpoints, as people paste them."""
 
 import ipaddress
 import re
 import socket
-from urllib.parse import parse_qs, quote, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qs, quote, unquote, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
@@ -18,18 +18,7 @@ class BadAddress(ValueError):
 
 
 def clean_url(pasted: str) -> str:
-    text = pasted.strip(_PASTED_AROUND)
-    if not text:
-        raise BadAddress("Enter the deployment's URL, such as http://127.0.0.1:2024.")
-    if re.search(r"\s", text) or not text.isprintable():
-        raise BadAddress("A URL cannot have spaces or invisible characters inside it.")
-    if re.match(r"https?(:/|//)(?!/)", text, re.IGNORECASE):
-        raise BadAddress("The URL must start with http:// or https://.")
-    try:
-        parts = urlsplit(text if re.match(r"[A-Za-z][\w+.-]*://", text) else f"//{text}")
-        host, port = (parts.hostname or "").encode("idna").decode().rstrip("."), parts.port
-    except ValueError:
-        raise BadAddress("This is not a URL: its host or port cannot be read.") from None
+    parts, host = _split(pasted, "Enter the deployment's URL, such as http://127.0.0.1:2024.")
     if base := parse_qs(parts.query).get("baseUrl"):
         return clean_url(base[0].partition("?")[0])
     if re.fullmatch(r"([\w-]+\.)?smith\.langchain\.com", host):
@@ -37,6 +26,35 @@ def clean_url(pasted: str) -> str:
             "This LangSmith link does not hold the deployment's address. "
             "Copy the API URL from the deployment's page instead."
         )
+    # The server prints the link to its /docs page at start, so that is what people copy.
+    return _origin(parts, host) + quote(unquote(parts.path)).rstrip("/").removesuffix("/docs")
+
+
+def clean_endpoint(pasted: str) -> str:
+    """One exact address to post to, so its path and query stay as they are."""
+    parts, host = _split(pasted, "Enter the URL, such as https://agent.example.com/resume.")
+    rest = parts.path + (f"?{parts.query}" if parts.query else "")
+    return _origin(parts, host) + quote(rest, safe="%/?:@!$&'()*+,;=[]")
+
+
+def _split(pasted: str, if_blank: str) -> tuple[SplitResult, str]:
+    text = pasted.strip(_PASTED_AROUND)
+    if not text:
+        raise BadAddress(if_blank)
+    if re.search(r"\s", text) or not text.isprintable():
+        raise BadAddress("A URL cannot have spaces or invisible characters inside it.")
+    if re.match(r"https?(:/|//)(?!/)", text, re.IGNORECASE):
+        raise BadAddress("The URL must start with http:// or https://.")
+    try:
+        parts = urlsplit(text if re.match(r"[A-Za-z][\w+.-]*://", text) else f"//{text}")
+        host, _ = (parts.hostname or "").encode("idna").decode().rstrip("."), parts.port
+    except ValueError:
+        raise BadAddress("This is not a URL: its host or port cannot be read.") from None
+    return parts, host
+
+
+def _origin(parts: SplitResult, host: str) -> str:
+    port = parts.port
     scheme = parts.scheme or ("http" if _is_nearby(host) else "https")
     if scheme not in _DEFAULT_PORTS:
         raise BadAddress("The URL must start with http:// or https://.")
@@ -51,9 +69,7 @@ def clean_url(pasted: str) -> str:
     authority = f"[{host}]" if ":" in host else host
     if port not in (None, _DEFAULT_PORTS[scheme]):
         authority += f":{port}"
-    # The server prints the link to its /docs page at start, so that is what people copy.
-    path = quote(unquote(parts.path)).rstrip("/").removesuffix("/docs")
-    return f"{scheme}://{authority}{path}"
+    return f"{scheme}://{authority}"
 
 
 def deployment_of(url: str) -> str:

@@ -28,7 +28,7 @@ def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
         return Unavailable(f"The thread is busy with another run (HTTP {status}).")
     if status == 429:
         return Unavailable(
-            "The deployment asked for fewer requests (HTTP 429).", _retry_after(response)
+            "The deployment asked for fewer requests (HTTP 429).", retry_after(response)
         )
     if 300 <= status < 400:
         return Uncertain(
@@ -69,7 +69,7 @@ def _without(secrets: Sequence[str], text: str) -> str:
     return text
 
 
-def _retry_after(response: httpx.Response) -> float:
+def retry_after(response: httpx.Response) -> float:
     value = response.headers.get("Retry-After", "").strip()
     try:
         if value.isdecimal():

@@ -4,7 +4,7 @@ import socket
 import ssl
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -17,6 +17,7 @@ from reviewqueue.jsontext import storable
 from reviewqueue.sources.addresses import BadAddress, refuse_link_local
 from reviewqueue.sources.base import (
     LastCheck,
+    SourceError,
     Target,
     TooLarge,
     Unavailable,
@@ -33,14 +34,19 @@ _last_check: ContextVar[LastCheck | None] = ContextVar("last_check", default=Non
 _deadline: ContextVar[float] = ContextVar("deadline")
 
 
-def client_for(target: Target) -> httpx.Client:
+# Reads a reply that is not a success, given the secrets that its message must not repeat.
+Refusal = Callable[[httpx.Response, Sequence[str]], SourceError]
+
+
+def client_for(
+    target: Target, refusal: Refusal = error_for, peer: str = "deployment"
+) -> httpx.Client:
     headers = httpx.Headers(dict(target.headers), encoding="utf-8")
     headers["Accept-Encoding"] = "identity"
     if target.api_key:
         headers["x-api-key"] = target.api_key
-    return httpx.Client(
-        base_url=target.url, headers=headers, transport=_Transport(target), trust_env=False
-    )
+    transport = _Transport(target, refusal, peer)
+    return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
 
 
 @contextmanager
@@ -54,7 +60,10 @@ def checked_last(check: LastCheck) -> Iterator[None]:
 
 
 class _Transport(httpx.BaseTransport):
-    def __init__(self, target: Target) -> None:
+    def __init__(
+        self, target: Target, refusal: Refusal = error_for, peer: str = "deployment"
+    ) -> None:
+        self._refusal, self._peer = refusal, peer
         self._secrets = [target.api_key, *(value for _, value in target.headers)]
         self._pool = httpcore.ConnectionPool(
             ssl_context=_certificates(),
@@ -89,12 +98,12 @@ class _Transport(httpx.BaseTransport):
         except (httpcore.TimeoutException, httpcore.NetworkError, httpcore.ProtocolError,
                 httpcore.ProxyError, OSError) as error:  # fmt: skip
             if not left:
-                raise Unavailable(f"The deployment is unreachable: {_reason(error)}.") from None
+                raise Unavailable(f"The {self._peer} is unreachable: {_reason(error)}.") from None
             if isinstance(error, httpcore.TimeoutException):
-                raise _too_slow() from None
-            raise Uncertain("The deployment dropped the connection before it replied.") from None
+                raise _too_slow(self._peer) from None
+            raise Uncertain(f"The {self._peer} dropped the connection before it replied.") from None
         if not response.is_success:
-            raise error_for(response, self._secrets)
+            raise self._refusal(response, self._secrets)
         return response
 
     def _exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
@@ -117,11 +126,10 @@ class _Transport(httpx.BaseTransport):
             extensions={"trace": trace, "timeout": timeouts},
         )
 
-    @staticmethod
-    def _take(body: bytearray, chunk: bytes) -> None:
+    def _take(self, body: bytearray, chunk: bytes) -> None:
         body.extend(chunk)
         if len(body) > MAX_REPLY_BYTES:
-            raise TooLarge("The deployment's reply was larger than 64 MB.")
+            raise TooLarge(f"The {self._peer}'s reply was larger than 64 MB.")
 
     @staticmethod
     def _whole(reply: httpcore.Response, body: bytearray, **extensions: bool) -> httpx.Response:
@@ -212,8 +220,8 @@ def _proxy_for(url: httpx.URL) -> httpcore.Proxy | None:
     return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth)
 
 
-def _too_slow() -> TooLarge:
-    return TooLarge(f"The deployment took more than {MAX_REPLY_SECONDS:.0f} s to reply.")
+def _too_slow(peer: str) -> TooLarge:
+    return TooLarge(f"The {peer} took more than {MAX_REPLY_SECONDS:.0f} s to reply.")
 
 
 def _reason(error: Exception) -> str:
