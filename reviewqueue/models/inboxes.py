@@ -35,6 +35,7 @@ class Inbox(models.Model):
     reviewers_may_end = models.BooleanField(default=True)
     # How long a decision made in the browser is held before it is sent.
     undo_seconds = models.PositiveSmallIntegerField(default=3)
+    masking = models.TextField(blank=True)  # JSON: what is masked. See privacy/settings.py.
     created_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True)  # The row stays, for history.
 

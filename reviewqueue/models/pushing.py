@@ -16,7 +16,7 @@ class PushedQuestion(models.Model):
     asker = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
-    fingerprint = models.CharField(max_length=64, unique=True)  # Also its item's.
+    interrupt_id = models.CharField(max_length=32, unique=True)  # Made up by us. Its item has it.
     # These outlive erasure, so that a question pushed again is never taken for a new one.
     key_digest = models.CharField(max_length=64)
     digest = models.CharField(max_length=64)
@@ -43,5 +43,5 @@ class PushedRun(models.Model):
 
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="pushed_runs")
     markers = models.TextField()  # JSON: those of its decisions.
-    answered = models.TextField()  # JSON: the fingerprints of its questions.
+    answered = models.TextField()  # JSON: the interrupt ids of its questions.
     created_at = models.DateTimeField(default=timezone.now)
