@@ -71,3 +71,33 @@ class Link(models.Model):
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class Identity(models.Model):
+    """Who a user is to the single sign-on provider. Such a user has no password."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="identity")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    # The provider is asked only at a sign-in, so its word is good for a limited time.
+    trusted_until = models.DateTimeField(default=timezone.now)
+    admitted = models.BooleanField(default=True)  # False once found in no mapped group.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_per_identity")
+        ]
+
+
+class Failures(models.Model):
+    """One day's count of one kind of failed sign-in."""
+
+    kind = models.CharField(max_length=40)
+    username = models.CharField(max_length=150, blank=True)  # Blank for all names of no user.
+    day = models.DateField()
+    count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "username"], name="one_count_per_name")
+        ]
