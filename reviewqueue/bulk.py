@@ -6,6 +6,8 @@ from reviewqueue import access, deciding, reading, shortcuts
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Refused
 from reviewqueue.models import Decision, Item
+from reviewqueue.policies import weighing
+from reviewqueue.policies.approvals import Standing
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
 MOST_ITEMS = 200
@@ -41,7 +43,9 @@ def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: 
             if versions[item.pk] != item.version:
                 raise deciding.FormChanged
             answers = _answers(actor, item, question, approve, reason)
-            decision = deciding.decide(actor, item.pk, answers, item.version, item.inbox.undo_time)
+            noted = "" if approve or all(each.text for each in answers) else reason
+            hold = item.inbox.undo_time
+            decision = deciding.decide(actor, item.pk, answers, item.version, hold, noted)
             entries.append(Entry(item, question, decision=decision))
         except (Refused, InvalidAnswer) as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))
@@ -59,6 +63,11 @@ def _answers(
 ) -> list[Answer]:
     deciding.require_answerable(actor, item)
     if obstacle := shortcuts.why_not(item):
+        raise Conflict(obstacle)
+    standing = Standing.of(item)
+    if not standing.is_plain:
+        raise Conflict(f"{standing.decisions[0].actor} has proposed another answer to it.")
+    if approve and (obstacle := weighing.why_not_now(actor, standing)):
         raise Conflict(obstacle)
     answers = shortcuts.uniform_answers(question, approve=approve, reason=reason)
     if answers is None:

@@ -1,10 +1,11 @@
 """The one way to decide. A decision, its audit event and its delivery commit together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats
@@ -12,14 +13,41 @@ from reviewqueue.access import Actor
 from reviewqueue.database import announce_work
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Chosen, Content, Decision, Delivery, Item
-from reviewqueue.questions.model import Answer, Asked, Choice, Kind, Question, Tone
+from reviewqueue.policies import oversight, proposals, weighing
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.weighing import Weight
+from reviewqueue.privacy.masking import masks_of
+from reviewqueue.questions.model import (
+    Answer,
+    Asked,
+    Choice,
+    InvalidAnswer,
+    Kind,
+    Problem,
+    Question,
+    Tone,
+)
 from reviewqueue.questions.stored import answer_to_json, question_to_json
+from reviewqueue.triage import handling
 
-Action, Status = Decision.Action, Item.Status
+Action, Outcome, Verdict, Status = Decision.Action, Decision.Outcome, Decision.Verdict, Item.Status
 
 NO_HOLD = timedelta()
 END_THREAD = Choice("end_thread", "End thread", Tone.NO)
 ASK_AGAIN = Choice("ask_again", "Ask again")
+ENOUGH = Weight()
+LONGEST_REASON = 10_000
+EDIT_PENDING = (
+    "An earlier approver has edited this item. Look at it, and send its version with your answer."
+)
+
+
+@dataclass(frozen=True)
+class _Made:
+    action: Decision.Action
+    verdict: Decision.Verdict
+    content: Content
+    choices: Sequence[Choice]
 
 
 class FormChanged(Conflict):
@@ -36,8 +64,12 @@ def decide(
     answers: Sequence[Answer],
     version: str | None,
     hold: timedelta = NO_HOLD,
+    reason: str = "",
 ) -> Decision:
-    """Raises InvalidAnswer, or a Refused that says why not."""
+    """Takes answers to the item as it is shown, with its masks and any earlier approver's edit.
+
+    Raises InvalidAnswer, or a Refused that says why not.
+    """
     item = access.find_item(actor, item_id)
     require_answerable(actor, item)
     reader = reading.Reader.of(item.inbox_id)
@@ -45,38 +77,62 @@ def decide(
     current = reader.read(asked)
     if current.version != item.version:
         reading.refresh(item.pk, item.thread_id)
-    if current.version != item.version or version not in (None, current.version):
         raise FormChanged
+    seen = Standing.of(item)
+    if version is None and seen.has_edit:
+        raise Conflict(EDIT_PENDING)
+    if version not in (None, seen.version):
+        raise FormChanged
+    answers = real_answers(seen, current.question, answers)
     resume = current.resume(answers, actor.name)
     words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
     if asked.kind != Kind.BREAKPOINT:
         words["resume"] = resume
-    content = _content(item, asked, current.question, words)
-    picked = (
-        part.choice(answer.choice)
-        for part, answer in zip(current.question.parts, answers, strict=True)
-    )
+    reason = _reason(reason)
+    content = _content(item, asked, current.question, words, reason)
+    picked = _as_shown(item, current.question, answers)
+
+    def gives_same_value(earlier: Sequence[Answer]) -> bool:
+        return jsontext.same(resume, current.resume(earlier, actor.name))
+
     # All of that can be slow, so under the lock only what can have changed is checked again.
     with transaction.atomic():
         item = _locked(actor, item)
         require_answerable(actor, item)
         _refuse_while_thread_changes(item)
-        if reading.Reader.of(item.inbox_id) != reader:
+        standing = Standing.of(item)
+        if reading.Reader.of(item.inbox_id) != reader or standing.version != seen.version:
             raise FormChanged
-        return _commit(actor, item, Action.ANSWER, content, [each for each in picked if each], hold)
+        weight = weighing.weigh(
+            actor, standing, current.question, answers, reason, gives_same_value
+        )
+        verdict = weighing.verdict_of(current.question, answers)
+        made = _Made(Action.ANSWER, verdict, content, picked)
+        return _commit(actor, item, made, hold, weight)
+
+
+def real_answers(standing: Standing, question: Question, shown: Sequence[Answer]) -> list[Answer]:
+    """What answers to the item as it is shown mean for the question as it was asked."""
+    masks = masks_of(standing.item)
+    standing.masked_answers(masks)
+    return proposals.to_original(question, standing.answers, masks.restore(shown))
 
 
 @transaction.atomic
 def end_thread(
-    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
+    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD, reason: str = ""
 ) -> Decision:
     item = _locked(actor, access.find_item(actor, item_id))
     if not access.may_end_threads(actor, item.inbox):
         raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
     _require_confirmed(actor, item, version)
-    others = [{"item": other.pk, "title": other.title} for other in other_questions(item)]
-    content = _content(item, item.content.asked(), reading.shown(item), {"also_ends": others})
-    return _commit(actor, item, Action.END_THREAD, content, [END_THREAD], hold)
+    others, reason = other_questions(item), _reason(reason)
+    weighing.require_reason_to_end([item, *others], reason)
+    words = {"also_ends": [{"item": other.pk, "title": other.title} for other in others]}
+    content = _content(item, item.content.asked(), reading.shown(item), words, reason)
+    return _commit(
+        actor, item, _Made(Action.END_THREAD, Verdict.REFUSED, content, [END_THREAD]), hold
+    )
 
 
 @transaction.atomic
@@ -95,7 +151,7 @@ def ask_again(
     _require_confirmed(actor, item, version)
     words = {"repeats": [asdict(each) for each in repeated]}
     content = _content(item, item.content.asked(), reading.shown(item), words)
-    return _commit(actor, item, Action.ASK_AGAIN, content, [ASK_AGAIN], hold)
+    return _commit(actor, item, _Made(Action.ASK_AGAIN, Verdict.OTHER, content, [ASK_AGAIN]), hold)
 
 
 def other_questions(item: Item) -> list[Item]:
@@ -135,7 +191,11 @@ def _refuse_while_thread_changes(item: Item) -> None:
 
 
 def _no_longer_open(actor: Actor, item: Item) -> Conflict:
-    winner = item.decisions.exclude(outcome=Decision.Outcome.NOT_SENT).order_by("pk").last()
+    winner = (
+        item.decisions.exclude(outcome__in=[Outcome.NOT_SENT, Outcome.COLLECTING])
+        .order_by("pk")
+        .last()
+    )
     if winner is None:
         return Conflict(f"This item is no longer open, so nothing was sent. {item.note}".strip())
     chosen = ", ".join(each.label for each in winner.chosen.all())
@@ -148,33 +208,53 @@ def _locked(actor: Actor, item: Item) -> Item:
     return access.find_item(actor, item.pk)
 
 
-def _content(item: Item, asked: Asked, shown: Question, words: Mapping[str, object]) -> Content:
+def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list[Choice]:
+    """The choices made, with their masks, since history lists them and filters by them."""
+    return [
+        masked
+        for part, shown, answer in zip(
+            question.parts, reading.shown(item).parts, answers, strict=True
+        )
+        for choice, masked in zip(part.choices, shown.choices, strict=True)
+        if choice.id == answer.choice
+    ]
+
+
+def _reason(typed: str) -> str:
+    if len(typed) > LONGEST_REASON:
+        message = f"A reason holds up to {LONGEST_REASON:,} characters."
+        raise InvalidAnswer(Problem(message, field="reason"))
+    return typed.strip()
+
+
+def _content(
+    item: Item, asked: Asked, shown: Question, words: Mapping[str, object], reason: str = ""
+) -> Content:
     context: dict[str, object] = {
         "thread": item.thread.key,
         "payload": asked.payload,
         "response_schema": asked.response_schema,
         "question": question_to_json(shown),
     }
-    return audit.digested(context | dict(words))
+    return audit.digested(context | dict(words) | ({"reason": reason} if reason else {}))
 
 
 def _commit(
-    actor: Actor,
-    item: Item,
-    action: Decision.Action,
-    content: Content,
-    choices: Sequence[Choice],
-    hold: timedelta,
+    actor: Actor, item: Item, made: _Made, hold: timedelta, weight: Weight = ENOUGH
 ) -> Decision:
-    content.save()
+    made.content.save()
     decision = Decision.objects.create(
         item=item,
         inbox_id=item.inbox_id,
         user_id=actor.user_id,
         actor=actor.name,
         via=actor.via,
-        action=action,
-        content=content,
+        action=made.action,
+        verdict=made.verdict,
+        content=made.content,
+        version=item.version,
+        outcome=Outcome.PENDING if weight.completes else Outcome.COLLECTING,
+        firm_at=timezone.now() + hold,
     )
     Chosen.objects.bulk_create(
         Chosen(
@@ -183,22 +263,37 @@ def _commit(
             label=jsontext.storable(choice.label, 100),
             tone=choice.tone,
         )
-        for choice in {choice.id: choice for choice in choices}.values()
+        for choice in {choice.id: choice for choice in made.choices}.values()
     )
-    send_at = timezone.now() + hold
-    Delivery.objects.create(
-        decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
-    )
-    lifecycle.move(item, Status.DECIDED)
+    _rows(weight.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
+    if weight.completes:
+        _queue_delivery(item, decision, weight.joins)
+    else:
+        handling.let_go(actor, item)
     audit.record(
         "decision.made",
         actor,
         item=item,
         content=decision.content,
         decision=decision.pk,
-        action=action.value,
+        action=made.action.value,
+        verdict=made.verdict.value,
         dialect=item.dialect,
-        version=item.version,
+        **weight.facts,
     )
-    announce_work()
+    oversight.review(item)
     return decision
+
+
+def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision]) -> None:
+    _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
+    send_at = max(each.firm_at for each in (decision, *earlier))
+    Delivery.objects.create(
+        decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
+    )
+    lifecycle.move(item, Status.DECIDED)
+    announce_work()
+
+
+def _rows(decisions: Sequence[Decision]) -> QuerySet[Decision]:
+    return Decision.objects.filter(pk__in=[each.pk for each in decisions])

@@ -4,7 +4,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from reviewqueue.database import require_transaction
-from reviewqueue.models import Item, Thread
+from reviewqueue.models import Decision, Item, Thread
+from reviewqueue.policies import waking
 
 Status = Item.Status
 
@@ -45,3 +46,9 @@ def move(item: Item, status: Item.Status, note: str = "") -> None:
         raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
     item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
     touch_thread(item.thread_id)
+    if status == Status.OPEN:
+        waking.look_again(item, reopened=True)
+    elif status != Status.DECIDED:
+        # Until now a refusal could have been undone, and these would have counted again.
+        collected = item.decisions.filter(outcome=Decision.Outcome.COLLECTING)
+        collected.update(outcome=Decision.Outcome.NOT_SENT)

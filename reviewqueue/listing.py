@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reviewqueue import lifecycle, search
 from reviewqueue.errors import Invalid
-from reviewqueue.models import Handling, Item, NamedAction
+from reviewqueue.models import Decision, Group, Handling, Item, NamedAction
 
 NOBODY = "-"  # As an assignee. No user name starts with it.
 
@@ -47,7 +47,7 @@ class Selection:
     order: Order = Order.PRIORITY
     graph: str = ""
     action: str = ""
-    assignee: str = ""  # A claim counts as well.
+    assignee: str = ""  # A claim counts as well, and so does a group that they are in.
     older_than: timedelta | None = None
     snoozed: bool | None = None
 
@@ -80,10 +80,14 @@ class Selection:
         return Page(found[:size], cursor_at(found[size - 1]) if len(found) > size else None)
 
     def next_open(self, item: Item, user_id: int | None) -> Item | None:
-        """The one after this that nobody else has claimed, wrapping round at the end."""
+        """The next that nobody else has claimed, nor this person approved. It wraps round."""
         claims = Handling.objects.filter(claimed_until__gt=timezone.now())
         others = replace(self, statuses=(Item.Status.OPEN,)).items().exclude(pk=item.pk)
         others = others.exclude(pk__in=claims.exclude(claimer_id=user_id or 0).values("item"))
+        approved = Decision.objects.filter(
+            user_id=user_id or 0, outcome=Decision.Outcome.COLLECTING
+        )
+        others = others.exclude(pk__in=approved.values("item"))
         return others.filter(self._after(cursor_at(item))).first() or others.first()
 
     def _after(self, cursor: str) -> Q:
@@ -143,5 +147,6 @@ def _holder(username: str) -> Q:
     """For NOBODY, anyone at all, for the caller to negate."""
     claimed = Q(claimed_until__gt=timezone.now())
     if username == NOBODY:
-        return Q(assignee__isnull=False) | claimed
-    return Q(assignee__username=username) | Q(claimed, claimer__username=username)
+        return Q(assignee__isnull=False) | Q(group__isnull=False) | claimed
+    theirs = Q(assignee__username=username) | Q(claimed, claimer__username=username)
+    return theirs | Q(group__in=Group.objects.filter(members__username=username))

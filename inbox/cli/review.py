@@ -12,11 +12,12 @@ from inbox.accounts import users
 from inbox.cli.terminal import one_line, print_table, quoted
 from reviewqueue import access, deciding, health, jsontext, reading
 from reviewqueue.access import OPERATOR, Actor
-from reviewqueue.api.items import ItemOut, described
+from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.errors import Forbidden, Invalid
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.listing import Selection
 from reviewqueue.models import Inbox, Item
+from reviewqueue.policies import proposals
 from reviewqueue.questions.model import Asks, InvalidAnswer, Part, Problem
 from reviewqueue.questions.stored import parse_answers
 
@@ -63,21 +64,26 @@ def show(options: Namespace) -> None:
         "Thread": item.thread.key,
         "Asked": f"{item.asked_at:%Y-%m-%d %H:%M:%S %Z}",
         "Status": item.status,
-        "Note": item.note,
+        "Note": shown["note"],
         "Warning": "This was answered and executed before." if item.repeated else "",
         "Decided by": shown.get("decided_by"),
-        "Version": item.version,
+        "Due": f"{due:%Y-%m-%d %H:%M:%S %Z}" if (due := shown["due_at"]) else "",
+        "Approvals": _approvals(shown),
+        "Version": shown["version"],
     }
     for name, fact in facts.items():
         if fact:
             print(f"{name + ':':<12}{one_line(fact)}")
-    question = reading.shown(item)
+    proposed = shown.get("approvals", {}).get("answers", [])
+    question = proposals.laid_over(reading.shown(item), parse_answers(proposed))
     _print_text("Description", question.description)
     if question.details:
         _print_text("Details", jsontext.pretty(question.details))
     for number, part in enumerate(question.parts, 1):
         print(f"\nPart {number} of {len(question.parts)}: {one_line(part.name)}")
         _print_part(part)
+    if proposed:
+        _print_text("Answers so far", jsontext.pretty(proposed))
     if "resume" in shown:
         _print_text("Value for the graph", jsontext.pretty(shown["resume"]))
 
@@ -85,15 +91,26 @@ def show(options: Namespace) -> None:
 def decide(options: Namespace) -> None:
     actor = _actor(options)
     try:
-        deciding.decide(actor, options.id, parse_answers(_answers(options)), options.version)
+        answers = parse_answers(_answers(options))
+        deciding.decide(actor, options.id, answers, options.version, reason=options.reason)
     except InvalidAnswer as error:
         raise Invalid(" ".join(map(_placed, error.problems))) from None
     item = access.find_item(actor, options.id)
+    [shown] = _as_the_api([item])
     if options.json:
-        _print_json(_as_the_api([item])[0])
+        _print_json(shown)
+    elif item.status == Item.Status.OPEN:
+        print(f"Answered item {item.pk} as {actor.name}. Approvals: {one_line(_approvals(shown))}.")
     else:
         print(f"Decided item {item.pk} as {actor.name}. A worker sends the answer.")
     _warn_of_troubles([item.inbox])
+
+
+def _approvals(shown: dict[str, Any]) -> str:
+    if not (count := shown.get("approvals")):
+        return ""
+    turn = f", next from the group {count['next_group']}" if count["next_group"] else ""
+    return f"{count['given']} of {count['needed']}{turn}"
 
 
 def _actor(options: Namespace) -> Actor:

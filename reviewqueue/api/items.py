@@ -1,67 +1,24 @@
-import json
-from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import Max
 from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from reviewqueue import access, deciding, repeats
 from reviewqueue.access import Actor
+from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Limit, actor_of
 from reviewqueue.delivery import recovery
 from reviewqueue.errors import Invalid
 from reviewqueue.listing import Selection
-from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.models import Item
 from reviewqueue.questions.stored import parse_answers
 from reviewqueue.sync import passes
 
 router = Router(tags=["Items"], exclude_unset=True)
 
 Remedy = Literal["take_back", "check_again", "send_again", "reopen", "close"]
-
-
-class ChoiceOut(BaseModel):
-    id: str
-    label: str
-    tone: Literal["yes", "no", "neutral"]
-    asks: Literal["nothing", "args", "text", "optional_text", "value"]
-    value_schema: Any = None
-
-
-class PartOut(BaseModel):
-    name: Any
-    description: Any
-    args: Any
-    choices: list[ChoiceOut]
-
-
-class DeliveryOut(BaseModel):
-    id: int
-    state: Delivery.State
-    cause: str
-    run_id: str
-
-
-class ItemOut(BaseModel):
-    id: int
-    inbox: str
-    thread_id: str
-    graph: str
-    status: Item.Status
-    note: str
-    asked_at: datetime
-    title: str
-    description: Any
-    payload: Any
-    dialect: str
-    repeated: bool = Field(description="It was answered and executed before, and is asked again.")
-    parts: list[PartOut]
-    version: str
-    resume: Any = Field(None, description="The value for the graph. Present once decided.")
-    decided_by: str | None = None
-    delivery: DeliveryOut | None = None
 
 
 class ItemsOut(BaseModel):
@@ -79,10 +36,15 @@ class AnswerIn(Body):
 class DecisionIn(Body):
     answers: list[AnswerIn]
     version: str | None = None
+    reason: str = Field("", description="For the record alone. The agent does not see it.")
 
 
 class ThreadActionIn(Body):
     version: str | None = Field(None, description="From GET /items/ID/thread.")
+
+
+class EndThreadIn(ThreadActionIn):
+    reason: str = Field("", description="For the record.")
 
 
 class RemedyIn(Body):
@@ -114,7 +76,7 @@ def list_items(
     inbox_ids = tuple(each.pk for each in inboxes)
     passes.watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
-    page = selection.page(limit, cursor, "content")
+    page = selection.page(limit, cursor, "content", "oversight")
     return {"items": described(page.items), "next_cursor": page.next_cursor}
 
 
@@ -130,7 +92,16 @@ def decide(request: HttpRequest, item_id: int, body: DecisionIn) -> Any:
     """One answer for each part, in order. It is recorded now, and sent by a worker."""
     actor = actor_of(request)
     answers = parse_answers([answer.model_dump(exclude_unset=True) for answer in body.answers])
-    deciding.decide(actor, item_id, answers, body.version)
+    deciding.decide(actor, item_id, answers, body.version, reason=body.reason)
+    return _accepted(actor, item_id)
+
+
+@router.delete("/items/{id:item_id}/decision", response={202: ItemOut, ERRORS: Error})
+def withdraw(request: HttpRequest, item_id: int) -> Any:
+    """Takes back your own latest approval or decision, while nothing has been sent."""
+    actor = actor_of(request)
+    theirs = access.find_item(actor, item_id).decisions.filter(actor=actor.name)
+    recovery.withdraw(actor, item_id, theirs.aggregate(last=Max("pk", default=0))["last"])
     return _accepted(actor, item_id)
 
 
@@ -151,8 +122,8 @@ def get_thread(request: HttpRequest, item_id: int) -> Any:
 
 
 @router.post("/items/{id:item_id}/end-thread", response={202: ItemOut, ERRORS: Error})
-def end_thread(request: HttpRequest, item_id: int, body: ThreadActionIn) -> Any:
-    deciding.end_thread(actor_of(request), item_id, body.version)
+def end_thread(request: HttpRequest, item_id: int, body: EndThreadIn) -> Any:
+    deciding.end_thread(actor_of(request), item_id, body.version, reason=body.reason)
     return _accepted(actor_of(request), item_id)
 
 
@@ -172,60 +143,3 @@ def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
 
 def _accepted(actor: Actor, item_id: int) -> Status[Any]:
     return Status(202, described([access.find_item(actor, item_id)])[0])
-
-
-def described(items: list[Item]) -> list[dict[str, Any]]:
-    deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
-    decided = [item for item in items if item.status != Item.Status.OPEN]
-    prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
-    outcomes = {item.pk: _outcome(item) for item in decided}
-    return [_question(item) | outcomes.get(item.pk, {}) for item in items]
-
-
-def _question(item: Item) -> dict[str, Any]:
-    question = json.loads(item.content.question)
-    return {
-        "id": item.pk,
-        "inbox": item.inbox.slug,
-        "thread_id": item.thread.key,
-        "graph": item.thread.graph,
-        "status": item.status,
-        "note": item.note,
-        "asked_at": item.asked_at,
-        "title": item.title,
-        "description": question["description"],
-        "payload": json.loads(item.content.payload),
-        "dialect": item.dialect,
-        "repeated": item.repeated,
-        "parts": [
-            part | {"choices": [_choice(choice) for choice in part["choices"]]}
-            for part in question["parts"]
-        ],
-        "version": item.version,
-    }
-
-
-def _choice(choice: dict[str, Any]) -> dict[str, Any]:
-    return choice | ({"value_schema": choice["schema"]} if choice["schema"] is not None else {})
-
-
-def _outcome(item: Item) -> dict[str, Any]:
-    deliveries = list(item.deliveries.all())
-    if not deliveries:
-        return {}
-    latest = deliveries[-1]
-    found: dict[str, Any] = {
-        "delivery": {
-            "id": latest.pk,
-            "state": latest.state,
-            "cause": latest.cause,
-            "run_id": latest.run_id,
-        },
-    }
-    # A decision that was taken back, or came too late, is not what the graph went on with.
-    if latest.state == Delivery.State.NOT_SENT:
-        return found
-    found["decided_by"] = latest.decision.actor
-    if latest.decision.action == Decision.Action.ANSWER:
-        found["resume"] = latest.decision.content.read().get("resume")
-    return found

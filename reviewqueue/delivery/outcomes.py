@@ -10,6 +10,7 @@ from functools import partial
 from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER, Actor
 from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.notifications import outbox
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +66,13 @@ def settle(
     if item.status in lifecycle.UNFINISHED:
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
         lifecycle.move(item, status, "" if status == Status.OPEN else cause)
+        if state in (State.FAILED, State.UNKNOWN):
+            outbox.note(outbox.Occasion.FAILED, item)
+    if decision.outcome == Decision.Outcome.NOT_SENT and item.status == Status.OPEN:
+        # Only the last approval was taken back, so the earlier ones count again.
+        decision.completes.update(outcome=Decision.Outcome.COLLECTING, completed_by=None)
+    else:
+        _share_outcome(decision)
     record = partial(
         audit.record,
         f"delivery.{state.value}",
@@ -105,4 +113,9 @@ def revive(decision: Decision, item: Item) -> None:
     """A decision that was in doubt is on its way again."""
     decision.outcome, decision.unread_outcome = Decision.Outcome.PENDING, False
     decision.save(update_fields=["outcome", "unread_outcome"])
+    _share_outcome(decision)
     lifecycle.move(item, Status.DECIDED)
+
+
+def _share_outcome(decision: Decision) -> None:
+    decision.completes.update(outcome=decision.outcome, unread_outcome=decision.unread_outcome)

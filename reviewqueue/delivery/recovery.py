@@ -12,9 +12,10 @@ from reviewqueue.database import announce_work
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.policies import oversight
 from reviewqueue.sync import hints
 
-State, Status = Delivery.State, Item.Status
+State, Status, Outcome = Delivery.State, Item.Status, Decision.Outcome
 
 
 def options(actor: Actor, item: Item, delivery: Delivery | None) -> list[str]:
@@ -38,10 +39,28 @@ def options(actor: Actor, item: Item, delivery: Delivery | None) -> list[str]:
 
 def take_back(actor: Actor, item_id: int, delivery_id: int) -> None:
     with _locked(actor, item_id, delivery_id, "take_back") as (item, delivery):
-        status = outcomes.unanswered_status(item)
-        cause = f"{actor.name} took it back."
-        outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
-        _look_at_it_afresh(item)
+        _cancel(actor, item, delivery, f"{actor.name} took it back.")
+
+
+@transaction.atomic
+def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
+    """Takes back one's own decision, alone or one approval of several, while nothing is sent."""
+    lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+    item = access.find_item(actor, item_id)
+    access.require_decider(actor, item.inbox)
+    decision = item.decisions.filter(pk=decision_id, actor=actor.name).first()
+    if decision is None or decision.outcome not in (Outcome.COLLECTING, Outcome.PENDING):
+        raise Conflict("You have no decision on this item that can still be taken back.")
+    if decision.outcome == Outcome.PENDING:
+        delivery = item.deliveries.select_related("decision").latest("pk")
+        if delivery.decision == decision:
+            return take_back(actor, item_id, delivery.pk)
+        if delivery.state != State.WAITING or delivery.decision.deliveries.exclude(sent_at=None):
+            raise Conflict("It is too late to take it back: it has been sent.")
+        _cancel(actor, item, delivery, f"{actor.name} took back an approval that came before it.")
+    Decision.objects.filter(pk=decision.pk).update(outcome=Outcome.NOT_SENT, unread_outcome=False)
+    audit.record("decision.withdrawn", actor, item=item, decision=decision.pk)
+    oversight.review(access.find_item(actor, item_id))
 
 
 def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:
@@ -101,6 +120,14 @@ def _locked(
             raise Conflict("That is no longer possible for this item. Nothing was done.")
         yield item, delivery
         announce_work()
+
+
+def _cancel(actor: Actor, item: Item, delivery: Delivery, cause: str) -> None:
+    status = outcomes.unanswered_status(item)
+    with outcomes.recorded_last():
+        outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
+        _look_at_it_afresh(item)
+    oversight.review(access.find_item(actor, item.pk))
 
 
 def _stop_looking(delivery: Delivery) -> None:

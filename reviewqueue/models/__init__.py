@@ -3,7 +3,7 @@ from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Thread
-from reviewqueue.models.policies import Group, Oversight, Policy
+from reviewqueue.models.policies import Clock, Group, Oversight, Policy
 from reviewqueue.models.triage import Handling, NamedAction, Presence, SavedView, Words
 from reviewqueue.models.workers import Heartbeat, Leased
 
@@ -11,6 +11,7 @@ __all__ = [
     "AuditEvent",
     "AuditHead",
     "Chosen",
+    "Clock",
     "Content",
     "Decision",
     "Delivery",

@@ -48,6 +48,7 @@ class Item(models.Model):
     asked_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
     closed_at = models.DateTimeField(null=True)  # When it last stopped being open.
+    masked_with = models.CharField(max_length=32, blank=True)  # The masking when it was stored.
     erased_at = models.DateTimeField(null=True)
 
     fingerprint = models.CharField(max_length=64)
@@ -94,6 +95,7 @@ class ItemContent(models.Model):
     payload = models.TextField()
     response_schema = models.TextField(default="null")
     metadata = models.TextField(default="{}")  # The run's and the thread's short, plain values.
+    masks = models.TextField(default="[]")  # What each mask in its question stands for.
     question = models.TextField()
     rendered = models.TextField()  # The descriptions as HTML: the question's, then each part's.
 

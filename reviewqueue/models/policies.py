@@ -43,14 +43,15 @@ class Oversight(models.Model):
         "reviewqueue.Item", models.CASCADE, primary_key=True, related_name="oversight"
     )
     routed = models.BooleanField(default=False)  # After that, its assignment is people's affair.
+    turn = models.CharField(max_length=60, blank=True)  # The group whose approval is next.
     # Copies of the count, for the queue to show.
     approvals_needed = models.PositiveSmallIntegerField(default=0)
     approvals_given = models.PositiveSmallIntegerField(default=0)
 
-    timed_from = models.DateTimeField(null=True)  # When a deadline first applied.
-    due_at = models.DateTimeField(null=True)
-    missed_at = models.DateTimeField(null=True, db_index=True)
-    default_tried = models.BooleanField(default=False)
+    due_at = models.DateTimeField(null=True)  # Its earliest deadline.
+    missed_at = models.DateTimeField(null=True, db_index=True)  # When it first missed one.
+    # Someone took an answer back, perhaps to correct it. No default answer comes before this.
+    spared_until = models.DateTimeField(null=True)
 
     automatic = models.CharField(max_length=16, choices=Automatic, blank=True)
     automatic_policy = models.ForeignKey(Policy, models.SET_NULL, null=True, related_name="+")
@@ -61,3 +62,18 @@ class Oversight(models.Model):
         indexes = [
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="item_timer")
         ]
+
+
+class Clock(models.Model):
+    """One policy's deadline for one item. Each of its two steps is taken once."""
+
+    item = models.ForeignKey(
+        "reviewqueue.Item", models.CASCADE, related_name="clocks", db_index=False
+    )
+    policy = models.ForeignKey(Policy, models.CASCADE, related_name="+")
+    started_at = models.DateTimeField()
+    missed_at = models.DateTimeField(null=True)
+    default_tried = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "policy"], name="one_clock")]

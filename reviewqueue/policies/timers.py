@@ -1,2 +1,102 @@
+"""Does what policies have set for a time: automatic decisions, escalations and default answers.
+
+Each happens under the thread's lock, in the transaction that notes it as done. So it happens once
+however many workers try, and only if no person has decided first.
+"""
+
+import logging
+from datetime import timedelta
+
+from django.db import DatabaseError, InterfaceError, transaction
+from django.utils import timezone
+
+from reviewqueue import audit, deciding, jsontext
+from reviewqueue.errors import Refused
+from reviewqueue.models import Clock, Item, Oversight
+from reviewqueue.notifications import outbox
+from reviewqueue.policies import oversight, unattended
+from reviewqueue.policies.applying import Applied
+from reviewqueue.policies.model import Deadline, SetAnswer
+from reviewqueue.policies.oversight import Review
+from reviewqueue.questions.model import InvalidAnswer
+from reviewqueue.triage import handling
+
+logger = logging.getLogger(__name__)
+
+AT_A_TIME = 200
+AFTER_A_FAULT = timedelta(minutes=1)
+
+
 def fire_due() -> None:
-    pass
+    due = Oversight.objects.filter(wake_at__lte=timezone.now()).order_by("wake_at")
+    for item_id, thread_id in list(due.values_list("item_id", "item__thread_id")[:AT_A_TIME]):
+        try:
+            with transaction.atomic():
+                _attend_to(oversight.locked(item_id, thread_id))
+        except (DatabaseError, InterfaceError):
+            raise
+        except Exception:  # One odd item must not hold up the deadlines of the rest.
+            logger.exception("The policies could not be applied to item %s.", item_id)
+            due.filter(item_id=item_id).update(wake_at=timezone.now() + AFTER_A_FAULT)
+
+
+def _attend_to(item: Item) -> None:
+    if item.status != Item.Status.OPEN or item.inbox.removed_at:
+        Oversight.objects.filter(item=item).update(wake_at=None)
+        return
+    review = Review(item)
+    review.save()  # The policies may have changed since the timer was set.
+    if review.row.automatic == Oversight.Automatic.DUE:
+        review.row.automatic = Oversight.Automatic.DONE
+        chosen = unattended.automatic(item, review.demands)
+        if (
+            chosen
+            and chosen.terms.automatic
+            and _answer(review, chosen, chosen.terms.automatic.answer)
+        ):
+            return
+    for applied, deadline, clock in review.clocks():
+        if _run_clock(review, applied, deadline, clock):
+            return
+    review.save()
+
+
+def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Clock) -> bool:
+    """Whether it decided the item."""
+    while (at := review.next_step_at(deadline, clock)) and at <= timezone.now():
+        if clock.missed_at is None:
+            clock.missed_at = timezone.now()
+            clock.save()
+            review.row.missed_at = review.row.missed_at or clock.missed_at
+            _escalate(review.item, applied, deadline)
+        else:
+            clock.default_tried = True
+            clock.save()
+            if deadline.default and _answer(review, applied, deadline.default):
+                return True
+    return False
+
+
+def _escalate(item: Item, applied: Applied, deadline: Deadline) -> None:
+    handling.wake(item)
+    audit.record("item.overdue", applied.actor, item=item, **applied.facts)
+    if group := oversight.group_named(deadline.escalate_to):
+        handling.hand_over(applied.actor, item, None, group)
+    outbox.note(outbox.Occasion.OVERDUE, item)
+
+
+def _answer(review: Review, applied: Applied, wanted: SetAnswer) -> bool:
+    item = review.item
+    review.row.wake_at = None
+    review.row.save()
+    try:
+        answers = unattended.answers(item, applied, wanted)
+        reason = "" if any(answer.text for answer in answers) else wanted.text
+        deciding.decide(applied.actor, item.pk, answers, review.standing.version, reason=reason)
+    except (Refused, InvalidAnswer) as refusal:
+        content = audit.keep({"cause": jsontext.storable(str(refusal), 1000)})
+        audit.record(
+            "policy.left_to_people", applied.actor, item=item, content=content, **applied.facts
+        )
+        return False
+    return True

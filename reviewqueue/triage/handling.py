@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.contrib.auth import get_user_model
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import access, audit, lifecycle
-from reviewqueue.access import Actor, Role
+from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Invalid
-from reviewqueue.models import AuditEvent, Handling, Inbox, Item
+from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
+from reviewqueue.notifications import outbox
 
 CLAIM = timedelta(minutes=15)
 LONGEST_COMMENT = 10_000
@@ -30,9 +30,8 @@ def of(item: Item) -> Handling:
     return handling
 
 
-def assignable(inbox: Inbox) -> QuerySet[Any]:
-    deciders = Q(role=Role.ADMIN) | Q(role=Role.REVIEWER, memberships__inbox=inbox)
-    return get_user_model().objects.filter(deciders, is_active=True).distinct().order_by("username")
+def assignable_groups(inbox: Inbox) -> QuerySet[Group]:
+    return Group.objects.filter(members__in=access.deciders(inbox)).distinct()
 
 
 def claim(actor: Actor, item_id: int) -> None:
@@ -49,14 +48,45 @@ def release(actor: Actor, item_id: int) -> None:
         handling.claimer, handling.claimed_until = None, None
 
 
-def assign(actor: Actor, item_id: int, username: str) -> None:
-    """To nobody, when the name is blank."""
-    with _changing(actor, item_id, "item.assigned") as (item, handling, facts):
-        people = {person.username: person for person in assignable(item.inbox)}
-        if username and username not in people:
-            raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
-        handling.assignee = people.get(username)
-        facts["to"] = username or None
+@transaction.atomic
+def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "") -> None:
+    """To nobody, when both names are blank."""
+    item = _open_and_locked(actor, item_id)
+    people = {person.username: person for person in access.deciders(item.inbox)}
+    groups = {group.name: group for group in assignable_groups(item.inbox)}
+    if username and username not in people:
+        raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
+    if group_name and group_name not in groups:
+        raise Invalid(f"No group {group_name!r} has anyone who can decide in this inbox.")
+    hand_over(actor, item, people.get(username), groups.get(group_name))
+
+
+def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> None:
+    """The thread must be locked."""
+    handling = _stored(item)
+    if (handling.assignee, handling.group) == (person, group):
+        return
+    handling.assignee, handling.group = person, group
+    handling.save()
+    item.handling = handling
+    _mark_changed(item)
+    if person or group:
+        outbox.note(outbox.Occasion.ASSIGNED, item)
+    to_group = {"to_group": group.name} if group else {}
+    audit.record("item.assigned", actor, item=item, to=person and person.username, **to_group)
+
+
+def let_go(actor: Actor, item: Item) -> None:
+    """Someone has done their share of an item that stays open. The thread must be locked."""
+    row = Handling.objects.filter(item=item)
+    row.filter(claimer_id=actor.user_id or 0).update(claimer=None, claimed_until=None)
+    row.filter(assignee_id=actor.user_id or 0).update(assignee=None)
+    _mark_changed(item)
+
+
+def wake(item: Item) -> None:
+    """The thread must be locked."""
+    Handling.objects.filter(item=item).update(snoozed_until=None)
 
 
 def snooze(actor: Actor, item_id: int, period: timedelta | None) -> None:
@@ -77,6 +107,8 @@ def comment(actor: Actor, item_id: int, text: str) -> None:
     if len(text) > LONGEST_COMMENT:
         raise Invalid(f"A comment holds up to {LONGEST_COMMENT:,} characters.")
     lifecycle.lock_thread(item.thread_id)
+    if Item.objects.filter(pk=item.pk).exclude(erased_at=None).exists():
+        raise Conflict("This item has been erased, so it takes no comments.")
     _mark_changed(item)
     audit.record("item.commented", actor, item=item, content=audit.keep({"comment": text}))
 
@@ -90,17 +122,26 @@ def _changing(
     actor: Actor, item_id: int, kind: str
 ) -> Iterator[tuple[Item, Handling, dict[str, Any]]]:
     with transaction.atomic():
-        lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
-        item = access.find_item(actor, item_id)
-        access.require_decider(actor, item.inbox)
-        if item.status != Item.Status.OPEN:
-            raise Conflict("This item is no longer open.")
+        item = _open_and_locked(actor, item_id)
         handling = of(item)
         facts: dict[str, Any] = {}
         yield item, handling, facts
         handling.save()
         _mark_changed(item)
         audit.record(kind, actor, item=item, **facts)
+
+
+def _open_and_locked(actor: Actor, item_id: int) -> Item:
+    lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+    item = access.find_item(actor, item_id)
+    access.require_decider(actor, item.inbox)
+    if item.status != Item.Status.OPEN:
+        raise Conflict("This item is no longer open.")
+    return item
+
+
+def _stored(item: Item) -> Handling:
+    return Handling.objects.filter(item=item).first() or Handling(item_id=item.pk)
 
 
 def _mark_changed(item: Item) -> None:

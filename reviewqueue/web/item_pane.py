@@ -1,19 +1,28 @@
 """Everything that the pane of one item shows."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats, shortcuts
 from reviewqueue.access import Actor
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
-from reviewqueue.models import Item
-from reviewqueue.questions.model import Kind
+from reviewqueue.models import Decision, Item
+from reviewqueue.policies import proposals, weighing
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.privacy import revealing
+from reviewqueue.privacy.masking import masks_of
+from reviewqueue.questions.model import Kind, Problem
 from reviewqueue.triage import earlier
 from reviewqueue.web.answer_form import AnswerForm
+from reviewqueue.web.policy_pane import PolicyPane
 from reviewqueue.web.story import Story, stories_of
 from reviewqueue.web.team_pane import TeamPane
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -25,19 +34,35 @@ class ItemPane:
     not_taken: list[str] = field(default_factory=list)  # What was typed for a refused answer.
     confirming: str = ""  # A Decision.Action that acts on the whole thread.
     exact: dict[str, object] | None = None
+    reason_error: str = ""
 
     def __post_init__(self) -> None:
         item = self.item
-        self.question = reading.shown(item)
-        self.description, *self._descriptions = json.loads(item.content.rendered)
-        self.shortcuts = not shortcuts.why_not(item)
+        self.standing = Standing.of(item)
+        self.policy = PolicyPane(self.actor, self.standing)
+        self.version = self.standing.version
+        self._masks = masks_of(item)
+        self.proposed = self.standing.masked_answers(self._masks)
+        self.masked = bool(self._masks)
+        self.revealed = self.masked and revealing.is_revealed(self.actor, item)
+        if self.revealed:
+            question = reading.Reader.of(item.inbox_id).read(item.content.asked()).question
+            self.description, *self._descriptions = reading.descriptions(question)
+            self.question = proposals.laid_over(question, self.standing.answers)
+        else:
+            self.description, *self._descriptions = json.loads(item.content.rendered)
+            self.question = proposals.laid_over(reading.shown(item), self.proposed)
+        self.note = self.hide(item.note)
+        self.reason = (self.posted or {}).get("reason", "").replace("\r\n", "\n")
+        # One key must not approve, or wipe out, what a colleague has proposed.
+        self.shortcuts = not shortcuts.why_not(item) and self.standing.is_plain
         self.form = self.new_form()
         self.may_decide = access.may_decide(self.actor, item.inbox)
         self.answerable = bool(
             self.may_decide
             and item.status == Item.Status.OPEN
             and self.question.parts
-            and not (item.note or self.confirming)
+            and not (item.note or self.confirming or self.policy.has_approved)
         )
         self.stopped_here = lifecycle.awaits_a_person(item)
         self.may_end = self.stopped_here and access.may_end_threads(self.actor, item.inbox)
@@ -54,6 +79,28 @@ class ItemPane:
         self.may_ask_again = (
             jammed and self.may_decide and (self.actor.is_admin or not self.repeats)
         )
+
+    def hide(self, value: T) -> T:
+        return value if self.revealed else self._masks.hide(value)
+
+    def add_problems(self, problems: Sequence[Problem]) -> None:
+        shown = [replace(each, message=self.hide(each.message)) for each in problems]
+        self.reason_error = next((each.message for each in shown if each.field == "reason"), "")
+        self.form.add_problems([each for each in shown if each.field != "reason"])
+
+    @property
+    def offers_agreement(self) -> bool:
+        """An edit to the only part is shown in its place, so its own button approves it."""
+        part = self.form.single
+        has_button = part and part.approval and self.standing.has_edit
+        policy = self.policy
+        return bool(policy.proposal and not (has_button or policy.obstacle or self.form.can_cancel))
+
+    @property
+    def asks_reason(self) -> bool:
+        if self.confirming == Decision.Action.END_THREAD:
+            return weighing.needs_reason([self.item, *self.others()])
+        return bool(self.reason_error or self.reason)
 
     def new_form(self) -> AnswerForm:
         return AnswerForm(self.question, self._descriptions, self.posted)
@@ -87,4 +134,5 @@ class ItemPane:
 def state_of(item: Item) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
     latest = item.deliveries.order_by("pk").values_list("pk", "state", "cause").last()
-    return jsontext.digest([item.status, item.version, item.note, latest])[:12]
+    decisions = list(item.decisions.order_by("pk").values_list("pk", "outcome"))
+    return jsontext.digest([item.status, item.version, item.note, latest, decisions])[:12]

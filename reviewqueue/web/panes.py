@@ -21,7 +21,9 @@ def queue_context(frame: Frame) -> dict[str, object]:
     place = frame.place
     inboxes = place.inboxes(frame.inboxes)
     passes.watch([inbox.pk for inbox in inboxes])
-    page = _page(frame, place, "handling__assignee", "handling__claimer")
+    page = _page(
+        frame, place, "handling__assignee", "handling__claimer", "handling__group", "oversight"
+    )
     decides = frame.actor.role != Role.AUDITOR
     return {
         "frame": frame,
@@ -81,7 +83,7 @@ def filter_options(frame: Frame) -> dict[str, object]:
     inboxes = frame.place.inboxes(frame.inboxes)
     latest = Item.objects.filter(inbox__in=inboxes).order_by("-pk")[:500]
     names = list(latest.values_list("thread__graph", "actions__name"))
-    people = Q(role=Role.ADMIN) | Q(memberships__inbox__in=inboxes)
+    people = Q(role=Role.ADMIN) | Q(memberships__inbox__in=inboxes, memberships__role="reviewer")
     assignees = get_user_model().objects.filter(people, is_active=True)
     return {
         "graphs": sorted({graph for graph, _ in names if graph}),

@@ -29,6 +29,7 @@ _ICONS = {
     "dot": "M10.5 8a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0z",
     "eye": "M1.5 8C4 3 12 3 14.5 8 12 13 4 13 1.5 8zM9.5 8a1.5 1.5 0 1 1-3 0 1.5 1.5 0 0 1 3 0z",
     "filter": "M2.5 4.5h11M4.5 8h7M6.5 11.5h3",
+    "flag": "M4 14V2.5h8l-2 3 2 3H4",
     "inbox": "M2 9.5 3.8 3h8.4L14 9.5V13H2zM2 9.5h3.5l1 1.5h3l1-1.5H14",
     "keys": "M1.5 4h13v8h-13zM5 9.5h6M4.5 6.5h.1M8 6.5h.1M11.5 6.5h.1",
     "layers": "M8 2.3 14 5.5 8 8.7 2 5.5zM2 8.3l6 3.2 6-3.2M2 11l6 3.2 6-3.2",
@@ -76,9 +77,16 @@ def moment(when: datetime) -> SafeString:
 
 
 @register.filter
-def age(when: datetime) -> SafeString:
-    seconds = (timezone.now() - when).total_seconds()
-    text = next((f"{seconds // size:.0f}{unit}" for unit, size in _UNITS if seconds >= size), "now")
+def is_past(when: datetime) -> bool:
+    return when <= timezone.now()
+
+
+@register.filter
+def age(when: datetime, under_a_minute: str = "now") -> SafeString:
+    """How far from now, either way."""
+    seconds = abs(timezone.now() - when).total_seconds()
+    spans = (f"{seconds // size:.0f}{unit}" for unit, size in _UNITS if seconds >= size)
+    text = next(spans, under_a_minute)
     return format_html('<time datetime="{}">{}</time>', when.isoformat(), text)
 
 

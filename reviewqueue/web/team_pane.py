@@ -21,4 +21,7 @@ class TeamPane:
         self.comments = handling.comments(item)
 
     def people(self) -> list[str]:
-        return list(handling.assignable(self.item.inbox).values_list("username", flat=True))
+        return list(access.deciders(self.item.inbox).values_list("username", flat=True))
+
+    def groups(self) -> list[str]:
+        return list(handling.assignable_groups(self.item.inbox).values_list("name", flat=True))

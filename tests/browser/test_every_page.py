@@ -1,12 +1,6 @@
 """Every page, as axe and a narrow screen find it, and the weight of its scripts."""
 
-import os
-import re
-from pathlib import Path
-
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect
 
 from inbox.accounts import tokens
 from inbox.accounts.models import Link
@@ -14,8 +8,9 @@ from reviewqueue.access import OPERATOR
 from reviewqueue.inboxes import rules
 from reviewqueue.models import Decision
 from reviewqueue.triage import handling
+from tests.browser.inspection import faults_of
 from tests.rig.cast import human_interrupt
-from tests.rig.site import press, settled
+from tests.rig.site import press
 from tests.routes import ROUTES, things
 from tests.routes.reviewing import RULE
 
@@ -33,19 +28,7 @@ class Inspector:
         self.page, self.look, self.faults = page, look, []
 
     def check(self, name):
-        page = self.page
-        settled(page)
-        expect(page.locator(".htmx-request:not([data-refresh])")).to_have_count(0)
-        for violation in Axe().run(page).response["violations"]:
-            self.faults.append((name, violation["id"], violation["nodes"][0]["html"][:200]))
-        wide = (
-            "[...document.querySelectorAll('html, main')].some(e => e.scrollWidth > e.clientWidth)"
-        )
-        if page.evaluate(wide):
-            self.faults.append((name, "scrolls sideways"))
-        if folder := os.environ.get("REVIEW_INBOX_TEST_SCREENSHOTS"):
-            stem = re.sub(r"\W+", "-", name).strip("-")
-            page.screenshot(path=Path(folder, f"{self.look}-{stem}.png"), caret="initial")
+        self.faults += faults_of(self.page, f"{self.look}-{name}")
 
 
 @pytest.fixture(params=["desktop", "phone"])

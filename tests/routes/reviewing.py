@@ -67,6 +67,7 @@ ROUTES = {
     "GET /api/v1/items": SIGNED_IN,
     "GET /api/v1/items/{item_id}": READERS,
     "POST /api/v1/items/{item_id}/decision": (DECIDERS, ACCEPT),
+    "DELETE /api/v1/items/{item_id}/decision": DECIDERS,
     "GET /api/v1/items/{item_id}/thread": READERS,
     "POST /api/v1/items/{item_id}/end-thread": DECIDERS,
     "POST /api/v1/items/{item_id}/ask-again": DECIDERS,

@@ -77,6 +77,7 @@ def _review(commands: Any) -> None:
     flag("--text", help="a reply or a reason")
     flag("--args", metavar="JSON", help="the arguments that change")
     flag("--value", metavar="JSON", help="the value for a form or a free answer")
+    flag("--reason", default="", help="why, for the record alone")
     flag("--version", help="refuse unless the item's form is still this one")
     for command in (listing, show, decide):
         command.add_argument("--as", dest="user", metavar="NAME", help="with this user's rights")

@@ -25,8 +25,9 @@ def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
             handling.claim(actor, item_id)
         elif "release" in posted:
             handling.release(actor, item_id)
-        elif "assign" in posted:
-            handling.assign(actor, item_id, posted.get("assign", ""))
+        elif "assign" in posted or "assign_group" in posted:
+            person, group = posted.get("assign", ""), posted.get("assign_group", "")
+            handling.assign(actor, item_id, person, group)
         elif "wake" in posted:
             handling.snooze(actor, item_id, None)
         elif (period := posted.get("snooze", "")) in SNOOZES:

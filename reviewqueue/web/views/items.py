@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -13,12 +14,16 @@ from reviewqueue.access import Actor
 from reviewqueue.display import visible
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Item
-from reviewqueue.questions.model import InvalidAnswer
+from reviewqueue.privacy import revealing
+from reviewqueue.privacy.masking import masks_of
+from reviewqueue.questions.model import Answer, InvalidAnswer
 from reviewqueue.reading import Reader
 from reviewqueue.triage import presence
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow, is_htmx
 from reviewqueue.web.item_pane import ItemPane
+
+AGREE = "agree:"
 
 
 @allow(Who.SIGNED_IN)
@@ -37,8 +42,10 @@ def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 
 @allow(Who.SIGNED_IN)
 def payload(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    asked = access.find_item(actor, item_id).content.asked()
-    return HttpResponse(json.dumps(asked.payload, indent=2), content_type="text/plain")
+    found = access.find_item(actor, item_id)
+    sent = found.content.asked().payload
+    shown = sent if revealing.is_revealed(actor, found) else masks_of(found).hide(sent)
+    return HttpResponse(json.dumps(shown, indent=2), content_type="text/plain")
 
 
 @allow(Who.SIGNED_IN, "POST")
@@ -48,20 +55,21 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     version = request.POST.get("version", "")
     try:
         deciding.require_answerable(actor, found)
-        if version != found.version:
-            raise deciding.FormChanged
         pane = ItemPane(actor, found, request.POST.dict())
+        if version != pane.version:
+            raise deciding.FormChanged
         if not pane.form.sending:
             if "preview" in request.POST:
                 pane.exact = _exact(pane)
             return _show(request, pane)
-        if (answers := pane.form.answers()) is not None:
-            decision = deciding.decide(actor, item_id, answers, version, found.inbox.undo_time)
+        if (answers := _answers(pane, request.POST["send"])) is not None:
+            hold = found.inbox.undo_time
+            decision = deciding.decide(actor, item_id, answers, version, hold, pane.reason)
             return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
     except InvalidAnswer as invalid:
-        pane.form.add_problems(invalid.problems)
+        pane.add_problems(invalid.problems)
     pane.refusal = "Nothing was sent. See the message beside the field."
     return _show(request, pane, 422)
 
@@ -71,9 +79,9 @@ def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """The diff and the exact value, as the reviewer types."""
     found = access.find_item(actor, item_id)
     access.require_decider(actor, found.inbox)
-    if found.status != Item.Status.OPEN or request.POST.get("version") != found.version:
-        return HttpResponse(status=204)
     pane = ItemPane(actor, found, request.POST.dict())
+    if found.status != Item.Status.OPEN or request.POST.get("version") != pane.version:
+        return HttpResponse(status=204)
     pane.exact = _exact(pane)
     return render(request, "item/previews.html", {"pane": pane})
 
@@ -82,7 +90,8 @@ def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     if not access.may_end_threads(actor, access.find_item(actor, item_id).inbox):
         raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
-    return _confirmed(request, actor, item_id, Decision.Action.END_THREAD, deciding.end_thread)
+    end = partial(deciding.end_thread, reason=request.POST.get("reason", "").replace("\r\n", "\n"))
+    return _confirmed(request, actor, item_id, Decision.Action.END_THREAD, end)
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
@@ -98,7 +107,7 @@ def _confirmed(
     action: str,
     act: Callable[[Actor, int, str, timedelta], Decision],
 ) -> HttpResponse:
-    refusal = ""
+    refusal = reason_error = ""
     if request.method == "POST":
         try:
             hold = access.find_item(actor, item_id).inbox.undo_time
@@ -106,10 +115,26 @@ def _confirmed(
             return _move_on(request, actor, decision)
         except Conflict as conflict:
             refusal = str(conflict)
-    pane = ItemPane(actor, access.find_item(actor, item_id), refusal=refusal, confirming=action)
+        except InvalidAnswer as invalid:
+            reason_error = str(invalid)
+    found, typed = access.find_item(actor, item_id), {"reason": request.POST.get("reason", "")}
+    pane = ItemPane(actor, found, typed, refusal, confirming=action, reason_error=reason_error)
     if not (pane.may_end if action == Decision.Action.END_THREAD else pane.may_ask_again):
         pane = ItemPane(actor, pane.item, refusal=refusal)
-    return _show(request, pane, 409 if refusal else 200)
+    return _show(request, pane, 409 if refusal else 422 if reason_error else 200)
+
+
+def _answers(pane: ItemPane, button: str) -> list[Answer] | None:
+    """The button that agrees names the decision whose answers it takes over."""
+    if not button.startswith(AGREE):
+        return pane.form.answers()
+    if button not in (f"{AGREE}{each.pk}" for each in pane.standing.decisions):
+        raise deciding.FormChanged
+    if pane.form.is_started:
+        pane.form.errors.append("Agreeing would leave out what you entered. Clear it first.")
+        return None
+    pane.reason = pane.reason or pane.standing.decisions[0].content.read().get("reason", "")
+    return pane.proposed
 
 
 def _exact(pane: ItemPane) -> dict[str, object] | None:
@@ -121,9 +146,10 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
         return {"problem": "nothing yet: the answer is not complete"}
     try:
         current = Reader.of(pane.item.inbox_id).read(pane.item.content.asked())
-        return {"value": current.resume(answers, pane.actor.name)}
+        real = deciding.real_answers(pane.standing, current.question, answers)
+        return {"value": pane.hide(current.resume(real, pane.actor.name))}
     except InvalidAnswer as invalid:
-        return {"problem": str(invalid)}
+        return {"problem": pane.hide(str(invalid))}
 
 
 def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict) -> HttpResponse:
@@ -131,9 +157,8 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
     typed = [
         value
         for name, value in request.POST.dict().items()
-        if name.startswith("p")
-        and "-" in name
-        and not name.endswith(("-drawn", "-choice", "-kind"))
+        if name == "reason" or (name.startswith("p") and "-" in name)
+        if not name.endswith(("-drawn", "-choice", "-kind"))
         if value.strip() and (name.endswith("-text") or len(value) > 1)
     ]
     pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal), not_taken=typed)
@@ -144,6 +169,8 @@ def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResp
     chosen = ", ".join(each.label for each in decision.chosen.all())
     held = decision.item.inbox.undo_time
     summary = visible(f"{chosen}: {decision.item.title}"[:120])
+    if decision.outcome == Decision.Outcome.COLLECTING:
+        summary += ". It waits for other approvals."
     messages.success(request, summary, extra_tags=str(decision.pk) if held else "")
     return panes.move_on(panes.frame_for(request, actor), decision.item)
 

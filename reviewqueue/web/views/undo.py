@@ -50,7 +50,7 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _take_back(actor: Actor, decision: Decision) -> bool:
     try:
-        recovery.take_back(actor, decision.item_id, decision.deliveries.latest("pk").pk)
+        recovery.withdraw(actor, decision.item_id, decision.pk)
     except Conflict:
         return False
     return True

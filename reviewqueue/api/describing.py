@@ -1,0 +1,145 @@
+"""An item as the API and the command line give it."""
+
+import json
+from datetime import datetime
+from typing import Any, Literal
+
+from django.db.models import Prefetch, prefetch_related_objects
+from pydantic import BaseModel, Field
+
+from reviewqueue.models import Decision, Delivery, Item, Oversight
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.privacy.masking import masks_of
+from reviewqueue.privacy.masks import Masks
+from reviewqueue.questions.stored import answer_to_json
+
+
+class ChoiceOut(BaseModel):
+    id: str
+    label: str
+    tone: Literal["yes", "no", "neutral"]
+    asks: Literal["nothing", "args", "text", "optional_text", "value"]
+    value_schema: Any = None
+
+
+class PartOut(BaseModel):
+    name: Any
+    description: Any
+    args: Any
+    choices: list[ChoiceOut]
+
+
+class DeliveryOut(BaseModel):
+    id: int
+    state: Delivery.State
+    cause: str
+    run_id: str
+
+
+class ApprovalsOut(BaseModel):
+    needed: int
+    given: int
+    next_group: str | None = Field(description="The group whose turn it is, if it is one's.")
+    by: list[str] = Field(description="Who has approved or proposed these answers.")
+    answers: list[dict[str, Any]] = Field(description="Send the same to agree.")
+
+
+class ItemOut(BaseModel):
+    id: int
+    inbox: str
+    thread_id: str
+    graph: str
+    status: Item.Status
+    note: str
+    asked_at: datetime
+    title: str
+    description: Any
+    payload: Any
+    dialect: str
+    repeated: bool = Field(description="It was answered and executed before, and is asked again.")
+    parts: list[PartOut] = Field(description="With any edit that an earlier approver made.")
+    version: str
+    priority: int
+    due_at: datetime | None
+    approvals: ApprovalsOut | None = Field(None, description="While a policy demands people.")
+    resume: Any = Field(None, description="The value for the graph. Present once decided.")
+    decided_by: str | None = None
+    delivery: DeliveryOut | None = None
+
+
+def described(items: list[Item]) -> list[dict[str, Any]]:
+    deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
+    decided = [item for item in items if item.status != Item.Status.OPEN]
+    prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
+    standings = Standing.of_each(items)
+    return [_described(standings[item.pk]) for item in items]
+
+
+def _described(standing: Standing) -> dict[str, Any]:
+    item, masks = standing.item, masks_of(standing.item)
+    proposed = standing.masked_answers(masks)
+    found = _question(item, masks) | {"version": standing.version}
+    for part, answer in zip(found["parts"], proposed, strict=False):
+        part["args"] = part["args"] | (answer.args or {})
+    oversight: Oversight | None = getattr(item, "oversight", None)
+    found["due_at"] = oversight.due_at if oversight else None
+    if item.status != Item.Status.OPEN:
+        return found | _outcome(item, masks)
+    if oversight and (oversight.approvals_needed or proposed):
+        found["approvals"] = {
+            "needed": oversight.approvals_needed,
+            "given": oversight.approvals_given,
+            "next_group": oversight.turn or None,
+            "by": [each.actor for each in standing.decisions],
+            "answers": [answer_to_json(each) for each in proposed],
+        }
+    return found
+
+
+def _question(item: Item, masks: Masks) -> dict[str, Any]:
+    question = json.loads(item.content.question)
+    return {
+        "id": item.pk,
+        "inbox": item.inbox.slug,
+        "thread_id": item.thread.key,
+        "graph": item.thread.graph,
+        "status": item.status,
+        "note": masks.hide(item.note),
+        "asked_at": item.asked_at,
+        "title": item.title,
+        "description": question["description"],
+        "payload": masks.hide(json.loads(item.content.payload)),
+        "dialect": item.dialect,
+        "repeated": item.repeated,
+        "parts": [
+            part | {"choices": [_choice(choice) for choice in part["choices"]]}
+            for part in question["parts"]
+        ],
+        "priority": item.priority,
+    }
+
+
+def _choice(choice: dict[str, Any]) -> dict[str, Any]:
+    return choice | ({"value_schema": choice["schema"]} if choice["schema"] is not None else {})
+
+
+def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
+    deliveries = list(item.deliveries.all())
+    if not deliveries:
+        return {}
+    latest = deliveries[-1]
+    found: dict[str, Any] = {
+        "delivery": {
+            "id": latest.pk,
+            "state": latest.state,
+            "cause": masks.hide(latest.cause),
+            "run_id": latest.run_id,
+        },
+    }
+    # A decision that was taken back, or came too late, is not what the graph went on with.
+    if latest.state == Delivery.State.NOT_SENT:
+        return found
+    found["decided_by"] = latest.decision.actor
+    if latest.decision.action == Decision.Action.ANSWER:
+        found["resume"] = masks.hide(latest.decision.content.read().get("resume"))
+    return found

@@ -1,0 +1,68 @@
+"""The policies that apply to an item, and what they ask for together."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from reviewqueue.access import Actor, Role
+from reviewqueue.models import Item, Policy
+from reviewqueue.policies import store
+from reviewqueue.policies.counting import Approver, Count, stages_of
+from reviewqueue.policies.matching import Match, match
+from reviewqueue.policies.model import Terms
+from reviewqueue.questions.model import Answer, Question
+from reviewqueue.reading import Reader
+
+VIA = "policy"
+
+
+@dataclass(frozen=True)
+class Applied:
+    policy: Policy
+    terms: Terms
+    match: Match
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(f"(policy {self.policy.name}, version {self.policy.version})", Role.ADMIN, VIA)
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {"policy": self.policy.pk, "name": self.policy.name, "version": self.policy.version}
+
+
+@dataclass(frozen=True)
+class Demands:
+    applied: tuple[Applied, ...] = ()
+    starters: frozenset[str] = frozenset()  # Who started the run, where a policy bars them.
+
+    @property
+    def people(self) -> bool:
+        return any(each.terms.demands_people for each in self.applied)
+
+    @property
+    def reason(self) -> bool:
+        return any(each.terms.require_reason for each in self.applied)
+
+    def count(self, approvers: Iterable[Approver] = ()) -> Count:
+        return Count(stages_of([each.terms for each in self.applied]), self.starters, approvers)
+
+
+def demands_on(
+    item: Item, answers: Sequence[Answer] = (), question: Question | None = None
+) -> Demands:
+    """As the policies stand now. The answers and the question hold real values, not masks."""
+    policies = list(Policy.objects.filter(inbox_id=item.inbox_id))
+    if not policies:
+        return Demands()
+    asked = item.content.asked()
+    question = question or Reader.of(item.inbox_id).read(asked).question
+    tried = (
+        Applied(policy, terms, match(terms, asked, question, answers))
+        for policy in policies
+        for terms in [store.terms_of(policy)]
+    )
+    applied = tuple(each for each in tried if each.match.applies)
+    metadata = json.loads(item.content.metadata)
+    named = (metadata.get(key) for each in applied for key in each.terms.bar_starter)
+    return Demands(applied, frozenset(str(name).strip() for name in named if name is not None))

@@ -1,0 +1,88 @@
+"""The approvals that an open item has collected. They are all for one value."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from reviewqueue import access, jsontext
+from reviewqueue.access import Actor
+from reviewqueue.models import Decision, Item
+from reviewqueue.policies import proposals
+from reviewqueue.policies.counting import Approver
+from reviewqueue.privacy.masks import Masks
+from reviewqueue.questions.model import Answer
+from reviewqueue.questions.stored import answer_to_json, parse_answers
+
+
+class Standing:
+    def __init__(self, item: Item, collected: Sequence[Decision]) -> None:
+        self.item, self.collected = item, collected
+        # Under another form, such as after a rule has changed, they approved something else.
+        self.decisions = [each for each in collected if each.version == item.version]
+
+    @classmethod
+    def of(cls, item: Item) -> "Standing":
+        return cls(item, list(_collecting().filter(item=item)))
+
+    @classmethod
+    def of_each(cls, items: Sequence[Item]) -> dict[int, "Standing"]:
+        found = defaultdict(list)
+        for decision in _collecting().filter(item__in=items):
+            found[decision.item_id].append(decision)
+        return {item.pk: cls(item, found[item.pk]) for item in items}
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """With real values. Empty before the first approval."""
+        return parse_answers(self.decisions[0].content.read()["answers"]) if self.decisions else []
+
+    def masked_answers(self, masks: Masks) -> list[Answer]:
+        """Call it first: it numbers any value that an approver brought in."""
+        return parse_answers(masks.hide([answer_to_json(each) for each in self.answers]))
+
+    @property
+    def has_edit(self) -> bool:
+        return proposals.has_edit(self.answers)
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing is proposed but to approve the question as it was asked."""
+        return all(each.verdict == Decision.Verdict.ACCEPTED for each in self.decisions)
+
+    @property
+    def version(self) -> str:
+        """Names what a reviewer is shown."""
+        if not self.has_edit:
+            return self.item.version
+        return jsontext.digest([self.item.version, self.decisions[0].pk])[:16]
+
+    def by(self, actor: Actor) -> Decision | None:
+        theirs = (each for each in self.decisions if each.user_id == actor.user_id)
+        return max(theirs, key=lambda each: each.pk, default=None)
+
+    def approvers(self) -> list[Approver]:
+        """As they are now: someone who has since lost their rights no longer counts."""
+        people = _people(self.item, [each.user_id for each in self.decisions])
+        return [people[each.user_id] for each in self.decisions if each.user_id in people]
+
+
+def approver(actor: Actor, item: Item) -> Approver | None:
+    """None for the command line and for a policy, which are not people."""
+    return _people(item, [actor.user_id]).get(actor.user_id)
+
+
+def _people(item: Item, user_ids: Sequence[int | None]) -> dict[int | None, Approver]:
+    if not any(user_ids):
+        return {}
+    users = access.deciders(item.inbox).filter(pk__in=user_ids)
+    return {
+        user.pk: Approver(user.username, frozenset(each.name for each in user.review_groups.all()))
+        for user in users.prefetch_related("review_groups")
+    }
+
+
+def _collecting() -> QuerySet[Decision]:
+    waiting = Decision.objects.filter(outcome=Decision.Outcome.COLLECTING)
+    return waiting.select_related("content").order_by("pk")

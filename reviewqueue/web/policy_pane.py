@@ -1,0 +1,28 @@
+"""What an item's pane says of its policies: whose approval it waits for, and what is proposed."""
+
+from reviewqueue.access import Actor
+from reviewqueue.models import Item, Oversight
+from reviewqueue.policies import approvals
+from reviewqueue.policies.applying import Demands, demands_on
+from reviewqueue.policies.approvals import Standing
+
+
+class PolicyPane:
+    def __init__(self, actor: Actor, standing: Standing) -> None:
+        item, self.standing = standing.item, standing
+        is_open = item.status == Item.Status.OPEN
+        self.demands = demands_on(item, standing.answers) if is_open else Demands()
+        self.count = self.demands.count(standing.approvers())
+        person = approvals.approver(actor, item) if self.demands.people else None
+        self.obstacle = self.count.obstacle(person) if person else ""
+        self.own = standing.by(actor)
+        self.has_approved = bool(self.count.current and actor.name in self.count.names)
+        self.proposal = None if standing.is_plain else standing.decisions[0]
+        row = Oversight.objects.filter(item=item).first() if self.demands.applied else None
+        self.oversight = row
+        self.names = [
+            each.policy.name for each in self.demands.applied if each.terms.demands_people
+        ]
+        self.doubts = [
+            each for each in self.demands.applied if each.match.doubt and each.terms.demands_people
+        ]

@@ -1,0 +1,217 @@
+"""Routing, deadlines and automatic decisions."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from threading import Barrier
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from reviewqueue import deciding
+from reviewqueue.access import OPERATOR
+from reviewqueue.delivery import recovery
+from reviewqueue.errors import Conflict
+from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
+from reviewqueue.policies import store, timers, unattended
+from reviewqueue.questions.model import Answer
+from reviewqueue.triage import handling
+from tests.policies.answering import ACCEPT, answer, on_its_way, outcomes, shown, status
+from tests.rig.cast import human_interrupt
+from tests.rig.desk import eventually
+from tests.rig.policies import add_managers_and_directors, add_policy, age_timers, wait
+
+APPROVE, REFUSE = {"verdict": "approve"}, {"verdict": "refuse", "text": "Nobody answered"}
+
+
+def kinds(item):
+    return list(item.events.order_by("pk").values_list("kind", flat=True))
+
+
+def test_routing_assigns_once_and_sets_the_order_of_the_queue(cast, inbox, make_item):
+    earlier, usual = make_item(human_interrupt("wire")), make_item()
+    policy = add_policy(inbox, actions=["wire"], assign_to="reviewer-2", priority=10)
+    later = make_item(human_interrupt("wire"))
+
+    def order():
+        return [each["id"] for each in cast.admin.api()("GET", "/items").json()["items"]]
+
+    assert order() == [earlier.pk, later.pk, usual.pk]
+    assert Handling.objects.filter(assignee=cast.colleague.user).count() == 2
+    handling.assign(cast.admin.actor, later.pk, "")
+    add_policy(inbox, "Another", require_reason=True)
+    assert Handling.objects.get(item=later).assignee is None
+    store.remove(OPERATOR, inbox, policy.pk)
+    assert order() == [earlier.pk, usual.pk, later.pk]
+
+
+def test_a_deadline_escalates_and_then_gives_its_default(cast, inbox, make_item):
+    add_managers_and_directors()
+    deadline = {"after": "1h", "escalate_to": "directors", "default": REFUSE, "default_after": "2h"}
+    add_policy(inbox, "Desk", deadline=deadline, approvals=2, require_reason=True)
+    item = make_item()
+    handling.snooze(cast.reviewer.actor, item.pk, timedelta(days=7))
+
+    wait(minutes=59)
+    assert shown(cast.admin, item)["due_at"]
+    assert kinds(item) == ["item.snoozed"]
+    wait(hours=9)  # The workers were down, and the directors still get their two hours.
+    wait(minutes=119)
+    assert kinds(item)[1:] == ["item.overdue", "item.assigned"]
+    assert "Overdue by" in cast.colleague.client().get("/?inbox=all&view=mine").text
+    wait(minutes=2)
+
+    assert outcomes(item) == [("(policy Desk, version 1)", "pending")]
+    assert on_its_way(item) == [{"type": "ignore", "args": None}]
+    assert item.decisions.get().content.read()["reason"] == "Nobody answered"
+
+
+def test_a_default_approval_never_gets_round_people_or_doubt(cast, inbox, make_item):
+    deadline = {"after": "1h", "default": APPROVE}
+    add_policy(inbox, deadline=deadline, actions=["pay"], when="args.amount < 1000")
+    add_policy(inbox, "Four eyes", approvals=2, when="has(args.abroad)")
+    plain = make_item()
+    spared = [
+        make_item(human_interrupt(args={"amount": 5, "abroad": True})),
+        make_item(human_interrupt(args={"sum": 5})),
+        make_item(human_interrupt("pay") + human_interrupt("delete_file")),
+        make_item({"action": "pay", "amount": 5}),
+    ]
+    answer(cast.reviewer, spared[0], ACCEPT)
+
+    wait(hours=1)
+    wait(hours=1)
+
+    assert status(plain) == "decided"
+    for item in spared:
+        assert (status(item), kinds(item).count("policy.left_to_people")) == ("open", 1)
+
+
+def test_a_default_waits_for_someone_who_undid_and_never_follows_a_doubtful_send(
+    cast, inbox, make_item
+):
+    add_policy(inbox, deadline={"after": "1h", "default": APPROVE})
+    undone, doubtful = make_item(), make_item()
+    decision = deciding.decide(cast.reviewer.actor, undone.pk, [Answer("ignore")], None)
+    deciding.decide(cast.reviewer.actor, doubtful.pk, [Answer("ignore")], None)
+    wait(hours=2)
+    assert Decision.objects.count() == 2
+
+    recovery.withdraw(cast.reviewer.actor, undone.pk, decision.pk)
+    doubtful.deliveries.update(state="unknown", sent_at=timezone.now(), due_at=None)
+    Item.objects.filter(pk=doubtful.pk).update(status="unknown")
+    recovery.reopen(cast.reviewer.actor, doubtful.pk, doubtful.deliveries.get().pk)
+    wait(seconds=30)
+    assert status(undone) == "open"
+    wait(seconds=31)
+
+    assert (status(undone), status(doubtful)) == ("decided", "open")
+
+
+def test_a_deadline_fires_once_among_workers_and_never_beside_a_person(
+    transactional_db, cast, inbox, make_item
+):
+    add_policy(inbox, deadline={"after": "1h", "default": APPROVE})
+    items = [make_item() for _ in range(6)]
+    age_timers(hours=1)
+    start = Barrier(4)
+
+    def refuse_from_the_end():
+        for item in reversed(items[1:]):
+            try:
+                deciding.decide(cast.reviewer.actor, item.pk, [Answer("ignore")], None)
+            except Conflict:
+                continue
+
+    def at_once(work):
+        start.wait()
+        try:
+            work()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(at_once, [refuse_from_the_end, *[timers.fire_due] * 3]))
+
+    for item in items:
+        by_policy = item.decisions.get().via == "policy"
+        assert kinds(item) == ["item.overdue"] * by_policy + ["decision.made"]
+    assert items[0].decisions.get().via == "policy"
+
+
+def test_automatic_decisions_take_only_what_is_surely_theirs(cast, inbox, make_item):
+    claimed = make_item(human_interrupt("look_up"))
+    handling.claim(cast.reviewer.actor, claimed.pk)
+    add_policy(inbox, "Four eyes", approvals=2, when="has(args.abroad)")
+    add_policy(inbox, "Never", automatic=REFUSE, when="has(args.blocked)")
+    add_policy(inbox, "Small", automatic=APPROVE, actions=["look_up"], when="args.amount < 100")
+    small, repeated = make_item(human_interrupt("look_up")), make_item(human_interrupt("look_up"))
+    Item.objects.filter(pk=repeated.pk).update(repeated=True)
+    for args in ({"amount": 500}, {}, {"amount": 5, "abroad": 1}, {"amount": 5, "blocked": 1}):
+        make_item(human_interrupt("look_up", args))
+    make_item(human_interrupt("look_up") + human_interrupt("pay"))
+    make_item(human_interrupt("look_up", allow="respond ignore"))
+    make_item({"action": "look_up", "args": {"amount": 5}})
+
+    timers.fire_due()
+
+    [decision] = Decision.objects.all()
+    assert (decision.item, decision.actor) == (small, "(policy Small, version 1)")
+    recovery.take_back(cast.admin.actor, small.pk, small.deliveries.get().pk)
+    wait(hours=1)
+    assert status(small) == "open"
+
+
+def test_a_dry_run_decides_nothing_and_a_spot_check_stays_with_people(
+    cast, inbox, make_item, settings
+):
+    settings.SECRET_KEY = "a fixed key, so that the draw is the same in every run"
+    policy = add_policy(inbox, automatic=APPROVE | {"dry_run": True})
+    items = [make_item() for _ in range(16)]
+    timers.fire_due()
+    assert not Decision.objects.exists()
+    assert AuditEvent.objects.filter(kind="policy.dry_run").count() == 16
+
+    live = {"name": "Policy", "automatic": APPROVE | {"spot_check": 0.5}}
+    store.save(OPERATOR, inbox, live, policy)
+    timers.fire_due()
+    store.save(OPERATOR, inbox, {"name": "Policy", "automatic": APPROVE}, policy)
+    timers.fire_due()
+
+    held = [item for item in items if status(item) == "open"]
+    assert 0 < len(held) < 16
+    assert Oversight.objects.filter(automatic="spot_check").count() == len(held)
+    assert {each.actor for each in Decision.objects.all()} == {"(policy Policy, version 2)"}
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 1])
+def test_the_share_held_back_is_the_one_asked_for(share, settings):
+    settings.SECRET_KEY = "a fixed key, so that the draw is the same in every run"
+    held = sum(unattended.is_held_back(Item(pk=n), share) for n in range(3000))
+
+    assert held == pytest.approx(3000 * share, rel=0.15)
+
+
+def test_one_item_that_fails_holds_up_no_other(inbox, make_item, monkeypatch, caplog):
+    add_policy(inbox, automatic=APPROVE)
+    odd, usual = make_item(), make_item()
+    decide = deciding.decide
+    monkeypatch.setattr(
+        deciding, "decide", lambda *a, **k: 1 / 0 if a[1] == odd.pk else decide(*a, **k)
+    )
+
+    timers.fire_due()
+
+    assert (status(odd), status(usual)) == ("open", "decided")
+    assert Oversight.objects.get(item=odd).wake_at > timezone.now()
+    assert f"item {odd.pk}" in caplog.text
+
+
+def test_an_automatic_approval_reaches_the_graph_through_the_worker(worker, open_desk):
+    desk = open_desk("middleware")
+    add_policy(desk.inbox, automatic=APPROVE, actions=["send_email"])
+
+    thread = desk.agent.pause({"tool_calls": [{"name": "send_email", "args": {"to": "a"}}]})
+    desk.sync()
+
+    assert eventually(lambda: desk.agent.answers(thread)) == [{"to": "a"}]

@@ -1,0 +1,35 @@
+"""Policies and groups, set up in a line."""
+
+from datetime import timedelta
+
+from django.db.models import F
+
+from reviewqueue.access import OPERATOR
+from reviewqueue.models import Clock, Oversight
+from reviewqueue.policies import groups, store, timers
+
+TWO_STAGES = [{"group": "managers"}, {"group": "directors"}]
+
+
+def add_policy(inbox, name="Policy", **terms):
+    return store.save(OPERATOR, inbox, {"name": name, **terms})
+
+
+def add_managers_and_directors():
+    """reviewer-1 is a manager, and reviewer-2 a director."""
+    groups.add(OPERATOR, "managers", ["reviewer-1"])
+    groups.add(OPERATOR, "directors", ["reviewer-2"])
+
+
+def age_timers(**span):
+    """As if that much time had gone by."""
+    by = timedelta(**span)
+    Clock.objects.update(started_at=F("started_at") - by, missed_at=F("missed_at") - by)
+    Oversight.objects.update(
+        **{name: F(name) - by for name in ("due_at", "wake_at", "spared_until")}
+    )
+
+
+def wait(**span):
+    age_timers(**span)
+    timers.fire_due()
