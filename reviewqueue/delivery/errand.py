@@ -3,7 +3,9 @@
 import json
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
+from typing import cast
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import Q, QuerySet
@@ -13,7 +15,7 @@ from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
 from reviewqueue.backoff import backoff
 from reviewqueue.database import release_connection
-from reviewqueue.delivery import following, judging, outcomes, verifying
+from reviewqueue.delivery import following, judging, outcomes, verifying, writing
 from reviewqueue.delivery.following import Evidence
 from reviewqueue.leases import Lease, stopwatch
 from reviewqueue.models import Decision, Delivery, Item, Thread
@@ -24,7 +26,11 @@ from reviewqueue.sources.base import (
     Snapshot,
     Source,
     SourceError,
+    StageSource,
+    Step,
     Unavailable,
+    Unconfirmed,
+    Untraceable,
 )
 from reviewqueue.sync import hints, mirror
 
@@ -57,6 +63,7 @@ def postpone(lease: Lease, error: SourceError) -> None:
 class Errand:
     def __init__(self, source: Source, lease: Lease, stopping: threading.Event) -> None:
         self.source, self.lease, self.stopping = source, lease, stopping
+        self._repeats: set[int] = set()  # Deliveries that had already sent something.
 
     def run(self) -> None:
         thread = Thread.objects.get(pk=self.lease.pk)
@@ -94,6 +101,7 @@ class Errand:
             if copies_first:
                 # From here on it cannot be taken back: the thread would be left asking nothing.
                 Delivery.objects.filter(pk=batch[0].pk).update(sent_at=timezone.now())
+                self._repeats = {batch[0].pk}
             else:
                 self._mark_sending(batch, snapshot)
             self.lease.renew()
@@ -106,7 +114,8 @@ class Errand:
     def _unsettled(self) -> QuerySet[Delivery]:
         rows = Delivery.objects.filter(thread_id=self.lease.pk, due_at__isnull=False)
         held = Q(state=State.WAITING, not_before__gt=timezone.now())
-        return rows.exclude(held).select_related("item", "decision__content").order_by("pk")
+        rows = rows.exclude(held).select_related("item__content", "decision__content")
+        return rows.order_by("pk")
 
     def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:
         snapshot = self.source.read(thread.key, back_to)
@@ -117,12 +126,21 @@ class Errand:
             for run in judging.own_runs(delivery, snapshot)[:1]
             if not run.in_flight
             for subgraph, verified in [
-                ("", delivery.item.checkpoint_id),
+                ("", delivery.copy_id or delivery.item.checkpoint_id),
                 *json.loads(delivery.subgraphs),
             ]
             if self.source.edited_before(thread.key, verified, run, subgraph)
         )
-        return Evidence(snapshot, edited, self.source.repeats_ids())
+        steps = {each.pk: self._steps(each, snapshot) for each in deliveries if snapshot}
+        return Evidence(snapshot, edited, self.source.repeats_ids(), steps)
+
+    def _steps(self, delivery: Delivery, snapshot: Snapshot) -> list[Step]:
+        """Where to look for a write that may have left."""
+        asked_at = delivery.item.checkpoint_id
+        if snapshot.checkpoint_id == asked_at or not writing.may_be_written(delivery):
+            return []
+        release_connection()
+        return cast(StageSource, self.source).steps_since(snapshot.key, asked_at)
 
     def _take_stock(
         self,
@@ -139,7 +157,7 @@ class Errand:
                 snapshot and judging.own_runs(delivery, snapshot)
             ):
                 following.follow(delivery, evidence)
-            else:
+            elif not following.follow_write(delivery, evidence):
                 unsent.append(delivery)
         batch = verifying.ready(unsent, snapshot)
         if batch:
@@ -156,6 +174,7 @@ class Errand:
     def _mark_sending(self, batch: Sequence[Delivery], snapshot: Snapshot) -> None:
         """Step 4. Once this commits, no worker ever sends these again by itself."""
         now = timezone.now()
+        self._repeats = {delivery.pk for delivery in batch if delivery.sent_at}
         for delivery in batch:
             delivery.state, delivery.cause = State.SENDING, ""
             delivery.sent_at, delivery.due_at, delivery.missing_since = now, now, None
@@ -190,20 +209,28 @@ class Errand:
             if "resume" in decided:
                 answers[delivery.item.interrupt_id] = decided["resume"]
         markers = [str(delivery.decision.marker) for delivery in batch]
-        run_id = ""
+        stage, run_id, copy_id = writing.stage_answered(batch[0]), "", ""
         try:
             if batch[0].decision.action == Action.END_THREAD:
                 self.source.end(snapshot, last_check)
+            elif stage and not writing.is_written(batch[0]):
+                writer = cast(StageSource, self.source)
+                copy_id = writer.write(snapshot, stage, answers[""], last_check)
+            elif stage:
+                written = replace(snapshot, inherited=snapshot.inherited | writing.run_input(stage))
+                run_id = self.source.resume(written, {}, markers, last_check)
             else:
                 run_id = self.source.resume(snapshot, answers, markers, last_check)
         except Unavailable as error:
             self._note_result(batch, State.WAITING, error)  # Step 5.
         except Rejected as error:
             self._note_result(batch, State.FAILED, error)
+        except Untraceable as error:
+            self._note_result(batch, State.UNKNOWN, error)
         except SourceError as error:
             self._note_result(batch, State.SENDING, error)  # Step 6.
         else:
-            self._note_result(batch, State.SENT, run_id=run_id)
+            self._note_result(batch, State.SENT, run_id=run_id, copy_id=copy_id)
 
     def _note_result(
         self,
@@ -211,12 +238,13 @@ class Errand:
         state: Delivery.State,
         error: SourceError | None = None,
         run_id: str = "",
+        copy_id: str = "",
     ) -> None:
         """Only this worker knows that a request was refused. Forgotten, it would end unknown."""
         waited = stopwatch()
         while True:
             try:
-                return self._store_result(batch, state, error, run_id)
+                return self._store_result(batch, state, error, run_id, copy_id)
             except (DatabaseError, InterfaceError):
                 connection.close()
                 if waited() > RECORD_SECONDS or self.stopping.wait(0.5):
@@ -228,17 +256,22 @@ class Errand:
         state: Delivery.State,
         error: SourceError | None,
         run_id: str,
+        copy_id: str,
     ) -> None:
         with transaction.atomic():
             self.lease.confirm()
             for delivery in self._unsettled().filter(pk__in=[each.pk for each in batch]):
-                if state == State.FAILED:
-                    outcomes.settle(delivery, state, str(error))
+                if state in (State.FAILED, State.UNKNOWN):
+                    lead = writing.RUN_REFUSED if writing.is_written(delivery) else ""
+                    outcomes.settle(delivery, state, f"{lead} {error}".strip())
                     continue
                 wait = backoff(delivery.attempts, error) if error else timedelta(seconds=0.1)
                 delivery.state, delivery.run_id = state, run_id
                 delivery.cause, delivery.due_at = str(error or ""), timezone.now() + wait
-                if state == State.WAITING and delivery.decision.action != Action.ASK_AGAIN:
+                delivery.copy_id = copy_id or delivery.copy_id
+                # A refusal does not undo an earlier attempt, a copy or a write to the state.
+                may_have_arrived = isinstance(error, Unconfirmed) or delivery.pk in self._repeats
+                if state == State.WAITING and not may_have_arrived:
                     delivery.sent_at = None
                 delivery.save()
             lifecycle.touch_thread(self.lease.pk)

@@ -1,20 +1,23 @@
 """Steps 6 and 7: follows a request that may have left, until its outcome is known."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from reviewqueue import lifecycle
-from reviewqueue.delivery import judging, outcomes
+from reviewqueue.delivery import judging, outcomes, writing
 from reviewqueue.delivery.judging import Verdict
 from reviewqueue.models import Decision, Delivery, Item
-from reviewqueue.sources.base import Snapshot
+from reviewqueue.questions.stages import Then
+from reviewqueue.sources.base import AT_STAGE, Snapshot, Step
 
 State, Action = Delivery.State, Decision.Action
 
 PATIENCE = timedelta(seconds=30)
 NO_TRACE = "It may have been sent, but the deployment shows no trace of it."
+RUN_IN_DOUBT = "The answer is in the state, and only the run that follows it is in doubt."
 THREAD_GONE = "It may have been sent, but the thread no longer exists on the deployment."
 
 
@@ -25,6 +28,8 @@ class Evidence:
     snapshot: Snapshot | None
     edited: frozenset[int]  # Deliveries whose run started from a state that someone had rewritten.
     repeats_ids: bool
+    # By delivery, where a write to the state is looked for: the checkpoints since its question.
+    steps: Mapping[int, Sequence[Step]] = field(default_factory=dict)
 
 
 def follow(delivery: Delivery, evidence: Evidence) -> None:
@@ -33,10 +38,12 @@ def follow(delivery: Delivery, evidence: Evidence) -> None:
         return _give_up(delivery, THREAD_GONE)
     if delivery.decision.action == Action.END_THREAD:
         verdict = judging.judge_ending(delivery, snapshot)
-        return _conclude(delivery, verdict, snapshot) if verdict else _keep_looking(delivery)
+        return (
+            _conclude(delivery, verdict, snapshot) if verdict else _keep_looking(delivery, snapshot)
+        )
     runs = judging.own_runs(delivery, snapshot)
     if not runs:
-        return _keep_looking(delivery)
+        return None if follow_write(delivery, evidence) else _keep_looking(delivery, snapshot)
     delivery.run_id = runs[0].id
     if runs[0].in_flight or (snapshot.busy and runs[0] is snapshot.runs[0]):
         return _await_run(delivery)
@@ -53,6 +60,30 @@ def follow(delivery: Delivery, evidence: Evidence) -> None:
     _conclude(delivery, verdict, snapshot)
 
 
+def follow_write(delivery: Delivery, evidence: Evidence) -> bool:
+    """Whether a write of its answer to a waiting stage was found, and has been dealt with."""
+    steps = evidence.steps.get(delivery.pk)
+    stage = writing.stage_answered(delivery) if steps else None
+    found = writing.judge_write(delivery, stage, steps) if stage and steps else None
+    if stage is None or found is None:
+        return False
+    if isinstance(found, Verdict):
+        delivery.raced = found.raced
+        outcomes.settle(delivery, found.state, found.cause)
+        return True
+    delivery.copy_id = found.id
+    if stage.then == Then.NOTHING:
+        outcomes.settle(delivery, State.DELIVERED)
+        return True
+    if delivery.state == State.UNKNOWN:
+        outcomes.revive(delivery.decision, delivery.item)
+    # Its run waits for the next visit. With a time of sending, it cannot be taken back.
+    delivery.state, delivery.cause, delivery.missing_since = State.WAITING, "", None
+    delivery.sent_at, delivery.due_at = delivery.sent_at or timezone.now(), timezone.now()
+    delivery.save()
+    return True
+
+
 def _await_run(delivery: Delivery) -> None:
     if delivery.state == State.UNKNOWN:
         outcomes.revive(delivery.decision, delivery.item)
@@ -61,8 +92,11 @@ def _await_run(delivery: Delivery) -> None:
     delivery.save()
 
 
-def _keep_looking(delivery: Delivery) -> None:
+def _keep_looking(delivery: Delivery, snapshot: Snapshot) -> None:
     now = timezone.now()
+    if snapshot.safe_to_repeat and delivery.state == State.SENDING:
+        delivery.state, delivery.due_at = State.WAITING, now  # Its worker died in mid-request.
+        return delivery.save()
     delivery.missing_since = delivery.missing_since or now
     if delivery.state == State.UNKNOWN or now - delivery.missing_since >= PATIENCE:
         return _give_up(delivery, NO_TRACE)
@@ -77,6 +111,10 @@ def _give_up(delivery: Delivery, cause: str) -> None:
         delivery.due_at = later
         delivery.save()
     else:
+        if writing.is_written(delivery):
+            cause = f"{RUN_IN_DOUBT} {cause}"
+        elif delivery.item.position == AT_STAGE:
+            delivery.copy_id = ""  # The server named it, but it was never seen.
         cause = f"{cause} {delivery.cause}".strip()
         outcomes.settle(delivery, State.UNKNOWN, cause, look_again_at=later)
 

@@ -44,6 +44,8 @@ def judge(
             "Check whether the graph acted twice.",
             raced=True,
         )
+    if run.doubt:
+        return Verdict(State.UNKNOWN, run.doubt)
     since = list(snapshot.runs_after(item.seen_after_run))
     between = since[since.index(run) + 1 :]
     # Not merely another id than ours: a node's earlier id also answers its present question.
@@ -63,7 +65,8 @@ def judge(
 def judge_ending(delivery: Delivery, snapshot: Snapshot) -> Verdict | None:
     """Ending a thread makes no run, so its trace is the checkpoint. None while there is none."""
     item = delivery.item
-    if snapshot.ended_by_hand:
+    # A waiting stage can itself stand at a write that left nothing to run.
+    if snapshot.ended_by_hand and snapshot.checkpoint_id != item.checkpoint_id:
         # A jammed thread may stand at the copy that an attempt to ask again left.
         copies = item.deliveries.exclude(copy_id="").values_list("copy_id", flat=True)
         directly = snapshot.parent_checkpoint_id in (item.checkpoint_id, *copies)

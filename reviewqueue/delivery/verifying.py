@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from reviewqueue.delivery import outcomes
+from reviewqueue.delivery import outcomes, writing
 from reviewqueue.models import Decision, Delivery
 from reviewqueue.sources.base import Snapshot
 from reviewqueue.sync import mirror
@@ -19,6 +19,7 @@ WAITS_FOR_SIBLINGS = (
     "It waits until the subgraph's other questions are answered too. Sent alone, its step would "
     "run twice on older LangGraph, and this server does not report version 1.3 or later."
 )
+MAY_HAVE_ARRIVED = "An earlier attempt may have arrived."
 THREAD_RAN = "The thread ran after the confirmation was shown, so its list was out of date."
 
 
@@ -39,8 +40,11 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
     else:
         early = snapshot.too_soon([each.item.interrupt_id for each in answers])
         chosen = [each for each in answers if each.item.interrupt_id not in early] or others[:1]
+        if snapshot.one_at_a_time and chosen:
+            # The others keep their times, or they would defeat this one's back-off.
+            return [min(chosen, key=lambda each: each.due_at or each.not_before)]
         # A decision on a sibling brings a visit of its own, so this wait holds nothing up.
-        cause, wait = (WAITS_FOR_SIBLINGS, 30) if early else (BUSY, 0.5)
+        cause, wait = (snapshot.why_together or WAITS_FOR_SIBLINGS, 30) if early else (BUSY, 0.5)
     for delivery in current:
         if delivery not in chosen:
             delivery.cause, delivery.due_at = cause, timezone.now() + timedelta(seconds=wait)
@@ -54,11 +58,24 @@ def is_our_copy(delivery: Delivery, snapshot: Snapshot) -> bool:
     return asks_again and mirror.is_copied(delivery.item, snapshot)
 
 
+def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:
+    verdict = writing.instead_of_run(delivery, snapshot)
+    if verdict:
+        delivery.raced = verdict.raced
+        outcomes.settle(delivery, verdict.state, verdict.cause)
+    return verdict is None
+
+
 def _still_stands(delivery: Delivery, snapshot: Snapshot | None) -> bool:
     item = delivery.item
+    if writing.is_written(delivery):
+        return _may_run_after_write(delivery, snapshot)
     reason = mirror.why_superseded(item, snapshot)
     if reason or snapshot is None:
-        outcomes.settle(delivery, State.NOT_SENT, reason)
+        if delivery.sent_at and delivery.decision.action != Action.ASK_AGAIN:
+            outcomes.settle(delivery, State.UNKNOWN, f"{reason} {MAY_HAVE_ARRIVED}")
+        else:
+            outcomes.settle(delivery, State.NOT_SENT, reason)
         return False
     if delivery.decision.action == Action.ANSWER:
         pending = snapshot.find(item.fingerprint)

@@ -10,6 +10,7 @@ from reviewqueue.jsontext import Json, JsonObject
 class Kind(StrEnum):
     INTERRUPT = "interrupt"
     BREAKPOINT = "breakpoint"  # The payload is {"next": [node, ...], "state": {...}}.
+    STAGE = "stage"  # The payload is some of the state, and the schema holds the waiting stage.
     TOO_LARGE = "too_large"  # The payload is a sentence that says which limit was passed.
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from reviewqueue.jsontext import MAX_DEPTH, Json, depth
-from reviewqueue.questions import schemas
+from reviewqueue.questions import schemas, stages
 from reviewqueue.questions.checking import reading_of
 from reviewqueue.questions.dialects import DIALECTS, free, pauses, schema
 from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, see
@@ -26,6 +26,8 @@ def read(asked: Asked, rules: Sequence[Rule] = (), *, send_strings: bool = False
         return reading_of(pauses.at_breakpoint(asked.payload))
     seen = see(asked, send_strings=send_strings)
     try:
+        if stage := stages.stage_of(asked):
+            return reading_of(stages.stage_form(stage, asked.payload))
         return reading_of(_taught(seen, rules) or _detected(seen), seen.schema)
     except Exception:  # One odd payload must not stop a sync, or become unanswerable.
         logger.exception("A payload could not be read, so it takes a free answer.")

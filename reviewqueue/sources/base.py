@@ -3,10 +3,13 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from reviewqueue.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
 from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.questions.stages import Stage
+
+AT_STAGE = "stage"  # The position of a question that is a waiting stage.
 
 
 class SourceError(Exception):
@@ -21,6 +24,10 @@ class Unavailable(SourceError):
         self.retry_after = retry_after
 
 
+class Unconfirmed(Unavailable):
+    """It may have been carried out, and is safe to repeat: its receiver de-duplicates."""
+
+
 class Rejected(SourceError):
     """The request certainly did nothing, and will not work as it is."""
 
@@ -33,6 +40,10 @@ class Uncertain(SourceError):
     """The request may have been carried out."""
 
 
+class Untraceable(Uncertain):
+    """It may have been carried out, and no later reading can show whether it was."""
+
+
 class TooLarge(Uncertain):
     """The reply was past the size or time limit."""
 
@@ -43,6 +54,7 @@ class Target:
     graph: str = ""
     api_key: str = field(default="", repr=False)
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    stages: tuple[Stage, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,10 +66,11 @@ class Listed:
     updated_at: str
     graph: str
     assistant: str
+    lens: str = ""  # Names the settings that decide what it asks. Under others, it is read again.
 
     @property
     def stamp(self) -> str:
-        return f"{self.status} {self.updated_at}"[:100]
+        return f"{self.status}{self.lens} {self.updated_at}"[:100]
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,7 @@ class Run:
     created_at: str
     markers: frozenset[str]
     answered: frozenset[str]  # The interrupt ids that it answered, if it did nothing else.
+    doubt: str = ""  # Why nobody can tell what it did.
 
     @property
     def in_flight(self) -> bool:
@@ -91,6 +105,19 @@ class Pending:
     position: str
     error: str = ""  # What its own task raised.
     obstacle: str = ""  # Why this server cannot take an answer to it.
+    # Checkpoints of the same wait: a stage that was decided at one of them is not asked anew.
+    follows: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    """A checkpoint, and the state there."""
+
+    id: str
+    parent: str
+    by_hand: bool  # A write to the state made it, and not a run.
+    at_rest: bool  # No node is due.
+    values: JsonObject = field(repr=False)
 
 
 def within_limits(asked: Asked) -> Asked:
@@ -124,7 +151,13 @@ class Snapshot:
     ended_by_hand: bool = False
     copied: bool = False
     together: tuple[frozenset[str], ...] = ()  # Interrupt ids to answer in one run, or not at all.
+    why_together: str = ""  # The source's own words for that.
+    why_changed: str = ""  # The source's own words for a question that it no longer asks.
+    one_at_a_time: bool = False  # Each answer travels in a request of its own.
+    safe_to_repeat: bool = False  # Sending a decision again cannot make it count twice.
     metadata: JsonObject = field(default_factory=dict)  # Short, plain values: no secrets.
+    state: JsonObject = field(default_factory=dict, repr=False)  # For badges. It is never stored.
+    at_stage: bool = False  # Its state has a waiting stage's value, answered or not.
     # What the next run must be given again. It can hold secrets, so it is never stored.
     inherited: JsonObject = field(default_factory=dict, repr=False)
 
@@ -190,3 +223,19 @@ class Source(Protocol):
         """Whether a question asked twice in one node keeps its interrupt id."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class StageSource(Source, Protocol):
+    """One whose threads can also wait by ending at a stage."""
+
+    def listable_stages(self) -> Sequence[Stage]: ...
+
+    def threads_at(self, stage: Stage, *, offset: int, limit: int) -> list[Listed]:
+        """Most recently changed first."""
+
+    def write(self, snapshot: Snapshot, stage: Stage, value: Json, last_check: LastCheck) -> str:
+        """Write the answer into the state. Gives the new checkpoint's id, if the server says."""
+
+    def steps_since(self, key: str, checkpoint_id: str) -> list[Step]:
+        """Newest first, back to that checkpoint and including it."""

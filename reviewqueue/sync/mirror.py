@@ -8,8 +8,9 @@ from django.utils import timezone
 from reviewqueue import arrival, jsontext, lifecycle, reading, repeats
 from reviewqueue.database import release_connection
 from reviewqueue.models import Delivery, Item, Thread
-from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot
 from reviewqueue.threads import rewinds
+from reviewqueue.workflow import badges
 
 Status = Item.Status
 
@@ -26,12 +27,12 @@ def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
     if snapshot.moved_on(item.seen_after_run, item.interrupt_id):
         later = snapshot.runs_after(item.seen_after_run)
         answered = any(item.interrupt_id in run.answered for run in later)
-        return ANSWERED_ELSEWHERE if answered else CHANGED
+        return ANSWERED_ELSEWHERE if answered else snapshot.why_changed or CHANGED
     if snapshot.busy or is_copied(item, snapshot):
         return ""
     pending = snapshot.find(item.fingerprint)
     if pending is None:
-        return CHANGED
+        return snapshot.why_changed or CHANGED
     jam = _why_jammed(snapshot, pending)
     return "" if bool(jam) == item.jammed else jam or UNJAMMED
 
@@ -88,9 +89,9 @@ def apply(
     # A copy asks nothing and has forgotten what ran, so what is known of that is kept.
     if adding and snapshot and snapshot.pending and not snapshot.busy:
         for pending in snapshot.pending:
-            if pending.fingerprint not in represented:
+            if pending.fingerprint not in represented and not _is_decided(thread, pending):
                 ready = (prepared or {}).get(pending.fingerprint)
-                _add(thread, snapshot, pending, ready or reader.prepare(pending.asked, thread.key))
+                add(thread, snapshot, pending, ready or reader.prepare(pending.asked, thread.key))
         hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
         steps = jsontext.dump(
             [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
@@ -102,9 +103,20 @@ def apply(
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:
     if lifecycle.awaits_a_person(item) and not snapshot.busy:
         Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
+        if snapshot.state:
+            badges.pin(item, snapshot.state)
 
 
-def _add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading.Prepared) -> None:
+def _is_decided(thread: Thread, pending: Pending) -> bool:
+    """Neither writing a stage's answer nor ending its thread changes the stage's value."""
+    if not pending.follows:
+        return False
+    same_wait = thread.items.filter(position=AT_STAGE, checkpoint_id__in=pending.follows)
+    return same_wait.exclude(status__in=(Status.OPEN, Status.SUPERSEDED)).exists()
+
+
+def add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading.Prepared) -> None:
+    """The thread must be locked."""
     jam = _why_jammed(snapshot, pending)
     if not jam and _outcome_is_hidden(snapshot, pending):
         return
@@ -126,6 +138,7 @@ def _add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading
         item, prepared.content_fields["payload"]
     ) or rewinds.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
     prepared.save(item, metadata=snapshot.metadata)
+    badges.pin(item, snapshot.state)
     arrival.welcome(item)
 
 

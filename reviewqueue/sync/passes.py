@@ -3,9 +3,10 @@
 import json
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from django.db import OperationalError
 from django.db.models import Exists, OuterRef, Q
@@ -16,7 +17,7 @@ from reviewqueue.backoff import backoff
 from reviewqueue.database import announce_work, release_connection
 from reviewqueue.leases import Lease
 from reviewqueue.models import Hint, Inbox, Item, Sync, Thread
-from reviewqueue.sources.base import Listed, Source, SourceError, TooLarge
+from reviewqueue.sources.base import Listed, Source, SourceError, StageSource, TooLarge
 from reviewqueue.sync import hints
 from reviewqueue.sync.reader import ThreadReader
 
@@ -33,6 +34,8 @@ POLL_PAGE = 20
 SWEEP_PAGE = 500
 BATCH = 20
 LOOK_BACK = 1000
+
+Listing = Callable[..., list[Listed]]  # It takes an offset and a limit.
 
 
 def watch(inbox_ids: Sequence[int]) -> None:
@@ -117,7 +120,7 @@ class Pass:
         """Newest first, as far back as the last poll reached."""
         oldest_known = min((stamp.partition(" ")[2] for stamp in self.newest.values()), default="")
         top: dict[str, str] | None = None
-        for rows in self._pages(paused_only=False, size=POLL_PAGE):
+        for rows in self._pages(self._threads(paused_only=False), POLL_PAGE):
             if top is None:
                 top = {row.key: row.stamp for row in rows}
             news = [row for row in rows if self.newest.get(row.key) != row.stamp]
@@ -131,14 +134,15 @@ class Pass:
             self.lease.update(newest=jsontext.dump(top))
 
     def _sweep(self) -> float:
-        """Every paused thread. This heals whatever polling missed. Gives its cost in pages."""
+        """Every waiting thread. This heals whatever polling missed. Gives its cost in pages."""
         self.reader.read(keys=hints.longest_unreadable(self.inbox.pk))
         seen: set[str] = set()
         pages = 0
-        for rows in self._pages(paused_only=True, size=SWEEP_PAGE):
-            pages += 1
-            seen.update(row.key for row in rows)
-            self._read_backlog(rows)
+        for listing in [self._threads(paused_only=True), *self._stage_listings()]:
+            for rows in self._pages(listing, SWEEP_PAGE):
+                pages += 1
+                seen.update(row.key for row in rows)
+                self._read_backlog(rows)
         # A listing can skip a thread, so only a direct read closes an item.
         waiting = Item.objects.filter(inbox=self.inbox, status=Item.Status.OPEN)
         jammed = Item.objects.filter(inbox=self.inbox, status=Item.Status.FAILED, jammed=True)
@@ -155,7 +159,7 @@ class Pass:
         Each idle thread costs a request, so a new inbox looks only among the most recent.
         """
         count = 0
-        for rows in self._pages(paused_only=False, size=SWEEP_PAGE):
+        for rows in self._pages(self._threads(paused_only=False), SWEEP_PAGE):
             self._read_backlog([row for row in rows if self.newest.get(row.key) != row.stamp])
             count += len(rows)
             if count >= LOOK_BACK:
@@ -176,12 +180,22 @@ class Pass:
         if time.monotonic() - self.polled_at > WATCHED_POLL.total_seconds():
             self._catch_up()
 
-    def _pages(self, *, paused_only: bool, size: int) -> Iterator[list[Listed]]:
+    def _threads(self, *, paused_only: bool) -> Listing:
+        return partial(self.source.threads, paused_only=paused_only)
+
+    def _stage_listings(self) -> list[Listing]:
+        source = self.source
+        if not isinstance(source, StageSource):
+            return []
+        release_connection()
+        return [partial(source.threads_at, stage) for stage in source.listable_stages()]
+
+    def _pages(self, listing: Listing, size: int) -> Iterator[list[Listed]]:
         offset, previous = 0, None
         while True:
             release_connection()
             try:
-                rows = self.source.threads(paused_only=paused_only, offset=offset, limit=size)
+                rows = listing(offset=offset, limit=size)
             except TooLarge:
                 if size <= 2:
                     raise

@@ -40,6 +40,11 @@ class _Job:
     error: SourceError | None = None
 
 
+def _is_worth_a_row(listed: Listed, snapshot: Snapshot) -> bool:
+    """One that every sweep lists is kept though it asks nothing, or each would read it again."""
+    return bool(snapshot.pending) or snapshot.at_stage or listed.status == PAUSED
+
+
 class ThreadReader:
     def __init__(self, inbox: Inbox, source: Source, lease: Lease) -> None:
         self.inbox, self.source, self.lease = inbox, source, lease
@@ -143,8 +148,7 @@ class ThreadReader:
             thread = lifecycle.lock_thread(job.known.pk)
             if thread.revision != job.known.revision:
                 return False
-        # A paused one that asks nothing is kept too, or every sweep would read it again.
-        elif job.listed and job.snapshot and (job.snapshot.pending or job.listed.status == PAUSED):
+        elif job.listed and job.snapshot and _is_worth_a_row(job.listed, job.snapshot):
             thread, created = Thread.objects.get_or_create(
                 deployment=self.inbox.deployment, key=job.key, defaults={"inbox": self.inbox}
             )

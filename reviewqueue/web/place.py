@@ -76,6 +76,7 @@ AGES = {
 }
 ORDERS = {Order.PRIORITY: "Priority", Order.OLDEST: "Oldest first", Order.NEWEST: "Newest first"}
 SIZES = ("10", "25", "50", "100", "200")
+MOST_BADGES = 10
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class Place:
     sort: str = ""
     size: str = "50"
     after: str = ""
+    badge: tuple[str, ...] = ()  # Each is key=value.
 
     @classmethod
     def of(cls, request: HttpRequest) -> "Place":
@@ -99,18 +101,21 @@ class Place:
         def among(name: str, allowed: Collection[str]) -> str:
             return text(name) if text(name) in allowed else str(getattr(cls, name))
 
+        badges = (each[:201] for each in request.GET.getlist("badge") if "=" in each[:201])
         return cls(
             inbox=text("inbox") or ALL,
             view=among("view", VIEWS),
             age=among("age", AGES),
             sort=among("sort", ORDERS),
             size=among("size", SIZES),
+            badge=tuple(sorted(set(badges))[:MOST_BADGES]),
             **{name: text(name) for name in ("q", "graph", "action", "assignee", "after")},
         )
 
     def parameters(self) -> list[tuple[str, str]]:
         values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
-        return [(k, v) for k, v in values if k == "inbox" or v != getattr(Place, k)]
+        given = [(k, v) for k, v in values if k == "inbox" or v != getattr(Place, k)]
+        return [(k, each) for k, v in given for each in (v if k == "badge" else [v])]
 
     @cached_property
     def query(self) -> str:
@@ -135,6 +140,7 @@ class Place:
             (self.q, f"“{self.q}”"),
             (self.graph, f"Graph {self.graph}"),
             (self.action, f"Action {self.action}"),
+            *((each, each.replace("=", ": ", 1)) for each in self.badge),
             (self.assignee, person),
             (self.age, f"Older than {AGES[self.age][0]}" if self.age else ""),
             (self.sort, ORDERS[Order(self.sort)] if self.sort else ""),
@@ -148,7 +154,7 @@ class Place:
         return f"{reverse('item', args=[item.pk])}?{self.query}"
 
     def at(self, **changes: str) -> "Place":
-        return replace(self, **({"after": ""} | changes))
+        return replace(self, badge=self.badge, **({"after": ""} | changes))
 
     def inboxes(self, visible: Sequence[Inbox]) -> list[Inbox]:
         return [inbox for inbox in visible if self.inbox in (ALL, inbox.slug)]

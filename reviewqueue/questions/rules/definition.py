@@ -72,13 +72,13 @@ class Rule:
 
 
 def parse_rule(definition: Json) -> Rule:
-    fields = _Fields(definition, "", _RULE_KEYS)
+    fields = Fields(definition, "", _RULE_KEYS)
     name, when = fields.line("name", NAME_LENGTH), fields.expression("when")
     listed = fields.source.get("choices")
     if not isinstance(listed, list) or not 0 < len(listed) <= MAX_CHOICES:
         raise InvalidRule(f'"choices" must be a list of 1 to {MAX_CHOICES} choices.')
     choices = tuple(
-        _choice(_Fields(each, f"choices[{at}].", _CHOICE_KEYS)) for at, each in enumerate(listed)
+        _choice(Fields(each, f"choices[{at}].", _CHOICE_KEYS)) for at, each in enumerate(listed)
     )
     ids = [choice.id for choice in choices if isinstance(choice, FixedChoice)]
     if repeated := [each for each in ids if ids.count(each) > 1]:
@@ -90,7 +90,7 @@ def parse_rule(definition: Json) -> Rule:
     return Rule(name, fields.source, when, title, description, action, args, choices)
 
 
-class _Fields:
+class Fields:
     def __init__(self, source: Json, place: str, allowed: tuple[str, ...]) -> None:
         if not isinstance(source, dict):
             subject = f'"{place.rstrip(".")}"' if place else "A rule"
@@ -117,6 +117,14 @@ class _Fields:
             raise InvalidRule(f'"{self.place}{key}" must be {limit}.')
         return text
 
+    def lines(self, key: str, most: int, length: int) -> tuple[str, ...]:
+        listed = [] if self.source.get(key) is None else self.source[key]
+        if not isinstance(listed, list) or len(listed) > most:
+            raise InvalidRule(f'"{self.place}{key}" must be a list of at most {most} names.')
+        named = {f"{key}[{at}]": each for at, each in enumerate(listed)}
+        entries = Fields(named, self.place, tuple(named))
+        return tuple(dict.fromkeys(entries.line(name, length) for name in named))
+
     def word(self, key: str, allowed: tuple[Word, ...], default: Word) -> Word:
         value = self.source.get(key)
         found = default if value is None else next((w for w in allowed if w == value), None)
@@ -137,7 +145,7 @@ class _Fields:
         return None if self.source.get(key) is None else self.expression(key)
 
 
-def _choice(fields: _Fields) -> FixedChoice | ListedChoices:
+def _choice(fields: Fields) -> FixedChoice | ListedChoices:
     button = Button(
         fields.word("tone", tuple(Tone), Tone.NEUTRAL),
         fields.word("asks", _ASKS, Asks.NOTHING),

@@ -49,7 +49,9 @@ class _Offer:
 def try_rule(rule: Rule, asked: Asked) -> Reading:
     """What one rule makes of a question. Raises InvalidRule to say why it makes nothing."""
     if asked.kind != Kind.INTERRUPT:
-        raise InvalidRule("Rules do not apply to breakpoints, or to payloads too large to show.")
+        raise InvalidRule(
+            "Rules do not apply to breakpoints, waiting stages, or payloads too large to show."
+        )
     seen = see(asked)
     if reason := mismatch(rule, seen):
         raise InvalidRule(f"This rule does not match the question: {reason}")

@@ -6,15 +6,17 @@ What a server can do is learned from its replies, never from its name.
 import re
 import time
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
 
 from langgraph_sdk.client import SyncHttpClient
 
-from reviewqueue.jsontext import Json
+from reviewqueue.jsontext import Json, JsonObject, digest
+from reviewqueue.questions.stages import Stage
 from reviewqueue.sources.base import (
     LastCheck,
     Listed,
@@ -22,13 +24,15 @@ from reviewqueue.sources.base import (
     Run,
     Snapshot,
     SourceError,
+    Step,
     Target,
     Unavailable,
 )
-from reviewqueue.sources.langgraph import fidelity, replies, state
+from reviewqueue.sources.langgraph import fidelity, metadata, replies, state, waiting
 from reviewqueue.sources.transport import checked_last, client_for
 
 INFO_SECONDS = 300
+FIRST_RUNS = 5
 LONGEST_PAGE = 1000
 ASSISTANTS_PAGE = 100  # The most that every server gives.
 
@@ -36,6 +40,10 @@ ASSISTANTS_PAGE = 100  # The most that every server gives.
 class LangGraphSource:
     def __init__(self, target: Target) -> None:
         self._graph = target.graph
+        self._stages = target.stages
+        definitions = [stage.definition for stage in target.stages]
+        self._lens = f":{digest(definitions)[:8]}" if definitions else ""
+        self._can_filter_values: bool | None = None
         self._client = client_for(target)
         # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
         self._http = SyncHttpClient(self._client)
@@ -68,30 +76,31 @@ class LangGraphSource:
         return graphs
 
     def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
-        query: dict[str, Any] = {
-            "offset": offset,
-            "limit": limit,
-            "sort_by": "updated_at",
-            "sort_order": "desc",
-        }
-        if paused_only:
-            query["status"] = "interrupted"
-        if self._graph:
-            query["metadata"] = {
-                "assistant_id" if _is_uuid(self._graph) else "graph_id": self._graph
-            }
-        return [replies.listed(row) for row in replies.objects(self._search(query))]
+        return self._list({"status": "interrupted"} if paused_only else {}, offset, limit)
+
+    def listable_stages(self) -> Sequence[Stage]:
+        if self._stages and self._can_filter_values is None:
+            # A server that ignored the filter would list every idle thread, at every sweep.
+            impossible = {"status": "idle", "values": {self._stages[0].key: str(uuid.uuid4())}}
+            try:
+                self._can_filter_values = not self._list(impossible, 0, 1)
+            except Rejected:
+                return ()
+        return self._stages if self._can_filter_values else ()
+
+    def threads_at(self, stage: Stage, *, offset: int, limit: int) -> list[Listed]:
+        return self._list({"status": "idle", "values": {stage.key: stage.value}}, offset, limit)
 
     def thread(self, key: str) -> Listed | None:
         try:
-            return replies.listed(self._get(_path(key)))
+            return self._listed(self._get(_path(key)))
         except Rejected as error:
             if error.status in (404, 422):
                 return None
             raise
 
     def may_be_asking(self, listed: Listed) -> bool:
-        if listed.status in ("interrupted", "error"):
+        if listed.status in ("interrupted", "error") or (listed.status == "idle" and self._stages):
             return True
         # Cancelling a run can leave a thread idle with its question still live. Where runs do not
         # show their request, so does a breakpoint.
@@ -149,6 +158,16 @@ class LangGraphSource:
         with checked_last(last_check):
             self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
 
+    def write(self, snapshot: Snapshot, stage: Stage, value: Json, last_check: LastCheck) -> str:
+        values = {stage.write: value}
+        fidelity.refuse_what_would_change(values, doubles="langgraph_js_version" in self._info)
+        request = {"values": values} | ({"as_node": stage.as_node} if stage.as_node else {})
+        with checked_last(last_check):
+            return waiting.step(self._post(f"{_path(snapshot.key)}/state", request)).id
+
+    def steps_since(self, key: str, checkpoint_id: str) -> list[Step]:
+        return self._steps(key, lambda step: step.id <= checkpoint_id)
+
     def edited_before(self, key: str, checkpoint_id: str, run: Run, subgraph: str = "") -> bool:
         return any(
             replies.mapping(row.get("metadata")).get("source") == "update"
@@ -169,16 +188,22 @@ class LangGraphSource:
         if any(run.in_flight for run in runs):
             return Snapshot(key, runs, busy=True)
         reply = self._get(f"{_path(key)}/state", {"subgraphs": True})
+        head = waiting.step(reply)
+        snapshot = waiting.with_stage(
+            state.snapshot(key, runs, reply), head, self._stages, partial(self._steps, key)
+        )
+        if snapshot.pending:
+            snapshot = replace(snapshot, state=head.values, metadata=self._metadata(key, rows))
         if [row.get("run_id") for row in self._runs(key, 1)] != [run.id for run in runs[:1]]:
             return Snapshot(key, runs, busy=True)
         # The checkpoint can be older than the question, and the run than a write to the state.
         times = [replies.mapping(reply).get("created_at"), *(r.get("updated_at") for r in rows[:1])]
         paused_at = max(map(replies.name, times))
-        snapshot = replace(state.snapshot(key, runs, reply), paused_at=paused_at)
+        snapshot = replace(snapshot, paused_at=paused_at)
         if self._may_rerun_siblings():
-            waiting = {each.interrupt_id for each in snapshot.pending}
+            asking = {each.interrupt_id for each in snapshot.pending}
             tasks = replies.objects(replies.mapping(reply)["tasks"] or [])
-            groups = tuple(replies.interrupt_ids_within(task) & waiting for task in tasks)
+            groups = tuple(replies.interrupt_ids_within(task) & asking for task in tasks)
             snapshot = replace(snapshot, together=groups)
         if rows:
             return replace(snapshot, inherited=replies.inherited(rows[0]))
@@ -186,13 +211,38 @@ class LangGraphSource:
         assistant = (listed.assistant or listed.graph) if listed else ""
         return replace(snapshot, inherited={"assistant_id": assistant})
 
+    def _metadata(self, key: str, runs: list[dict[str, Any]]) -> JsonObject:
+        # A resume inherits none, so who started the work can be any number of runs back.
+        if len(runs) >= FIRST_RUNS:
+            runs = self._runs(key, LONGEST_PAGE)
+        return metadata.gather(self._get(_path(key)), runs)
+
+    def _steps(self, key: str, far_enough: Callable[[Step], bool]) -> list[Step]:
+        for limit in (3, 30, LONGEST_PAGE):
+            rows = replies.objects(self._post(f"{_path(key)}/history", {"limit": limit}))
+            steps = [waiting.step(row) for row in rows]
+            if len(steps) < limit or any(map(far_enough, steps)):
+                break
+        return steps
+
+    def _list(self, where: dict[str, Any], offset: int, limit: int) -> list[Listed]:
+        query = {"offset": offset, "limit": limit, "sort_by": "updated_at", "sort_order": "desc"}
+        if self._graph:
+            kind = "assistant_id" if _is_uuid(self._graph) else "graph_id"
+            query["metadata"] = {kind: self._graph}
+        return [self._listed(row) for row in replies.objects(self._search(query | where))]
+
+    def _listed(self, row: object) -> Listed:
+        listed = replies.listed(row)
+        return replace(listed, lens=self._lens) if listed.status == "idle" else listed
+
     def _may_rerun_siblings(self) -> bool:
         """Older versions forget a subgraph's finished tasks when it is resumed again."""
         return not self._info or ("langgraph_py_version" in self._info and self.repeats_ids())
 
     def _runs_back_to(self, key: str, back_to: set[str]) -> list[dict[str, Any]]:
         # Always from the top, since a run that starts between two pages would shift them.
-        limit = 5
+        limit = FIRST_RUNS
         while True:
             rows = self._runs(key, limit)
             reaches = back_to <= {row.get("run_id") for row in rows}

@@ -14,7 +14,7 @@ from reviewqueue.sources.langgraph import checkpoints, replies, run_events
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
 from reviewqueue.sources.langgraph.impatient import LISTEN, ImpatientTransport
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
-from reviewqueue.sources.langgraph.source import LangGraphSource, _is_uuid, _path
+from reviewqueue.sources.langgraph.source import LangGraphSource, _path
 from reviewqueue.sources.transport import checked_last
 
 STUDIO = "https://smith.langchain.com/studio/thread"
@@ -35,14 +35,7 @@ class ThreadSource(LangGraphSource):
 
     def with_status(self, status: str, offset: int, limit: int) -> list[Listed]:
         """Most recently changed first. A blank status is any."""
-        query: dict[str, Any] = {"offset": offset, "limit": limit}
-        query |= {"sort_by": "updated_at", "sort_order": "desc"}
-        if status:
-            query["status"] = status
-        if self._graph:
-            kind = "assistant_id" if _is_uuid(self._graph) else "graph_id"
-            query["metadata"] = {kind: self._graph}
-        return [replies.listed(row) for row in replies.objects(self._search(query))]
+        return self._list({"status": status} if status else {}, offset, limit)
 
     def state(self, key: str) -> State:
         return checkpoints.state(self._get(f"{_path(key)}/state", {"subgraphs": True}))

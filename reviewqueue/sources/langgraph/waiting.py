@@ -1,0 +1,72 @@
+"""Finds the waiting stage that a thread has ended at."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from reviewqueue import jsontext
+from reviewqueue.questions.model import Kind
+from reviewqueue.questions.stages import Stage
+from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot, Step, within_limits
+from reviewqueue.sources.langgraph.replies import mapping, name
+
+# Gives the thread's checkpoints, newest first, at least as far back as one that passes the test.
+History = Callable[[Callable[[Step], bool]], list[Step]]
+
+
+def step(row: object) -> Step:
+    """From a thread's state, or a row of its history."""
+    fields = mapping(row)
+    return Step(
+        id=name(mapping(fields.get("checkpoint")).get("checkpoint_id")),
+        parent=name(mapping(fields.get("parent_checkpoint")).get("checkpoint_id")),
+        by_hand=mapping(fields.get("metadata")).get("source") == "update",
+        at_rest=not fields.get("next"),
+        values=mapping(fields.get("values")),
+    )
+
+
+def with_stage(
+    snapshot: Snapshot, head: Step, stages: Sequence[Stage], history: History
+) -> Snapshot:
+    if snapshot.errors or any(each.asked.kind != Kind.BREAKPOINT for each in snapshot.pending):
+        return snapshot
+    stage = next((each for each in stages if each.is_in(head.values)), None)
+    wait = _same_wait(stage, head, history) if stage else [head]
+    follows = tuple(each.id for each in wait)
+    # A write can give a finished thread a next node, which looks just like a breakpoint.
+    left_behind = (*follows, head.parent) if head.by_hand else ()
+    pending = [replace(each, follows=left_behind) for each in snapshot.pending]
+    if stage and head.at_rest and not _was_answered(stage, wait):
+        asked = within_limits(stage.ask(head.values))
+        fingerprint = jsontext.digest([head.id, stage.definition])
+        pending = [Pending(fingerprint, asked, "", AT_STAGE, follows=follows)]
+    return replace(snapshot, pending=tuple(pending), at_stage=stage is not None)
+
+
+def _same_wait(stage: Stage, head: Step, history: History) -> list[Step]:
+    """Newest first: back through writes by hand, to where this wait began or was set afresh."""
+    wait = [head]
+    if not head.by_hand:
+        return wait
+    known = {each.id: each for each in history(lambda s: s.id < head.id and not s.by_hand)}
+    while wait[-1].by_hand and (before := known.pop(wait[-1].parent, None)):
+        if not stage.is_in(before.values):
+            break
+        cleared = _has_answer(stage, before) and not _has_answer(stage, wait[-1])
+        wait.append(before)
+        if cleared:
+            break
+    return wait
+
+
+def _was_answered(stage: Stage, wait: Sequence[Step]) -> bool:
+    """Whether anyone has written an answer during it. One left from an earlier wait is not."""
+    return _has_answer(stage, wait[0]) and any(
+        not jsontext.same(after.values.get(stage.write), before.values.get(stage.write))
+        for after, before in pairwise(wait)
+    )
+
+
+def _has_answer(stage: Stage, at: Step) -> bool:
+    return at.values.get(stage.write) is not None

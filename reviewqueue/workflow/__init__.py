@@ -1,0 +1,1 @@
+"""An inbox's waiting stages, badges and progress bar."""

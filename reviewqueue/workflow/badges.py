@@ -1,0 +1,90 @@
+"""An item's badges: the values of its inbox's chosen keys."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q
+from django.utils import timezone
+
+from reviewqueue import jsontext
+from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.models import Inbox, Item
+from reviewqueue.models.workflow import Badge
+from reviewqueue.privacy import masking
+from reviewqueue.questions.form import see
+from reviewqueue.questions.wording import one_line
+from reviewqueue.workflow.stored import workflow_of
+
+VALUE_LENGTH = 100
+LATEST = 1000
+MAX_OPTIONS = 50
+
+
+@dataclass(frozen=True)
+class Filter:
+    key: str
+    options: list[tuple[str, str]]  # As it is in a URL, and the value alone.
+
+
+def pin(item: Item, state: JsonObject | None = None) -> None:
+    """From the thread's state, else the item's metadata, else its payload.
+
+    The thread must be locked. Without a state, the badges that it has stand in for one.
+    """
+    workflow = workflow_of(item.inbox_id)
+    if not workflow.badge_keys or item.erased_at:
+        return
+    had = list(item.badges.values_list("key", "value", "steps"))
+    payload = see(item.content.asked()).payload
+    places = [
+        {key: value for key, value, _ in had} if state is None else state,
+        json.loads(item.content.metadata),
+        payload if isinstance(payload, dict) else {},
+    ]
+    found = {
+        key: value
+        for key in workflow.badge_keys
+        for value in [each[key] for each in places if _is_plain(each.get(key))][:1]
+    }
+    progress, wanted, masks = workflow.progress, [], masking.masks_for(item.inbox)
+    for key, real in found.items():
+        [value] = masks.hide({key: real}).values()  # With its key, which a mask can go by.
+        text = one_line(value if isinstance(value, str) else jsontext.dump(value), VALUE_LENGTH)
+        on_bar = progress and key == progress.key and text in progress.steps
+        wanted.append((key, text, jsontext.dump(progress.steps if progress and on_bar else [])))
+    if wanted != had:
+        erase(item)
+        Badge.objects.bulk_create(
+            Badge(item=item, key=key, value=text, steps=steps) for key, text, steps in wanted
+        )
+        Item.objects.filter(pk=item.pk).update(changed_at=timezone.now())  # For open pages.
+
+
+def erase(item: Item) -> None:
+    Badge.objects.filter(item=item).delete()
+
+
+def having(wanted: Collection[str]) -> Q:
+    """Items with all of these badges, each written key=value."""
+    found = Q()
+    for key, _, value in (each.partition("=") for each in wanted):
+        found &= Q(pk__in=Badge.objects.filter(key=key, value=value).values("item"))
+    return found
+
+
+def filters(inboxes: Sequence[Inbox], applied: Collection[str]) -> list[Filter]:
+    """The options come from the latest badges, so that they cost the same at any size."""
+    latest = Badge.objects.filter(item__inbox__in=inboxes).order_by("-pk")[:LATEST]
+    pairs = [each.partition("=")[::2] for each in applied]
+    values: dict[str, list[str]] = {}
+    for key, value in dict.fromkeys([*pairs, *latest.values_list("key", "value")]):
+        values.setdefault(key, []).append(value)
+    return [
+        Filter(key, [(f"{key}={value}", value) for value in sorted(values[key][:MAX_OPTIONS])])
+        for key in sorted(values)
+    ]
+
+
+def _is_plain(value: Json) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else isinstance(value, int | float)
