@@ -1,0 +1,157 @@
+"""Pushes questions and waits for their answers. Every request here is safe to repeat."""
+
+import json
+import logging
+import math
+import re
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from inbox.client.errors import Closed, Refused, TimedOut
+from inbox.client.waiting import Waiting
+
+logger = logging.getLogger("inbox.client")
+
+POLL_SECONDS = 25  # Under the idle limit of most proxies.
+REPLY_SECONDS = 15.0
+FIRST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 15.0
+
+_ENDED = ("superseded", "dismissed")
+
+
+@dataclass(frozen=True)
+class Question:
+    """Its values are plain JSON already."""
+
+    key: str | None  # None makes it a new question, which no later call can find.
+    payload: Any
+    thread_id: str | None = None
+    response_schema: Any = None
+    metadata: Mapping[str, Any] | None = None
+
+    def body(self) -> bytes:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return json.dumps({"key": str(uuid.uuid4()), **given, "payload": self.payload}).encode()
+
+
+@dataclass(frozen=True)
+class Address:
+    items_url: str
+    token: str = field(repr=False)
+
+    @classmethod
+    def of(cls, url: str, inbox: str, token: str) -> "Address":
+        if not re.match(r"https?://[^/\s]", url):
+            raise ValueError("The inbox's URL must start with http:// or https://.")
+        if not re.fullmatch(r"[\w-]+", inbox, re.ASCII):
+            raise ValueError(f"{inbox!r} is not an inbox's slug, such as 'rebookings'.")
+        # httpx would quote a bad header, token and all, in its own error.
+        if not re.fullmatch(r"[!-~]+", token := token.strip()):
+            raise ValueError("The token is empty, or holds a character that cannot be sent.")
+        return cls(f"{url.rstrip('/')}/api/v1/inboxes/{inbox}/items", token)
+
+
+async def answers_to(
+    questions: Sequence[Question], address: Address, waiting: Waiting, timeout: float | None
+) -> list[Any]:
+    """All are pushed first, so that reviewers see them together."""
+    wait = _Wait(address, waiting, time.monotonic() + (math.inf if timeout is None else timeout))
+    ids = [await wait.push(question) for question in questions]
+    try:
+        return [await wait.answer(item_id) for item_id in ids]
+    except TimedOut:
+        for question, item_id in zip(questions, ids, strict=True):
+            if question.key is None:
+                await wait.withdraw(item_id)  # Or someone would approve it for nobody.
+        raise
+
+
+@dataclass(frozen=True)
+class _Wait:
+    address: Address
+    waiting: Waiting
+    deadline: float
+
+    async def push(self, question: Question) -> int:
+        return int((await self._insist(self._request("POST", "", question.body())))["id"])
+
+    async def answer(self, item_id: int) -> Any:
+        while True:
+            seconds = math.ceil(min(POLL_SECONDS, self._time_left()))
+            poll = self._request("GET", f"/{item_id}/answer?wait={seconds}", held=seconds)
+            item = await self._insist(poll)
+            if item["status"] == "delivered" and "resume" in item:  # Which may be None or False.
+                return item["resume"]
+            if item["status"] in _ENDED:
+                said = f"Item {item_id} is {item['status']}, and has no answer."
+                raise Closed(f"{said} {item.get('note') or ''}".strip())
+            await self._pause(FIRST_PAUSE_SECONDS, f"Item {item_id} is still {item['status']}.")
+
+    async def withdraw(self, item_id: int) -> None:
+        with suppress(httpx.RequestError):
+            await self.waiting.send(self._request("DELETE", f"/{item_id}"))
+
+    def _request(
+        self, method: str, path: str, body: bytes | None = None, held: float = 0
+    ) -> httpx.Request:
+        return httpx.Request(
+            method,
+            self.address.items_url + path,
+            content=body,
+            headers={
+                "Authorization": f"Bearer {self.address.token}",
+                "Content-Type": "application/json",
+            },
+            extensions={"timeout": httpx.Timeout(REPLY_SECONDS + held).as_dict()},
+        )
+
+    async def _insist(self, request: httpx.Request) -> dict[str, Any]:
+        pause = FIRST_PAUSE_SECONDS
+        while True:
+            try:
+                response = await self.waiting.send(request)
+            except httpx.RequestError as error:
+                trouble = f"The inbox cannot be reached ({type(error).__name__}: {error})."
+            else:
+                if response.status_code < 500 and response.status_code not in (408, 429):
+                    return _item_in(response)
+                trouble = f"The inbox answered HTTP {response.status_code}."
+            logger.warning("%s Waiting for it.", trouble)
+            await self._pause(pause, trouble)
+            pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
+
+    async def _pause(self, seconds: float, cause: str) -> None:
+        if not (left := self._time_left()):
+            raise TimedOut(f"No answer came in time. {cause}")
+        await self.waiting.sleep(min(seconds, left))
+
+    def _time_left(self) -> float:
+        return max(0, self.deadline - time.monotonic())
+
+
+def _item_in(response: httpx.Response) -> dict[str, Any]:
+    status = response.status_code
+    if 300 <= status < 400:
+        raise Refused(
+            f"The inbox answered with a redirect (HTTP {status}), which the token does not "
+            "follow. Give the client the inbox's final URL."
+        )
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    if isinstance(body, dict):
+        if response.is_success and isinstance(body.get("id"), int) and "status" in body:
+            return body
+        if response.is_error and "detail" in body:
+            if status == 410:
+                raise Closed(body["detail"])
+            raise Refused(f"The inbox refused the request (HTTP {status}). {body['detail']}")
+    raise Refused(f"The reply (HTTP {status}) is not Review Inbox's. Check the client's URL.")

@@ -1,0 +1,126 @@
+"""Runs a compiled graph to its end. It keeps no state: the checkpoints say what is next."""
+
+import copy
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any
+
+from inbox.client.asking import Question
+from inbox.client.encoding import digest, plain
+from inbox.client.errors import Closed, NotJson, ThreadConflict
+from inbox.client.standing import TURN_KEY, Asking, Standing, standing_of
+from inbox.client.waiting import Waiting
+
+Ask = Callable[[Sequence[Question]], Awaitable[list[Any]]]
+
+
+class Runner:
+    def __init__(
+        self, graph: Any, config: Mapping[str, Any], context: Any, waiting: Waiting, ask: Ask
+    ) -> None:
+        configurable = config.get("configurable") or {}
+        if not hasattr(getattr(graph, "checkpointer", None), "get_tuple"):
+            raise ValueError("The graph cannot pause. Compile it with a checkpointer.")
+        if configurable.get("thread_id") in (None, ""):
+            raise ValueError("The config needs {'configurable': {'thread_id': ...}}.")
+        if configurable.get("checkpoint_id") or configurable.get("checkpoint_ns"):
+            raise ValueError("Leave the checkpoint out of the config: it would replay old answers.")
+        self.graph, self.config, self.context = graph, config, context
+        self.waiting, self.ask = waiting, ask
+        self.thread_id = str(configurable["thread_id"])
+        self.turn: str | None = None
+
+    async def run(self, input: Any, turn: str | None) -> Any:
+        from langgraph.types import Command
+
+        if isinstance(input, Command):
+            raise ValueError("Answers come from the inbox. Give the graph's input, or None.")
+        standing = await self._read()
+        self.turn = standing.turn if input is None else _name_of(input, turn)
+        answered = None
+        if self.turn != standing.turn:
+            if standing.unfinished:
+                raise ThreadConflict(
+                    f"Thread {self.thread_id} has not finished with another input. "
+                    "Run it with that input, or with None, before you give it a new one."
+                )
+            # LangGraph writes ids into messages, which would make the same input a new turn.
+            result = await self._invoke(copy.deepcopy(input) if turn is None else input)
+        else:
+            # Running it with no answers makes each task ask what it is really waiting for.
+            askings = () if standing.unsettled else standing.askings
+            halted = bool(standing.halted) and self._may_have_breakpoints(standing)
+            result = await self._go_on(standing, askings, halted)
+            answered = standing if askings else None
+        while (now := await self._read()).unfinished:
+            if now == answered:
+                raise ThreadConflict(f"Thread {self.thread_id} did not take its answers.")
+            answered = now
+            result = await self._go_on(now, now.askings, bool(now.halted) or not now.askings)
+        return result
+
+    async def _go_on(self, standing: Standing, askings: Sequence[Asking], halted: bool) -> Any:
+        from langgraph.types import Command
+
+        # Any run passes a breakpoint, even one that answers something else.
+        gate = [self._breakpoint(standing)] if halted else []
+        answers = await self.ask([*gate, *map(self._question, askings)])
+        if gate and answers.pop(0) != "yes":
+            raise Closed(f"Thread {self.thread_id} may not pass its breakpoint.")
+        if (gate or askings) and await self._read() != standing:
+            raise ThreadConflict(
+                f"Thread {self.thread_id} changed while its question waited, so the answer was "
+                "not applied. Run it again to ask whatever it asks now."
+            )
+        by_id = {each.interrupt_id: answer for each, answer in zip(askings, answers, strict=True)}
+        return await self._invoke(Command(resume=by_id) if by_id else None)
+
+    async def _invoke(self, input: Any) -> Any:
+        marker = {} if self.turn is None else {TURN_KEY: self.turn}
+        config = {**self.config, "metadata": {**(self.config.get("metadata") or {}), **marker}}
+        # Each step is saved before the next begins, so a crash repeats one step at most.
+        return await self.waiting.call(
+            self.graph, "invoke", input, config, context=self.context, durability="sync"
+        )
+
+    async def _read(self) -> Standing:
+        thread = {"configurable": {"thread_id": self.thread_id}}
+        state = await self.waiting.call(self.graph, "get_state", self.config)
+        return standing_of(state, await self.waiting.checkpoints(self.graph.checkpointer, thread))
+
+    def _may_have_breakpoints(self, standing: Standing) -> bool:
+        """If not, halted work was cut off by a crash, and needs nobody's leave to go on."""
+        known = dict(self.graph.get_subgraphs(recurse=True))
+        return not known.keys() >= set(standing.subgraphs) or any(
+            getattr(each, "interrupt_before_nodes", ())
+            or getattr(each, "interrupt_after_nodes", ())
+            for each in (self.graph, *known.values())
+        )
+
+    def _question(self, asking: Asking) -> Question:
+        place = f"{asking.checkpoint_id}:{asking.task_id}:{asking.interrupt_id}"
+        return Question(
+            f"{self.thread_id}:{place}:{asking.answers_taken}",
+            plain(asking.value, "The interrupt's value"),
+            self.thread_id,
+            plain(asking.response_schema, "The interrupt's response_schema"),
+            {"node": asking.node},
+        )
+
+    def _breakpoint(self, standing: Standing) -> Question:
+        nodes = ", ".join(standing.halted) or "its next step"
+        state, *inner = plain(list(standing.states.values()), "The state")
+        payload = {"question": f"Paused before {nodes}. Continue? (yes/no)", "state": state}
+        return Question(
+            f"{self.thread_id}:{digest(standing.checkpoint_ids)}:breakpoint",
+            payload | ({"subgraph_states": inner} if inner else {}),
+            self.thread_id,
+        )
+
+
+def _name_of(input: Any, turn: str | None) -> str:
+    if turn is not None:
+        return str(turn)
+    try:
+        return digest(plain(input, "The input"))
+    except NotJson as error:
+        raise NotJson(f"{error} Or name this input with turn=.") from None
