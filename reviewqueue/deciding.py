@@ -12,6 +12,7 @@ from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats
 from reviewqueue.access import Actor
 from reviewqueue.database import announce_work
 from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.jsontext import Json
 from reviewqueue.models import Chosen, Content, Decision, Delivery, Item
 from reviewqueue.policies import oversight, proposals, weighing
 from reviewqueue.policies.approvals import Standing
@@ -25,6 +26,7 @@ from reviewqueue.questions.model import (
     Kind,
     Problem,
     Question,
+    Reading,
     Tone,
 )
 from reviewqueue.questions.stored import answer_to_json, question_to_json
@@ -83,8 +85,7 @@ def decide(
         raise Conflict(EDIT_PENDING)
     if version not in (None, seen.version):
         raise FormChanged
-    answers = real_answers(seen, current.question, answers)
-    resume = current.resume(answers, actor.name)
+    answers, resume = resolved(seen, current, answers, actor)
     words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
     if asked.kind != Kind.BREAKPOINT:
         words["resume"] = resume
@@ -111,11 +112,18 @@ def decide(
         return _commit(actor, item, made, hold, weight)
 
 
-def real_answers(standing: Standing, question: Question, shown: Sequence[Answer]) -> list[Answer]:
-    """What answers to the item as it is shown mean for the question as it was asked."""
+def resolved(
+    standing: Standing, current: Reading, shown: Sequence[Answer], actor: Actor
+) -> tuple[list[Answer], Json]:
+    """Answers to the item as shown, as answers to what was asked; and the value to send."""
     masks = masks_of(standing.item)
     standing.masked_answers(masks)
-    return proposals.to_original(question, standing.answers, masks.restore(shown))
+    real = masks.restore(shown)
+    try:
+        answers = proposals.to_original(current.question, standing.answers, real)
+        return answers, current.resume(answers, actor.name)
+    except InvalidAnswer as invalid:
+        raise masks.hide_problems(invalid) from None
 
 
 @transaction.atomic
@@ -243,6 +251,7 @@ def _commit(
     actor: Actor, item: Item, made: _Made, hold: timedelta, weight: Weight = ENOUGH
 ) -> Decision:
     made.content.save()
+    now = timezone.now()
     decision = Decision.objects.create(
         item=item,
         inbox_id=item.inbox_id,
@@ -254,7 +263,8 @@ def _commit(
         content=made.content,
         version=item.version,
         outcome=Outcome.PENDING if weight.completes else Outcome.COLLECTING,
-        firm_at=timezone.now() + hold,
+        created_at=now,
+        firm_at=now + hold,
     )
     Chosen.objects.bulk_create(
         Chosen(

@@ -1,4 +1,4 @@
-"""One worker at a time per inbox and per thread.
+"""One worker at a time per inbox, per thread and per channel.
 
 A lease that runs out only lets another worker in. What keeps the first one out, should it wake
 up, is that each of its writes checks the token.
@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from reviewqueue.database import require_transaction
 from reviewqueue.models import Sync, Thread
+from reviewqueue.models.notifications import Channel
 
 DURATION = timedelta(seconds=15)
 
@@ -34,7 +35,7 @@ def unleased(prefix: str = "") -> Q:
 
 @dataclass(frozen=True)
 class Lease:
-    model: type[Sync] | type[Thread]
+    model: type[Sync] | type[Thread] | type[Channel]
     pk: int
     token: uuid.UUID
 
@@ -42,7 +43,7 @@ class Lease:
         """Another worker has the row now, or an admin changed its inbox."""
 
     @classmethod
-    def take(cls, among: QuerySet[Sync] | QuerySet[Thread], pk: int) -> "Lease | None":
+    def take(cls, among: QuerySet[Any], pk: int) -> "Lease | None":
         lease = cls(among.model, pk, uuid.uuid4())
         with transaction.atomic():
             free = among.filter(unleased(), pk=pk)

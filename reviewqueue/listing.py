@@ -12,6 +12,7 @@ from django.utils import timezone
 from reviewqueue import lifecycle, search
 from reviewqueue.errors import Invalid
 from reviewqueue.models import Decision, Group, Handling, Item, NamedAction
+from reviewqueue.workflow.badges import having
 
 NOBODY = "-"  # As an assignee. No user name starts with it.
 
@@ -50,6 +51,7 @@ class Selection:
     assignee: str = ""  # A claim counts as well, and so does a group that they are in.
     older_than: timedelta | None = None
     snoozed: bool | None = None
+    badges: tuple[str, ...] = ()  # Each is key=value.
 
     def items(self) -> QuerySet[Item]:
         items = Item.objects.filter(inbox_id__in=self.inbox_ids).select_related("inbox", "thread")
@@ -63,6 +65,8 @@ class Selection:
             items = items.filter(thread__graph=self.graph)
         if self.action:
             items = items.filter(pk__in=NamedAction.objects.filter(name=self.action).values("item"))
+        if self.badges:
+            items = items.filter(having(self.badges))
         if self.assignee:
             held = Q(pk__in=_held_by(self.assignee).values("item"))
             items = items.filter(~held if self.assignee == NOBODY else held)

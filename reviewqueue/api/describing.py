@@ -104,7 +104,7 @@ def _question(item: Item, masks: Masks) -> dict[str, Any]:
         "thread_id": item.thread.key,
         "graph": item.thread.graph,
         "status": item.status,
-        "note": masks.hide(item.note),
+        "note": masks.cover(item.note),
         "asked_at": item.asked_at,
         "title": item.title,
         "description": question["description"],
@@ -132,7 +132,7 @@ def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
         "delivery": {
             "id": latest.pk,
             "state": latest.state,
-            "cause": masks.hide(latest.cause),
+            "cause": masks.cover(latest.cause),
             "run_id": latest.run_id,
         },
     }
@@ -141,5 +141,5 @@ def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
         return found
     found["decided_by"] = latest.decision.actor
     if latest.decision.action == Decision.Action.ANSWER:
-        found["resume"] = masks.hide(latest.decision.content.read().get("resume"))
+        found["resume"] = masks.cover(latest.decision.content.read().get("resume"))
     return found

@@ -21,7 +21,7 @@ def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
     if item.deliveries.filter(tried).exists():
         raise Conflict("An earlier answer to it may have arrived.")
     question = reading.shown(item)
-    found = _spelled_out(question, wanted)
+    found = spelled_out(question, wanted)
     if found is None:
         raise Conflict("The question does not offer the policy's answer.")
     if not applied.match.covers_all and verdict_of(question, found) != Decision.Verdict.REFUSED:
@@ -57,7 +57,7 @@ def _is_with_a_person(item: Item) -> bool:
     return item.decisions.exists() or claimed.exists()
 
 
-def _spelled_out(question: Question, wanted: SetAnswer) -> list[Answer] | None:
+def spelled_out(question: Question, wanted: SetAnswer) -> list[Answer] | None:
     if wanted.verdict:
         approve = wanted.verdict == "approve"
         return shortcuts.uniform_answers(question, approve=approve, reason=wanted.text)

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats, shortcuts
 from reviewqueue.access import Actor
@@ -21,8 +20,6 @@ from reviewqueue.web.answer_form import AnswerForm
 from reviewqueue.web.policy_pane import PolicyPane
 from reviewqueue.web.story import Story, stories_of
 from reviewqueue.web.team_pane import TeamPane
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -52,8 +49,9 @@ class ItemPane:
         else:
             self.description, *self._descriptions = json.loads(item.content.rendered)
             self.question = proposals.laid_over(reading.shown(item), self.proposed)
-        self.note = self.hide(item.note)
-        self.reason = (self.posted or {}).get("reason", "").replace("\r\n", "\n")
+        self.note = item.note if self.revealed else self._masks.cover(item.note)
+        posted = self.posted or {}
+        self.reason = "" if "pick" in posted else posted.get("reason", "").replace("\r\n", "\n")
         # One key must not approve, or wipe out, what a colleague has proposed.
         self.shortcuts = not shortcuts.why_not(item) and self.standing.is_plain
         self.form = self.new_form()
@@ -80,21 +78,23 @@ class ItemPane:
             jammed and self.may_decide and (self.actor.is_admin or not self.repeats)
         )
 
-    def hide(self, value: T) -> T:
-        return value if self.revealed else self._masks.hide(value)
-
     def add_problems(self, problems: Sequence[Problem]) -> None:
-        shown = [replace(each, message=self.hide(each.message)) for each in problems]
-        self.reason_error = next((each.message for each in shown if each.field == "reason"), "")
-        self.form.add_problems([each for each in shown if each.field != "reason"])
+        self.reason_error = next((each.message for each in problems if each.field == "reason"), "")
+        self.form.add_problems([each for each in problems if each.field != "reason"])
 
     @property
     def offers_agreement(self) -> bool:
         """An edit to the only part is shown in its place, so its own button approves it."""
         part = self.form.single
         has_button = part and part.approval and self.standing.has_edit
-        policy = self.policy
-        return bool(policy.proposal and not (has_button or policy.obstacle or self.form.can_cancel))
+        return bool(
+            self.policy.proposal and not (has_button or self.only_refuses or self.form.can_cancel)
+        )
+
+    @property
+    def only_refuses(self) -> bool:
+        """Below a reason for refusing, a button that approves would be pressed by mistake."""
+        return bool(self.policy.obstacle or self.asks_reason)
 
     @property
     def asks_reason(self) -> bool:

@@ -1,7 +1,7 @@
 """Draws the queue's panes. A page and an htmx swap are made of the same partials."""
 
 from django.contrib.auth import get_user_model
-from django.db.models import Q
+from django.db.models import Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -15,6 +15,7 @@ from reviewqueue.web.guard import is_htmx
 from reviewqueue.web.item_pane import ItemPane, state_of
 from reviewqueue.web.place import AGES, ALL, ORDERS, SIZES, VIEWS, Place
 from reviewqueue.web.team_pane import TeamPane
+from reviewqueue.workflow import badges
 
 
 def queue_context(frame: Frame) -> dict[str, object]:
@@ -24,6 +25,7 @@ def queue_context(frame: Frame) -> dict[str, object]:
     page = _page(
         frame, place, "handling__assignee", "handling__claimer", "handling__group", "oversight"
     )
+    prefetch_related_objects(page.items, "badges")
     decides = frame.actor.role != Role.AUDITOR
     return {
         "frame": frame,
@@ -92,6 +94,7 @@ def filter_options(frame: Frame) -> dict[str, object]:
         "ages": [(key, words) for key, (words, _) in AGES.items()],
         "orders": ORDERS.items(),
         "sizes": SIZES,
+        "badge_filters": badges.filters(inboxes, getattr(frame.place, "badge", ())),
     }
 
 

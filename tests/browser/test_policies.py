@@ -59,6 +59,7 @@ def test_a_deadline_escalates_and_the_refusal_needs_its_reason(cast, open_desk, 
     open_row(director, "Release the cargo")
     press(director, "No")
     expect(director.get_by_label("Reason")).to_be_focused()
+    expect(director.get_by_role("button", name="Yes")).to_have_count(0)
     assert not faults_of(director, "reason")
     director.get_by_label("Reason").fill("Customs hold")
     press(director, "No")

@@ -15,7 +15,8 @@ from reviewqueue.display import visible
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Item
 from reviewqueue.privacy import revealing
-from reviewqueue.privacy.masking import masks_of
+from reviewqueue.privacy.masking import masks_for, masks_of
+from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.model import Answer, InvalidAnswer
 from reviewqueue.reading import Reader
 from reviewqueue.triage import presence
@@ -144,12 +145,14 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
     trial = pane.new_form()
     if (answers := trial.answers()) is None:
         return {"problem": "nothing yet: the answer is not complete"}
+    # Masks without numbers, or typing a guess would show whether it is one of the masked values.
+    masks = Masks() if pane.revealed else masks_for(pane.item.inbox)
     try:
         current = Reader.of(pane.item.inbox_id).read(pane.item.content.asked())
-        real = deciding.real_answers(pane.standing, current.question, answers)
-        return {"value": pane.hide(current.resume(real, pane.actor.name))}
+        _, resume = deciding.resolved(pane.standing, current, answers, pane.actor)
     except InvalidAnswer as invalid:
-        return {"problem": pane.hide(str(invalid))}
+        return {"problem": str(invalid)}
+    return {"value": masks.hide(resume)}
 
 
 def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict) -> HttpResponse:
