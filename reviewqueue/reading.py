@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from django.db import transaction
@@ -13,6 +13,9 @@ from reviewqueue import jsontext, lifecycle, questions, search
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, ItemContent
+from reviewqueue.policies import waking
+from reviewqueue.privacy.detection import Masking
+from reviewqueue.privacy.masks import NOTHING, Masks
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Asked, Question, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
@@ -31,6 +34,36 @@ class Prepared:
     content_fields: dict[str, str]
     entry: search.Entry
 
+    @classmethod
+    def of(
+        cls, asked: Asked, real: Question, version: str, thread_key: str, masking: Masking
+    ) -> "Prepared":
+        """Everything but the payload and its schema is masked, so whatever shows it is too."""
+        payload = jsontext.dump(asked.payload)
+        masks = Masks(masking, payload=payload)
+        masks.hide([asked.payload, asked.response_schema])
+        question = masks.hide_question(real)
+        return cls(
+            {
+                "dialect": question.dialect,
+                "recognised": question.recognised,
+                "version": version,
+                "masked_with": masking.key,
+                "title": jsontext.storable(question.title, 300),
+                "summary": jsontext.storable(_summary(question), 200),
+            },
+            {
+                "kind": asked.kind,
+                "node": asked.node,
+                "payload": payload,
+                "response_schema": jsontext.dump(asked.response_schema),
+                "question": jsontext.dump(question_to_json(question)),
+                "rendered": jsontext.dump(descriptions(question)),
+                "masks": masks.dump(),
+            },
+            search.Entry.of(question, masks.cover(thread_key)),
+        )
+
     def save(self, item: Item, metadata: JsonObject | None = None) -> None:
         for name, value in self.item_fields.items():
             setattr(item, name, value)
@@ -47,37 +80,27 @@ class Prepared:
 class Reader:
     rules: tuple[Rule, ...]
     send_strings: bool
+    masking: Masking = NOTHING
 
     @classmethod
     def of(cls, inbox_id: int) -> "Reader":
         rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
-        found = list(rows.values_list("send_strings", "rules__definition"))
-        return cls(tuple(_parsed(text) for _, text in found if text), found[0][0])
+        found = list(rows.values_list("send_strings", "masking", "rules__definition"))
+        send_strings, masking, _ = found[0]
+        rules = tuple(_parsed(text) for _, _, text in found if text)
+        return cls(rules, send_strings, Masking.parse(masking))
 
     def read(self, asked: Asked) -> Reading:
-        return questions.read(asked, self.rules, send_strings=self.send_strings)
+        """With the real values."""
+        reading = questions.read(asked, self.rules, send_strings=self.send_strings)
+        if not self.masking:
+            return reading
+        # The key is secret, so a version cannot be used to test guesses at a masked value.
+        return replace(reading, version=jsontext.digest([reading.version, self.masking.key])[:16])
 
     def prepare(self, asked: Asked, thread_key: str) -> Prepared:
         reading = self.read(asked)
-        question = reading.question
-        return Prepared(
-            {
-                "dialect": question.dialect,
-                "recognised": question.recognised,
-                "version": reading.version,
-                "title": jsontext.storable(question.title, 300),
-                "summary": jsontext.storable(_summary(question), 200),
-            },
-            {
-                "kind": asked.kind,
-                "node": asked.node,
-                "payload": jsontext.dump(asked.payload),
-                "response_schema": jsontext.dump(asked.response_schema),
-                "question": jsontext.dump(question_to_json(question)),
-                "rendered": jsontext.dump(descriptions(question)),
-            },
-            search.Entry.of(question, thread_key),
-        )
+        return Prepared.of(asked, reading.question, reading.version, thread_key, self.masking)
 
     def rule_for(self, asked: Asked) -> str:
         """The name of the first rule that matches, even one that then fails on this payload."""
@@ -117,7 +140,8 @@ def refresh(item_id: int, thread_id: int) -> None:
             lifecycle.lock_thread(thread_id)
             item = Item.objects.select_related("content", "thread").get(pk=item_id)
             if item.status == Item.Status.OPEN and Reader.of(item.inbox_id) == reader:
-                return prepared.save(item)
+                prepared.save(item)
+                return waking.look_again(item)
 
 
 def refresh_inbox(inbox: Inbox) -> None:

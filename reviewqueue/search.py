@@ -12,6 +12,7 @@ from reviewqueue import jsontext
 from reviewqueue.database import is_postgresql
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Item, NamedAction, Words
+from reviewqueue.privacy.detection import MASK
 from reviewqueue.questions.model import Question
 
 # Of the arguments, the descriptions and so on. PostgreSQL indexes a megabyte for each row.
@@ -39,6 +40,7 @@ class Entry:
 
     @classmethod
     def of(cls, question: Question, thread_key: str) -> "Entry":
+        """Give both as they are shown, so that no search can confirm a masked value."""
         parts = question.parts
         sections: list[Json] = [
             [thread_key, question.title, *(part.name for part in parts)],
@@ -46,7 +48,7 @@ class Entry:
             [question.description, *(part.description for part in parts)],
             question.details,
         ]
-        words = _words(" ".join(map(_opening, sections)))
+        words = _words(MASK.sub(" ", " ".join(map(_opening, sections))))
         names = frozenset(jsontext.storable(part.name, 100) for part in parts if part.name)
         return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
 

@@ -1,7 +1,57 @@
+"""Seeing an item's real values. The audit event is itself the permit, so none goes unrecorded."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviewqueue import access, audit
 from reviewqueue.access import Actor
-from reviewqueue.models import Item
+from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.models import AuditEvent, Inbox, Item
+from reviewqueue.models.privacy import Privacy
+
+MINUTES = 10
+REVEALED = "item.revealed"
+
+
+def may_reveal(actor: Actor, inbox: Inbox) -> bool:
+    return access.may_decide(actor, inbox) and _is_allowed(inbox)
+
+
+def reveal(actor: Actor, item_id: int) -> Item:
+    item = access.find_item(actor, item_id)
+    if not access.may_decide(actor, item.inbox):
+        raise Forbidden("Only those who can decide this item can reveal its personal data.")
+    if not _is_allowed(item.inbox):
+        raise Forbidden("This inbox does not let anyone reveal personal data. Ask an admin.")
+    if item.erased_at:
+        raise Conflict("This item has been erased, so there is nothing to reveal.")
+    if not item.inbox.masking:
+        raise Conflict("This inbox masks nothing, so there is nothing to reveal.")
+    with transaction.atomic():
+        audit.record(REVEALED, actor, item=item)
+    return item
 
 
 def is_revealed(actor: Actor, item: Item) -> bool:
     """Whether this person revealed it a short while ago, on the record, and still may."""
-    return False
+    return item.pk in revealed_among(actor, [item])
+
+
+def revealed_among(actor: Actor, items: Iterable[Item]) -> set[int]:
+    inboxes = {item.pk: item.inbox for item in items if item.inbox.masking}
+    if not inboxes:
+        return set()
+    since = timezone.now() - timedelta(minutes=MINUTES)
+    events = AuditEvent.objects.filter(
+        kind=REVEALED, actor=actor.name, item__in=list(inboxes), at__gt=since
+    )
+    revealed = set(events.values_list("item_id", flat=True))
+    allowed = {inbox for inbox in {inboxes[pk] for pk in revealed} if may_reveal(actor, inbox)}
+    return {pk for pk in revealed if inboxes[pk] in allowed}
+
+
+def _is_allowed(inbox: Inbox) -> bool:
+    return not Privacy.objects.filter(inbox=inbox, allow_reveal=False).exists()

@@ -1,0 +1,145 @@
+"""Removes what an agent and its reviewers wrote. Who decided, and when, stays on the record."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from reviewqueue import access, audit, jsontext, lifecycle
+from reviewqueue.access import Actor
+from reviewqueue.errors import Conflict
+from reviewqueue.models import (
+    AuditEvent,
+    Chosen,
+    Content,
+    Delivery,
+    Item,
+    ItemContent,
+    Thread,
+    Words,
+)
+from reviewqueue.privacy import residue
+from reviewqueue.pushing import erasing as pushed
+from reviewqueue.questions.model import Question, Tone
+from reviewqueue.questions.stored import question_to_json
+from reviewqueue.threads import record
+from reviewqueue.workflow import badges
+
+ERASED = "Erased"
+_QUESTION = Question("erased", ERASED, (), recognised=False)
+_LABELS = {Tone.YES: "Approved", Tone.NO: "Refused", Tone.NEUTRAL: "Answered"}
+_UNFINISHED = {
+    Item.Status.OPEN: "is still open. Answer it or end its thread first.",
+    Item.Status.DECIDED: "has an answer on its way. Wait until it has been delivered.",
+    Item.Status.FAILED: "failed, and needs a person. Settle it under “Needs attention” first.",
+    Item.Status.UNKNOWN: "may not have been delivered. Settle it under “Needs attention” first.",
+}
+
+
+def erase(actor: Actor, item_id: int, *, whole_thread: bool = False) -> list[int]:
+    """An admin's request: all of it or none. Gives the ids of the items that it covers."""
+    access.require_admin(actor)
+    asked = access.find_item(actor, item_id)
+    with transaction.atomic():
+        thread = lifecycle.lock_thread(asked.thread_id)
+        items = covered(asked, whole_thread=whole_thread)
+        if reason := why_not(items):
+            raise Conflict(f"{reason} Nothing was erased.")
+        clear(actor, thread, items, "request")
+    residue.remove()
+    return [item.pk for item in items]
+
+
+def covered(item: Item, *, whole_thread: bool) -> list[Item]:
+    items = Item.objects.filter(thread_id=item.thread_id).select_related("inbox", "thread")
+    return list(items.order_by("pk") if whole_thread else items.filter(pk=item.pk))
+
+
+def why_not(items: Sequence[Item]) -> str:
+    """Blank when erasing them can neither lose an answer nor hide that one was executed."""
+    if unfinished := [item for item in items if item.status in lifecycle.UNFINISHED]:
+        item = unfinished[0]
+        return f"Item {item.pk} {_UNFINISHED[Item.Status(item.status)]}"
+    ids = [item.pk for item in items]
+    if (
+        held := Item.objects.filter(pk__in=ids)
+        .exclude(pk__in=erasable().filter(pk__in=ids))
+        .first()
+    ):
+        return (
+            f"Item {held.pk} is still needed to deliver an answer, or by another question of the "
+            "same step. Finish that first."
+        )
+    return ""
+
+
+def erasable() -> QuerySet[Item]:
+    # Asking again goes by the payloads of a step to warn of what would run a second time.
+    copies = Delivery.objects.filter(item=OuterRef(OuterRef("pk"))).values("copy_id")
+    same_step = Item.objects.filter(
+        Q(checkpoint_id=OuterRef("checkpoint_id")) | Q(checkpoint_id__in=copies),
+        thread=OuterRef("thread"),
+        status__in=lifecycle.UNFINISHED,
+    ).exclude(checkpoint_id="")
+    watched = Delivery.objects.filter(item=OuterRef("pk"), due_at__isnull=False)
+    finished = Item.objects.exclude(status__in=lifecycle.UNFINISHED)
+    return finished.filter(~Exists(same_step), ~Exists(watched))
+
+
+def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> None:
+    """The thread must be locked, and the items erasable."""
+    changes = record.events(record.REQUESTS + record.OUTCOMES, "thread", thread.key)
+    inbox_ids = {thread.inbox_id, *thread.items.values_list("inbox_id", flat=True)}
+    of_thread = _blank(changes.filter(inbox__in=inbox_ids))
+    done = []
+    for item in items:
+        events, of_thread = sorted(_blank(item.events.all()) + of_thread), []
+        if events or not item.erased_at:
+            _clear_rows(item)
+            done.append((item, events))
+    if not thread.items.filter(status__in=lifecycle.UNFINISHED).exists():
+        Thread.objects.filter(pk=thread.pk).update(finished_steps="[]")
+    lifecycle.touch_thread(thread.pk)
+    residue.note()
+    for item, events in done:
+        audit.record("item.erased", actor, item=item, cause=cause, events=events)
+
+
+def _blank(events: QuerySet[AuditEvent]) -> list[int]:
+    """Gives the sequence numbers of those that had contents."""
+    kept = events.filter(content__isnull=False).exclude(content__salt="")
+    rows = dict(kept.values_list("sequence", "content_id"))
+    Content.objects.filter(pk__in=set(rows.values())).update(text="", salt="")
+    return list(rows)
+
+
+def _clear_rows(item: Item) -> None:
+    now = timezone.now()
+    pushed.erase(item)
+    badges.erase(item)
+    # The fingerprint and versions are digests of the payload, against which a guess can be tried.
+    Item.objects.filter(pk=item.pk).update(
+        erased_at=item.erased_at or now,
+        changed_at=now,
+        title=ERASED,
+        summary="",
+        note="",
+        fingerprint="",
+        version="",
+    )
+    item.decisions.update(version="")
+    ItemContent.objects.filter(item=item).update(
+        payload="null",
+        response_schema="null",
+        metadata="{}",
+        question=jsontext.dump(question_to_json(_QUESTION)),
+        rendered='[""]',
+        masks="[]",
+    )
+    Words.objects.filter(item=item).delete()
+    item.actions.all().delete()
+    item.deliveries.update(cause="")
+    for tone, label in _LABELS.items():
+        chosen = Chosen.objects.filter(decision__item=item, decision__action="answer", tone=tone)
+        chosen.update(choice="erased", label=label)

@@ -1,0 +1,92 @@
+"""Where text holds a phone number. Without a country code, one looks much like any other id."""
+
+import re
+from collections.abc import Iterator
+
+from reviewqueue.privacy.finders import NO_WORD_AFTER, NO_WORD_BEFORE, SPACES, Span, compact
+
+# Each check takes about 0.1 ms. Past these, whatever has the shape of a number is taken for one.
+MOST_CHECKS = 5_000
+
+_GAP = rf"[{SPACES}.-]"
+_GROUPS = rf"(?:(?:{_GAP}|{_GAP}?\(|\){_GAP}?)?[0-9]){{6,16}}{NO_WORD_AFTER}"
+_INTERNATIONAL = re.compile(rf"\+(?<![0-9A-Za-z].)[1-9]{_GROUPS}")
+_NATIONAL = re.compile(
+    rf"{NO_WORD_BEFORE}(?<![0-9A-Za-z][-./:])(?<!\+)\(?[0-9]{_GROUPS}(?![-./:][0-9A-Za-z])"
+)
+_NORTH_AMERICAN = re.compile(
+    rf"[(2-9](?<![0-9A-Za-z].)(?<![0-9A-Za-z]{{2}}-.)"
+    rf"(?:(?<=\()[2-9][0-9]{{2}}\)[{SPACES}]?|(?<!\()[0-9]{{2}}[.-])"
+    rf"[2-9][0-9]{{2}}[.-][0-9]{{4}}{NO_WORD_AFTER}(?![.-][0-9])"
+)
+_LINK = re.compile(r"tel:(?<![A-Za-z]tel:)(\+?[0-9][0-9.-]{4,20}[0-9])")
+_AMOUNT_OR_WAYBILL = re.compile(r"\+?[0-9]+\.[0-9]{1,2}|[1-9][0-9]{2}-[0-9]{8}")
+_THOUSANDS = re.compile(rf"\+[0-9]{{1,3}}(?:[{SPACES}.][0-9]{{3}})+")
+_DATE = re.compile(r"(?:[0-9]{2}[.-][0-9]{2}[.-][0-9]{4}|[0-9]{4}[.-][0-9]{2}[.-][0-9]{2})\b")
+_GROUP_END = re.compile(rf"(?<=[0-9])(?=[{SPACES}]|\Z)")
+
+
+def is_country(code: str) -> bool:
+    import phonenumbers
+
+    return code in phonenumbers.SUPPORTED_REGIONS
+
+
+class Phones:
+    def __init__(self, country: str) -> None:
+        self._country = country
+        self._lengths: dict[tuple[str, str], int] = {}
+
+    def __call__(self, text: str) -> Iterator[Span]:
+        for link in _LINK.finditer(text):
+            yield link.span(1)
+        yield from self._among(text, _INTERNATIONAL, "")
+        yield from self._among(text, _NORTH_AMERICAN, "US")
+        if self._country:
+            yield from self._among(text, _NATIONAL, self._country)
+
+    def _among(self, text: str, shape: re.Pattern[str], country: str) -> Iterator[Span]:
+        position = 0
+        while found := shape.search(text, position):
+            start, length = found.start(), self._length(found[0], country)
+            position = start + (length or 1)
+            if length:
+                opens = found[0][:length].count(")") > found[0][:length].count("(")
+                yield start - (opens and text[start - 1 : start] == "("), position
+
+    def _length(self, written: str, country: str) -> int:
+        """Of the number that this starts with. More digits may follow it after a space."""
+        key = written, country
+        if key not in self._lengths:
+            if _AMOUNT_OR_WAYBILL.fullmatch(written) or _DATE.match(written):
+                return 0
+            if len(self._lengths) >= MOST_CHECKS:
+                return len(written)
+            ends = [end.start() for end in _GROUP_END.finditer(written) if end.start() > 7]
+            likeness, end = max(
+                ((_likeness(written[:e], country), e) for e in ends), default=(0, 0)
+            )
+            self._lengths[key] = end if likeness else 0
+        return self._lengths[key]
+
+
+def _likeness(written: str, country: str) -> int:
+    """2 for a number that is in use, 1 for one of the right length, otherwise 0."""
+    import phonenumbers  # Only now: most processes never need it.
+
+    try:
+        number = phonenumbers.parse(written, country or None)
+    except phonenumbers.NumberParseException:
+        return 0
+    digits = compact(written).lstrip("+")
+    if not phonenumbers.is_valid_number(number):
+        # Numbering plans change faster than the library does.
+        possible = phonenumbers.is_possible_number_with_reason(number)
+        fits = possible == phonenumbers.ValidationResult.IS_POSSIBLE and len(digits) >= 10
+        return int(fits and not country and not _THOUSANDS.fullmatch(written))
+    abroad = digits[0] == "0" and digits.endswith(f"{number.country_code}{number.national_number}")
+    if abroad or not country:
+        return 2
+    # As it is dialled there. The library also takes a number without its leading 0.
+    national = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+    return 2 if digits == compact(national) else 0

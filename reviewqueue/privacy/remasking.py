@@ -1,0 +1,75 @@
+"""Brings stored items into line with their inbox's masking.
+
+Each item says which masking it was stored with, so any process can go on where another stopped.
+"""
+
+import time
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from reviewqueue import jsontext, lifecycle, reading
+from reviewqueue.models import Chosen, Inbox, Item
+from reviewqueue.privacy.detection import Masking
+from reviewqueue.privacy.masking import masks_of
+from reviewqueue.workflow import badges
+
+SECONDS_AT_ONCE = 5.0
+
+
+def behind(inbox: Inbox) -> QuerySet[Item]:
+    key = Masking.parse(inbox.masking).key
+    return Item.objects.filter(inbox=inbox, erased_at=None).exclude(masked_with=key)
+
+
+def catch_up() -> None:
+    """A worker's chore."""
+    for inbox in Inbox.objects.filter(privacy__isnull=False):
+        catch_up_with(inbox)
+
+
+def catch_up_with(inbox: Inbox) -> None:
+    """For a few seconds: open items first, then the newest."""
+    deadline = time.monotonic() + SECONDS_AT_ONCE
+    ids = behind(inbox).order_by("-pk").values_list("pk", flat=True)
+    for group in (ids.filter(status=Item.Status.OPEN), ids.exclude(status=Item.Status.OPEN)):
+        for item_id in list(group[:5000]):
+            if time.monotonic() > deadline:
+                return
+            _remask(item_id)
+
+
+def _remask(item_id: int) -> None:
+    item = _loaded(item_id)
+    masking = Masking.parse(item.inbox.masking)
+    if item.erased_at or item.masked_with == masking.key:
+        return
+    before, asked = masks_of(item), item.content.asked()
+    if item.status == Item.Status.OPEN:
+        prepared = reading.Reader.of(item.inbox_id).prepare(asked, item.thread.key)
+    else:
+        # Not read afresh: the rules may have changed since it was answered.
+        real = before.real_question(reading.shown(item))
+        prepared = reading.Prepared.of(asked, real, item.version, item.thread.key, masking)
+    with transaction.atomic():
+        lifecycle.lock_thread(item.thread_id)
+        current = _loaded(item_id)
+        if _standing(current) != _standing(item):
+            return  # If it is still behind, the next round takes it.
+        prepared.save(current)
+        badges.pin(current)
+        after = masks_of(current)
+        for chosen in Chosen.objects.filter(decision__item=current):
+            chosen.choice = jsontext.storable(
+                after.cover_line(before.real_text(chosen.choice)), 100
+            )
+            chosen.label = jsontext.storable(after.cover_line(before.real_text(chosen.label)), 100)
+            chosen.save()
+
+
+def _loaded(item_id: int) -> Item:
+    return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
+
+
+def _standing(item: Item) -> tuple[object, ...]:
+    return item.status, item.version, item.masked_with, item.erased_at, item.inbox.masking

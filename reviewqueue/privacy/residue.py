@@ -1,0 +1,59 @@
+"""Takes erased bytes out of SQLite's files. PostgreSQL leaves that to its own vacuum.
+
+secure_delete zeroes the rows themselves. Their words stay in the search index until it is merged,
+and old pages stay in the write-ahead log until it is emptied.
+"""
+
+from django.db import connection
+from django.db.backends.utils import CursorWrapper
+
+from reviewqueue.database import is_postgresql
+from reviewqueue.models.privacy import Residue
+
+PAGES_AT_ONCE = 500  # Writers take their turns between these.
+WAIT_FOR_READERS_MS = 500
+
+_MERGE = "INSERT INTO reviewqueue_words_fts (reviewqueue_words_fts, rank) VALUES ('merge', %s)"
+
+
+def note() -> None:
+    """In the erasing transaction, so that a worker finishes the job after a crash."""
+    if not is_postgresql():
+        Residue.objects.create()
+
+
+def remove() -> None:
+    newest = Residue.objects.order_by("pk").last()
+    if newest is None or connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        if not is_postgresql():  # The rows can also have come with a backup.
+            _merge_index(cursor)
+            if not _empty_log(cursor):
+                return
+    Residue.objects.filter(pk__lte=newest.pk).delete()
+
+
+def _merge_index(cursor: CursorWrapper) -> None:
+    pages = -PAGES_AT_ONCE  # Negative starts a merge of all segments, and positive carries it on.
+    while True:
+        before = _asked(cursor, "SELECT total_changes()")
+        cursor.execute(_MERGE, [pages])
+        if _asked(cursor, "SELECT total_changes()") - before < 2:
+            return
+        pages = PAGES_AT_ONCE
+
+
+def _empty_log(cursor: CursorWrapper) -> bool:
+    """Writers wait while this does, so it gives up on a long read, such as a backup."""
+    usual = _asked(cursor, "PRAGMA busy_timeout")
+    cursor.execute(f"PRAGMA busy_timeout={WAIT_FOR_READERS_MS}")
+    try:
+        return not _asked(cursor, "PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout={usual}")
+
+
+def _asked(cursor: CursorWrapper, statement: str) -> int:
+    cursor.execute(statement)
+    return int(cursor.fetchall()[0][0])

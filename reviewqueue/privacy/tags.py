@@ -1,0 +1,5 @@
+"""What templates ask about personal data."""
+
+from django import template
+
+register = template.Library()
