@@ -11,6 +11,7 @@ GRAPHS = {
     name: f"inbox.demo.graphs.{name}:graph"
     for name in (
         "air_cargo",
+        "banking",
         "draft_loop",
         "email_assistant",
         "payout",
@@ -26,6 +27,7 @@ INBOXES = (
     ("email", "Customer email", "email_assistant"),
     ("cargo", "Air cargo", "air_cargo"),
     ("research", "Research", "research"),
+    ("banking", "Banking", "banking"),
     ("operations", "Operations", ""),
 )
 
@@ -49,7 +51,8 @@ def _client(url: str) -> SyncLangGraphClient:
 
 def _pause(client: SyncLangGraphClient, example: Example) -> str:
     thread_id = client.threads.create()["thread_id"]
-    client.runs.wait(thread_id, example.graph, input=example.input)
+    metadata = {"started_by": example.started_by} if example.started_by else None
+    client.runs.wait(thread_id, example.graph, input=example.input, metadata=metadata)
     for answer in example.answered:
         [question] = client.threads.get_state(thread_id)["interrupts"]
         client.runs.wait(thread_id, example.graph, command={"resume": {question["id"]: answer}})

@@ -12,6 +12,7 @@ class Example:
     graph: str
     input: dict[str, Any]
     answered: tuple[str, ...] = ()  # Given beforehand, to show a graph's later questions.
+    started_by: str = ""  # An account of the demo, for the run's metadata.
 
 
 def day(from_today: int) -> str:
@@ -60,11 +61,11 @@ def release(service: str, version: str) -> Example:
 
 def refund(order: str, amount: str, reason: str, earlier: int) -> Example:
     state = {"order": order, "amount": amount, "reason": reason, "earlier_refunds": earlier}
-    return Example("refund", state)
+    return Example("refund", state, started_by="admin")
 
 
 def opening_examples() -> list[Example]:
-    return [*_emails(), *_operations(), *_finance(), *_writing()]
+    return [*_emails(), *_operations(), *_finance(), *_writing(), *_banking()]
 
 
 def later_example(number: int) -> Example:
@@ -214,12 +215,31 @@ def _finance() -> list[Example]:
             """,
             answered=("yes",),
         ),
-        Example("payout", {"payee": "Northquay Freight", "currency": "EUR", "invoices": invoices}),
+        Example(
+            "payout",
+            {"payee": "Northquay Freight", "currency": "EUR", "invoices": invoices},
+            started_by="reviewer",
+        ),
         Example(
             "supplier_form", {"supplier": "Millbrook Packaging", "findings": cleandoc(findings)}
         ),
         refund("SO-47958", "€1,240.00", "The ice maker failed twice in its first month.", 0),
         refund("SO-48102", "€318.50", "Reported missing, but the carrier has a signature.", 3),
+    ]
+
+
+def _banking() -> list[Example]:
+    beneficiary = {"name": "Millbrook Packaging", "bank": "Example Bank", "country": "IE"}
+    limit = {"new_limit": 40000, "reason": "Stock for the spring season"}
+    return [
+        Example(
+            "banking",
+            {"account": account, "intent": intent, "request": request, "credit_limit": 25000},
+        )
+        for account, intent, request in [
+            ("Operating account", "add_beneficiary", beneficiary),
+            ("Purchasing card", "raise_credit_limit", limit),
+        ]
     ]
 
 

@@ -7,6 +7,7 @@ def test_every_example_pauses_and_every_inbox_gets_some(deployment):
     for thread_id in ids:
         deployment.client.threads.delete(thread_id)
     graphs = {thread["metadata"]["graph_id"] for thread in threads}
-    assert {thread["status"] for thread in threads} == {"interrupted"}
+    waiting = {thread["values"].get("stage") or thread["status"] for thread in threads}
+    assert waiting == {"interrupted", "WAITING_FOR_BACKGROUND_CHECK"}
     assert graphs == set(GRAPHS)
     assert {graph for _, _, graph in INBOXES} - graphs == {""}

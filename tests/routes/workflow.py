@@ -1,5 +1,20 @@
-from tests.routes.roles import AUDITORS
+from reviewqueue.access import OPERATOR
+from reviewqueue.workflow import changing
+from tests.routes.roles import ADMINS, AUDITORS
+from tests.workflow.stages import stage
 
 ROUTES = {
     "GET /inboxes/{slug}/workflow/": AUDITORS,
+    "POST /inboxes/{slug}/workflow/badges/": ADMINS,
+    "GET /inboxes/{slug}/workflow/stages/new/": ADMINS,
+    "POST /inboxes/{slug}/workflow/stages/new/": ADMINS,
+    "GET /inboxes/{slug}/workflow/stages/{stage_id}/": ADMINS,
+    "POST /inboxes/{slug}/workflow/stages/{stage_id}/": ADMINS,
+    "POST /inboxes/{slug}/workflow/stages/{stage_id}/remove/": ADMINS,
+    "GET /api/v1/inboxes/{slug}/workflow": AUDITORS,
+    "PATCH /api/v1/inboxes/{slug}/workflow": ADMINS,
 }
+
+
+def things(inbox, item):
+    return {"stage_id": changing.save(OPERATOR, inbox, {"stages": [stage()]}).stages[0].id}
