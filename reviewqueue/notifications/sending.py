@@ -1,2 +1,121 @@
-def send_due() -> None:
-    pass
+"""Sends what is due, each channel in a thread of its own, and retries what fails."""
+
+import logging
+import threading
+from datetime import timedelta
+
+from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.utils import timezone
+
+from reviewqueue import audit, leases
+from reviewqueue.access import WORKER
+from reviewqueue.database import release_connection
+from reviewqueue.inboxes.credentials import Undecryptable, unseal
+from reviewqueue.leases import Lease
+from reviewqueue.models.notifications import Channel, Message
+from reviewqueue.notifications import by_apprise, by_webhook, grouping
+from reviewqueue.notifications.failures import NotSent
+from reviewqueue.notifications.news import News
+
+logger = logging.getLogger(__name__)
+
+FIRST_RETRY = timedelta(seconds=5)
+# Short, because whatever happens next waits behind the message that is failing.
+LONGEST_RETRY = timedelta(minutes=10)
+GIVE_UP_AFTER = timedelta(hours=24)
+
+_under_way: set[Lease] = set()
+
+
+def send_due() -> list[threading.Thread]:
+    """Waits for no channel. Each call also keeps the leases of earlier calls' threads alive."""
+    if under_way := list(_under_way):
+        with transaction.atomic():
+            leases.renew_all(under_way)
+    due = Message.objects.filter(leases.unleased("channel__"), due_at__lte=timezone.now())
+    started = []
+    for channel_id in [*due.values_list("channel_id", flat=True), *grouping.ripe_channels()]:
+        if lease := Lease.take(Channel.objects.filter(removed_at=None), channel_id):
+            _under_way.add(lease)
+            # A daemon, so that a receiver that hangs cannot keep the process alive.
+            started.append(threading.Thread(target=_work, args=[lease], daemon=True))
+            started[-1].start()
+    return started
+
+
+def send(channel: Channel, news: News) -> None:
+    """One attempt. Raises NotSent."""
+    try:
+        url = unseal(channel.sealed_url)
+        secret = unseal(channel.sealed_secret) if channel.sealed_secret else ""
+    except Undecryptable:
+        raise NotSent(
+            "This channel's URL cannot be decrypted. Give every process the same "
+            "REVIEW_INBOX_ENCRYPTION_KEY, or remove the channel and add it again."
+        ) from None
+    release_connection()
+    if channel.kind == Channel.Kind.WEBHOOK:
+        by_webhook.send(url, secret, news)
+    else:
+        by_apprise.send(url, news)
+
+
+def _work(lease: Lease) -> None:
+    try:
+        _attempt(lease)
+        lease.release()
+    except Lease.Lost:
+        pass
+    except (DatabaseError, InterfaceError) as error:  # The lease then runs out by itself.
+        logger.warning("Sending a notification met a database error (%s).", type(error).__name__)
+    finally:
+        _under_way.discard(lease)
+        connection.close()
+
+
+def _attempt(lease: Lease) -> None:
+    with transaction.atomic():
+        lease.confirm()
+        channel = Channel.objects.select_related("inbox").get(pk=lease.pk)
+        message = Message.objects.filter(channel=channel).first()
+        message = message or grouping.make_message(channel.pk)
+    if message is None or message.due_at > timezone.now():
+        return
+    try:
+        if (news := News.of(message, channel.inbox)).total:
+            send(channel, news)
+    except NotSent as failure:
+        _put_off(lease, channel, message, failure)
+    except (DatabaseError, InterfaceError):
+        raise
+    except Exception:
+        logger.exception("A notification for channel %s met an unexpected error.", channel.pk)
+        unexpected = NotSent("The worker met an unexpected error. Its log has the details.")
+        _put_off(lease, channel, message, unexpected)
+    else:
+        with transaction.atomic():
+            lease.update(sent_at=timezone.now(), failure="")
+            message.delete()
+
+
+@transaction.atomic
+def _put_off(lease: Lease, channel: Channel, message: Message, failure: NotSent) -> None:
+    now = timezone.now()
+    lease.update(failure=str(failure))
+    if now - message.made_at < GIVE_UP_AFTER:
+        wait = min(FIRST_RETRY * 2 ** min(message.attempts, 10), LONGEST_RETRY)
+        due_at = now + max(wait, timedelta(seconds=failure.retry_after))
+        Message.objects.filter(pk=message.pk).update(due_at=due_at, attempts=message.attempts + 1)
+        return
+    items = message.notices.values("item_id").distinct().count()
+    lease.update(given_up_at=now)
+    message.delete()
+    audit.record(
+        "notification.given_up",
+        WORKER,
+        inbox=channel.inbox,
+        channel=channel.pk,
+        name=channel.name,
+        items=items,
+    )
+    logger.warning("Gave up on a notification for channel %s.", channel.pk)

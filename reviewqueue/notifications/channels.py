@@ -1,0 +1,141 @@
+"""Adding, changing, trying and removing an inbox's channels."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.access import Actor, require_admin
+from reviewqueue.database import lock_configuration
+from reviewqueue.errors import Invalid, NotFound
+from reviewqueue.inboxes.credentials import seal
+from reviewqueue.models import Group, Inbox
+from reviewqueue.models.notifications import Channel, Message, Notice
+from reviewqueue.notifications import apprise_urls, by_webhook, sending
+from reviewqueue.notifications.news import News
+from reviewqueue.notifications.outbox import Occasion
+from reviewqueue.sources import callback_signing
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    url: str = field(repr=False)  # Blank keeps the stored one.
+    occasions: Collection[str] = tuple(Occasion)
+    only_for: Any = None  # A user or a Group.
+
+
+def of(inbox: Inbox) -> QuerySet[Channel]:
+    return inbox.channels.filter(removed_at=None).order_by("pk")
+
+
+def find(inbox: Inbox, channel_id: int) -> Channel:
+    if channel := of(inbox).filter(pk=channel_id).first():
+        return channel
+    raise NotFound(f"{inbox.name} has no channel {channel_id}. It may have been removed.")
+
+
+@transaction.atomic
+def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel, str]:
+    """Also gives a webhook's signing secret, this once."""
+    require_admin(actor)
+    lock_configuration()
+    secret = callback_signing.new_secret() if kind == Channel.Kind.WEBHOOK else ""
+    channel = Channel(inbox=inbox, kind=kind, sealed_secret=seal(secret) if secret else "")
+    _apply(channel, given)
+    channel.save()
+    _record("channel.added", actor, channel)
+    return channel, secret
+
+
+@transaction.atomic
+def change(actor: Actor, inbox: Inbox, channel_id: int, given: Settings) -> Channel:
+    channel = _locked(actor, inbox, channel_id)
+    _apply(channel, given)
+    if given.url:
+        channel.failure, channel.sent_at, channel.given_up_at = "", None, None
+        _retry_now(channel)
+    channel.save()
+    channel.notices.filter(message=None).exclude(occasion__in=channel.occasions.split()).delete()
+    _record("channel.changed", actor, channel, new_url=bool(given.url))
+    return channel
+
+
+@transaction.atomic
+def remove(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
+    channel = _locked(actor, inbox, channel_id)
+    _close([channel.pk])
+    _record("channel.removed", actor, channel)
+    return channel
+
+
+def close_all(inbox: Inbox) -> None:
+    """In the transaction that removes the inbox."""
+    _close(list(of(inbox).values_list("pk", flat=True)))
+
+
+def send_test(actor: Actor, channel: Channel) -> None:
+    """Raises NotSent."""
+    require_admin(actor)
+    sending.send(channel, News(channel.inbox, is_test=True))
+    with transaction.atomic():
+        working = {"sent_at": timezone.now(), "failure": "", "given_up_at": None}
+        Channel.objects.filter(pk=channel.pk).update(**working)
+        _retry_now(channel)
+
+
+def _locked(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
+    require_admin(actor)
+    lock_configuration()
+    list(Channel.objects.filter(pk=channel_id).select_for_update(no_key=True).values_list("pk"))
+    return find(inbox, channel_id)
+
+
+def _apply(channel: Channel, given: Settings) -> None:
+    channel.name = " ".join(given.name.split())
+    if not 0 < len(channel.name) <= 60 or not channel.name.isprintable() or "://" in channel.name:
+        raise Invalid("Give it a name of up to 60 characters that is not its URL.", "name")
+    if of(channel.inbox).filter(name=channel.name).exclude(pk=channel.pk).exists():
+        raise Invalid("This inbox already has a channel with that name. Choose another.", "name")
+    if given.url or not channel.sealed_url:
+        is_webhook = channel.kind == Channel.Kind.WEBHOOK
+        url = by_webhook.clean(given.url) if is_webhook else apprise_urls.clean(given.url)
+        channel.scheme, channel.sealed_url = url.partition(":")[0].lower(), seal(url)
+    channel.occasions = " ".join(each for each in Occasion if each in given.occasions)
+    if not channel.occasions:
+        raise Invalid("Choose at least one thing to tell it about.", "occasions")
+    is_group = isinstance(given.only_for, Group)
+    channel.only_assigned = given.only_for is not None
+    channel.group = given.only_for if is_group else None
+    channel.assignee = None if is_group else given.only_for
+
+
+def _retry_now(channel: Channel) -> None:
+    Message.objects.filter(channel=channel).update(due_at=timezone.now())
+
+
+def _close(channel_ids: list[int]) -> None:
+    closed = Channel.objects.filter(pk__in=channel_ids)
+    closed.update(removed_at=timezone.now(), sealed_url="", sealed_secret="")
+    Notice.objects.filter(channel__in=channel_ids).delete()
+    Message.objects.filter(channel__in=channel_ids).delete()
+
+
+def _record(kind: str, actor: Actor, channel: Channel, **facts: Any) -> None:
+    audit.record(
+        kind,
+        actor,
+        inbox=channel.inbox,
+        channel=channel.pk,
+        name=channel.name,
+        through=channel.kind,
+        scheme=channel.scheme,
+        occasions=channel.occasions.split(),
+        assignee=channel.assignee.username if channel.assignee else None,
+        group=channel.group.name if channel.group else None,
+        **facts,
+    )

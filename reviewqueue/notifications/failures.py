@@ -1,0 +1,27 @@
+"""Why a message was not sent, in words that are safe to show and to keep."""
+
+import re
+from urllib.parse import quote, quote_plus, unquote
+
+from reviewqueue.jsontext import storable
+
+_SEPARATORS = re.compile(r"[?&;][\w+:-]+=|[\s/:@?&;,#]")
+
+
+class NotSent(Exception):
+    def __init__(self, reason: str, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+def without_url(url: str, text: str) -> str:
+    """Any part of a URL can be its token, even the host, and libraries quote it in pieces."""
+    rest = url.partition("://")[2]
+    pieces = {*_SEPARATORS.split(rest), *_SEPARATORS.split(unquote(rest))}
+    plain = {unquote(piece) for piece in pieces}
+    spellings = pieces | plain | {*map(quote, plain), *map(quote_plus, plain)}
+    for secret in sorted(filter(None, spellings), key=len, reverse=True):
+        # A short one only as a whole word, or it would riddle the sentence.
+        pattern = re.escape(secret) if len(secret) > 6 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+        text = re.sub(pattern, "…", text, flags=re.IGNORECASE)
+    return storable(" ".join(text.split()), 500)

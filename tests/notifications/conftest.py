@@ -1,0 +1,151 @@
+"""Real receivers on this machine's loopback, and a clock that tests move."""
+
+import asyncio
+import email
+import email.policy
+import json
+import ssl
+import threading
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from aiosmtpd.smtp import SMTP
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ed25519
+from django.utils import timezone
+
+from reviewqueue.access import OPERATOR
+from reviewqueue.notifications import channels, sending
+
+SITE = "https://inbox.example.com"
+
+
+@pytest.fixture(autouse=True)
+def _addresses(settings, monkeypatch):
+    settings.PUBLIC_URL = SITE
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        receiver = self.server
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        got = SimpleNamespace(path=self.path, headers=dict(self.headers), body=body)
+        got.json = json.loads(body or "null")
+        receiver.got.append(got)
+        receiver.answering.wait()
+        self.send_response(receiver.status)
+        for name, value in receiver.headers.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(receiver.reply)))
+        self.end_headers()
+        self.wfile.write(receiver.reply)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def _receiving(tls=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.got, server.status, server.headers, server.reply = [], 200, {}, b"ok"
+        server.answering = threading.Event()
+        server.answering.set()
+        server.host = f"127.0.0.1:{server.server_port}"
+        server.url = f"http://{server.host}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.answering.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def receiver():
+    with _receiving() as server:
+        yield server
+
+
+@pytest.fixture
+def other_receiver():
+    with _receiving() as server:
+        yield server
+
+
+@pytest.fixture
+def tls_receiver(tmp_path):
+    key, now = ed25519.Ed25519PrivateKey.generate(), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=127.0.0.1")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1))
+    pem = serialization.Encoding.PEM
+    (tmp_path / "tls.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        + builder.sign(key, None).public_bytes(pem)
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "tls.pem")
+    with _receiving(context) as server:
+        yield server
+
+
+class Mailbox:
+    def __init__(self):
+        self.mails, self.recipients, self.reply = [], [], "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        self.recipients += envelope.rcpt_tos
+        return self.reply
+
+
+@pytest.fixture
+def mailbox():
+    box, loop = Mailbox(), asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    starting = loop.create_server(lambda: SMTP(box, hostname="mail", loop=loop), "127.0.0.1", 0)
+    server = asyncio.run_coroutine_threadsafe(starting, loop).result()
+    port = server.sockets[0].getsockname()[1]
+    box.url = f"mailto://127.0.0.1:{port}?from=inbox@example.com&to=finance@example.com"
+    yield box
+    loop.call_soon_threadsafe(server.close)
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()
+
+
+@pytest.fixture
+def add_channel(inbox):
+    def add(url, name="Finance", **settings):
+        kind = "webhook" if url.startswith("http") else "apprise"
+        given = channels.Settings(name, url, **settings)
+        channel, secret = channels.add(OPERATOR, inbox, kind, given)
+        channel.secret = secret
+        return channel
+
+    return add
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stands still until it is moved."""
+    clock = SimpleNamespace(now=timezone.now())
+    monkeypatch.setattr(timezone, "now", lambda: clock.now)
+
+    def move(seconds):
+        clock.now += timedelta(seconds=seconds)
+
+    def send_after(seconds):
+        move(seconds)
+        for thread in sending.send_due():
+            thread.join()
+
+    clock.move, clock.send_after = move, send_after
+    return clock
