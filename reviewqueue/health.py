@@ -8,7 +8,9 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from reviewqueue import leases
-from reviewqueue.models import Heartbeat, Hint, Inbox
+from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox
+
+FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
 
 
 @dataclass(frozen=True)
@@ -40,22 +42,33 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
             key=Min("thread_key"),
         )
     }
+    retrying = _retrying([inbox for inbox in inboxes if inbox.callback_url])
     found = {}
     for inbox in inboxes:
         sync = inbox.sync
         if inbox.paused:
-            cause = "Nothing is fetched or sent until an admin resumes it."
+            stopped = "Nothing is fetched or sent" if inbox.has_threads else "No answer goes out"
+            cause = f"{stopped} until an admin resumes it."
             found[inbox.pk] = Trouble(inbox, "paused", "is paused", cause)
         elif sync.failure:
-            found[inbox.pk] = Trouble(
-                inbox, "failing", "cannot be synced", sync.failure, sync.failing_since
-            )
+            headline = "cannot be synced" if inbox.has_threads else "cannot send answers"
+            found[inbox.pk] = Trouble(inbox, "failing", headline, sync.failure, sync.failing_since)
+        elif stuck := retrying.get(inbox.pk):
+            found[inbox.pk] = Trouble(inbox, "partial", "has callbacks that keep failing", *stuck)
         elif row := unread.get(inbox.pk):
             which = f"{row['count']} threads" if row["count"] > 1 else f"thread {row['key']}"
             found[inbox.pk] = Trouble(
                 inbox, "partial", f"cannot read {which}", row["cause"], row["since"]
             )
-        elif sync.synced_at is None:
+        elif sync.synced_at is None and inbox.has_threads:
             cause = "Its questions appear as they are read."
             found[inbox.pk] = Trouble(inbox, "starting", "is syncing", cause)
     return found
+
+
+def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[str, datetime]]:
+    """A cause and its start, by inbox id."""
+    unsettled = Delivery.objects.filter(due_at__isnull=False, item__inbox__in=inboxes)
+    failing = unsettled.filter(state=Delivery.State.WAITING, attempts__gte=FAILED_ATTEMPTS)
+    rows = failing.values_list("item__inbox_id").annotate(Max("cause"), Min("not_before"))
+    return {inbox_id: (cause, since) for inbox_id, cause, since in rows}

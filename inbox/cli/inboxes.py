@@ -1,4 +1,4 @@
-"""inbox add, edit, list, check, pause, resume and remove."""
+"""inbox add, edit, list, check, pause, resume, remove, token and secret."""
 
 import json
 from argparse import Namespace
@@ -6,12 +6,14 @@ from argparse import Namespace
 from django.db import transaction
 
 from inbox import textfiles
+from inbox.agents import enrolling
 from inbox.cli.terminal import one_line, print_table
 from inbox.cli.users import line_from_stdin
 from reviewqueue import health, listing
 from reviewqueue.access import OPERATOR, find_inbox
 from reviewqueue.errors import Invalid
-from reviewqueue.inboxes import credentials, members, registry
+from reviewqueue.inboxes import credentials, members, registry, signing
+from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.registry import Settings
 from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import SourceError
@@ -20,21 +22,36 @@ from reviewqueue.sources.base import SourceError
 def add(options: Namespace) -> None:
     given = _settings(options)
     with transaction.atomic():
-        inbox = registry.add(OPERATOR, options.slug, given)
+        inbox = registry.add(OPERATOR, options.slug, given, options.kind)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
-    print(f"Added {inbox.slug}: {inbox.graph or 'every graph'} at {inbox.url}")
+    if inbox.has_threads:
+        print(f"Added {inbox.slug}: {inbox.graph or 'every graph'} at {inbox.url}")
+    else:
+        print(f"Added {inbox.slug}: {inbox.summary}")
+        print(f"Make its agent a token with: review-inbox inbox token {inbox.slug} NAME")
+    _print_secret(inbox, None)
 
 
 def edit(options: Namespace) -> None:
     given = _settings(options)
+    before = find_inbox(OPERATOR, options.slug)
     with transaction.atomic():
-        inbox = registry.change(OPERATOR, find_inbox(OPERATOR, options.slug), given)
+        inbox = registry.change(OPERATOR, before, given)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
         for name in options.remove_member:
             members.remove(OPERATOR, inbox, name)
     print(f"Saved {inbox.slug}.")
+    _print_secret(inbox, before)
+
+
+def token(options: Namespace) -> None:
+    print(enrolling.token_for(OPERATOR, find_inbox(OPERATOR, options.slug), options.name))
+
+
+def rotate_secret(options: Namespace) -> None:
+    print(registry.rotate_secret(OPERATOR, find_inbox(OPERATOR, options.slug)))
 
 
 def pause(options: Namespace) -> None:
@@ -57,7 +74,7 @@ def check(options: Namespace) -> int:
     failed = False
     for inbox in inboxes:
         try:
-            result = f"connected. Graphs: {', '.join(registry.check(OPERATOR, inbox)) or 'none'}"
+            result = _checked(inbox)
         except SourceError as error:
             result, failed = str(error), True
         print(one_line(f"{inbox.slug}: {result}"))
@@ -74,10 +91,11 @@ def show_all(options: Namespace) -> None:
         {
             "slug": inbox.slug,
             "name": inbox.name,
-            "url": inbox.url,
+            "kind": inbox.kind,
+            "url": inbox.address,
             "graph": inbox.graph,
             "open": counts[inbox.pk, Item.Status.OPEN],
-            "sync": _sync(troubles.get(inbox.pk)),
+            "sync": _sync(inbox, troubles.get(inbox.pk)),
         }
         for inbox in inboxes
     ]
@@ -89,9 +107,21 @@ def show_all(options: Namespace) -> None:
         print("There are no inboxes. Add one with: review-inbox inbox add SLUG --url URL")
 
 
-def _sync(trouble: health.Trouble | None) -> str:
+def _print_secret(saved: Inbox, before: Inbox | None) -> None:
+    if secret := signing.newly_made(saved, before):
+        print(f"Its signing secret, which is not shown again: {secret}")
+
+
+def _checked(inbox: Inbox) -> str:
+    graphs = ", ".join(registry.check(OPERATOR, inbox)) or "none"
+    if inbox.has_threads:
+        return f"connected. Graphs: {graphs}"
+    return "connected. Nothing was posted." if inbox.address else "it has no callback to check."
+
+
+def _sync(inbox: Inbox, trouble: health.Trouble | None) -> str:
     if trouble is None:
-        return "in sync"
+        return "in sync" if inbox.has_threads else "ready"
     if trouble.is_fault:
         return f"{trouble.headline}: {trouble.cause}"
     return "paused" if trouble.kind == "paused" else "not synced yet"
@@ -111,6 +141,13 @@ def _settings(options: Namespace) -> Settings:
         send_strings=options.send_strings,
         reviewers_may_end=options.reviewers_may_end,
         undo_seconds=options.undo_seconds,
+        callback=CallbackSettings(
+            url=options.callback_url,
+            preset=options.callback_preset,
+            body=options.callback_body,
+            end_body=options.callback_end_body,
+            deduplicates=options.callback_deduplicates,
+        ),
     )
 
 

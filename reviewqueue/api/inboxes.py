@@ -1,4 +1,5 @@
 import json
+from dataclasses import fields
 from datetime import datetime
 from typing import Any, Literal
 
@@ -11,8 +12,9 @@ from reviewqueue import access, health
 from reviewqueue.access import Actor
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.errors import Forbidden
-from reviewqueue.inboxes import members, registry, rules
-from reviewqueue.models import Inbox, Rule
+from reviewqueue.inboxes import members, registry, rules, signing
+from reviewqueue.inboxes.callbacks import CallbackSettings
+from reviewqueue.models import Inbox, Membership, Rule
 from reviewqueue.sources.base import SourceError
 
 router = Router(tags=["Inboxes"])
@@ -30,16 +32,27 @@ class InboxChange(Body):
     undo_seconds: int | None = Field(
         None, description="How long a decision made in the browser is held: 0 to 60."
     )
+    callback_url: str | None = Field(None, description="For a push inbox. Empty removes it.")
+    callback_preset: Literal["mlflow"] | None = Field(None, description="It writes both bodies.")
+    callback_body: str | None = Field(None, description="CEL. Empty is the default body.")
+    callback_end_body: str | None = Field(None, description="CEL, for a thread that is ended.")
+    callback_deduplicates: bool | None = Field(
+        None, description="Whether a repeat is safe. Unless set, only with the default body."
+    )
 
     def settings(self) -> registry.Settings:
         given = {name: getattr(self, name) for name in InboxChange.model_fields}
+        callback = {
+            each.name: given.pop(f"callback_{each.name}") for each in fields(CallbackSettings)
+        }
+        given["callback"] = CallbackSettings(**callback)
         given["headers"] = None if self.headers is None else list(self.headers.items())
         return registry.Settings(**given)
 
 
 class InboxIn(InboxChange):
     slug: str = ""
-    kind: Literal["langgraph"] = "langgraph"
+    kind: Literal["langgraph", "push", "ag_ui"] = "langgraph"
 
 
 class InboxOut(BaseModel):
@@ -53,9 +66,22 @@ class InboxOut(BaseModel):
     reviewers_may_end: bool
     undo_seconds: int
     members: list[str]
+    agents: list[str]
+    callback_url: str | None = Field(description="Null for reviewers, like the bodies.")
+    callback_body: str | None
+    callback_end_body: str | None
+    callback_deduplicates: bool
     synced_at: datetime | None
     problem: str | None = Field(description="Why it cannot be synced, or only in part.")
     problem_since: datetime | None
+
+
+class SavedInboxOut(InboxOut):
+    signing_secret: str | None = Field(None, description="Only when a callback is first set.")
+
+
+class SecretOut(BaseModel):
+    signing_secret: str
 
 
 class InboxesOut(BaseModel):
@@ -69,7 +95,7 @@ class CheckOut(BaseModel):
 
 
 class MemberIn(Body):
-    role: Literal["reviewer"] = "reviewer"
+    role: Literal["reviewer", "agent"] = "reviewer"
 
 
 class MemberOut(BaseModel):
@@ -93,24 +119,28 @@ class RulesOut(BaseModel):
 
 @router.get("/inboxes", response={200: InboxesOut, ERRORS: Error})
 def list_inboxes(request: HttpRequest) -> Any:
-    inboxes = access.visible_inboxes(actor_of(request)).filter(removed_at=None)
-    return {"inboxes": _all_described(list(inboxes.select_related("sync").order_by("slug")))}
+    actor = actor_of(request)
+    inboxes = access.visible_inboxes(actor).filter(removed_at=None).select_related("sync")
+    return {"inboxes": _all_described(actor, list(inboxes.order_by("slug")))}
 
 
-@router.post("/inboxes", response={201: InboxOut, ERRORS: Error})
+@router.post("/inboxes", response={201: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
 def add_inbox(request: HttpRequest, body: InboxIn) -> Any:
-    return Status(201, _described(registry.add(actor_of(request), body.slug, body.settings())))
+    actor = actor_of(request)
+    return Status(201, _saved(actor, registry.add(actor, body.slug, body.settings(), body.kind)))
 
 
 @router.get("/inboxes/{slug}", response={200: InboxOut, ERRORS: Error})
 def get_inbox(request: HttpRequest, slug: str) -> Any:
-    return _described(access.find_inbox(actor_of(request), slug))
+    actor = actor_of(request)
+    return _all_described(actor, [access.find_inbox(actor, slug)])[0]
 
 
-@router.patch("/inboxes/{slug}", response={200: InboxOut, ERRORS: Error})
+@router.patch("/inboxes/{slug}", response={200: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
 def change_inbox(request: HttpRequest, slug: str, body: InboxChange) -> Any:
     """What is left out stays as it is. A new host needs its key and headers again."""
-    return _described(registry.change(*_as_admin(request, slug), body.settings()))
+    actor, before = _as_admin(request, slug)
+    return _saved(actor, registry.change(actor, before, body.settings()), before)
 
 
 @router.delete("/inboxes/{slug}", response={204: None, ERRORS: Error})
@@ -121,16 +151,27 @@ def remove_inbox(request: HttpRequest, slug: str) -> Any:
 
 @router.post("/inboxes/{slug}/check", response={200: CheckOut, ERRORS: Error})
 def check_inbox(request: HttpRequest, slug: str) -> Any:
+    actor, inbox = _as_admin(request, slug)
     try:
-        graphs = registry.check(*_as_admin(request, slug))
+        graphs = registry.check(actor, inbox)
     except SourceError as error:
         return {"ok": False, "graphs": [], "detail": str(error)}
-    return {"ok": True, "graphs": graphs, "detail": "Connected."}
+    return {
+        "ok": True,
+        "graphs": graphs,
+        "detail": "Connected." if inbox.address else "It has no callback.",
+    }
+
+
+@router.post("/inboxes/{slug}/signing-secret", response={200: SecretOut, ERRORS: Error})
+def rotate_secret(request: HttpRequest, slug: str) -> Any:
+    """For 24 hours, callbacks carry the old secret's signature too."""
+    return {"signing_secret": registry.rotate_secret(*_as_admin(request, slug))}
 
 
 @router.put("/inboxes/{slug}/members/{username}", response={200: MemberOut, ERRORS: Error})
 def add_member(request: HttpRequest, slug: str, username: str, body: MemberIn) -> Any:
-    members.add(*_as_admin(request, slug), username)
+    members.add(*_as_admin(request, slug), username, Membership.Role(body.role))
     return {"username": username, "role": body.role}
 
 
@@ -170,17 +211,28 @@ def _rule(rule: Rule) -> dict[str, Any]:
     return {"id": rule.pk, "name": rule.name, "definition": json.loads(rule.definition)}
 
 
-def _described(inbox: Inbox) -> dict[str, Any]:
-    return _all_described([inbox])[0]
+def _names(inbox: Inbox, role: str) -> list[str]:
+    return sorted(each.user.get_username() for each in inbox.memberships.all() if each.role == role)
 
 
-def _all_described(inboxes: list[Inbox]) -> list[dict[str, Any]]:
+def _saved(actor: Actor, inbox: Inbox, before: Inbox | None = None) -> dict[str, Any]:
+    secret = signing.newly_made(inbox, before)
+    return _all_described(actor, [inbox])[0] | ({"signing_secret": secret} if secret else {})
+
+
+def _all_described(actor: Actor, inboxes: list[Inbox]) -> list[dict[str, Any]]:
     prefetch_related_objects(inboxes, "memberships__user")
     faults = {pk: each for pk, each in health.troubles(inboxes).items() if each.is_fault}
+    hidden = (
+        () if actor.reads_everything else ("callback_url", "callback_body", "callback_end_body")
+    )
     return [
         {name: getattr(inbox, name, None) for name in InboxOut.model_fields}
+        | dict.fromkeys(hidden)
         | {
-            "members": sorted(each.user.get_username() for each in inbox.memberships.all()),
+            "members": _names(inbox, Membership.Role.REVIEWER),
+            "agents": _names(inbox, Membership.Role.AGENT),
+            "callback_deduplicates": inbox.receiver_deduplicates,
             "synced_at": inbox.sync.synced_at,
             "problem": faults[inbox.pk].cause if inbox.pk in faults else None,
             "problem_since": faults[inbox.pk].since if inbox.pk in faults else None,

@@ -1,3 +1,99 @@
-from ninja import Router
+import json
+from contextlib import suppress
+from typing import Annotated, Any
 
-router = Router(tags=["Pushing"])
+from django.http import HttpRequest
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from reviewqueue import access, lifecycle
+from reviewqueue.api.describing import ItemOut, described
+from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
+from reviewqueue.models import Item
+from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.pushing import asking, collecting, long_polls
+from reviewqueue.questions.model import Asked
+from reviewqueue.sources.pushed import Posed
+
+router = Router(tags=["Pushing"], exclude_unset=True)
+
+LONGEST_WAIT = 30
+
+
+class QuestionIn(Body):
+    key: str = Field(description="Your own name for this question.")
+    payload: Any
+    thread_id: str | None = Field(None, description="By default, the key.")
+    response_schema: Any = None
+    metadata: dict[str, Any] | None = Field(None, description="Short, plain values are kept.")
+
+
+class PushedItemOut(ItemOut):
+    key: str
+
+
+class FinalAnswerOut(BaseModel):
+    id: int
+    key: str
+    thread_id: str
+    status: Item.Status
+    note: str
+    resume: Any = Field(None, description="Present only when the status is `delivered`.")
+    decided_by: str | None = None
+
+
+@router.post(
+    "/inboxes/{slug}/items", response={frozenset({200, 201}): PushedItemOut, ERRORS: Error}
+)
+def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
+    """The same key and payload give the same item. A new payload supersedes an unfinished one."""
+    actor = actor_of(request)
+    inbox = access.find_push_inbox(actor, slug)
+    posed = Posed(body.key, Asked(body.payload, body.response_schema), body.metadata or {})
+    item, is_new = asking.push(actor, inbox, body.thread_id or "", posed)
+    return Status(201 if is_new else 200, _described(item, body.key))
+
+
+@router.get("/inboxes/{slug}/items/{id:item_id}", response={200: PushedItemOut, ERRORS: Error})
+def get_pushed_item(request: HttpRequest, slug: str, item_id: int) -> Any:
+    row, item = _own(request, slug, item_id)
+    return _described(item, row.key)
+
+
+@router.delete("/inboxes/{slug}/items/{id:item_id}", response={204: None, ERRORS: Error})
+def withdraw_item(request: HttpRequest, slug: str, item_id: int) -> Any:
+    asking.withdraw(actor_of(request), _own(request, slug, item_id)[0])
+    return Status(204, None)
+
+
+@router.get(
+    "/inboxes/{slug}/items/{id:item_id}/answer",
+    response={200: FinalAnswerOut, ERRORS | {410}: Error},
+)
+def get_answer(
+    request: HttpRequest, slug: str, item_id: int, wait: Annotated[float, Query(0, ge=0)] = 0
+) -> Any:
+    """Waits that many seconds, 30 at most, for `delivered`, `superseded` or `dismissed`."""
+    row, item = _own(request, slug, item_id)
+    if item.status in lifecycle.UNFINISHED:
+        long_polls.wait_for(request, item.pk, min(wait, LONGEST_WAIT))
+    names = {"id": item.pk, "key": row.key, "thread_id": item.thread.key}
+    return names | {"status": item.status, "note": item.note} | collecting.final_answer(item)
+
+
+def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion, Item]:
+    actor = actor_of(request)
+    return collecting.find(actor, access.find_push_inbox(actor, slug), item_id)
+
+
+def _described(item: Item, key: str) -> dict[str, Any]:
+    """Without anything that could still be undone: a decision, or an approver's edit."""
+    found = described([item])[0] | {"key": key}
+    for name in ("approvals", "resume", "decided_by"):
+        found.pop(name, None)
+    stored = json.loads(item.content.question)["parts"]
+    for part, asked in zip(found["parts"], stored, strict=True):
+        part["args"] = asked["args"]
+    with suppress(collecting.Erased):
+        found |= collecting.final_answer(item)
+    return found

@@ -18,7 +18,8 @@ _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}")
 _HEADER_VALUE = re.compile(r"[ -~]{1,8000}")
 _OUR_HEADERS = frozenset(
     {"host", "connection", "content-length", "content-type", "transfer-encoding", "upgrade",
-     "accept-encoding", "content-encoding", "expect"}
+     "accept-encoding", "content-encoding", "expect", "webhook-id", "webhook-timestamp",
+     "webhook-signature"}
 )  # fmt: skip
 
 
@@ -48,7 +49,7 @@ class Credentials:
 
 def target_of(inbox: Inbox) -> Target:
     credentials = Credentials.of(inbox)
-    return Target(inbox.url, inbox.graph, credentials.api_key, credentials.headers)
+    return Target(inbox.address, inbox.graph, credentials.api_key, credentials.headers)
 
 
 def clean_api_key(typed: str) -> str:

@@ -6,8 +6,10 @@ from django.utils import timezone
 from reviewqueue import lifecycle, reading
 from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
-from reviewqueue.models import Delivery, Inbox, Item, Sync, Thread
+from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
+from reviewqueue.policies import waking
 from reviewqueue.sync.owners import Owners
+from reviewqueue.workflow import badges
 
 UNWATCHED = "No inbox covers this thread any more."
 
@@ -47,13 +49,18 @@ def reassign(actor: Actor, deployment: str) -> None:
         for item in moving:
             if owner:
                 reading.refresh(item.pk, thread.pk)
+                item.refresh_from_db()
+                if item.status == Item.Status.OPEN:
+                    waking.look_again(item)
+                    badges.pin(item)
             else:
                 _abandon(actor, item)
 
 
 def _abandon(actor: Actor, item: Item) -> None:
     for delivery in item.deliveries.exclude(due_at=None):
-        unsent = delivery.state == Delivery.State.WAITING
+        in_doubt = delivery.sent_at and delivery.decision.action != Decision.Action.ASK_AGAIN
+        unsent = delivery.state == Delivery.State.WAITING and not in_doubt
         state = Delivery.State.NOT_SENT if unsent else Delivery.State.UNKNOWN
         outcomes.settle(delivery, state, UNWATCHED, actor=actor)
     item.refresh_from_db()

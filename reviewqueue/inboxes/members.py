@@ -1,4 +1,4 @@
-"""Who reviews in an inbox."""
+"""Who reviews in an inbox, and which agents ask in it."""
 
 from collections.abc import Collection
 from typing import Any
@@ -12,21 +12,24 @@ from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.models import Inbox, Membership
 
+REVIEWER, AGENT = Membership.Role.REVIEWER, Membership.Role.AGENT
 
-def names(inbox: Inbox) -> list[str]:
-    return sorted(inbox.memberships.values_list("user__username", flat=True))
+
+def names(inbox: Inbox, role: Membership.Role = REVIEWER) -> list[str]:
+    return sorted(inbox.memberships.filter(role=role).values_list("user__username", flat=True))
 
 
 @transaction.atomic
-def add(actor: Actor, inbox: Inbox, username: str) -> None:
+def add(actor: Actor, inbox: Inbox, username: str, role: Membership.Role = REVIEWER) -> None:
     require_admin(actor)
     lock_configuration()
     user = _user(username)
-    if user.role == Role.AUDITOR:
-        raise Invalid(f"{user.username} is an auditor, and auditors cannot review.", "members")
-    _, created = Membership.objects.get_or_create(inbox=inbox, user=user)
-    if created:
-        audit.record("member.added", actor, inbox=inbox, slug=inbox.slug, user=user.username)
+    if obstacle := _obstacle(inbox, user, role):
+        raise Invalid(obstacle, "members")
+    if not Membership.objects.filter(inbox=inbox, user=user, role=role).exists():
+        Membership.objects.update_or_create(inbox=inbox, user=user, defaults={"role": role})
+        facts = {"slug": inbox.slug, "user": user.username, "role": role.value}
+        audit.record("member.added", actor, inbox=inbox, **facts)
 
 
 @transaction.atomic
@@ -45,6 +48,23 @@ def replace(actor: Actor, inbox: Inbox, usernames: Collection[str]) -> None:
         remove(actor, inbox, username)
     for username in sorted(set(usernames) - current):
         add(actor, inbox, username)
+
+
+def _obstacle(inbox: Inbox, user: Any, role: Membership.Role) -> str:
+    """A token has all its user's rights, so an agent's user must be able to decide nowhere."""
+    if role == AGENT and not inbox.takes_pushes:
+        return "An inbox on a LangGraph server takes no pushed items, so it has no agents."
+    if role == AGENT and user.role != Role.REVIEWER:
+        return f"{user.username} is an {user.role}. Give the agent a user of its own."
+    if user.role == Role.AUDITOR:
+        return f"{user.username} is an auditor, and auditors cannot review."
+    elsewhere = user.memberships.filter(inbox__removed_at=None).exclude(inbox=inbox)
+    if other := elsewhere.exclude(role=role).first():
+        return (
+            f"{user.username} is among the {other.role}s of “{other.inbox.name}”, and nobody can "
+            "be both an agent and a reviewer. Use another user."
+        )
+    return ""
 
 
 def _user(username: str) -> Any:

@@ -18,10 +18,13 @@ from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import announce_work, lock_configuration, release_connection
 from reviewqueue.display import visible
 from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.inboxes import credentials, handover
+from reviewqueue.inboxes import callbacks, credentials, handover, signing
+from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.credentials import Credentials, Undecryptable
-from reviewqueue.models import Inbox, Sync
+from reviewqueue.models import Delivery, Inbox, Sync
 from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
+from reviewqueue.notifications import channels
+from reviewqueue.pushing.connecting import store_of
 from reviewqueue.sources import addresses
 
 _OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds")
@@ -42,9 +45,10 @@ class Settings:
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
     undo_seconds: int | None = None
+    callback: CallbackSettings = field(default_factory=CallbackSettings, repr=False)
 
 
-def add(actor: Actor, slug: str, given: Settings) -> Inbox:
+def add(actor: Actor, slug: str, given: Settings, kind: str = Inbox.Kind.LANGGRAPH) -> Inbox:
     require_admin(actor)
     with transaction.atomic():
         lock_configuration()
@@ -57,14 +61,13 @@ def add(actor: Actor, slug: str, given: Settings) -> Inbox:
             )
         if Inbox.objects.filter(slug=slug, removed_at=None).exists():
             raise Conflict(f"There is already an inbox with the slug “{slug}”.")
-        inbox = draft(Inbox(slug=slug, name=slug), given)
+        inbox = draft(Inbox(slug=slug, name=slug, kind=kind), given)
         _refuse_same_target(inbox)
-        inbox.sealed_hook_secret = _hook_secret(inbox)
+        _make_secrets(inbox)
         inbox.save()
         Sync.objects.create(inbox=inbox)
         handover.reassign(actor, inbox.deployment)
-        facts = {name: getattr(inbox, name) for name in _RECORDED}
-        audit.record("inbox.added", actor, inbox=inbox, **facts)
+        audit.record("inbox.added", actor, inbox=inbox, source=str(kind), **_facts(inbox))
         announce_work()
     return inbox
 
@@ -75,12 +78,11 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
         before = _locked(inbox)
         inbox = draft(before, given)
         _refuse_same_target(inbox)
-        inbox.sealed_hook_secret = _hook_secret(inbox)
+        _make_secrets(inbox)
         inbox.save()
+        old, new = _facts(before), _facts(inbox)
         changes: dict[str, Any] = {
-            name: {"from": getattr(before, name), "to": getattr(inbox, name)}
-            for name in _RECORDED
-            if getattr(before, name) != getattr(inbox, name)
+            name: {"from": old[name], "to": new[name]} for name in new if old[name] != new[name]
         }
         if inbox.sealed_credentials != before.sealed_credentials:
             changes["credentials"] = "replaced" if inbox.sealed_credentials else "removed"
@@ -88,6 +90,8 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
             _start_afresh(inbox)
         if changes.keys() & {"url", "graph"}:
             handover.follow_move(actor, inbox, before.deployment)
+        if inbox.takes_pushes and changes.keys() & {"callback", "credentials"}:
+            transaction.on_commit(lambda: _retry_now(inbox))
         if changes:
             audit.record("inbox.changed", actor, inbox=inbox, slug=inbox.slug, **changes)
         if "send_strings" in changes:
@@ -100,19 +104,34 @@ def remove(actor: Actor, inbox: Inbox) -> None:
     with transaction.atomic():
         inbox = _locked(inbox)
         inbox.removed_at = timezone.now()
-        inbox.sealed_credentials = inbox.sealed_hook_secret = ""
+        inbox.sealed_credentials = inbox.sealed_hook_secret = inbox.sealed_signing_secrets = ""
+        inbox.callback_url = inbox.callback_body = inbox.callback_end_body = ""
         inbox.save()
         Sync.objects.filter(inbox=inbox).delete()
         inbox.hints.all().delete()
+        channels.close_all(inbox)
         handover.reassign(actor, inbox.deployment)
         audit.record("inbox.removed", actor, inbox=inbox, slug=inbox.slug)
+
+
+@transaction.atomic
+def rotate_secret(actor: Actor, inbox: Inbox) -> str:
+    require_admin(actor)
+    inbox = _locked(inbox)
+    if not inbox.callback_url:
+        raise Conflict(f"The inbox “{inbox.slug}” has no callback, and so no signing secret.")
+    inbox.sealed_signing_secrets = signing.renewed(inbox)
+    inbox.save(update_fields=["sealed_signing_secrets"])
+    audit.record("inbox.secret_rotated", actor, inbox=inbox, slug=inbox.slug)
+    return signing.secrets_of(inbox)[0]
 
 
 def check(actor: Actor, inbox: Inbox) -> list[str]:
     """The deployment's graphs. Raises a SourceError that names the cause."""
     require_admin(actor)
     release_connection()
-    with closing(sources.connect(inbox.kind, credentials.target_of(inbox))) as source:
+    target = credentials.target_of(inbox)
+    with closing(sources.connect(inbox.kind, target, store_of(inbox))) as source:
         return source.check()
 
 
@@ -126,23 +145,42 @@ def draft(saved: Inbox, given: Settings) -> Inbox:
         if "-" in inbox.graph:
             with suppress(ValueError):
                 inbox.graph = str(uuid.UUID(inbox.graph))
+    if inbox.graph and not inbox.has_threads:
+        raise Invalid("Only an inbox on a LangGraph server has a graph.", "graph")
     if given.url is not None or not saved.url:
-        try:
-            inbox.url = _line(addresses.clean_url(given.url or ""), "url", 500)
-        except addresses.BadAddress as error:
-            raise Invalid(str(error), "url") from None
+        inbox.url = _url(inbox, given.url or "")
+    if inbox.has_threads:
         inbox.deployment = addresses.deployment_of(inbox.url)
+    elif not inbox.deployment:
+        inbox.deployment = f"{inbox.kind}:{uuid.uuid4().hex}"
+    callbacks.draft(inbox, given.callback)
     for option in _OPTIONS:
         if getattr(given, option) is not None:
             setattr(inbox, option, getattr(given, option))
     if not 0 <= inbox.undo_seconds <= LONGEST_UNDO_SECONDS:
         raise Invalid(f"The time to undo is 0 to {LONGEST_UNDO_SECONDS} seconds.", "undo_seconds")
-    inbox.sealed_credentials = _credentials(saved, inbox.url, given)
+    inbox.sealed_credentials = _credentials(saved, inbox.address, given)
     return inbox
 
 
+def _url(inbox: Inbox, typed: str) -> str:
+    if inbox.kind == Inbox.Kind.PUSH:
+        if typed.strip():
+            raise Invalid("A push inbox has no URL. To call the agent, give a callback URL.", "url")
+        return ""
+    clean = addresses.clean_url if inbox.has_threads else addresses.clean_endpoint
+    try:
+        return _line(clean(typed), "url", 500)
+    except addresses.BadAddress as error:
+        raise Invalid(str(error), "url") from None
+
+
 def _credentials(saved: Inbox, url: str, given: Settings) -> str:
-    moved = bool(saved.url) and addresses.origin_of(saved.url) != addresses.origin_of(url)
+    if not url:
+        if given.api_key or given.headers:
+            raise Invalid("Headers go with callbacks, so give a callback URL too.", "callback_url")
+        return ""
+    moved = bool(saved.address) and addresses.origin_of(saved.address) != addresses.origin_of(url)
     if given.api_key is None and given.headers is None and not moved:
         return saved.sealed_credentials
     try:
@@ -159,6 +197,27 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
         old.headers if given.headers is None else credentials.clean_headers(given.headers),
     )
     return new.sealed() if new != old or old == Credentials() else saved.sealed_credentials
+
+
+def _facts(inbox: Inbox) -> dict[str, Any]:
+    facts = {name: getattr(inbox, name) for name in _RECORDED}
+    return facts | (callbacks.facts(inbox) if inbox.kind == Inbox.Kind.PUSH else {})
+
+
+def _make_secrets(inbox: Inbox) -> None:
+    if inbox.has_threads:
+        inbox.sealed_hook_secret = _hook_secret(inbox)
+    if not inbox.callback_url:
+        inbox.sealed_signing_secrets = ""
+    elif not inbox.sealed_signing_secrets:
+        inbox.sealed_signing_secrets = signing.renewed(inbox)
+
+
+def _retry_now(inbox: Inbox) -> None:
+    """An admin who has mended the callback should not wait out its back-off."""
+    put_off = Delivery.objects.filter(state=Delivery.State.WAITING, attempts__gt=0)
+    for pk in list(put_off.filter(item__inbox=inbox).values_list("pk", flat=True)):
+        put_off.filter(pk=pk).update(due_at=timezone.now())
 
 
 def _hook_secret(inbox: Inbox) -> str:

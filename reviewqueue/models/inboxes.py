@@ -73,6 +73,13 @@ class Inbox(models.Model):
         return self.url or self.callback_url
 
     @property
+    def summary(self) -> str:
+        if self.has_threads:
+            return f"{self.url} · {self.graph or 'every graph'}"
+        where = f"callbacks to {self.callback_url}" if self.callback_url else self.url
+        return f"{self.get_kind_display()} · {where or 'no callback'}"
+
+    @property
     def receiver_deduplicates(self) -> bool:
         """An endpoint that needs a body of its own was not written with message ids in mind."""
         marked = self.callback_deduplicates

@@ -8,6 +8,8 @@ from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.questions.model import Asked
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
 
+NO_LONGER_ASKED = "The agent no longer asks this question."
+
 
 @dataclass(frozen=True)
 class Posed:

@@ -5,7 +5,7 @@ import ssl
 import time
 import urllib.request
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -47,6 +47,19 @@ def client_for(
         headers["x-api-key"] = target.api_key
     transport = _Transport(target, refusal, peer)
     return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
+
+
+def reach(target: Target, peer: str) -> None:
+    """Connects as a request would, and hangs up before its first byte."""
+
+    class Reached(Exception):
+        pass
+
+    def hang_up() -> None:
+        raise Reached
+
+    with suppress(Reached), checked_last(hang_up), client_for(target, peer=peer) as client:
+        client.options(target.url)
 
 
 @contextmanager

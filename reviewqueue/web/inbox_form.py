@@ -8,13 +8,28 @@ from django.contrib.auth import get_user_model
 from reviewqueue.access import Role
 from reviewqueue.errors import Refused
 from reviewqueue.inboxes import members
+from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.credentials import Credentials, Undecryptable, header_lines
 from reviewqueue.inboxes.registry import Settings
-from reviewqueue.models import Inbox
+from reviewqueue.models import Inbox, Membership
 from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
 
 # The server never sends a secret back, so htmx keeps what was typed while the form is redrawn.
 _SECRET = {"autocomplete": "off", "spellcheck": "false", "hx-preserve": "true"}
+_CEL = {"rows": "3", "spellcheck": "false", "class": "cel"}
+_ANSWERED = {True: "yes", False: "no", None: ""}
+_CALLBACK = (
+    "callback_url",
+    "callback_preset",
+    "callback_body",
+    "callback_end_body",
+    "callback_deduplicates",
+)
+_LEFT_OUT: dict[str, tuple[str, ...]] = {
+    Inbox.Kind.LANGGRAPH: _CALLBACK,
+    Inbox.Kind.PUSH: ("url", "graph", "api_key", "remove_api_key"),
+    Inbox.Kind.AG_UI: ("graph", "api_key", "remove_api_key", *_CALLBACK),
+}
 
 
 class SecretLines(forms.Textarea):
@@ -34,6 +49,44 @@ class InboxForm(forms.Form):
         required=False,
         help_text="Leave it empty for every graph that has no inbox of its own.",
         widget=forms.TextInput({"list": "graphs", "spellcheck": "false"}),
+    )
+    callback_url = forms.CharField(
+        label="Callback URL",
+        required=False,
+        help_text="Optional. Each answer is posted here, signed. Without it, the agent waits on "
+        "the API for its answers.",
+        widget=forms.TextInput(
+            {"placeholder": "https://agent.example.com/resume", "spellcheck": "false"}
+        ),
+    )
+    callback_preset = forms.ChoiceField(
+        label="Preset",
+        required=False,
+        choices=[("", "None"), ("mlflow", "MLflow agent’s /invocations")],
+        help_text="On saving, it replaces both bodies. You can then edit them.",
+    )
+    callback_body = forms.CharField(
+        label="Body for an answer",
+        required=False,
+        help_text="CEL, over id, key, thread_id, resume, verdict, text, decided_by, payload and "
+        "metadata. Leave it empty for the default body.",
+        widget=forms.Textarea(_CEL),
+    )
+    callback_end_body = forms.CharField(
+        label="Body for an ended thread",
+        required=False,
+        help_text="CEL, without resume and verdict. If only answers have a body of their own, an "
+        "ending is not posted, and only admins may end threads.",
+        widget=forms.Textarea(_CEL),
+    )
+    callback_deduplicates = forms.ChoiceField(
+        label="Does the receiver ignore a repeated webhook-id?",
+        required=False,
+        choices=[
+            ("", "Assume so only with the default body"),
+            ("yes", "Yes: retry until it confirms"),
+            ("no", "No: never send twice, and ask a person"),
+        ],
     )
     api_key = forms.CharField(
         label="API key",
@@ -69,10 +122,12 @@ class InboxForm(forms.Form):
         help_text="For graphs written for Agent Inbox that expect every argument as a string.",
     )
 
-    def __init__(self, data: Any, inbox: Inbox | None = None) -> None:
+    def __init__(self, data: Any, kind: str, inbox: Inbox | None = None) -> None:
         current = members.names(inbox) if inbox else []
         shown = ("name", "url", "graph", "undo_seconds", "reviewers_may_end", "send_strings")
-        initial = {name: getattr(inbox, name) for name in shown} if inbox else {}
+        initial = {name: getattr(inbox, name, "") for name in (*shown, *_CALLBACK)} if inbox else {}
+        if inbox:
+            initial["callback_deduplicates"] = _ANSWERED[inbox.callback_deduplicates]
         super().__init__(
             data,
             initial=initial | {"members": current},
@@ -80,6 +135,8 @@ class InboxForm(forms.Form):
             use_required_attribute=False,
         )
         reviewers = get_user_model().objects.filter(role=Role.REVIEWER, is_active=True)
+        agents = Membership.objects.filter(role=Membership.Role.AGENT)
+        reviewers = reviewers.exclude(pk__in=agents.values("user_id"))
         names = sorted({*reviewers.values_list("username", flat=True), *current})
         self.fields["members"] = forms.MultipleChoiceField(
             choices=[(name, name) for name in names],
@@ -87,12 +144,25 @@ class InboxForm(forms.Form):
             widget=forms.CheckboxSelectMultiple,
         )
         self._describe_stored(inbox)
+        self._fit(kind)
+
+    def _fit(self, kind: str) -> None:
+        if kind != Inbox.Kind.LANGGRAPH:
+            headers = self.fields["headers"]
+            headers.help_text = headers.help_text.replace("like the key", "encrypted")
+        if kind == Inbox.Kind.AG_UI:
+            url = self.fields["url"]
+            url.label, url.help_text = "Endpoint URL", "The exact address that runs are posted to."
+            url.widget.attrs["placeholder"] = "https://agent.example.com/agent"
+        for name in _LEFT_OUT[kind]:
+            self.fields.pop(name, None)
 
     def _describe_stored(self, inbox: Inbox | None) -> None:
         try:
             stored = Credentials.of(inbox) if inbox else Credentials()
         except Undecryptable as error:
-            self.fields["api_key"].help_text = str(error)
+            has_key = inbox and inbox.has_threads
+            self.fields["api_key" if has_key else "headers"].help_text = str(error)
             return
         if stored.api_key:
             self.fields["api_key"].help_text = "A key is stored. Leave this empty to keep it."
@@ -116,6 +186,18 @@ class InboxForm(forms.Form):
             undo_seconds=given.get("undo_seconds"),
             send_strings=given["send_strings"],
             reviewers_may_end=given["reviewers_may_end"],
+            callback=self._callback() if "callback_url" in self.fields else CallbackSettings(),
+        )
+
+    def _callback(self) -> CallbackSettings:
+        given = self.cleaned_data
+        preset, marked = given.get("callback_preset"), given.get("callback_deduplicates")
+        return CallbackSettings(
+            url=given.get("callback_url"),
+            preset=preset,
+            body=None if preset else given.get("callback_body"),
+            end_body=None if preset else given.get("callback_end_body"),
+            deduplicates=marked == "yes" if marked else "by_body",
         )
 
     def refuse(self, refusal: Refused) -> None:

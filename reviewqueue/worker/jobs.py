@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import DatabaseError, InterfaceError
 from django.db.models import Min
@@ -15,8 +15,10 @@ from reviewqueue.delivery import errand
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.leases import Lease, unleased
 from reviewqueue.models import Delivery, Inbox, Sync, Thread
+from reviewqueue.pushing.connecting import store_of
 from reviewqueue.sources.base import Source, SourceError, Target
 from reviewqueue.sync import passes
+from reviewqueue.workflow.stored import workflow_of
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +36,12 @@ class Connections:
         self._lock = threading.Lock()
 
     def to(self, inbox: Inbox) -> Source:
-        target = target_of(inbox)
+        target = replace(target_of(inbox), stages=workflow_of(inbox.pk).stages)
         with self._lock:
             if inbox.pk not in self._sources or self._sources[inbox.pk][0] != target:
                 # The one replaced is not closed: a request may be under way on it.
-                self._sources[inbox.pk] = (target, sources.connect(inbox.kind, target))
+                source = sources.connect(inbox.kind, target, store_of(inbox))
+                self._sources[inbox.pk] = (target, source)
             return self._sources[inbox.pk][1]
 
     def close(self) -> None:

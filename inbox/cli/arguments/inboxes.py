@@ -5,12 +5,14 @@ from inbox.cli.arguments.building import add_command, add_group, between
 
 
 def declare(commands: Any) -> None:
-    inbox = add_group(commands, "inbox", "register deployments")
+    inbox = add_group(commands, "inbox", "register deployments and agents")
     add = add_command(inbox, "add", "register an inbox", "inboxes:add", "slug")
     edit = add_command(inbox, "edit", "change an inbox", "inboxes:edit", "slug")
+    kinds = ("langgraph", "push", "ag_ui")
+    add.add_argument("--kind", choices=kinds, default="langgraph", help="default: langgraph")
     for command in (add, edit):
         flag = command.add_argument
-        flag("--url", required=command is add, help="the deployment's URL, or a Studio link")
+        flag("--url", help="the deployment's URL, a Studio link, or an AG-UI endpoint")
         flag("--graph", metavar="ID", help="a graph or assistant; default: every graph")
         flag("--name", help="default: the slug")
         # Secrets come by standard input or a file, since other users can see a command's flags.
@@ -20,7 +22,14 @@ def declare(commands: Any) -> None:
         flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")
         flag("--reviewers-may-end", action=BooleanOptionalAction, help="let them end threads")
         flag("--undo-seconds", metavar="N", type=between(0, 60), help="hold browser decisions")
+        flag("--callback-url", metavar="URL", help="where a push inbox posts its answers")
+        flag("--callback-preset", choices=("mlflow",), help="write both bodies for that endpoint")
+        flag("--callback-body", metavar="CEL", help="the body for an answer")
+        flag("--callback-end-body", metavar="CEL", help="the body for an ended thread")
+        flag("--callback-deduplicates", action=BooleanOptionalAction, help="a repeat is safe")
     edit.add_argument("--remove-member", metavar="NAME", action="append", default=[])
+    add_command(inbox, "token", "print a new token for an agent", "inboxes:token", "slug", "name")
+    add_command(inbox, "secret", "replace the signing secret", "inboxes:rotate_secret", "slug")
     listing = add_command(inbox, "list", "list the inboxes", "inboxes:show_all")
     listing.add_argument("--json", action="store_true")
     check = add_command(inbox, "check", "try the connection, and list its graphs", "inboxes:check")

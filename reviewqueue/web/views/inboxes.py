@@ -10,13 +10,14 @@ from django.views.decorators.debug import sensitive_post_parameters
 from reviewqueue import access, health
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.inboxes import credentials, members, registry
+from reviewqueue.inboxes import credentials, members, registry, signing
 from reviewqueue.models import Delivery, Inbox, Item
 from reviewqueue.sources.base import SourceError
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.inbox_form import InboxForm
 from reviewqueue.web.place import Place
+from reviewqueue.web.views.pushing import show_once
 
 
 @allow(Who.AUDITORS)
@@ -32,20 +33,25 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 @allow(Who.ADMINS, "GET", "POST")
 def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpResponse:
     inbox = access.find_inbox(actor, slug) if slug else None
-    form = InboxForm(request.POST if request.method == "POST" else None, inbox)
-    context: dict[str, object] = {"form": form, "inbox": inbox}
+    kind = inbox.kind if inbox else request.GET.get("kind", Inbox.Kind.LANGGRAPH)
+    if kind not in Inbox.Kind.values:
+        raise NotFound("There is no such kind of inbox.")
+    form = InboxForm(request.POST if request.method == "POST" else None, kind, inbox)
+    context: dict[str, object] = {"form": form, "inbox": inbox, "kind": kind, "kinds": Inbox.Kind}
     try:
         if "check" in request.POST:
             form.errors.pop("name", None)
-            context |= _check(actor, inbox, form)
+            context |= _check(actor, inbox or Inbox(kind=kind), form)
         elif form.is_valid():
-            return _save(request, actor, inbox, form)
+            return _save(request, actor, inbox, kind, form)
     except (Invalid, Conflict, NotFound) as refusal:
         form.refuse(refusal)
     typed_secrets = request.POST.get("api_key") or request.POST.get("headers")
     context["secrets_dropped"] = typed_secrets and not is_htmx(request)
     if inbox and inbox.sealed_hook_secret:
         context["hook_url"] = _hook_url(request, inbox)
+    if inbox and inbox.takes_pushes:
+        context["agents"] = members.names(inbox, members.AGENT)
     status = 422 if form.errors else 200
     return framed(request, actor, "inboxes", "inboxes/edit.html", context, status)
 
@@ -73,22 +79,33 @@ def remove(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     return framed(request, actor, "inboxes", "inboxes/remove.html", context)
 
 
-def _check(actor: Actor, inbox: Inbox | None, form: InboxForm) -> dict[str, object]:
+def _check(actor: Actor, inbox: Inbox, form: InboxForm) -> dict[str, object]:
     if form.errors:
         return {}
+    drafted = registry.draft(inbox, form.settings())
+    if not drafted.address:
+        raise Invalid("Enter a callback URL to check.", "callback_url")
     try:
-        graphs = registry.check(actor, registry.draft(inbox or Inbox(), form.settings()))
+        graphs = registry.check(actor, drafted)
     except SourceError as error:
         return {"checked": True, "problem": str(error)}
     return {"checked": True, "graphs": graphs}
 
 
-def _save(request: HttpRequest, actor: Actor, inbox: Inbox | None, form: InboxForm) -> HttpResponse:
+def _save(
+    request: HttpRequest, actor: Actor, inbox: Inbox | None, kind: str, form: InboxForm
+) -> HttpResponse:
     given = form.settings()
     with transaction.atomic():
-        saved = registry.change(actor, inbox, given) if inbox else registry.add(actor, "", given)
+        saved = (
+            registry.change(actor, inbox, given) if inbox else registry.add(actor, "", given, kind)
+        )
         members.replace(actor, saved, form.cleaned_data["members"])
+    if secret := signing.newly_made(saved, inbox):
+        return show_once(request, actor, saved, {"signing_secret": secret})
     messages.success(request, f"{'Saved' if inbox else 'Added'} {saved.name}.")
+    if saved.takes_pushes and not inbox:
+        return go_to(request, reverse("edit_inbox", args=[saved.slug]) + "#agents")
     return go_to(request, reverse("inboxes") if inbox else Place(inbox=saved.slug).url)
 
 

@@ -1,3 +1,42 @@
-from django.urls import URLPattern
+"""What only an inbox that takes pushes has: its agents, and its signing secret."""
 
-urlpatterns: list[URLPattern] = []
+from collections.abc import Mapping
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+
+from reviewqueue import access
+from reviewqueue.access import Actor
+from reviewqueue.inboxes import members, registry
+from reviewqueue.models import Inbox
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
+
+
+def show_once(
+    request: HttpRequest, actor: Actor, inbox: Inbox, secrets: Mapping[str, str]
+) -> HttpResponse:
+    api = request.build_absolute_uri(f"/api/v1/inboxes/{inbox.slug}")
+    context = {"inbox": inbox, "api": api, **secrets}
+    return framed(request, actor, "inboxes", "inboxes/secret.html", context)
+
+
+@allow(Who.ADMINS, "POST")
+def rotate_secret(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    secret = registry.rotate_secret(actor, inbox)
+    return show_once(request, actor, inbox, {"signing_secret": secret})
+
+
+@allow(Who.ADMINS, "POST")
+def remove_agent(request: HttpRequest, actor: Actor, slug: str, username: str) -> HttpResponse:
+    members.remove(actor, access.find_inbox(actor, slug), username)
+    messages.success(request, f"{username} can no longer ask in this inbox.")
+    return go_to(request, reverse("edit_inbox", args=[slug]))
+
+
+urlpatterns = [
+    path("inboxes/<slug:slug>/signing-secret/", rotate_secret, name="rotate_secret"),
+    path("inboxes/<slug:slug>/agents/<str:username>/remove/", remove_agent, name="remove_agent"),
+]

@@ -1,0 +1,1 @@
+"""Accounts and tokens for agents that push their questions."""

@@ -1,0 +1,1 @@
+"""Questions that agents post, and the answers that they collect. See docs/pushing.md."""

@@ -1,0 +1,129 @@
+"""An agent asks, asks something else under the same key, or withdraws its question."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from reviewqueue import audit, jsontext, lifecycle
+from reviewqueue.access import Actor
+from reviewqueue.delivery import outcomes
+from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.jsontext import JsonObject
+from reviewqueue.models import Delivery, Inbox, Item, Thread
+from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.pushing import rows
+from reviewqueue.reading import Prepared, Reader
+from reviewqueue.sources.pushed import Posed
+from reviewqueue.sync import mirror
+
+State, Status = Delivery.State, Item.Status
+
+LONGEST_KEY = 1000
+LONGEST_THREAD_ID = 200
+MOST_METADATA = 50
+LONGEST_METADATA = 200
+
+REPLACED = "The agent has asked something else under the same key."
+WITHDRAWN = "The agent has withdrawn this question."
+
+
+def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
+    """The item, and whether it is new. The caller has checked that the actor may ask here."""
+    _require_storable("key", posed.key, LONGEST_KEY)
+    if not thread_id:
+        fits = len(posed.key) <= LONGEST_THREAD_ID
+        thread_id = posed.key if fits else jsontext.digest(posed.key)
+    _require_storable("thread_id", thread_id, LONGEST_THREAD_ID)
+    posed = replace(posed, metadata=_short_and_plain(posed.metadata))
+    digest = rows.digest(actor.user_id, posed)
+    while not (item := _asked_before(inbox, thread_id, digest)):
+        reader = Reader.of(inbox.pk)
+        prepared = reader.prepare(posed.asked, thread_id)
+        with transaction.atomic():
+            _lock(inbox)
+            if not _asked_before(inbox, thread_id, digest) and Reader.of(inbox.pk) == reader:
+                return _add(actor, inbox, thread_id, posed, prepared), True
+    return item, False
+
+
+@transaction.atomic
+def withdraw(actor: Actor, row: PushedQuestion) -> None:
+    lifecycle.lock_thread(row.thread_id)
+    item = rows.item_of(row)
+    if item.status in (Status.SUPERSEDED, Status.DISMISSED):
+        return
+    leaving = item.deliveries.filter(state__in=Delivery.LIVE).exclude(sent_at=None)
+    if item.status in (Status.DELIVERED, Status.UNKNOWN) or leaving.exists():
+        raise Conflict("It is too late to withdraw this: its answer is out, or may be.")
+    stop_asking(actor, row, WITHDRAWN)
+    audit.record("item.withdrawn", actor, item=item)
+
+
+def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
+    row = PushedQuestion.objects.filter(inbox=inbox, digest=digest).defer("posed").first()
+    item = rows.item_of(row) if row else None
+    if item and item.thread.key != thread_id and not item.erased_at:
+        raise Conflict(
+            f"This key and payload are item {item.pk}, of another thread. "
+            "Give each thread's question a key of its own."
+        )
+    return item
+
+
+def _lock(inbox: Inbox) -> None:
+    """One push at a time, since a key can move between threads."""
+    live = Inbox.objects.filter(pk=inbox.pk, removed_at=None)
+    if not live.select_for_update(no_key=True).values_list("pk"):
+        raise NotFound(f"The inbox “{inbox.slug}” has been removed.")
+
+
+def _add(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed, prepared: Prepared) -> Item:
+    thread, _ = Thread.objects.get_or_create(
+        deployment=inbox.deployment, key=thread_id, defaults={"inbox": inbox}
+    )
+    row = rows.new(thread, actor.user_id, posed)
+    same_key = PushedQuestion.objects.filter(inbox=inbox, key_digest=row.key_digest, waiting=True)
+    for pk in sorted({thread.pk, *same_key.values_list("thread_id", flat=True)}):
+        lifecycle.lock_thread(pk)
+    with outcomes.recorded_last():
+        if earlier := same_key.first():
+            stop_asking(actor, earlier, REPLACED)
+        row.save()
+        snapshot = rows.snapshot(thread_id, [row], list(thread.pushed_runs.order_by("-pk")[:1]))
+        mirror.add(thread, snapshot, snapshot.pending[0], prepared)
+        lifecycle.touch_thread(thread.pk)
+    item = rows.item_of(row)
+    audit.record("item.pushed", actor, item=item)
+    return item
+
+
+def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
+    """The thread must be locked. A request under way is left to its errand, and one in doubt to a person."""
+    item = rows.item_of(row)
+    rows.close(rows.of_item(item))
+    lifecycle.touch_thread(item.thread_id)
+    if held := item.deliveries.filter(state=State.WAITING).first():
+        if held.sent_at:
+            cause = f"{reason} An earlier attempt may have arrived."
+            outcomes.settle(held, State.UNKNOWN, cause, actor=actor)
+        else:
+            outcomes.settle(held, State.NOT_SENT, reason, actor=actor)
+    elif item.status in (Status.OPEN, Status.FAILED):
+        lifecycle.move(item, Status.SUPERSEDED, reason)
+
+
+def _require_storable(name: str, text: str, longest: int) -> None:
+    if not 0 < len(text) <= longest:
+        raise Invalid(f"{name} must have 1 to {longest} characters. Use a digest of a longer one.")
+    if jsontext.storable(text, longest) != text:
+        raise Invalid(f"{name} holds a NUL or half a surrogate pair, which cannot be stored.")
+
+
+def _short_and_plain(metadata: JsonObject) -> JsonObject:
+    kept = [
+        (name, value)
+        for name, value in metadata.items()
+        if isinstance(value, str | int | float)
+        and max(len(name), len(str(value))) <= LONGEST_METADATA
+    ]
+    return dict(kept[:MOST_METADATA])

@@ -1,0 +1,75 @@
+"""How a pushed question is kept, and how a thread's rows read as a snapshot."""
+
+import json
+import uuid
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from reviewqueue import jsontext
+from reviewqueue.models import Item, Thread
+from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.sources.base import Pending, Run, Snapshot
+from reviewqueue.sources.pushed import Posed
+
+
+def new(thread: Thread, asker_id: int | None, posed: Posed) -> PushedQuestion:
+    asked = posed.asked
+    kept = [asked.payload, asked.response_schema, asked.kind, posed.metadata, posed.context]
+    return PushedQuestion(
+        inbox_id=thread.inbox_id,
+        thread=thread,
+        asker_id=asker_id,
+        interrupt_id=uuid.uuid4().hex,
+        key_digest=key_digest(asker_id, posed),
+        digest=digest(asker_id, posed),
+        key=posed.key,
+        posed=jsontext.dump(kept),
+    )
+
+
+def key_digest(asker_id: int | None, posed: Posed) -> str:
+    return jsontext.digest([asker_id, posed.key])
+
+
+def digest(asker_id: int | None, posed: Posed) -> str:
+    return jsontext.digest([asker_id, posed.key, posed.asked.payload, posed.asked.response_schema])
+
+
+def posed_in(row: PushedQuestion) -> Posed:
+    payload, schema, kind, metadata, context = json.loads(row.posed)
+    return Posed(row.key, Asked(payload, schema, kind=Kind(kind)), metadata, context)
+
+
+def close(rows: QuerySet[PushedQuestion]) -> None:
+    """Its item holds the question from now on."""
+    rows.update(waiting=False, posed="")
+
+
+def item_of(row: PushedQuestion) -> Item:
+    items = Item.objects.select_related("inbox", "thread", "content")
+    return items.filter(thread_id=row.thread_id, interrupt_id=row.interrupt_id).latest("pk")
+
+
+def of_item(item: Item) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(thread_id=item.thread_id, interrupt_id=item.interrupt_id)
+
+
+def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedRun]) -> Snapshot:
+    """Takes the questions oldest first, and the runs newest first."""
+    posed = {row.interrupt_id: posed_in(row) for row in waiting}
+    newest = waiting[-1].interrupt_id if waiting else ""
+    return Snapshot(
+        key,
+        tuple(map(_run, runs)),
+        busy=False,
+        checkpoint_id=newest,
+        pending=tuple(Pending(name, each.asked, name, name) for name, each in posed.items()),
+        metadata=posed[newest].metadata if newest else {},
+    )
+
+
+def _run(run: PushedRun) -> Run:
+    markers, answered = (frozenset(json.loads(text)) for text in (run.markers, run.answered))
+    return Run(str(run.pk), "success", run.created_at.isoformat(), markers, answered)
