@@ -5,4 +5,8 @@ from django.core.asgi import get_asgi_application
 from inbox.body_limit import BodyLimit
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "inbox.settings")
-application = BodyLimit(get_asgi_application())
+_django = get_asgi_application()
+
+from reviewqueue.pushing.long_polls import LongPolls  # noqa: E402 - it needs Django set up
+
+application = BodyLimit(LongPolls(_django))

@@ -13,10 +13,11 @@ from reviewqueue.access import Actor
 from reviewqueue.database import announce_work
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.jsontext import Json
-from reviewqueue.models import Chosen, Content, Decision, Delivery, Item
+from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
 from reviewqueue.policies import oversight, proposals, weighing
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.weighing import Weight
+from reviewqueue.privacy.detection import MASK
 from reviewqueue.privacy.masking import masks_of
 from reviewqueue.questions.model import (
     Answer,
@@ -39,6 +40,7 @@ END_THREAD = Choice("end_thread", "End thread", Tone.NO)
 ASK_AGAIN = Choice("ask_again", "Ask again")
 ENOUGH = Weight()
 LONGEST_REASON = 10_000
+MASKS_CHANGED = "This item's masks have changed. Look at it, and send its version with your answer."
 EDIT_PENDING = (
     "An earlier approver has edited this item. Look at it, and send its version with your answer."
 )
@@ -83,6 +85,8 @@ def decide(
     seen = Standing.of(item)
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)
+    if version is None and _may_hold_old_masks(item, answers):
+        raise Conflict(MASKS_CHANGED)
     if version not in (None, seen.version):
         raise FormChanged
     answers, resume = resolved(seen, current, answers, actor)
@@ -137,7 +141,7 @@ def end_thread(
     others, reason = other_questions(item), _reason(reason)
     weighing.require_reason_to_end([item, *others], reason)
     words = {"also_ends": [{"item": other.pk, "title": other.title} for other in others]}
-    content = _content(item, item.content.asked(), reading.shown(item), words, reason)
+    content = _content(item, item.content.asked(), _real_question(item), words, reason)
     return _commit(
         actor, item, _Made(Action.END_THREAD, Verdict.REFUSED, content, [END_THREAD]), hold
     )
@@ -158,7 +162,7 @@ def ask_again(
         raise Conflict("Asking again repeats steps that already ran. Send the list's version.")
     _require_confirmed(actor, item, version)
     words = {"repeats": [asdict(each) for each in repeated]}
-    content = _content(item, item.content.asked(), reading.shown(item), words)
+    content = _content(item, item.content.asked(), _real_question(item), words)
     return _commit(actor, item, _Made(Action.ASK_AGAIN, Verdict.OTHER, content, [ASK_AGAIN]), hold)
 
 
@@ -226,6 +230,16 @@ def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list
         for choice, masked in zip(part.choices, shown.choices, strict=True)
         if choice.id == answer.choice
     ]
+
+
+def _real_question(item: Item) -> Question:
+    return masks_of(item).real_question(reading.shown(item))
+
+
+def _may_hold_old_masks(item: Item, answers: Sequence[Answer]) -> bool:
+    """Other settings number the masks differently, and only the version tells which were seen."""
+    changes = AuditEvent.objects.filter(kind="inbox.personal_data_changed", inbox_id=item.inbox_id)
+    return bool(MASK.search(repr(answers))) and changes.filter(at__gt=item.asked_at).exists()
 
 
 def _reason(typed: str) -> str:

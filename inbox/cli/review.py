@@ -18,6 +18,8 @@ from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.listing import Selection
 from reviewqueue.models import Inbox, Item
 from reviewqueue.policies import proposals
+from reviewqueue.privacy import revealing
+from reviewqueue.privacy.masking import masks_of
 from reviewqueue.questions.model import Asks, InvalidAnswer, Part, Problem
 from reviewqueue.questions.stored import parse_answers
 
@@ -54,8 +56,9 @@ def list_items(options: Namespace) -> None:
 
 
 def show(options: Namespace) -> None:
-    item = access.find_item(_actor(options), options.id)
-    [shown] = _as_the_api([item])
+    actor = _actor(options)
+    item = (revealing.reveal if options.reveal else access.find_item)(actor, options.id)
+    [shown] = _as_the_api([item], actor if options.reveal else None)
     if options.json:
         return _print_json(shown)
     print(f"Item {item.pk}: {one_line(item.title)}")
@@ -75,7 +78,9 @@ def show(options: Namespace) -> None:
         if fact:
             print(f"{name + ':':<12}{one_line(fact)}")
     proposed = shown.get("approvals", {}).get("answers", [])
-    question = proposals.laid_over(reading.shown(item), parse_answers(proposed))
+    question = reading.shown(item)
+    question = masks_of(item).real_question(question) if options.reveal else question
+    question = proposals.laid_over(question, parse_answers(proposed))
     _print_text("Description", question.description)
     if question.details:
         _print_text("Details", jsontext.pretty(question.details))
@@ -150,8 +155,8 @@ def _placed(problem: Problem) -> str:
     return f"{problem.message} ({', '.join(place)})" if place else problem.message
 
 
-def _as_the_api(items: list[Item]) -> list[dict[str, Any]]:
-    return [ItemOut(**each).model_dump(exclude_unset=True) for each in described(items)]
+def _as_the_api(items: list[Item], actor: Actor | None = None) -> list[dict[str, Any]]:
+    return [ItemOut(**each).model_dump(exclude_unset=True) for each in described(items, actor)]
 
 
 def _print_json(value: object) -> None:

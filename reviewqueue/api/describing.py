@@ -7,11 +7,13 @@ from typing import Any, Literal
 from django.db.models import Prefetch, prefetch_related_objects
 from pydantic import BaseModel, Field
 
+from reviewqueue.access import Actor
 from reviewqueue.models import Decision, Delivery, Item, Oversight
 from reviewqueue.policies.approvals import Standing
+from reviewqueue.privacy import revealing
 from reviewqueue.privacy.masking import masks_of
 from reviewqueue.privacy.masks import Masks
-from reviewqueue.questions.stored import answer_to_json
+from reviewqueue.questions.stored import answer_to_json, question_from_json, question_to_json
 
 
 class ChoiceOut(BaseModel):
@@ -67,18 +69,24 @@ class ItemOut(BaseModel):
     delivery: DeliveryOut | None = None
 
 
-def described(items: list[Item]) -> list[dict[str, Any]]:
+def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, Any]]:
+    """Masked, apart from those that this person has just revealed."""
+    revealed = revealing.revealed_among(actor, items) if actor else set()
     deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
     decided = [item for item in items if item.status != Item.Status.OPEN]
     prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
     standings = Standing.of_each(items)
-    return [_described(standings[item.pk]) for item in items]
+    return [_described(standings[item.pk], item.pk in revealed) for item in items]
 
 
-def _described(standing: Standing) -> dict[str, Any]:
-    item, masks = standing.item, masks_of(standing.item)
+def _described(standing: Standing, revealed: bool) -> dict[str, Any]:
+    item = standing.item
+    masks = Masks() if revealed else masks_of(item)
+    question = json.loads(item.content.question)
+    if revealed:
+        question = question_to_json(masks_of(item).real_question(question_from_json(question)))
     proposed = standing.masked_answers(masks)
-    found = _question(item, masks) | {"version": standing.version}
+    found = _question(item, question, masks) | {"version": standing.version}
     for part, answer in zip(found["parts"], proposed, strict=False):
         part["args"] = part["args"] | (answer.args or {})
     oversight: Oversight | None = getattr(item, "oversight", None)
@@ -96,8 +104,7 @@ def _described(standing: Standing) -> dict[str, Any]:
     return found
 
 
-def _question(item: Item, masks: Masks) -> dict[str, Any]:
-    question = json.loads(item.content.question)
+def _question(item: Item, question: dict[str, Any], masks: Masks) -> dict[str, Any]:
     return {
         "id": item.pk,
         "inbox": item.inbox.slug,

@@ -77,14 +77,14 @@ def list_items(
     passes.watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
     page = selection.page(limit, cursor, "content", "oversight")
-    return {"items": described(page.items), "next_cursor": page.next_cursor}
+    return {"items": described(page.items, actor), "next_cursor": page.next_cursor}
 
 
 @router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})
 def get_item(request: HttpRequest, item_id: int) -> Any:
     item = access.find_item(actor_of(request), item_id)
     passes.watch([item.inbox_id])
-    return described([item])[0]
+    return described([item], actor_of(request))[0]
 
 
 @router.post("/items/{id:item_id}/decision", response={202: ItemOut, ERRORS: Error})
@@ -142,4 +142,4 @@ def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
 
 
 def _accepted(actor: Actor, item_id: int) -> Status[Any]:
-    return Status(202, described([access.find_item(actor, item_id)])[0])
+    return Status(202, described([access.find_item(actor, item_id)], actor)[0])

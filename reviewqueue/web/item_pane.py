@@ -43,7 +43,7 @@ class ItemPane:
         self.masked = bool(self._masks)
         self.revealed = self.masked and revealing.is_revealed(self.actor, item)
         if self.revealed:
-            question = reading.Reader.of(item.inbox_id).read(item.content.asked()).question
+            question = self._masks.real_question(reading.shown(item))
             self.description, *self._descriptions = reading.descriptions(question)
             self.question = proposals.laid_over(question, self.standing.answers)
         else:
@@ -69,8 +69,9 @@ class ItemPane:
             and item.content.kind == Kind.INTERRUPT
             and not item.inbox.removed_at
         )
-        self.stories = stories_of(item)
-        self.delivery = self.stories[0].delivery if self.stories else None
+        self.stories = stories_of(item, revealed=True) if self.revealed else stories_of(item)
+        deliveries = filter(None, (story.delivery for story in self.stories))
+        self.delivery = max(deliveries, key=lambda each: each.pk, default=None)
         self.remedies = recovery.options(self.actor, item, self.delivery)
         jammed = item.jammed and self.stopped_here
         self.repeats = repeats.if_asked_again(item) if jammed else []

@@ -94,7 +94,7 @@ def filter_options(frame: Frame) -> dict[str, object]:
         "ages": [(key, words) for key, (words, _) in AGES.items()],
         "orders": ORDERS.items(),
         "sizes": SIZES,
-        "badge_filters": badges.filters(inboxes, getattr(frame.place, "badge", ())),
+        "badge_filters": badges.filters(inboxes, frame.place.badge),
     }
 
 

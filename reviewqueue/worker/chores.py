@@ -8,7 +8,7 @@ from django.db import DatabaseError, InterfaceError, connection
 
 from reviewqueue.notifications import sending
 from reviewqueue.policies import timers
-from reviewqueue.privacy import retention
+from reviewqueue.privacy import remasking, retention
 
 logger = logging.getLogger(__name__)
 
@@ -33,5 +33,6 @@ class Chore:
 CHORES = (
     Chore("Applying policies", timers.fire_due, 0.5),
     Chore("Sending notifications", sending.send_due, 1),
+    Chore("Masking stored items", remasking.catch_up, 10),
     Chore("Erasing old items", retention.erase_due, 60),
 )

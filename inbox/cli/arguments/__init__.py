@@ -70,6 +70,7 @@ def _review(commands: Any) -> None:
     decide = add_command(commands, "decide", "answer an item", "review:decide")
     for command in (show, decide):
         command.add_argument("id", metavar="ID", type=between(1, 10**18))
+    show.add_argument("--reveal", action="store_true", help="show masked values, on the record")
     form = decide.add_mutually_exclusive_group(required=True).add_argument
     form("choice", metavar="CHOICE", nargs="?", help="for an item with one part")
     form("--answers", metavar="JSON", help="a list with an answer for each part, as in the API")
