@@ -3,10 +3,7 @@ import os
 from django.core.asgi import get_asgi_application
 
 from inbox.body_limit import BodyLimit
+from reviewqueue.pushing.long_polls import LongPolls
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "inbox.settings")
-_django = get_asgi_application()
-
-from reviewqueue.pushing.long_polls import LongPolls  # noqa: E402 - it needs Django set up
-
-application = BodyLimit(LongPolls(_django))
+application = BodyLimit(LongPolls(get_asgi_application()))
