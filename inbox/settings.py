@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from inbox import environment
+from inbox.accounts.sso import configuration as sso
 from reviewqueue.jsontext import MAX_BYTES
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -16,6 +17,7 @@ SECRET_KEY = environment.key("SECRET_KEY", DATA_DIR / "secret.key")
 ENCRYPTION_KEY = environment.key("ENCRYPTION_KEY", DATA_DIR / "encryption.key")
 METRICS_TOKEN = environment.secret("METRICS_TOKEN")
 TRUSTED_PROXIES = environment.trusted_proxies()
+OIDC = sso.read()
 DEBUG = False
 
 DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), DATA_DIR)}
@@ -62,7 +64,11 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static", "reviewqueue.web.tags"],
+            "builtins": [
+                "django.templatetags.static",
+                "reviewqueue.web.tags",
+                "reviewqueue.privacy.tags",
+            ],
         },
     }
 ]
@@ -84,7 +90,6 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "queue"
-LOGOUT_REDIRECT_URL = "login"
 
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=5)

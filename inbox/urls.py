@@ -1,16 +1,18 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from inbox.accounts.tokens import actor_for_token
-from inbox.accounts.views import own_account, people, signing_in
+from inbox.accounts.views import own_account, people, signing_in, single_sign_on
 from reviewqueue.api import build_api
 
 api = build_api(actor_for_token)
 
 urlpatterns = [
     path("", include("reviewqueue.web.urls")),
-    path("login/", signing_in.sign_in, name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
+    path("", include("inbox.agents.views")),
+    path("login/", signing_in.SignIn.as_view(), name="login"),
+    path("login/sso/", single_sign_on.start, name="sso"),
+    path("login/sso/callback/", single_sign_on.finish, name="sso_callback"),
+    path("logout/", signing_in.sign_out, name="logout"),
     path("welcome/<str:secret>/", signing_in.welcome, name="welcome"),
     path("users/", people.index, name="users"),
     path("users/<str:username>/", people.edit, name="user"),

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest
 
-from inbox.accounts import throttle
+from inbox.accounts import sign_ins, throttle
 from reviewqueue.access import Role
 
 
@@ -24,8 +24,12 @@ class SignInForm(AuthenticationForm):
         self.signing_in = request
 
     def clean(self) -> dict[str, Any]:
-        with throttle.form_withheld(self.signing_in):
-            return super().clean()
+        try:
+            with throttle.form_withheld(self.signing_in):
+                return super().clean()
+        except forms.ValidationError:
+            sign_ins.note_wrong_password(self.signing_in, self.cleaned_data["username"])
+            raise
 
 
 class PasswordForm(forms.Form):

@@ -38,7 +38,8 @@ def revoke_token(actor: Actor, user: User, token_id: int) -> None:
 
 
 def actor_for_token(secret: str) -> Actor | None:
-    user = User.objects.filter(tokens__digest=_digest(secret.strip()), is_active=True).first()
+    holders = User.objects.filter(tokens__digest=_digest(secret.strip()), is_active=True)
+    user = holders.exclude(identity__trusted_until__lte=timezone.now()).first()
     return Actor.of(user, "api") if user else None
 
 

@@ -4,9 +4,9 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from inbox.accounts.models import User
+from inbox.accounts.models import Identity, User
 from reviewqueue import audit
-from reviewqueue.access import Actor, Role, require_admin
+from reviewqueue.access import Actor, Role, is_agent, require_admin
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 
@@ -45,6 +45,11 @@ def change(
     require_admin(actor)
     lock_configuration()
     user.refresh_from_db()
+    if role and role != user.role and is_agent(user.pk):
+        raise Conflict(
+            f"{user.username} is an agent, and an agent never decides. "
+            "Remove it from its inboxes first."
+        )
     before = {"role": user.role, "active": user.is_active}
     user.role = role or user.role
     user.is_active = user.is_active if active is None else active
@@ -56,7 +61,7 @@ def change(
         raise Conflict(f"{user.username} is the only admin. Make someone else an admin first.")
     if not user.is_active:
         # Or activating them again would bring back every old session and token.
-        _shut_out(user)
+        shut_out(user)
     changes = {
         key: {"from": before[key], "to": to} for key, to in after.items() if to != before[key]
     }
@@ -68,7 +73,7 @@ def reset(actor: Actor, user: User) -> None:
     """Their password, sessions, tokens and links all stop working."""
     require_admin(actor)
     lock_configuration()
-    _shut_out(user)
+    shut_out(user)
     audit.record("user.reset", actor, user=user.username)
 
 
@@ -79,6 +84,7 @@ def set_own_password(user: User, password: str) -> None:
         lock_configuration()
         if not unchanged.update(password=user.password):
             raise Conflict("This account was reset meanwhile, so the password was not changed.")
+        Identity.objects.filter(user=user).delete()  # Of a provider that is no longer used.
         audit.record("user.password_set", Actor.of(user, "browser"), user=user.username)
 
 
@@ -86,7 +92,7 @@ def has_admin() -> bool:
     return User.objects.filter(role=Role.ADMIN, is_active=True).exists()
 
 
-def _shut_out(user: User) -> None:
+def shut_out(user: User) -> None:
     user.set_unusable_password()  # A session lasts only as long as its password.
     user.save(update_fields=["password"])
     user.tokens.all().delete()

@@ -12,6 +12,7 @@ from reviewqueue import audit, lifecycle
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import outcomes
 from reviewqueue.models import AuditEvent, Delivery, Heartbeat, Item, Leased, Sync
+from reviewqueue.models.notifications import Message, Notice
 
 RESTORED = (
     "This was waiting to be sent when a backup was made, and that backup has been restored. "
@@ -54,6 +55,8 @@ def _skip_item_ids(made_at: datetime | None, now: datetime) -> None:
 def _forget_the_running_original(now: datetime) -> None:
     Session.objects.all().delete()  # Some have been signed out of since.
     Heartbeat.objects.all().delete()
+    for announcement in (Notice, Message):  # The original has sent them since.
+        announcement.objects.all().delete()
     for model in apps.get_models():
         if issubclass(model, Leased):
             model._base_manager.exclude(lease=None).update(lease=None, leased_until=None)

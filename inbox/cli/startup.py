@@ -1,11 +1,16 @@
 """Sets Django up and brings the database's tables up to date."""
 
+import logging
 import os
 
 import django
-from django.db import connection
+from django.conf import settings
+from django.db import connection, transaction
 
 from inbox import locks, logs, schema
+from inbox.accounts.sso import configuration as sso
+
+logger = logging.getLogger(__name__)
 
 
 def configure() -> None:
@@ -17,6 +22,21 @@ def configure() -> None:
 
 def prepare() -> None:
     configure()
+    if settings.OIDC and not sso.is_installed():
+        logger.warning(sso.NOT_INSTALLED)  # Passwords, and the data, still work.
     with locks.starting():
         schema.migrate()
+        restore_triggers()
     connection.close()
+
+
+def restore_triggers() -> None:
+    """Someone removed them, so putting them back goes on the record."""
+    from reviewqueue import audit
+    from reviewqueue.access import OPERATOR
+    from reviewqueue.audit import triggers
+
+    if triggers.missing():
+        with transaction.atomic():
+            audit.record("audit.triggers_restored", OPERATOR, triggers=triggers.install())
+        logger.warning("The audit triggers were missing, and are back. Run: audit verify")

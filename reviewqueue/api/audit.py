@@ -8,6 +8,7 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit, actor_of
+from reviewqueue.audit.wording import Told
 from reviewqueue.errors import Forbidden, Invalid
 from reviewqueue.models import AuditEvent
 
@@ -23,7 +24,9 @@ class EventOut(BaseModel):
     inbox: str | None
     item: int | None
     facts: Any
-    content: Any = Field(description="What an agent or a person wrote; null if none, or erased.")
+    content: Any = Field(
+        description="What an agent or a person wrote, masked; null if none, or erased."
+    )
     body: str = Field(description="The text that was hashed.")
     hash: str
 
@@ -62,7 +65,7 @@ def _described(event: AuditEvent) -> dict[str, Any]:
     body: dict[str, Any] = json.loads(event.body)
     return body | {
         "inbox": event.inbox.slug if event.inbox else None,
-        "content": (event.content.read() or None) if event.content else None,
+        "content": Told(event).words or None,
         "body": event.body,
         "hash": event.hash,
     }

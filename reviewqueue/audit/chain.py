@@ -1,6 +1,5 @@
 """Appends to the chain. docs/history.md gives the format, which never changes."""
 
-import hashlib
 import secrets
 from collections.abc import Mapping
 
@@ -10,6 +9,7 @@ from reviewqueue import jsontext
 from reviewqueue.access import Actor
 from reviewqueue.database import require_transaction
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
+from reviewqueue.proof.entries import content_digest, link
 
 
 def keep(words: Mapping[str, object]) -> Content:
@@ -68,11 +68,3 @@ def record(
     head.sequence, head.hash = event.sequence, event.hash
     head.save(force_update=True)
     return event
-
-
-def link(previous_hash: str, body: str) -> str:
-    return hashlib.sha256(f"{previous_hash}\n{body}".encode()).hexdigest()
-
-
-def content_digest(salt: str, text: str) -> str:
-    return hashlib.sha256(f"{salt}\n{text}".encode()).hexdigest()

@@ -1,11 +1,32 @@
 """Events in the words that pages use."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from reviewqueue.models import AuditEvent
+from reviewqueue.privacy import masking
 
+FAMILIES = {
+    "decision": "Decisions",
+    "delivery": "Deliveries",
+    "item": "Items",
+    "thread": "Threads",
+    "inbox": "Inboxes",
+    "member": "Members",
+    "rule": "Rules",
+    "policy": "Policies",
+    "group": "Groups",
+    "channel": "Notification channels",
+    "notification": "Notifications",
+    "user": "Users and sign-ins",
+    "token": "Tokens",
+    "audit": "Exports and triggers",
+    "backup": "Backups",
+}
 _HEADLINES = {
     "decision.made": "Decided",
+    "decision.withdrawn": "Approval taken back",
     "delivery.sending": "Sending to the agent",
     "delivery.delivered": "Delivered",
     "delivery.not_sent": "Not sent",
@@ -20,6 +41,14 @@ _HEADLINES = {
     "item.snoozed": "Snoozed",
     "item.woken": "Snooze ended",
     "item.commented": "Comment added",
+    "item.overdue": "Deadline missed",
+    "item.pushed": "Asked by an agent",
+    "item.withdrawn": "Withdrawn by the agent",
+    "item.revealed": "Personal data revealed",
+    "item.erased": "Contents erased",
+    "policy.dry_run": "A policy would have decided",
+    "policy.spot_check": "Held back for a spot check",
+    "policy.left_to_people": "A policy left it to people",
     "thread.stop_requested": "Asked to stop a run",
     "thread.resume_requested": "Asked to resume a run",
     "thread.rewind_requested": "Asked to rewind a thread",
@@ -29,10 +58,32 @@ _HEADLINES = {
     "thread.change_not_done": "Thread not changed",
     "thread.change_unknown": "Thread may have changed",
     "inbox.imported": "Imported from Agent Inbox",
+    "inbox.secret_rotated": "Signing secret replaced",
+    "inbox.personal_data_changed": "Personal data settings changed",
+    "user.signed_in": "Signed in",
+    "user.signed_out": "Signed out",
+    "user.sign_in_failed": "Sign-in failed",
+    "user.locked_out": "Locked out",
+    "user.linked": "Linked to single sign-on",
+    "user.access_ended": "In no mapped group any more",
+    "audit.exported": "History exported",
+    "audit.triggers_restored": "Missing triggers put back",
     "user.password_set": "Password chosen",
     "token.created": "API token created",
     "token.revoked": "API token revoked",
 }
+
+
+def headline(kind: str) -> str:
+    """Kinds such as inbox.added read well as they are."""
+    return _HEADLINES.get(kind) or kind.replace(".", " ").replace("_", " ").capitalize()
+
+
+def subject(facts: Mapping[str, Any], words: Mapping[str, Any]) -> str:
+    """Of an event that is about no item."""
+    if "rule" in facts:
+        return str(words.get("rule", {}).get("name", f"Rule {facts['rule']}"))
+    return str(facts.get("name") or facts.get("user") or "")
 
 
 @dataclass(frozen=True)
@@ -41,21 +92,21 @@ class Told:
 
     @property
     def headline(self) -> str:
-        """Kinds such as inbox.added read well as they are."""
-        kind = self.event.kind
-        return _HEADLINES.get(kind) or kind.replace(".", " ").replace("_", " ").capitalize()
+        return headline(self.event.kind)
+
+    @property
+    def words(self) -> dict[str, Any]:
+        """Its contents, masked."""
+        return masking.hide_content(self.event) if self.event.content else {}
 
     @property
     def subject(self) -> str:
         event, facts = self.event, self.event.facts()
         if event.item:
             return event.item.title
-        if "rule" in facts:
-            rule = event.content.read().get("rule", {}) if event.content else {}
-            return str(rule.get("name", f"Rule {facts['rule']}"))
-        return str(facts.get("user") or (event.inbox.name if event.inbox else ""))
+        named = subject(facts, self.words if "rule" in facts else {})
+        return named or (event.inbox.name if event.inbox else "")
 
     @property
     def cause(self) -> str:
-        content = self.event.content if self.event.kind.startswith("delivery.") else None
-        return str(content.read().get("cause", "")) if content else ""
+        return str(self.words.get("cause", "")) if self.event.kind.startswith("delivery.") else ""

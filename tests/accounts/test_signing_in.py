@@ -6,7 +6,8 @@ from django.test import Client
 from django.utils import timezone
 
 from inbox.accounts import tokens
-from inbox.accounts.models import Link, User
+from inbox.accounts.models import Failures, Link, User
+from reviewqueue.models import AuditEvent
 from tests.rig.cast import PASSWORD
 
 NEW = {"password": "another-long-phrase", "again": "another-long-phrase"}
@@ -98,3 +99,28 @@ def test_only_the_first_of_the_first_run_links_makes_an_admin():
 
     assert Client().post(second, NEW | {"username": "another"}).status_code == 404
     assert list(User.objects.values_list("username", "role")) == [("admin", "admin")]
+
+
+def test_signing_in_and_out_is_recorded_and_guesses_add_few_events_and_nothing_typed(cast):
+    before = AuditEvent.objects.count()
+    client = sign_in("ADMIN").client
+    for _ in range(2):
+        client.post("/logout/")
+    for number in range(11):
+        sign_in(f"{PASSWORD}-{number}")
+    for _ in range(7):
+        sign_in("auditor", "a-wrong-guess")
+
+    events = AuditEvent.objects.order_by("pk")[before:]
+
+    assert [(event.kind, event.actor, event.facts()) for event in events] == [
+        ("user.signed_in", "admin", {"user": "admin", "method": "password"}),
+        ("user.signed_out", "admin", {"user": "admin"}),
+        ("user.sign_in_failed", "(visitor)", {"user": None, "attempts_today": 1}),
+        ("user.sign_in_failed", "(visitor)", {"user": None, "attempts_today": 10}),
+        ("user.sign_in_failed", "(visitor)", {"user": "auditor", "attempts_today": 1}),
+        ("user.locked_out", "(visitor)", {"user": "auditor", "attempts_today": 1}),
+    ]
+    Failures.objects.update(day=timezone.now().date() - timedelta(days=1))
+    sign_in("no-such-user")
+    assert AuditEvent.objects.count() == before + 7

@@ -1,8 +1,10 @@
-from tests.routes.roles import ADMINS, ANYONE, AUDITORS, SIGNED_IN
+from tests.routes.roles import ADMINS, ANYONE, AUDITORS, NO_ONE, SIGNED_IN
 
 ROUTES = {
     "GET /login/": ANYONE,
     "POST /login/": ANYONE,
+    "GET /login/sso/": NO_ONE,  # Until it is set up.
+    "GET /login/sso/callback/": NO_ONE,
     "POST /logout/": ANYONE,
     "GET /welcome/{secret}/": ANYONE,
     "POST /welcome/{secret}/": ANYONE,

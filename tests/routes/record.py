@@ -3,6 +3,8 @@ from tests.routes.roles import AUDITORS, READERS, SIGNED_IN
 ROUTES = {
     "GET /history/": SIGNED_IN,
     "GET /history/{decision_id}/": READERS,
+    "GET /history/export/": SIGNED_IN,
+    "GET /history/events/export/": AUDITORS,
     "GET /history/events/": AUDITORS,
     "GET /history/events/{sequence}/": AUDITORS,
     "GET /api/v1/audit": AUDITORS,

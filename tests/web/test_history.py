@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
 from django.utils.html import strip_tags
 
 from reviewqueue import deciding
@@ -12,7 +13,6 @@ from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import members, registry, rules
 from reviewqueue.models import AuditEvent, Content, Decision, Delivery
 from reviewqueue.questions.model import Answer
-from reviewqueue.web.views import history
 from tests.rig.cast import add_inbox, human_interrupt
 
 RULE = {"name": "Catch all", "when": "true", "choices": [{"id": "go", "reply": "true"}]}
@@ -63,7 +63,7 @@ def test_each_filter_narrows_the_decisions(cast, decide):
 
 
 def test_older_pages_keep_the_filter(cast, decide, monkeypatch):
-    monkeypatch.setattr(history, "PAGE_SIZE", 2)
+    monkeypatch.setattr(f"{resolve('/history/').func.__module__}.PAGE_SIZE", 2)
     made = [decide(choice) for choice in ("accept", "ignore", "accept", "accept")]
     client = cast.auditor.client()
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from inbox.accounts import throttle, tokens, users
+from inbox.accounts import sign_ins, throttle, tokens, users
 from inbox.accounts.forms import ChangePasswordForm, TokenForm
 from reviewqueue.access import Actor
 from reviewqueue.errors import Invalid
@@ -31,6 +31,7 @@ def change_password(request: HttpRequest, actor: Actor) -> HttpResponse:
                 current = given["current_password"]
                 known = authenticate(request, username=actor.name, password=current)
             if not known:
+                sign_ins.note_wrong_password(request, actor.name)
                 raise Invalid("That is not your current password.", "current_password")
             users.set_own_password(user, given["password"])
         except Invalid as refusal:
@@ -62,9 +63,11 @@ def revoke_token(request: HttpRequest, actor: Actor, token_id: int) -> HttpRespo
 def _page(
     request: HttpRequest, actor: Actor, extra: dict[str, object], status: int = 200
 ) -> HttpResponse:
+    user = users.find(actor.name)
     context = {
+        "identity": getattr(user, "identity", None),
         "password_form": ChangePasswordForm(),
         "token_form": TokenForm(),
-        "tokens": users.find(actor.name).tokens.order_by("pk"),
+        "tokens": user.tokens.order_by("pk"),
     }
     return framed(request, actor, "account", "accounts/account.html", context | extra, status)

@@ -1,5 +1,6 @@
 """Admins look after users."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -8,6 +9,7 @@ from django.urls import reverse
 from inbox.accounts import tokens, users
 from inbox.accounts.forms import NewUserForm
 from inbox.accounts.models import Link, User
+from inbox.accounts.sso import identities
 from reviewqueue.access import Actor, Role, require_admin
 from reviewqueue.errors import Invalid
 from reviewqueue.web.frame import framed
@@ -28,10 +30,8 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
                 )
         except Invalid as refusal:
             form.add_error(refusal.field, str(refusal))
-    everyone = User.objects.order_by("-is_active", "username").prefetch_related(
-        "memberships__inbox"
-    )
-    context = {"people": everyone, "form": form}
+    everyone = User.objects.order_by("-is_active", "username").select_related("identity")
+    context = {"people": everyone.prefetch_related("memberships__inbox"), "form": form}
     return framed(
         request, actor, "users", "accounts/users.html", context, 422 if form.errors else 200
     )
@@ -40,16 +40,25 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 @allow(Who.ADMINS, "GET", "POST")
 def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
     user = users.find(username)
+    uses_sso = identities.signs_in_there(user)
     if request.method == "GET":
-        context = {"person": user, "roles": Role.choices}
+        context = {
+            "person": user,
+            "roles": Role.choices,
+            "uses_sso": uses_sso,
+            "may_link": settings.OIDC is not None and user.pk != actor.user_id,
+        }
         return framed(request, actor, "users", "accounts/user.html", context)
     action, role = request.POST.get("action"), request.POST.get("role", "")
     if action in ("reset", "activate"):
         with transaction.atomic():
             users.change(actor, user, active=True if action == "activate" else None)
             users.reset(actor, user)
-            return _link(request, actor, user)
-    if action == "deactivate":
+            if not uses_sso:
+                return _link(request, actor, user)
+    elif action == "link":
+        identities.link(actor, user, request.POST.get("subject", "").strip())
+    elif action == "deactivate":
         users.change(actor, user, active=False)
     elif role in Role.values:
         users.change(actor, user, role=Role(role))

@@ -1,16 +1,19 @@
 """The pages that need no sign-in."""
 
-from django.contrib.auth import login
+from typing import Any
+
+from django.conf import settings
 from django.contrib.auth.views import LoginView
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
-from inbox.accounts import tokens, users
+from inbox.accounts import sign_ins, tokens, users
 from inbox.accounts.forms import FirstAdminForm, PasswordForm, SignInForm
 from inbox.accounts.models import Link, User
+from inbox.accounts.sso import identities
 from reviewqueue.access import Actor, Role
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Invalid, NotFound
@@ -18,12 +21,22 @@ from reviewqueue.errors import Invalid, NotFound
 SETUP = Actor("(first run)", Role.ADMIN, "browser")
 SPENT = "This link has been used, or has expired. Sign in, or ask an admin for a new one."
 
-sign_in = LoginView.as_view(
-    template_name="accounts/sign_in.html",
-    http_method_names=["get", "head", "post"],
-    authentication_form=SignInForm,
-    extra_context={"has_users": User.objects.exists},
-)
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+    http_method_names = ["get", "head", "post"]
+    authentication_form = SignInForm
+    extra_context = {"has_users": User.objects.exists, "has_sso": lambda: bool(settings.OIDC)}
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        sign_ins.enter(self.request, form.get_user(), "password")
+        return HttpResponseRedirect(self.get_success_url())
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    sign_ins.leave(request)
+    return redirect("login")
 
 
 @sensitive_post_parameters()
@@ -59,9 +72,11 @@ def _usable(secret: str) -> Link:
     link = tokens.find_link(secret)
     if link is None or not (link.user.is_active if link.user else not users.has_admin()):
         raise NotFound(SPENT)
+    if link.user and identities.signs_in_there(link.user):
+        raise NotFound("This account takes no password. Use single sign-on.")
     return link
 
 
 def _enter(request: HttpRequest, user: User) -> HttpResponse:
-    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    sign_ins.enter(request, user, "link")
     return redirect("queue")

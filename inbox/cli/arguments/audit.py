@@ -1,5 +1,39 @@
+from argparse import ArgumentTypeError
+from datetime import date
 from typing import Any
+
+from inbox.cli.arguments.building import add_command, add_group
 
 
 def declare(commands: Any) -> None:
-    pass
+    audit = add_group(commands, "audit", "export and check the record")
+    flag = add_command(
+        audit, "export", "print the events, oldest first", "audit:export"
+    ).add_argument
+    flag("--format", choices=("jsonl", "csv"), default="jsonl", help="default: %(default)s")
+    flag("--inbox", metavar="SLUG", default="", help="only this inbox's events")
+    flag("--person", metavar="NAME", default="", help="only what this user did")
+    flag("--kind", default="", help="a kind such as decision.made, or a family such as user")
+    flag("--since", metavar="DAY", type=_day, help="from this day, in UTC")
+    flag("--until", metavar="DAY", type=_day, help="to the end of this day")
+    verify = add_command(audit, "verify", "check the database, or an export", "audit:verify")
+    verify.add_argument("file", metavar="FILE", nargs="?", help="an export; - is standard input")
+    verify.add_argument(
+        "--checkpoint",
+        metavar="VALUE",
+        action="append",
+        default=[],
+        help="what audit checkpoint printed earlier; may be repeated",
+    )
+    checkpoint = add_command(
+        audit, "checkpoint", "print a value to keep elsewhere", "audit:checkpoint"
+    )
+    for command in (verify, checkpoint):
+        command.set_defaults(prepare=False)  # Looking at the record must not change it.
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError("must be a day, written like 2026-01-31") from None

@@ -1,0 +1,90 @@
+"""Talks to the provider through Authlib. This module alone needs the sso extra."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.base_client import MismatchingStateError
+from authlib.integrations.django_client import DjangoOAuth2App, OAuth
+from django.http import HttpRequest, HttpResponse
+from joserfc.errors import JoseError
+from requests import RequestException
+
+from inbox.accounts.sso.configuration import Configuration, is_safe_address
+from inbox.accounts.sso.identities import Person, is_subject
+from reviewqueue.database import release_connection
+from reviewqueue.errors import Forbidden, Refused
+
+TIMEOUT_SECONDS = 10
+ADDRESSES = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+
+
+class ProviderError(Refused):
+    status = 502
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"Single sign-on failed ({cause[:300]}). Try again, or tell an admin.")
+
+
+def send_off(request: HttpRequest, configuration: Configuration, callback: str) -> HttpResponse:
+    with _client(configuration) as client:
+        return client.authorize_redirect(request, callback)
+
+
+def identify(request: HttpRequest, configuration: Configuration) -> Person:
+    with _client(configuration) as client:
+        token = client.authorize_access_token(request)
+        if "id_token" not in token:
+            raise ProviderError("the provider gave no ID token")
+        claims: dict[str, Any] = dict(token["userinfo"])
+        named = "preferred_username" in claims or "email" in claims
+        complete = named and configuration.groups_claim in claims
+        if not complete and "userinfo_endpoint" in client.server_metadata:
+            claims = dict(client.userinfo(token=token)) | claims
+    if not is_subject(subject := str(claims["sub"])):
+        raise ProviderError("the ID token's subject cannot be used")
+    given = claims.get(configuration.groups_claim)
+    groups = given if isinstance(given, list) else [given]
+    return Person(
+        subject=subject,
+        name=str(claims.get("preferred_username") or claims.get("email") or subject),
+        groups=frozenset(each for each in groups if isinstance(each, str)),
+    )
+
+
+@contextmanager
+def _client(configuration: Configuration) -> Iterator[DjangoOAuth2App]:
+    """A new one each time, so that the provider's keys and addresses are never stale."""
+    client: DjangoOAuth2App = OAuth().register(
+        "sso",
+        client_id=configuration.client_id,
+        client_secret=configuration.client_secret or None,
+        server_metadata_url=f"{configuration.issuer}/.well-known/openid-configuration",
+        client_kwargs={
+            "scope": " ".join(configuration.scopes),
+            "code_challenge_method": "S256",
+            "default_timeout": TIMEOUT_SECONDS,
+        },
+    )
+    release_connection()
+    try:
+        described = client.load_server_metadata()
+        for name in ADDRESSES:
+            if not is_safe_address(str(described.get(name))):
+                raise ProviderError(f"the provider's {name} is not an https address")
+        methods = described.get("token_endpoint_auth_methods_supported") or ()
+        only_post = "client_secret_post" in methods and "client_secret_basic" not in methods
+        if configuration.client_secret and only_post:
+            client.client_kwargs["token_endpoint_auth_method"] = "client_secret_post"
+        yield client
+    except MismatchingStateError:
+        raise Forbidden(
+            "This sign-in has expired, or was started in another browser. Start it again."
+        ) from None
+    except (AuthlibBaseError, JoseError) as error:
+        raise ProviderError(str(error).strip(" :.")) from None
+    except RequestException as error:
+        status = getattr(error.response, "status_code", None)
+        cause = f"answered {status}" if status else f"gave no answer: {type(error).__name__}"
+        raise ProviderError(f"the provider {cause}") from None

@@ -1,0 +1,77 @@
+"""Checks the database: the chain, and the rows beside it that History shows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from reviewqueue.audit import walking
+from reviewqueue.errors import NotFound
+from reviewqueue.models import AuditEvent, AuditHead, Decision
+from reviewqueue.proof.checking import Body, Findings, check_whole
+from reviewqueue.proof.entries import Checkpoint, Entry, Fault
+
+NO_EVENTS = (
+    "This database has no events. Give this command the server's REVIEW_INBOX_DATA_DIR and "
+    "REVIEW_INBOX_DATABASE_URL."
+)
+
+
+def checkpoint() -> Checkpoint:
+    last = AuditEvent.objects.order_by("pk").values_list("pk", "hash").last()
+    if last is None:
+        raise NotFound(NO_EVENTS)
+    return Checkpoint(*last)
+
+
+def verify(
+    checkpoints: Sequence[Checkpoint] = (), reached: Callable[[int], object] = lambda _: None
+) -> Findings:
+    """Raises Fault for the first event that is wrong."""
+    audit = _Audit(reached)
+    return check_whole(audit.entries(), checkpoints, audit.check_end, audit.check_event)
+
+
+class _Audit:
+    def __init__(self, reached: Callable[[int], object]) -> None:
+        self.reached = reached
+        self.head = AuditHead.objects.first() or AuditHead()
+        self.decisions: dict[object, dict[str, Any]] = {}
+
+    def entries(self) -> Iterator[Entry]:
+        for window in walking.windows():
+            rows = Decision.objects.filter(content__in=window.events.values("content")).values(
+                *("id", "item", "inbox", "actor", "via", "action", "verdict", "content__digest")
+            )
+            self.decisions = {row["id"]: dict(row) for row in rows}
+            yield from walking.entries(window.events)
+            self.reached(window.last)
+
+    def check_event(self, entry: Entry, body: Body) -> None:
+        if entry.sequence == self.head.sequence and entry.hash != self.head.hash:
+            raise Fault(f"Event {entry.sequence} has been replaced: the chain had another hash.")
+        if body["kind"] != "decision.made":
+            return
+        facts = body["facts"]
+        about = f"Event {entry.sequence} records decision {facts.get('decision')}"
+        row = self.decisions.get(facts.get("decision"))
+        if row is None:
+            raise Fault(f"{about}, which has been removed or given other contents.")
+        recorded = {**facts, **body}
+        for key in ("item", "inbox", "actor", "via", "action", "verdict"):
+            if key in recorded and row[key] != recorded[key]:
+                raise Fault(f"{about}, whose {key} has been changed since.")
+        if row["content__digest"] != body["content"]:
+            raise Fault(f"{about}, which has been given other contents.")
+
+    def check_end(self, found: Findings) -> None:
+        if self.head.sequence > found.last:
+            raise Fault(
+                f"Event {found.last + 1} is missing: the record ends at event {found.last}, "
+                f"but had reached event {self.head.sequence}."
+            )
+        made = AuditEvent.objects.filter(content=OuterRef("content"))
+        if stray := Decision.objects.filter(~Exists(made)).order_by("pk").first():
+            raise Fault(f"Decision {stray.pk} has no event. It was added, or its event removed.")
+        if not found.events:
+            raise NotFound(NO_EVENTS)

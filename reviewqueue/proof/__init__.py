@@ -1,0 +1,1 @@
+"""Checks the audit chain. It needs no Django, so an export can be checked anywhere."""

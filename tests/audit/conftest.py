@@ -1,0 +1,28 @@
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+
+from reviewqueue import deciding
+from reviewqueue.audit import walking
+from reviewqueue.delivery import outcomes
+from reviewqueue.models import AuditEvent, Delivery
+from reviewqueue.questions.model import Answer
+from reviewqueue.triage import handling
+from tests.cli.conftest import cli  # noqa: F401
+from tests.rig.cast import human_interrupt
+
+
+@pytest.fixture
+def record(cast, make_item, monkeypatch):
+    """A delivered payment and two comments, read in several windows. Gives events' numbers."""
+    monkeypatch.setattr(walking, "WINDOW", 4)
+    monkeypatch.setattr(walking, "SMALL_TEXT", 100)
+    item = make_item(human_interrupt(args={"amount": 5, "to": "ops@example.com"}))
+    decision = deciding.decide(cast.reviewer.actor, item.pk, [Answer("edit", {"amount": 6})], None)
+    with transaction.atomic():
+        outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED)
+    for words in ("Checked", "Checked again"):
+        handling.comment(cast.colleague.actor, item.pk, words)
+    made = AuditEvent.objects.get(kind="decision.made").pk
+    return SimpleNamespace(item=item, made=made, last=AuditEvent.objects.count())
