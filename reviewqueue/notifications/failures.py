@@ -20,8 +20,11 @@ def without_url(url: str, text: str) -> str:
     pieces = {*_SEPARATORS.split(rest), *_SEPARATORS.split(unquote(rest))}
     plain = {unquote(piece) for piece in pieces}
     spellings = pieces | plain | {*map(quote, plain), *map(quote_plus, plain)}
-    for secret in sorted(filter(None, spellings), key=len, reverse=True):
-        # A short one only as a whole word, or it would riddle the sentence.
-        pattern = re.escape(secret) if len(secret) > 6 else rf"(?<!\w){re.escape(secret)}(?!\w)"
-        text = re.sub(pattern, "…", text, flags=re.IGNORECASE)
+    # A short one only as a whole word, or it would riddle the sentence.
+    patterns = [
+        re.escape(secret) if len(secret) > 6 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+        for secret in sorted(filter(None, spellings), key=len, reverse=True)
+    ]
+    if patterns:
+        text = re.sub("|".join(patterns), "[hidden]", text, flags=re.IGNORECASE)
     return storable(" ".join(text.split()), 500)

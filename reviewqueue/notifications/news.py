@@ -13,6 +13,7 @@ from django.utils import timezone
 from reviewqueue.models import Inbox, Item
 from reviewqueue.models.notifications import Message
 from reviewqueue.notifications.outbox import Occasion
+from reviewqueue.privacy.detection import Masking
 
 MOST_ENTRIES = 100
 # So that one failure is not lost behind a thousand new items.
@@ -28,6 +29,15 @@ class Entry:
     summary: str
     assignee: str | None = None
     group: str | None = None
+
+    @classmethod
+    def of(cls, item: Item, occasions: tuple[Occasion, ...], masking: Masking) -> "Entry":
+        # Stored items take a while to follow a change of masking, and a message cannot be recalled.
+        title, summary = (item.title, item.summary) if item.masked_with == masking.key else ("", "")
+        handling = getattr(item, "handling", None)
+        assignee = handling.assignee.username if handling and handling.assignee else None
+        group = handling.group.name if handling and handling.group else None
+        return cls(item.pk, occasions, item.status, title, summary, assignee, group)
 
     @property
     def url(self) -> str | None:
@@ -52,17 +62,10 @@ class News:
         for item_id, occasion in notices:
             ranks[item_id].add(_PRESSING_FIRST.index(Occasion(occasion)))
         listed = sorted(ranks, key=lambda pk: (min(ranks[pk]), pk))[:MOST_ENTRIES]
-        rows = Item.objects.filter(pk__in=listed).values_list(
-            "pk",
-            "status",
-            "title",
-            "summary",
-            "handling__assignee__username",
-            "handling__group__name",
-        )
-        stored = {row[0]: row[1:] for row in rows}
+        items = Item.objects.select_related("handling__assignee", "handling__group").in_bulk(listed)
+        masking = Masking.parse(inbox.masking)
         entries = tuple(
-            Entry(pk, tuple(_PRESSING_FIRST[rank] for rank in sorted(ranks[pk])), *stored[pk])
+            Entry.of(items[pk], tuple(_PRESSING_FIRST[rank] for rank in sorted(ranks[pk])), masking)
             for pk in listed
         )
         counted = Counter(rank for each in ranks.values() for rank in each)

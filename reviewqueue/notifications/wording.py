@@ -61,7 +61,7 @@ def body(news: News, markup: Markup, room: int) -> str:
 
 def _words(entry: Entry) -> str:
     labels = ", ".join(_label(occasion, entry) for occasion in entry.occasions)
-    said = " — ".join(filter(None, [entry.title, entry.summary]))
+    said = " — ".join(filter(None, [entry.title, entry.summary])) or f"item {entry.item_id}"
     return inert(f"{capfirst(labels)}: {said}")
 
 

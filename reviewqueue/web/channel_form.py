@@ -15,9 +15,7 @@ _EVERYONE = "everyone"
 
 
 class ChannelForm(forms.Form):
-    name = forms.CharField(
-        max_length=60, help_text="Such as Finance on Slack. It is all that you see of it later."
-    )
+    name = forms.CharField(max_length=60, help_text="Say where it leads, such as Finance on Slack.")
     kind = forms.ChoiceField(
         choices=Channel.Kind.choices, initial=Channel.Kind.APPRISE, widget=forms.RadioSelect
     )

@@ -13,6 +13,8 @@ from reviewqueue.models import AuditEvent, Group, Handling, Item
 from reviewqueue.models.notifications import Channel, Message, Notice
 from reviewqueue.notifications import channels, grouping, sending
 from reviewqueue.notifications.outbox import Occasion, note
+from reviewqueue.privacy import remasking
+from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.sources import addresses, transport
 from tests.notifications.conftest import SITE
 from tests.rig.cast import human_interrupt
@@ -156,6 +158,26 @@ def test_a_message_is_retried_under_one_id_and_given_up_on_in_plain_sight(
     assert not Message.objects.exists()
     assert other_receiver.got == []
     assert "s3cr3tT0ken" not in page + failure + caplog.text
+
+
+def test_personal_data_is_masked_even_before_the_item_has_followed_the_setting(
+    clock, inbox, make_item, add_channel, receiver
+):
+    add_channel(receiver.url)
+    item = make_item(human_interrupt("refund", {"to": "ops@example.com"}))
+    assert "ops@example.com" in item.summary
+    mask_everything(OPERATOR, inbox)
+    Item.objects.update(summary=item.summary, masked_with=item.masked_with)
+    receiver.status = 500
+
+    clock.send_after(4)
+    remasking.catch_up()
+    clock.send_after(5)
+
+    early, later = (got.json["data"]["items"][0]["summary"] for got in receiver.got)
+    assert early == ""
+    assert "⟦email" in later
+    assert "ops@" not in later
 
 
 def test_a_receiver_that_hangs_is_sent_to_once_and_delays_no_other(

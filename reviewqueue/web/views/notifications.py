@@ -45,7 +45,7 @@ def edit(
                 return _index(request, actor, inbox, added=saved, secret=secret)
             messages.success(request, f"Saved {saved.name}. Send a test to check it.")
             return go_to(request, reverse("notifications", args=[slug]))
-    context = {
+    context: dict[str, object] = {
         "inbox": inbox,
         "channel": channel,
         "form": form,
