@@ -26,15 +26,15 @@ SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
     "max_connections": "300",
-    "fsync": "off",
-    "full_page_writes": "off",
 }
+HASTY = {"fsync": "off", "full_page_writes": "off"}
 
 
 class Postgres:
     """As a context manager, a new running cluster. `url` stays the same across restarts."""
 
-    def __init__(self):
+    def __init__(self, durable=False):
+        self.settings = SETTINGS if durable else SETTINGS | HASTY
         self.programs = find_postgres()
         if self.programs is None:
             raise FileNotFoundError("PostgreSQL is not installed. See docs/development.md.")
@@ -58,7 +58,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        settings = [f"--{name}={value}" for name, value in SETTINGS.items()]
+        settings = [f"--{name}={value}" for name, value in self.settings.items()]
         self.process = self._launch("postgres", "-D", "data", "-p", str(self.port), *settings)
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:

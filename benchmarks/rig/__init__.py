@@ -1,0 +1,1 @@
+"""What the benchmarks run on: real processes, seeded data, and figures."""
