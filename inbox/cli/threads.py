@@ -44,7 +44,7 @@ def _read(options: Namespace) -> list[Step]:
     try:
         with visit.visiting(_inbox(options), visit.PAGE_SECONDS) as there:
             there.thread(options.thread)
-            return history.steps(there.source.history(options.thread, options.limit))
+            return history.steps(there.history(options.thread, options.limit))
     except SourceError as error:
         raise Refused(f"The thread could not be read. {error}") from None
 

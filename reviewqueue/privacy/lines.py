@@ -15,7 +15,11 @@ _BLANKS = f"_\t\r\n{SPACES}"
 _FOLDED = str.maketrans(
     string.ascii_uppercase + _BLANKS, string.ascii_lowercase + " " * len(_BLANKS)
 )
-_CUT_WORDS = re.compile(rf"(?:[^\s\"“⟧]{{0,40}}[0-9][^\s⟧]{{0,40}} ){{0,8}}[^\s\"“⟧]{{0,254}}{CUT}")
+_IN_WORD = r'[^\s"“⟧]'
+# The last word, and any groups of digits before it.
+_CUT_WORDS = re.compile(
+    rf"(?:(?={_IN_WORD}{{0,40}}[0-9]){_IN_WORD}{{1,40}}+ ){{0,8}}{_IN_WORD}{{0,254}}{CUT}"
+)
 
 
 def without_cut_words(line: str) -> str:

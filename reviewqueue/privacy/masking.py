@@ -43,8 +43,7 @@ def _covered(key: str, value: Any, masks: Masks) -> Any:
     if key == "question":
         return question_to_json(masks.cover_question(question_from_json(value)))
     if key in ("comment", "reason") and isinstance(value, str):
-        # Without numbers, or writing a guess would show whether it is right.
-        return Masks(masks.masking, numbered=False).cover_again(value)
+        return masks.cover_typed(value)
     if name := _TITLES.get(key):
         return [each | {name: masks.cover_again(without_cut_words(each[name]))} for each in value]
     return masks.cover(value)

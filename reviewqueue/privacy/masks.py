@@ -64,6 +64,10 @@ class Masks:
             done = mask.end()
         return "".join(pieces) + self.cover(text[done:])
 
+    def cover_typed(self, text: str) -> str:
+        """For a comment. Its values get no number, or writing a guess would show if it is right."""
+        return Masks(self.masking).cover_again(text)
+
     def cover_line(self, line: str) -> str:
         """For a title or a label, which may have been cut short or respelled."""
         size = len(self._legend.by_mask)

@@ -20,12 +20,16 @@ def may_reveal(actor: Actor, inbox: Inbox) -> bool:
     return access.may_decide(actor, inbox) and _is_allowed(inbox)
 
 
+def require_right(actor: Actor, inbox: Inbox) -> None:
+    if not access.may_decide(actor, inbox):
+        raise Forbidden("Only those who can decide this item can reveal its personal data.")
+    if not _is_allowed(inbox):
+        raise Forbidden("This inbox does not let anyone reveal personal data. Ask an admin.")
+
+
 def reveal(actor: Actor, item_id: int) -> Item:
     item = access.find_item(actor, item_id)
-    if not access.may_decide(actor, item.inbox):
-        raise Forbidden("Only those who can decide this item can reveal its personal data.")
-    if not _is_allowed(item.inbox):
-        raise Forbidden("This inbox does not let anyone reveal personal data. Ask an admin.")
+    require_right(actor, item.inbox)
     if item.erased_at:
         raise Conflict("This item has been erased, so there is nothing to reveal.")
     if not item.inbox.masking:

@@ -48,10 +48,10 @@ def look(visit: Visit, key: str, run_id: str, cursor: Cursor) -> Look:
     if run is None:
         return Look(Stage.MOVED_ON if runs else Stage.NO_RUN)
     seconds = LISTEN_SECONDS if run.in_flight else REPLAY_SECONDS
-    heard = visit.source.listen(key, run.id, cursor, seconds)
+    heard = visit.listen(key, run.id, cursor, seconds)
     if not run.in_flight and run is not runs[0]:
         return Look(Stage.MOVED_ON, None, run.id, heard)
-    state = visit.source.state(key)
+    state = visit.state(key)
     return Look(stage(run, state), state, run.id, heard)
 
 

@@ -117,7 +117,7 @@ def _rewind(visit: Visit, wish: Wish) -> Plan:
         version=_version(snapshot, wish.checkpoint_id, checkpoints[0].id),
         send=lambda check: visit.source.rewind(snapshot, wish.checkpoint_id, wish.change, check),
         nodes=list(dict.fromkeys(node for each in ran for node in each.nodes)),
-        questions=[history.gist(question) for question in later[0].questions],
+        questions=[history.gist(each) for each in visit.masks.hide(later[0].questions)],
         facts=_standing(snapshot) | {"to_checkpoint": later[0].id, "was_answered": was_answered},
         words={"answered": answered},
     )

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reviewqueue.database import release_connection
 from reviewqueue.errors import NotFound
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.models import Inbox, Thread
-from reviewqueue.sources.base import Listed
+from reviewqueue.privacy.lines import without_cut_words
+from reviewqueue.privacy.masking import masks_for
+from reviewqueue.privacy.masks import Masks
+from reviewqueue.sources.base import Listed, SourceError
+from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State, Task
+from reviewqueue.sources.langgraph.run_events import Cursor, Heard, Progress
 from reviewqueue.sync.owners import Owners
 
 if TYPE_CHECKING:
@@ -32,9 +37,12 @@ class Page:
 
 @dataclass(frozen=True)
 class Visit:
+    """What is to be shown is read through these methods, which mask it. The source does not."""
+
     inbox: Inbox
     source: "ThreadSource"
     owners: Owners
+    masks: Masks
 
     def thread(self, key: str) -> Listed:
         listed = self.source.thread(key) if len(key) <= 200 and key.isprintable() else None
@@ -63,12 +71,38 @@ class Visit:
             offset += len(rows)
         return Page(found, offset)
 
+    def state(self, key: str) -> State:
+        state = self.source.state(key)
+        scopes = tuple(replace(each, values=self.masks.hide(each.values)) for each in state.scopes)
+        return replace(state, scopes=scopes, errors=tuple(map(self.said, state.errors)))
+
+    def history(self, key: str, limit: int) -> list[Checkpoint]:
+        return [
+            replace(each, tasks=tuple(map(self._task, each.tasks)))
+            for each in self.source.history(key, limit)
+        ]
+
+    def listen(self, key: str, run_id: str, cursor: Cursor, seconds: float) -> Heard:
+        heard = self.source.listen(key, run_id, cursor, seconds)
+        if not self.masks.masking:
+            return heard
+        # A model's words come in pieces too small to know a value by, so they are left out.
+        progress = (each.value for each in heard.events if isinstance(each, Progress))
+        return replace(heard, events=tuple(Progress(self.masks.hide(each)) for each in progress))
+
+    def said(self, error: str) -> str:
+        """An error can quote the thread, and may have been cut short."""
+        return self.masks.hide(without_cut_words(error)) if self.masks.masking else error
+
     def graphs(self) -> list[str]:
         """Those whose new threads would be this inbox's."""
         if self.inbox.graph:
             return [self.inbox.graph]
         every = self.source.check()
         return [graph for graph in every if self.owners.owner(graph, "") == self.inbox.pk]
+
+    def _task(self, task: Task) -> Task:
+        return replace(task, questions=self.masks.hide(task.questions), error=self.said(task.error))
 
     def _owns(self, listed: Listed) -> bool:
         if owner := self.owners.owner(listed.graph, listed.assistant):
@@ -85,9 +119,14 @@ def visiting(inbox: Inbox, seconds: float) -> Iterator[Visit]:
     # Only now, so that a process which shows no thread does not load the SDK.
     from reviewqueue.sources.langgraph.threads import ThreadSource
 
-    if inbox.kind != Inbox.Kind.LANGGRAPH:
+    if not inbox.has_threads:
         raise NotFound(f"{inbox.name} has no deployment whose threads could be shown.")
     owners = Owners.of(inbox.deployment)
     release_connection()
     with closing(ThreadSource(target_of(inbox), seconds)) as source:
-        yield Visit(inbox, source, owners)
+        visit = Visit(inbox, source, owners, masks_for(inbox))
+        try:
+            yield visit
+        except SourceError as error:
+            error.args = (visit.said(str(error)),)
+            raise

@@ -8,6 +8,7 @@ from reviewqueue import reading
 from reviewqueue.access import Actor, visible_inboxes
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Item
+from reviewqueue.privacy.masking import masks_of
 from reviewqueue.questions.model import Question
 
 MOST_SHOWN = 5
@@ -25,13 +26,17 @@ def questions_before(actor: Actor, item: Item) -> list[Item]:
     # A thread can have changed inboxes, and its closed items stay with the old one.
     visible = item.thread.items.filter(inbox__in=visible_inboxes(actor))
     earlier = visible.filter(pk__lt=item.pk).exclude(beside).order_by("-pk")
-    return list(earlier.select_related("content")[:MOST_SHOWN])
+    return list(earlier.select_related("content", "inbox")[:MOST_SHOWN])
 
 
 def redraft(item: Item, earlier: list[Item]) -> Redraft | None:
+    """Both sides have this item's masks, so that a changed address shows as a change."""
     now = reading.shown(item)
     for other in earlier:
         before = reading.shown(other)
+        if item.inbox.masking:
+            real = masks_of(other).real_question(before)
+            before = masks_of(item).cover_question(real)
         same_parts = [part.name for part in before.parts] == [part.name for part in now.parts]
         if other.position == item.position and other.dialect == item.dialect and same_parts:
             return Redraft(_draft(before), _draft(now))

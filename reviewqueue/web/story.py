@@ -7,6 +7,8 @@ from typing import Any
 from reviewqueue import reading
 from reviewqueue.display import render_diff
 from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.privacy import masking
+from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
 
@@ -40,25 +42,51 @@ class AnsweredPart:
 
 
 class Story:
-    def __init__(self, decision: Decision) -> None:
-        self.decision = decision
-        self.delivery = max(decision.deliveries.all(), key=lambda each: each.pk, default=None)
+    """Its words are masked as its item's are, unless the item has been revealed."""
+
+    def __init__(self, decision: Decision, revealed: bool = False) -> None:
+        self.decision, self._revealed = decision, revealed
+        deliveries = (decision.completed_by or decision).deliveries.all()
+        self.delivery = max(deliveries, key=lambda each: each.pk, default=None)
 
     @cached_property
-    def words(self) -> dict[str, Any]:
+    def _masks(self) -> Masks:
+        item = self.decision.item
+        return masking.masks_of(item) if item.inbox.masking and not self._revealed else Masks()
+
+    @cached_property
+    def _real(self) -> dict[str, Any]:
         return self.decision.content.read()
 
     @cached_property
+    def words(self) -> dict[str, Any]:
+        return masking.cover_words(self._real, self._masks)
+
+    @cached_property
     def question(self) -> Question | None:
-        return question_from_json(self.words["question"]) if self.words else None
+        if not self._real:
+            return None
+        return self._masks.cover_question(question_from_json(self._real["question"]))
+
+    @property
+    def reason(self) -> str:
+        return self._masks.cover_typed(self._real.get("reason", ""))
+
+    @property
+    def cause(self) -> str:
+        # Approvals that share a delivery would each repeat it.
+        own = self.delivery and self.delivery.decision_id == self.decision.pk
+        return self._masks.cover(self.delivery.cause) if self.delivery and own else ""
 
     @property
     def progress(self) -> str:
-        return _PROGRESS[State(self.delivery.state)] if self.delivery else ""
+        if self.delivery:
+            return _PROGRESS[State(self.delivery.state)]
+        return self.decision.get_outcome_display()
 
     @property
     def has_resume(self) -> bool:
-        return "resume" in self.words
+        return "resume" in self._real
 
     def shown(self) -> dict[str, object]:
         if self.question is None:
@@ -69,14 +97,24 @@ class Story:
 
     def answered_parts(self) -> list[AnsweredPart]:
         parts = self.question.parts if self.question else ()
-        answers = parse_answers(self.words.get("answers", []))
+        cover = self._masks.cover
+        answers = [
+            Answer(
+                cover(each.choice),
+                cover(each.args),
+                cover(each.text),
+                each.value if each.value is Missing.VALUE else cover(each.value),
+            )
+            for each in parse_answers(self._real.get("answers", []))
+        ]
         return [
             AnsweredPart(part, part.choice(answer.choice), answer)
             for part, answer in zip(parts, answers, strict=False)
         ]
 
 
-def stories_of(item: Item) -> list[Story]:
+def stories_of(item: Item, revealed: bool = False) -> list[Story]:
     """Newest first."""
-    decisions = item.decisions.select_related("content").prefetch_related("chosen", "deliveries")
-    return [Story(decision) for decision in decisions.order_by("-pk")]
+    decisions = item.decisions.select_related("content", "completed_by")
+    decisions = decisions.prefetch_related("chosen", "deliveries")
+    return [Story(decision, revealed) for decision in decisions.order_by("-pk")]

@@ -1,13 +1,75 @@
+"""An inbox's settings for personal data, and revealing or erasing an item."""
+
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
+from django.urls import path, reverse
 
+from reviewqueue import access
 from reviewqueue.access import Actor
-from reviewqueue.web.guard import Who, allow
+from reviewqueue.display.text import counted
+from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.privacy import erasure, remasking, revealing, settings
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.place import Place
+from reviewqueue.web.privacy_form import PrivacyForm
 
 
-@allow(Who.AUDITORS)
-def index(request: HttpRequest, actor: Actor, slug: str = "") -> HttpResponse:
-    return HttpResponse(status=501)
+@allow(Who.AUDITORS, "GET", "POST")
+def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    posted = request.POST if request.method == "POST" else None
+    if posted is not None:
+        access.require_admin(actor)
+    form = PrivacyForm(posted, settings.of(inbox), editable=actor.is_admin)
+    if form.is_valid():
+        try:
+            settings.save(actor, inbox, form.settings())
+        except Invalid as refusal:
+            form.add_error(refusal.field, str(refusal))
+        else:
+            messages.success(request, "Saved.")
+            return go_to(request, reverse("personal_data", args=[slug]))
+    context = {"inbox": inbox, "form": form, "behind": remasking.behind(inbox).count()}
+    status = 422 if form.errors else 200
+    return framed(request, actor, "inboxes", "privacy/settings.html", context, status)
 
 
-urlpatterns = [path("inboxes/<slug:slug>/personal-data/", index, name="personal_data")]
+@allow(Who.SIGNED_IN, "GET", "POST")
+def reveal(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    """The page is for a browser without JavaScript, which opens it in a new tab."""
+    if request.method == "POST":
+        item = revealing.reveal(actor, item_id)
+        return HttpResponse(status=303, headers={"Location": Place.of(request).item_url(item)})
+    item = access.find_item(actor, item_id)
+    revealing.require_right(actor, item.inbox)
+    return framed(request, actor, "queue", "privacy/reveal.html", {"item": item})
+
+
+@allow(Who.ADMINS, "GET", "POST")
+def erase(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item, refusal = access.find_item(actor, item_id), ""
+    if request.method == "POST":
+        try:
+            erased = erasure.erase(actor, item_id, whole_thread="thread" in request.POST)
+        except Conflict as conflict:
+            refusal = str(conflict)
+        else:
+            messages.success(request, f"Erased {counted(len(erased), 'item')}.")
+            return go_to(request, reverse("item", args=[item_id]))
+    thread = erasure.covered(item, whole_thread=True)
+    context = {
+        "item": item,
+        "thread": thread,
+        "refusal": refusal,
+        "item_obstacle": erasure.why_not([item]),
+        "thread_obstacle": erasure.why_not(thread),
+    }
+    return framed(request, actor, "queue", "privacy/erase.html", context, 409 if refusal else 200)
+
+
+urlpatterns = [
+    path("inboxes/<slug:slug>/personal-data/", index, name="personal_data"),
+    path("items/<id:item_id>/reveal/", reveal, name="reveal"),
+    path("items/<id:item_id>/erase/", erase, name="erase"),
+]

@@ -17,6 +17,7 @@ from reviewqueue.questions.rules import PRESETS, InvalidRule, Preset, parse_rule
 from reviewqueue.questions.rules.preset import Setting
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.lesson import Lesson
 from reviewqueue.web.rule_preview import RulePreview
 from reviewqueue.web.uploads import pasted_or_file
 
@@ -28,15 +29,19 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = access.find_item(actor, item_id)
     if item.inbox.removed_at:
         raise Conflict("This item's inbox has been removed, so it cannot be taught.")
-    asked = item.content.asked()
+    if item.erased_at:
+        raise Conflict("This item has been erased, so there is nothing to teach from.")
+    lesson = Lesson(actor, item)
+    asked = lesson.asked
     presets = [preset for preset in PRESETS if preset.fits(asked)]
     preset = next((each for each in presets if each.id == request.GET.get("preset")), None)
-    settings = [(each, _typed(request, each)) for each in preset.settings(asked)] if preset else []
+    settings = [(each, _typed(request, each)) for each in lesson.settings(preset)] if preset else []
     typed = {setting.name: value for setting, value in settings}
     # Rules are tried in order, so a new one behind this one would never be reached.
-    replacing = _rule_in_force(item, asked)
+    replacing = _rule_in_force(item, item.content.asked())
     context: dict[str, object] = {
         "item": item,
+        "masked": bool(lesson.masks),
         "payload": asked.payload,
         "presets": presets,
         "preset": preset,
@@ -51,7 +56,7 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
                 context["json"] = _editable(definition)
             context["preview"] = RulePreview(definition, asked, actor.name)
             if "save" in request.POST:
-                rule = rules.save(actor, item.inbox, definition, replacing)
+                rule = rules.save(actor, item.inbox, lesson.real_rule(definition), replacing)
                 messages.success(request, f"Saved the rule “{rule.name}”.")
                 return go_to(request, reverse("item", args=[item.pk]))
     except _PROBLEMS as problem:

@@ -62,7 +62,7 @@ def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     try:
         with visiting(inbox, visit.PAGE_SECONDS) as there:
             listed = there.thread(key)
-            state = there.source.state(key)
+            state = there.state(key)
             run = following.foremost(there.source.runs(key))
             context |= _history(there, key, limit, items)
     except SourceError as error:
@@ -95,7 +95,7 @@ def download(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRes
     try:
         with visiting(inbox, visit.PAGE_SECONDS) as there:
             there.thread(key)
-            root, *inner = there.source.state(key).scopes
+            root, *inner = there.state(key).scopes
     except SourceError as error:
         return _unreadable(request, inbox, error)
     subgraphs = [{"path": scope.path, "values": scope.values} for scope in inner]
@@ -109,9 +109,9 @@ def download(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRes
 def _history(there: Visit, key: str, limit: int, items: Sequence[Item]) -> dict[str, object]:
     # Each checkpoint comes with all its values, so this can fail where the state did not.
     try:
-        steps = history.steps(there.source.history(key, limit))
+        steps = history.steps(there.history(key, limit))
     except SourceError as error:
-        return {"history_failure": str(error)}
+        return {"history_failure": there.said(str(error))}
     asked = defaultdict(list)
     for item in reversed(items):
         asked[item.checkpoint_id].append(item)

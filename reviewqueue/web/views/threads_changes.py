@@ -11,6 +11,7 @@ from reviewqueue import access, lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Inbox, Item
+from reviewqueue.privacy.masking import masks_for
 from reviewqueue.sources.base import SourceError
 from reviewqueue.threads import changing, record
 from reviewqueue.threads.plans import Wish
@@ -92,11 +93,12 @@ def _change(request: HttpRequest, actor: Actor, slug: str, wish: Wish) -> HttpRe
         return _confirm(request, actor, inbox, wish, {place: str(error)}, error.status)
     except SourceError as error:
         outcome = changing.Outcome(record.NOT_DONE, str(error))
+    cause = masks_for(inbox).cover_again(outcome.cause)
     if outcome.kind == record.NOT_DONE:
-        said: dict[str, object] = {"refusal": f"Nothing was done. {outcome.cause}"}
+        said: dict[str, object] = {"refusal": f"Nothing was done. {cause}"}
         return _confirm(request, actor, inbox, wish, said, 502)
     if outcome.kind == record.UNKNOWN:
-        return _page(request, actor, inbox, wish, {"unknown": outcome.cause}, 502)
+        return _page(request, actor, inbox, wish, {"unknown": cause}, 502)
     messages.success(request, _WORDING[wish.kind].done)
     if wish.kind == record.DELETE:
         return go_to(request, reverse("threads", args=[slug]))

@@ -132,7 +132,7 @@ def _from_state(
     try:
         with visit.visiting(inbox, visit.BESIDE_SECONDS) as there:
             there.thread(key)
-            found = there.source.state(key)
+            found = there.state(key)
     except (SourceError, NotFound) as error:
         # Said where the part would be, and not as an alert: the item can still be decided.
         context = {"part": part, "failure": str(error), "again": request.get_full_path()}

@@ -1,0 +1,128 @@
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+from django.db import connection, transaction
+from django.utils import timezone
+
+from reviewqueue import audit, deciding, lifecycle
+from reviewqueue.access import OPERATOR
+from reviewqueue.audit import verifying
+from reviewqueue.delivery import outcomes
+from reviewqueue.errors import Conflict
+from reviewqueue.listing import Selection
+from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Thread
+from reviewqueue.models.privacy import Residue
+from reviewqueue.privacy import erasure, residue, retention
+from reviewqueue.questions.model import Answer
+from reviewqueue.threads import record
+from reviewqueue.triage import handling
+from tests.cli.conftest import cli  # noqa: F401
+from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask
+from tests.rig.cast import human_interrupt
+
+
+def finish(cast, item, answer=None):
+    answers = [answer or Answer("response", text=TEXT)]
+    decision = deciding.decide(cast.reviewer.actor, item.pk, answers, None)
+    with transaction.atomic():
+        lifecycle.lock_thread(item.thread_id)
+        outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED, f"Said {TEXT}")
+    return item
+
+
+def leaking_tables():
+    return [m.__name__ for m in apps.get_models() if leaks(str(list(m.objects.values_list())))]
+
+
+def files():
+    name = Path(connection.settings_dict["NAME"])
+    return b"".join(each.read_bytes() for each in name.parent.glob(f"{name.name}*")).decode(
+        "latin1"
+    )
+
+
+def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
+    transactional_db, cast, inbox, make_item, monkeypatch
+):
+    kept = make_item()
+    deciding.decide(cast.reviewer.actor, kept.pk, [Answer("accept")], None)
+    choices = {
+        "question": f"Tell {EMAIL}?",
+        "type": "multiple_choice",
+        "choices": [{"value": EMAIL}],
+    }
+    chosen = make_item({"type": "ask_user", "questions": [choices]})
+    items = [finish(cast, chosen, Answer(EMAIL))]
+    large = make_item(human_interrupt(EMAIL, {"body": f"{TEXT} " * 500}), {"description": TEXT})
+    items.append(finish(cast, large))
+    mask(inbox)
+    items.append(finish(cast, item := make_item(PAYLOAD)))
+    handling.comment(cast.reviewer.actor, item.pk, TEXT)
+    ItemContent.objects.filter(item=item).update(metadata=f'{{"user": "{EMAIL}"}}')
+    Thread.objects.filter(pk=item.thread_id).update(finished_steps=f'[["1", "{EMAIL}"]]')
+    with transaction.atomic():
+        typed = audit.keep({"input": TEXT})
+        audit.record(record.START, OPERATOR, inbox=inbox, content=typed, thread=item.thread.key)
+    on_sqlite = connection.vendor == "sqlite"
+    assert not on_sqlite or leaks(files())
+
+    with monkeypatch.context() as crash:
+        crash.setattr(residue, "remove", lambda: None)
+        for each in items:
+            erasure.erase(cast.admin.actor, each.pk)
+    retention.erase_due()
+
+    assert leaking_tables() == []
+    assert not on_sqlite or leaks(files()) == []
+    assert not Residue.objects.exists()
+    erased = Item.objects.exclude(pk=kept.pk)
+    assert set(erased.values_list("fingerprint", "version", "decisions__version")) == {("", "", "")}
+    assert item.version not in "".join(AuditEvent.objects.values_list("body", flat=True))
+    assert list(Selection((inbox.pk,), words="pay").items()) == [kept]
+    assert Decision.objects.get(item=kept).content.read()["payload"]
+    verifying.verify()
+
+
+def test_an_unfinished_item_is_not_erased_nor_one_that_its_step_needs(cast, make_item, cli):  # noqa: F811
+    done, sibling = finish(cast, make_item(PAYLOAD)), make_item(PAYLOAD)
+    Item.objects.filter(pk=sibling.pk).update(thread=done.thread)
+    api, pages = cast.admin.api(), cast.admin.client()
+
+    assert "is still open" in cli.refusal("erase", str(sibling.pk))
+    assert "same step" in api("POST", f"/items/{done.pk}/erase", {}).json()["detail"]
+    Item.objects.filter(pk=sibling.pk).update(checkpoint_id="2")
+    for status in lifecycle.UNFINISHED:
+        Item.objects.filter(pk=sibling.pk).update(status=status)
+        with pytest.raises(Conflict, match=f"Item {sibling.pk} .* Nothing was erased"):
+            erasure.erase(OPERATOR, done.pk, whole_thread=True)
+    assert pages.post(f"/items/{sibling.pk}/erase/").status_code == 409
+    assert not Item.objects.exclude(erased_at=None).exists()
+
+    assert pages.post(f"/items/{done.pk}/erase/").status_code == 303
+    assert list(Item.objects.exclude(erased_at=None)) == [done]
+    Item.objects.filter(pk=sibling.pk).update(status="superseded")
+    response = api("POST", f"/items/{done.pk}/erase", {"thread": True})
+    assert response.json() == {"erased": [done.pk, sibling.pk]}
+    assert cli.run("erase", str(done.pk)) == f"Erased item {done.pk}.\n"
+    events = AuditEvent.objects.filter(kind="item.erased").order_by("pk")
+    assert [event.item_id for event in events] == [done.pk, sibling.pk]
+
+
+def test_retention_erases_what_has_been_finished_for_long_enough(cast, inbox, make_item):
+    old, recent = (finish(cast, make_item(PAYLOAD)) for _ in range(2))
+    in_doubt = make_item(PAYLOAD)
+    Item.objects.update(closed_at=timezone.now() - timedelta(days=31))
+    Item.objects.filter(pk=recent.pk).update(closed_at=timezone.now() - timedelta(days=29))
+    Item.objects.filter(pk=in_doubt.pk).update(status="unknown")
+    retention.erase_due()
+    assert not Item.objects.exclude(erased_at=None).exists()
+
+    mask(inbox, retention_days=30)
+    for _ in range(2):
+        retention.erase_due()
+
+    assert list(Item.objects.exclude(erased_at=None)) == [old]
+    event = AuditEvent.objects.get(kind="item.erased")
+    assert (event.actor, event.facts()["cause"]) == ("(worker)", "retention")

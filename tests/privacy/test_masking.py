@@ -1,0 +1,175 @@
+"""An inbox that masks: what is stored, searched, revealed and sent."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from reviewqueue import deciding, reading
+from reviewqueue.access import OPERATOR
+from reviewqueue.inboxes import members, rules
+from reviewqueue.listing import Selection
+from reviewqueue.models import AuditEvent, Chosen, Item, Thread
+from reviewqueue.privacy import remasking, settings
+from reviewqueue.privacy.detection import Pattern
+from reviewqueue.privacy.masking import masks_for, masks_of
+from reviewqueue.questions.model import Answer, Asked
+from tests.cli.conftest import cli  # noqa: F401
+from tests.privacy.planted import ARGS, CARD, EMAIL, PAYLOAD, PHONE, leaks, mask
+
+
+def fresh(item):
+    return Item.objects.select_related("inbox", "content").get(pk=item.pk)
+
+
+def test_masked_answers_send_real_values_and_a_damaged_mask_sends_nothing(cast, inbox, make_item):
+    mask(inbox)
+    item, api = make_item(PAYLOAD), cast.reviewer.api()
+
+    def edit(**args):
+        body = {"answers": [{"choice": "edit", "args": args}], "version": item.version}
+        return api("POST", f"/items/{item.pk}/decision", body)
+
+    [problem] = edit(note=["⟦email·1"]).json()["problems"]
+    assert (problem["part"], problem["field"], problem["path"]) == (0, "args", ["note", 0])
+    assert not item.decisions.exists()
+
+    shown = api("GET", f"/items/{item.pk}").json()["parts"][0]["args"]
+    assert shown["waybill"] == "160-45872910"
+    response = edit(**shown | {"note": "Call ⟦phone·1⟧", "to": shown["card"]})
+
+    assert not leaks(response.text)
+    [sent] = item.decisions.get().content.read()["resume"]
+    assert sent["args"]["args"] == ARGS | {"note": f"Call {PHONE}", "to": CARD}
+
+
+def test_search_cannot_confirm_a_masked_value(inbox, make_item, django_assert_num_queries):
+    item = make_item(PAYLOAD)
+    Thread.objects.update(key=f"customer {EMAIL}")
+
+    def found(*queries):
+        return [query for query in queries if Selection((inbox.pk,), words=query).items().exists()]
+
+    guesses = (EMAIL, "zanz", "quokka.example", "98450", "4111", "GB82", "ppwombat")
+    assert found(*guesses) == list(guesses)
+    mask(inbox)
+
+    assert found(*guesses, "email 1", "customer", "160-45872910") == ["customer", "160-45872910"]
+    item = fresh(item)
+    with django_assert_num_queries(0):
+        assert masks_of(item).hide(EMAIL) == "⟦email·1⟧"
+        assert masks_for(item.inbox).hide(EMAIL) == "⟦email⟧"
+
+
+def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
+    cast, inbox, make_item, monkeypatch
+):
+    rule = {"name": "Who", "when": "true", "choices": [{"each": "payload.to", "reply": "option"}]}
+    taught = rules.save(OPERATOR, inbox, rule)
+    decided, waiting = (make_item({"question": f"Tell {EMAIL}?", "to": [EMAIL]}) for _ in range(2))
+    deciding.decide(cast.reviewer.actor, decided.pk, [Answer(EMAIL)], None)
+    as_answered = reading.shown(decided)
+    rules.remove(OPERATOR, inbox, taught.pk)
+    waiting = fresh(waiting)
+
+    with monkeypatch.context() as crash, pytest.raises(ZeroDivisionError):  # noqa: PT012
+        crash.setattr(remasking, "catch_up_with", lambda inbox: 1 / 0)
+        mask(inbox)
+    page = cast.auditor.client().get("/inboxes/payments/personal-data/")
+    assert "2 older items still show" in page.text
+    remasking.catch_up()
+
+    assert fresh(decided).title == fresh(waiting).title == "Tell ⟦email·1⟧?"
+    assert list(Chosen.objects.values_list("choice", "label")) == [("⟦email·1⟧", "⟦email·1⟧")]
+    assert fresh(decided).version == decided.version
+    with pytest.raises(deciding.FormChanged):
+        deciding.decide(
+            cast.reviewer.actor, waiting.pk, [Answer("submit", value=1)], waiting.version
+        )
+
+    settings.save(OPERATOR, inbox, settings.Settings())
+    assert reading.shown(fresh(decided)) == as_answered
+    assert (fresh(waiting).version, Chosen.objects.get().label) == (waiting.version, EMAIL)
+
+
+def test_a_reveal_is_recorded_and_is_for_one_person_one_item_and_a_while(
+    cast, inbox, make_item, monkeypatch
+):
+    mask(inbox)
+    item, other = make_item(PAYLOAD), make_item(PAYLOAD)
+    api, pages = cast.reviewer.api(), cast.reviewer.client()
+
+    def sees():
+        return bool(leaks(api("GET", f"/items/{item.pk}").text))
+
+    assert cast.auditor.api()("POST", f"/items/{item.pk}/reveal").status_code == 403
+    assert "Reveal" not in cast.auditor.client().get(f"/items/{item.pk}/").text
+    assert api("POST", f"/items/{item.pk}/reveal").json()["payload"] == PAYLOAD
+
+    event = AuditEvent.objects.get(kind="item.revealed")
+    assert (event.actor, event.item_id) == ("reviewer-1", item.pk)
+    assert sees()
+    assert EMAIL in pages.get(f"/items/{item.pk}/").text
+    assert not leaks(pages.get(f"/items/{other.pk}/").text)
+    assert not leaks(cast.colleague.client().get(f"/items/{item.pk}/").text)
+
+    with monkeypatch.context() as later:
+        then = timezone.now() + timedelta(minutes=11)
+        later.setattr(timezone, "now", lambda: then)
+        assert not sees()
+    mask(inbox, allow_reveal=False)
+    assert not sees()
+    refused = cast.admin.api()("POST", f"/items/{item.pk}/reveal")
+    assert (refused.status_code, "does not let anyone" in refused.text) == (403, True)
+    mask(inbox)
+    assert sees()
+    members.remove(OPERATOR, inbox, "reviewer-1")
+    assert not sees()
+
+
+def test_a_rule_made_from_a_masked_item_works_on_real_values(cast, inbox, make_item):
+    mask(inbox)
+    item = make_item(f"{EMAIL} wants a refund")
+    admin, url = cast.admin.client(), f"/items/{item.pk}/teach/"
+
+    assert admin.post(f"{url}?preset=true_false", {"save": ""}).status_code == 303
+    assert not leaks(inbox.rules.get().definition)
+    assert reading.Reader.of(inbox.pk).rule_for(Asked("b@example.com wants one", node="ask"))
+
+    rule = '{"name": "n", "when": "true", "choices": [{"id": "go", "reply": "\'⟦email·1⟧\'"}]}'
+    assert not leaks(admin.post(url, {"json": rule}).text)
+    assert admin.post(url, {"json": rule, "save": ""}).status_code == 303
+    decision = deciding.decide(cast.reviewer.actor, item.pk, [Answer("go")], None)
+    assert decision.content.read()["resume"] == EMAIL
+
+
+def test_the_page_the_api_and_the_command_change_the_same_settings(cast, inbox, cli):  # noqa: F811
+    admin, api, url = cast.admin.client(), cast.admin.api(), "/inboxes/payments/personal-data"
+    form = {"mask": ["phone", "email"], "phone_country": "gb", "patterns": r"case: C\d:\d+"}
+    refusals = [
+        ({"patterns": "no colon"}, "a name and a colon"),
+        ({"patterns": "Big Name: x"}, "needs another name"),
+        ({"patterns": "x: ("}, "not a regular expression"),
+        ({"patterns": "x: a*"}, "matches empty text"),
+        ({"patterns": "x: ((a{999}){999}){999}"}, "too many repeats"),
+        ({"phone_country": "XX"}, "two letters"),
+        ({"retention_days": 0}, "1 to 36,500 days"),
+    ]
+    for wrong, message in refusals:
+        response = admin.post(f"{url}/", form | wrong)
+        assert (response.status_code, message in response.text) == (422, True), wrong
+
+    for _ in range(2):
+        assert admin.post(f"{url}/", form).status_code == 303
+    assert api("PATCH", url, {"retention_days": 30}).json() == {
+        "mask": ["email", "phone"],
+        "patterns": [{"name": "case", "pattern": r"C\d:\d+"}],
+        "phone_country": "GB",
+        "allow_reveal": False,
+        "retention_days": 30,
+    }
+    cli.run("personal-data", "payments", "--mask", "--patterns", "id=a=b", "--retention-days", "0")
+
+    inbox.refresh_from_db()
+    assert settings.of(inbox) == settings.Settings((), (Pattern("id", "a=b"),), "", False, None)
+    assert AuditEvent.objects.filter(kind="inbox.personal_data_changed").count() == 3
