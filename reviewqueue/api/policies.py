@@ -1,3 +1,124 @@
-from ninja import Router
+import json
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router, Status
+from pydantic import BaseModel, Field, RootModel
+
+from reviewqueue import access
+from reviewqueue.access import Actor
+from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
+from reviewqueue.errors import Forbidden
+from reviewqueue.models import Group, Inbox, Policy
+from reviewqueue.policies import groups, store
+from reviewqueue.policies.shortfalls import Staff
 
 router = Router(tags=["Policies"])
+
+
+class PolicyIn(RootModel[dict[str, Any]]):
+    """A policy, as docs/policies.md describes it."""
+
+
+class PolicyOut(BaseModel):
+    id: int
+    name: str
+    version: int
+    definition: Any
+    warnings: list[str] = Field(description="Where it asks for people whom the inbox lacks.")
+
+
+class PoliciesOut(BaseModel):
+    policies: list[PolicyOut]
+
+
+class GroupIn(Body):
+    name: str
+    members: list[str] = Field(description="User names.")
+
+
+class GroupOut(BaseModel):
+    id: int
+    name: str
+    members: list[str]
+
+
+class GroupsOut(BaseModel):
+    groups: list[GroupOut]
+
+
+@router.get("/inboxes/{slug}/policies", response={200: PoliciesOut, ERRORS: Error})
+def list_policies(request: HttpRequest, slug: str) -> Any:
+    inbox = access.find_inbox(_reader(request), slug)
+    staff = Staff(inbox)
+    return {"policies": [_policy(policy, staff) for policy in inbox.policies.all()]}
+
+
+@router.post("/inboxes/{slug}/policies", response={201: PolicyOut, ERRORS: Error})
+def add_policy(request: HttpRequest, slug: str, body: PolicyIn) -> Any:
+    """It applies to open items too."""
+    actor, inbox = _as_admin(request, slug)
+    return Status(201, _policy(store.save(actor, inbox, body.root), Staff(inbox)))
+
+
+@router.put("/inboxes/{slug}/policies/{id:policy_id}", response={200: PolicyOut, ERRORS: Error})
+def replace_policy(request: HttpRequest, slug: str, policy_id: int, body: PolicyIn) -> Any:
+    actor, inbox = _as_admin(request, slug)
+    return _policy(store.save(actor, inbox, body.root, store.find(inbox, policy_id)), Staff(inbox))
+
+
+@router.delete("/inboxes/{slug}/policies/{id:policy_id}", response={204: None, ERRORS: Error})
+def remove_policy(request: HttpRequest, slug: str, policy_id: int) -> Any:
+    store.remove(*_as_admin(request, slug), policy_id)
+    return Status(204, None)
+
+
+@router.get("/groups", response={200: GroupsOut, ERRORS: Error})
+def list_groups(request: HttpRequest) -> Any:
+    _reader(request)
+    return {"groups": [_group(group) for group in Group.objects.prefetch_related("members")]}
+
+
+@router.post("/groups", response={201: GroupOut, ERRORS: Error})
+def add_group(request: HttpRequest, body: GroupIn) -> Any:
+    return Status(201, _group(groups.add(actor_of(request), body.name, body.members)))
+
+
+@router.put("/groups/{id:group_id}", response={200: GroupOut, ERRORS: Error})
+def replace_group(request: HttpRequest, group_id: int, body: GroupIn) -> Any:
+    """A group that a policy names cannot be renamed."""
+    return _group(groups.change(actor_of(request), group_id, body.name, body.members))
+
+
+@router.delete("/groups/{id:group_id}", response={204: None, ERRORS: Error})
+def remove_group(request: HttpRequest, group_id: int) -> Any:
+    """A group that a policy names cannot be removed."""
+    groups.remove(actor_of(request), group_id)
+    return Status(204, None)
+
+
+def _reader(request: HttpRequest) -> Actor:
+    actor = actor_of(request)
+    if not actor.reads_everything:
+        raise Forbidden("Only auditors and admins can see policies and groups.")
+    return actor
+
+
+def _as_admin(request: HttpRequest, slug: str) -> tuple[Actor, Inbox]:
+    actor = actor_of(request)
+    access.require_admin(actor)
+    return actor, access.find_inbox(actor, slug)
+
+
+def _policy(policy: Policy, staff: Staff) -> dict[str, Any]:
+    return {
+        "id": policy.pk,
+        "name": policy.name,
+        "version": policy.version,
+        "definition": json.loads(policy.definition),
+        "warnings": staff.shortfalls(store.terms_of(policy)),
+    }
+
+
+def _group(group: Group) -> dict[str, Any]:
+    return {"id": group.pk, "name": group.name, "members": groups.member_names(group)}

@@ -1,6 +1,7 @@
 """Stores the groups that policies name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from django.db import transaction
 
@@ -45,31 +46,21 @@ def add(actor: Actor, name: str, usernames: Collection[str]) -> Group:
 
 
 def change(actor: Actor, group_id: int, name: str, usernames: Collection[str]) -> Group:
-    require_admin(actor)
-    with transaction.atomic():
-        lock_configuration()
-        group = find(group_id)
-        old_name, before = group.name, set(member_names(group))
-        if name.strip() != old_name:
+    with _changing(actor, group_id) as group:
+        if name.strip() != group.name:
             _refuse_if_named(group, "renamed")
             group.name = _free_name(name, group)
             group.save()
         _set_members(group, usernames)
-        after = set(member_names(group))
-        if (group.name, after) == (old_name, before):
-            return group
-        audit.record(
-            "group.changed",
-            actor,
-            group=group.pk,
-            name=group.name,
-            old_name=old_name,
-            added=sorted(after - before),
-            removed=sorted(before - after),
-        )
-    for inbox in {policy.inbox for policy in policies_naming().get(group.name, [])}:
-        store.apply_to_open_items(inbox)
     return group
+
+
+def set_member(actor: Actor, group_id: int, username: str, member: bool) -> None:
+    with _changing(actor, group_id) as group:
+        if member:
+            _set_members(group, [*member_names(group), username])
+        else:
+            group.members.remove(people.find_user(username, "members"))
 
 
 @transaction.atomic
@@ -83,6 +74,30 @@ def remove(actor: Actor, group_id: int) -> None:
     audit.record("group.removed", actor, group=group_id, name=group.name, members=members)
 
 
+@contextmanager
+def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
+    require_admin(actor)
+    with transaction.atomic():
+        lock_configuration()
+        group = find(group_id)
+        old_name, before = group.name, set(member_names(group))
+        yield group
+        after = set(member_names(group))
+        if (group.name, after) == (old_name, before):
+            return
+        audit.record(
+            "group.changed",
+            actor,
+            group=group.pk,
+            name=group.name,
+            old_name=old_name,
+            added=sorted(after - before),
+            removed=sorted(before - after),
+        )
+    for inbox in {policy.inbox for policy in policies_naming().get(group.name, [])}:
+        store.apply_to_open_items(inbox)
+
+
 def _free_name(name: str, group: Group | None = None) -> str:
     name = name.strip()
     if not (0 < len(name) <= NAME_LENGTH and name.isprintable()):
@@ -93,7 +108,11 @@ def _free_name(name: str, group: Group | None = None) -> str:
 
 
 def _set_members(group: Group, usernames: Collection[str]) -> None:
-    group.members.set([people.find_decider(username, "members") for username in set(usernames)])
+    """A member who has since become an auditor may stay. Their approvals do not count."""
+    staying = {user.username: user for user in group.members.all()}
+    group.members.set(
+        [staying.get(name) or people.find_decider(name, "members") for name in set(usernames)]
+    )
 
 
 def _refuse_if_named(group: Group, change: str) -> None:

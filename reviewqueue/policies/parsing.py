@@ -45,8 +45,14 @@ def parse_terms(definition: Json) -> Terms:
         automatic=_automatic(keys),
         require_reason=keys.flag("require_reason"),
     )
-    _refuse_contradictions(terms)
+    refuse_contradictions(terms)
     return terms
+
+
+def parse_scope(definition: Json) -> Terms:
+    """Only what it applies to, so that an unfinished policy can be previewed."""
+    keys = _Keys(definition, "", _KEYS)
+    return Terms("", keys.names("actions"), _condition(keys))
 
 
 class _Keys:
@@ -197,10 +203,10 @@ def _answer(keys: _Keys) -> SetAnswer:
     raise keys.wrong("verdict", 'must be "approve" or "refuse", unless "choice" names a choice')
 
 
-def _refuse_contradictions(terms: Terms) -> None:
+def refuse_contradictions(terms: Terms) -> None:
     if terms == Terms(terms.name, terms.actions, terms.when):
         raise Invalid(
-            "This policy does nothing. Ask for approvals or a reason, or set an assignee, "
+            "This policy does nothing yet. Ask for approvals or a reason, or set an assignee, "
             "a priority, a deadline or an automatic decision."
         )
     default = terms.deadline.default if terms.deadline else None

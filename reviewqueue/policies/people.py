@@ -3,26 +3,25 @@
 from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db.models import Q, QuerySet
 
 from reviewqueue.access import Role
 from reviewqueue.errors import Invalid
-from reviewqueue.models import Group, Inbox
+from reviewqueue.models import Group
 
 
-def find_decider(username: str, field: str) -> Any:
+def find_user(username: str, field: str) -> Any:
     usable = username.isascii() and username.isprintable()
     user = get_user_model().objects.filter(username__iexact=username).first() if usable else None
     if user is None:
         raise Invalid(f"There is no user {username[:150]!r}. Add them first.", field)
-    if user.role == Role.AUDITOR:
-        raise Invalid(f"{user.username} is an auditor, and auditors cannot review.", field)
     return user
 
 
-def deciders(inbox: Inbox) -> QuerySet[Any]:
-    members = Q(role=Role.REVIEWER, pk__in=inbox.memberships.values("user"))
-    return get_user_model().objects.filter(members | Q(role=Role.ADMIN), is_active=True)
+def find_decider(username: str, field: str) -> Any:
+    user = find_user(username, field)
+    if user.role == Role.AUDITOR:
+        raise Invalid(f"{user.username} is an auditor, and auditors cannot review.", field)
+    return user
 
 
 def group_named(name: str) -> Group | None:

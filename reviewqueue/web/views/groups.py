@@ -1,13 +1,65 @@
-from django.http import HttpRequest, HttpResponse
-from django.urls import path
+"""The groups that policies name."""
 
-from reviewqueue.access import Actor
-from reviewqueue.web.guard import Who, allow
+from django.contrib import messages
+from django.contrib.auth import get_user_model
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+
+from reviewqueue.access import Actor, Role
+from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.models import Group
+from reviewqueue.policies import groups
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
 
 
 @allow(Who.AUDITORS)
-def index(request: HttpRequest, actor: Actor, slug: str = "") -> HttpResponse:
-    return HttpResponse(status=501)
+def index(request: HttpRequest, actor: Actor) -> HttpResponse:
+    naming = groups.policies_naming()
+    rows = [
+        (group, groups.member_names(group), naming.get(group.name, []))
+        for group in Group.objects.prefetch_related("members")
+    ]
+    return framed(request, actor, "groups", "groups/index.html", {"rows": rows})
 
 
-urlpatterns = [path("groups/", index, name="groups")]
+@allow(Who.ADMINS, "GET", "POST")
+def edit(request: HttpRequest, actor: Actor, group_id: int | None = None) -> HttpResponse:
+    group = None if group_id is None else groups.find(group_id)
+    name, members = (group.name, groups.member_names(group)) if group else ("", [])
+    able = get_user_model().objects.filter(is_active=True).exclude(role=Role.AUDITOR)
+    context: dict[str, object] = {
+        "group": group,
+        "people": sorted({*able.values_list("username", flat=True), *members}),
+        "naming": groups.policies_naming().get(name, []),
+    }
+    if request.method == "POST":
+        name, members = request.POST.get("name", ""), request.POST.getlist("members")
+        try:
+            if group:
+                saved = groups.change(actor, group.pk, name, members)
+            else:
+                saved = groups.add(actor, name, members)
+        except (Invalid, Conflict) as refusal:
+            context["problem"] = str(refusal)
+        else:
+            messages.success(request, f"Saved the group “{saved.name}”.")
+            return go_to(request, reverse("groups"))
+    context |= {"name": name, "members": members}
+    status = 422 if "problem" in context else 200
+    return framed(request, actor, "groups", "groups/edit.html", context, status)
+
+
+@allow(Who.ADMINS, "POST")
+def remove(request: HttpRequest, actor: Actor, group_id: int) -> HttpResponse:
+    groups.remove(actor, group_id)
+    messages.success(request, "Removed the group.")
+    return go_to(request, reverse("groups"))
+
+
+urlpatterns = [
+    path("groups/", index, name="groups"),
+    path("groups/new/", edit, name="add_group"),
+    path("groups/<id:group_id>/", edit, name="edit_group"),
+    path("groups/<id:group_id>/remove/", remove, name="remove_group"),
+]

@@ -1,13 +1,100 @@
-from django.http import HttpRequest, HttpResponse
-from django.urls import path
+"""One page of charts, for the inboxes that a person may see."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+from django.utils import timezone
+
+from reviewqueue import access
 from reviewqueue.access import Actor
+from reviewqueue.insights import charts
+from reviewqueue.insights.charts import Chart, Share
+from reviewqueue.insights.figures import MOST_ROWS, Figures, Rates
+from reviewqueue.models import Inbox, Policy
+from reviewqueue.policies import store
+from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
+
+PERIODS = {"7": 7, "30": 30, "90": 90}
+USUAL_PERIOD = 30
+# An action is routine when, of this many decisions or more, this share accepted it unchanged.
+ROUTINE_DECISIONS, ROUTINE_PERCENT = 20, 95
+
+
+@dataclass(frozen=True)
+class Row:
+    rates: Rates
+    inbox: Inbox | None = None
+    draft_url: str = ""
+
+    @property
+    def shares(self) -> list[Share]:
+        return charts.shares(self.rates)
 
 
 @allow(Who.SIGNED_IN)
-def index(request: HttpRequest, actor: Actor, slug: str = "") -> HttpResponse:
-    return HttpResponse(status=501)
+def index(request: HttpRequest, actor: Actor) -> HttpResponse:
+    visible = list(access.visible_inboxes(actor).filter(removed_at=None).order_by("name", "pk"))
+    slug = request.GET.get("inbox", "")
+    chosen = [access.find_inbox(actor, slug)] if slug else visible
+    days = PERIODS.get(request.GET.get("days", ""), USUAL_PERIOD)
+    figures = Figures([inbox.pk for inbox in chosen], days, timezone.now().date())
+    wait = figures.wait
+    times: dict[str, Sequence[int | None]] = {
+        "Median": [each.median if each else None for each in figures.waits],
+        "p95": [each.p95 if each else None for each in figures.waits],
+    }
+    context = {
+        "visible": visible,
+        "chosen": chosen,
+        "slug": slug,
+        "days": days,
+        "periods": PERIODS.values(),
+        "open_now": figures.backlog[-1],
+        "by_people": wait.decisions if wait else 0,
+        "by_policies": figures.decided_by_policies,
+        "median": wait and charts.length_of_time(wait.median),
+        "p95": wait and charts.length_of_time(wait.p95),
+        "missed": sum(figures.missed),
+        "backlog_chart": Chart(figures.days, charts.ITEMS, {"Open": figures.backlog}),
+        "time_chart": Chart(figures.days, charts.SECONDS, times),
+        "missed_chart": Chart(figures.days, charts.ITEMS, {"Missed": figures.missed}),
+        "actions": _actions(actor, figures.by_action, chosen),
+        "reviewers": [Row(rates) for rates in figures.by_reviewer],
+        "policies": [Row(rates) for rates in figures.by_policy],
+        "most_rows": MOST_ROWS,
+    }
+    return framed(request, actor, "insights", "insights/index.html", context)
+
+
+def _actions(actor: Actor, by_action: list[Rates], inboxes: list[Inbox]) -> list[Row]:
+    by_id = {inbox.pk: inbox for inbox in inboxes}
+    policies = list(Policy.objects.filter(inbox__in=inboxes))
+    rows = []
+    for rates in by_action:
+        inbox, url = by_id[rates.inbox_id or 0], ""
+        if actor.is_admin and _is_routine(rates) and not _is_settled(rates, policies):
+            url = reverse("add_policy", args=[inbox.slug], query={"approve": rates.name})
+        rows.append(Row(rates, inbox if len(inboxes) > 1 else None, url))
+    return rows
+
+
+def _is_routine(rates: Rates) -> bool:
+    return (
+        rates.total >= ROUTINE_DECISIONS and 100 * rates.accepted >= ROUTINE_PERCENT * rates.total
+    )
+
+
+def _is_settled(action: Rates, policies: list[Policy]) -> bool:
+    """A policy already answers the action, or demands people for all of it."""
+    return any(
+        terms.automatic or (terms.demands_people and not terms.when)
+        for policy in policies
+        for terms in [store.terms_of(policy)]
+        if policy.inbox_id == action.inbox_id and action.name in (terms.actions or [action.name])
+    )
 
 
 urlpatterns = [path("insights/", index, name="insights")]

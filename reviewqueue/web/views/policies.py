@@ -1,13 +1,125 @@
-from django.http import HttpRequest, HttpResponse
-from django.urls import path
+"""An inbox's policies: the list, and the form with its preview."""
 
+import json
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, reverse
+
+from reviewqueue import access
 from reviewqueue.access import Actor
-from reviewqueue.web.guard import Who, allow
+from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.jsontext import Json
+from reviewqueue.models import Inbox, Policy
+from reviewqueue.policies import conditions, parsing, store
+from reviewqueue.policies.agreement import Agreement, agreements
+from reviewqueue.policies.model import Automatic, SetAnswer, Terms
+from reviewqueue.policies.preview import preview
+from reviewqueue.policies.shortfalls import Staff
+from reviewqueue.policies.summary import sentence
+from reviewqueue.questions.wording import one_line
+from reviewqueue.web.frame import framed
+from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.policy_form import PolicyForm
+
+
+@dataclass(frozen=True)
+class Listed:
+    policy: Policy
+    terms: Terms
+    definition: Json
+    sentence: str
+    shortfalls: list[str]
+    agreements: list[Agreement]
 
 
 @allow(Who.AUDITORS)
-def index(request: HttpRequest, actor: Actor, slug: str = "") -> HttpResponse:
-    return HttpResponse(status=501)
+def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    staff = Staff(inbox)
+    context = {"inbox": inbox, "rows": [_listed(each, staff) for each in inbox.policies.all()]}
+    return framed(request, actor, "inboxes", "policies/index.html", context)
 
 
-urlpatterns = [path("inboxes/<slug:slug>/policies/", index, name="policies")]
+@allow(Who.ADMINS, "GET", "POST")
+def edit(
+    request: HttpRequest, actor: Actor, slug: str, policy_id: int | None = None
+) -> HttpResponse:
+    inbox = access.find_inbox(actor, slug)
+    policy = None if policy_id is None else store.find(inbox, policy_id)
+    shown = store.terms_of(policy) if policy else _draft(request.GET.get("approve", ""))
+    form = PolicyForm(request.POST or None, inbox, shown)
+    context = {
+        "inbox": inbox,
+        "policy": policy,
+        "form": form,
+        "comparisons": conditions.COMPARISONS,
+    }
+    refusal = None
+    if "save" in request.POST:
+        try:
+            saved = store.save(actor, inbox, form.definition(), policy)
+        except (Invalid, Conflict) as error:
+            refusal = error
+        else:
+            messages.success(request, f"Saved the policy “{saved.name}”.")
+            return go_to(request, reverse("policies", args=[slug]))
+    context |= _previewed(form, inbox)
+    if refusal:
+        context["refusal"] = form.explained(refusal)
+        form.refuse(refusal)
+    return framed(request, actor, "inboxes", "policies/edit.html", context, 422 if refusal else 200)
+
+
+@allow(Who.ADMINS, "POST")
+def remove(request: HttpRequest, actor: Actor, slug: str, policy_id: int) -> HttpResponse:
+    store.remove(actor, access.find_inbox(actor, slug), policy_id)
+    messages.success(request, "Removed the policy. Its text stays in history.")
+    return go_to(request, reverse("policies", args=[slug]))
+
+
+def _listed(policy: Policy, staff: Staff) -> Listed:
+    terms = store.terms_of(policy)
+    return Listed(
+        policy,
+        terms,
+        json.loads(policy.definition),
+        sentence(terms),
+        staff.shortfalls(terms),
+        agreements(policy, terms.automatic.answer) if terms.automatic else [],
+    )
+
+
+def _draft(action: str) -> Terms:
+    """Insights links here with an action that people nearly always accept."""
+    if not action:
+        return Terms("")
+    automatic = Automatic(SetAnswer("approve"), dry_run=True, spot_check=0.1)
+    return Terms(one_line(f"Approve {action}", parsing.NAME_LENGTH), (action,), automatic=automatic)
+
+
+def _previewed(form: PolicyForm, inbox: Inbox) -> dict[str, object]:
+    """As much as can be said of a policy that may be half written."""
+    try:
+        terms = form.unnamed_terms()
+    except Invalid as unfinished:
+        try:
+            matches = preview(inbox, form.scope())
+        except Invalid as error:
+            return {"unfinished": form.explained(error)}
+        return {"unfinished": form.explained(unfinished), "preview": matches}
+    return {
+        "terms": terms,
+        "sentence": sentence(terms),
+        "shortfalls": Staff(inbox).shortfalls(terms),
+        "preview": preview(inbox, terms),
+    }
+
+
+urlpatterns = [
+    path("inboxes/<slug:slug>/policies/", index, name="policies"),
+    path("inboxes/<slug:slug>/policies/new/", edit, name="add_policy"),
+    path("inboxes/<slug:slug>/policies/<id:policy_id>/", edit, name="edit_policy"),
+    path("inboxes/<slug:slug>/policies/<id:policy_id>/remove/", remove, name="remove_policy"),
+]

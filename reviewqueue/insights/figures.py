@@ -1,0 +1,136 @@
+"""The figures for some inboxes over a period. No query gives back more than a few rows a day."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+from itertools import accumulate
+from statistics import fmean
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet, Window
+from django.db.models.functions import RowNumber
+
+from reviewqueue.insights import counted
+from reviewqueue.insights.sql import day_of, seconds_between
+from reviewqueue.models import Decision, Item, Oversight
+
+MOST_ROWS = 25
+
+
+@dataclass(frozen=True)
+class Wait:
+    """In seconds."""
+
+    decisions: int
+    median: int
+    p95: int
+
+
+@dataclass(frozen=True)
+class Rates:
+    name: str
+    total: int
+    accepted: int
+    edited: int
+    refused: int
+    other: int
+    inbox_id: int | None = None
+
+
+class Figures:
+    """Days are UTC's, and the last is today."""
+
+    def __init__(self, inbox_ids: Sequence[int], days: int, today: date) -> None:
+        self.inbox_ids = inbox_ids
+        self.days = [today - timedelta(days=back) for back in reversed(range(days))]
+        self.start = datetime.combine(self.days[0], time(), UTC)
+
+    @cached_property
+    def backlog(self) -> list[int]:
+        """How many items were open as each day ended."""
+        lasted = Q(status=Item.Status.OPEN) | Q(closed_at__gte=self.start)
+        items = Item.objects.filter(lasted, inbox__in=self.inbox_ids)
+        asked, closed = self._daily(items, "asked_at"), self._daily(items, "closed_at")
+        before = items.filter(asked_at__lt=self.start).count()
+        changes = (came - went for came, went in zip(asked, closed, strict=True))
+        return list(accumulate(changes, initial=before))[1:]
+
+    @cached_property
+    def missed(self) -> list[int]:
+        return self._daily(Oversight.objects.filter(item__inbox__in=self.inbox_ids), "missed_at")
+
+    @cached_property
+    def waits(self) -> list[Wait | None]:
+        found = self._waits(per_day=True)
+        return [found.get(day) for day in self.days]
+
+    @cached_property
+    def wait(self) -> Wait | None:
+        return self._waits(per_day=False).get(None)
+
+    @cached_property
+    def by_action(self) -> list[Rates]:
+        """The commonest, for each inbox apart. An item with several counts under each."""
+        named = self._within(counted.concluding()).annotate(name=F("item__actions__name"))
+        return _rates(named.filter(name__isnull=False), "inbox_id")
+
+    @cached_property
+    def by_reviewer(self) -> list[Rates]:
+        theirs = self._within(counted.standing()).exclude(counted.BY_POLICY)
+        return _rates(theirs.annotate(name=F("actor")))
+
+    @cached_property
+    def by_policy(self) -> list[Rates]:
+        return _rates(self._of_policies().annotate(name=F("actor")))
+
+    @cached_property
+    def decided_by_policies(self) -> int:
+        return self._of_policies().count()
+
+    def _of_policies(self) -> QuerySet[Decision]:
+        return self._within(counted.standing()).filter(counted.BY_POLICY)
+
+    def _within(self, decisions: QuerySet[Decision]) -> QuerySet[Decision]:
+        return decisions.filter(inbox__in=self.inbox_ids, created_at__gte=self.start)
+
+    def _daily(self, rows: QuerySet[Any], column: str) -> list[int]:
+        within = rows.filter(**{f"{column}__gte": self.start}).annotate(day=day_of(column))
+        counts = dict(within.values_list("day").annotate(count=Count("*")))
+        return [counts.get(day, 0) for day in self.days]
+
+    def _waits(self, *, per_day: bool) -> dict[date | None, Wait]:
+        """The database ranks the waits, and gives only the middle ones and the 95th percentile."""
+        day, seconds = day_of("created_at"), seconds_between("item__asked_at", "created_at")
+        partition = [day] if per_day else None
+        ranked = self._within(counted.concluding()).annotate(
+            day=day,
+            seconds=seconds,
+            rank=Window(RowNumber(), partition, order_by=seconds.asc()),
+            count=Window(Count("*"), partition),
+        )
+        low, high, p95 = _ranks(F("count"))
+        wanted = ranked.filter(Q(rank=low) | Q(rank=high) | Q(rank=p95))
+        groups: dict[tuple[date | None, int], dict[int, float]] = defaultdict(dict)
+        for when, count, rank, waited in wanted.values_list("day", "count", "rank", "seconds"):
+            groups[when if per_day else None, count][rank] = max(waited, 0)
+        return {when: _wait(count, by_rank) for (when, count), by_rank in groups.items()}
+
+
+def _ranks(count: Any) -> list[Any]:
+    """Of the two middle values, and of the nearest-rank p95. SQL divides whole numbers whole."""
+    return [(count + 1) / 2, (count + 2) / 2, (count * 95 + 99) / 100]
+
+
+def _wait(count: int, by_rank: dict[int, float]) -> Wait:
+    low, high, p95 = (by_rank[int(rank)] for rank in _ranks(count))
+    return Wait(count, round(fmean([low, high])), round(p95))
+
+
+def _rates(named: QuerySet[Any], *also: str) -> list[Rates]:
+    verdicts = {
+        verdict: Count("pk", filter=Q(verdict=verdict)) for verdict in Decision.Verdict.values
+    }
+    rows = named.values("name", *also).annotate(total=Count("*"), **verdicts)
+    return [Rates(**row) for row in rows.order_by("-total", "name", *also)[:MOST_ROWS]]
