@@ -6,7 +6,6 @@ A third of the events are decisions with 1 KB of contents. It uses SQLite, or th
 at REVIEW_INBOX_TEST_DATABASE_URL.
 """
 
-import multiprocessing
 import os
 import re
 import subprocess
@@ -15,16 +14,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.operations.installation import Installation
+from inbox.cli import startup
 
 BATCH = 3000
 
 
-def fill(environment, total):
-    os.environ.update(environment)
-    from inbox.cli import startup
-
-    startup.configure()
+def fill(total):
     from django.db import transaction
     from django.utils import timezone
 
@@ -60,8 +55,13 @@ def fill(environment, total):
             head.save()
 
 
+def peak_megabytes(process):
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(found[1]) // 1024 if found else 0
+
+
 def measure(installation, *arguments, into=os.devnull):
-    started = time.monotonic()
+    started, before, peak = time.monotonic(), os.times(), 0
     with open(into, "wb") as output:
         process = subprocess.Popen(
             [*installation.command, "audit", *arguments],
@@ -69,10 +69,13 @@ def measure(installation, *arguments, into=os.devnull):
             cwd=installation.folder,
             stdout=output,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    spent = f"{time.monotonic() - started:5.0f} s {usage.ru_utime + usage.ru_stime:5.0f} CPU-s"
-    print(f"{' '.join(arguments):45}{spent} {usage.ru_maxrss // 1024:5} MB", flush=True)
+        while process.poll() is None:
+            peak = peak_megabytes(process) or peak
+            time.sleep(0.1)
+    assert process.returncode == 0
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    spent = f"{time.monotonic() - started:5.0f} s {cpu:5.0f} CPU-s"
+    print(f"{' '.join(arguments):45}{spent} {peak:5} MB", flush=True)
 
 
 def download(installation):
@@ -85,22 +88,22 @@ def download(installation):
                     before = time.monotonic()
                     server.sign_in()
                     slowest = max(slowest, time.monotonic() - before)
-        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())
         print(
             f"download of {lines:,} lines: {time.monotonic() - started:.0f} s, server "
-            f"{int(peak[1]) // 1024} MB, slowest sign-in meanwhile {slowest:.1f} s"
+            f"{peak_megabytes(server.process)} MB, slowest sign-in meanwhile {slowest:.1f} s"
         )
 
 
 def main(total):
     with tempfile.TemporaryDirectory() as folder:
         url = os.environ.get("REVIEW_INBOX_TEST_DATABASE_URL", "")
+        os.environ |= {"REVIEW_INBOX_DATA_DIR": f"{folder}/data", "REVIEW_INBOX_DATABASE_URL": url}
+        startup.configure()
+        from tests.operations.installation import Installation
+
         installation = Installation(Path(folder), DATABASE_URL=url)
         installation.admin_token()
-        filling = multiprocessing.Process(target=fill, args=[installation.environment, total])
-        filling.start()
-        filling.join()
-        assert filling.exitcode == 0
+        fill(total)
         measure(installation, "verify")
         measure(installation, "export", into=Path(folder, "record.jsonl"))
         measure(installation, "verify", "record.jsonl")

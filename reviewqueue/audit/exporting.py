@@ -63,9 +63,12 @@ class Export:
     def _windows(self) -> Iterator[QuerySet[AuditEvent]]:
         for window in walking.windows():
             self.reached = window.last
-            # By their numbers, so that no index on a filter's column is read from end to end.
-            found = list((window.events & self.wanted).values_list("pk", flat=True))
-            yield window.events.filter(pk__in=found) if self.filters else window.events
+            if self.filters:
+                # By their numbers, so that the filter is run once and not by each later query.
+                found = list((window.events & self.wanted).values_list("pk", flat=True))
+                yield window.events.filter(pk__in=found)
+            else:
+                yield window.events
 
     def _entries(self, events: QuerySet[AuditEvent]) -> Iterator[Entry]:
         masked: dict[object, Inbox] = {each.pk: each for each in Inbox.objects.exclude(masking="")}

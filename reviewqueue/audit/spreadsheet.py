@@ -88,4 +88,8 @@ def _as_text(cell: str) -> str:
     """On one line, with nothing unseen, and never a formula."""
     if len(cell) > LONGEST_CELL:
         cell = cell[:LONGEST_CELL] + "…"
-    return _FORMULA.sub(r"\1'", " ".join(visible(cell).split()))
+    if not (cell.isascii() and cell.isprintable()):
+        cell = " ".join(visible(cell).split())
+    if cell[:1].isalnum() and ";" not in cell:
+        return cell
+    return _FORMULA.sub(r"\1'", cell)

@@ -17,6 +17,7 @@ FAMILIES = {
     "rule": "Rules",
     "policy": "Policies",
     "group": "Groups",
+    "workflow": "Workflow settings",
     "channel": "Notification channels",
     "notification": "Notifications",
     "user": "Users and sign-ins",

@@ -29,8 +29,11 @@ def check_whole(
     check_more: Callable[[Entry, Body], None] = lambda entry, body: None,
 ) -> Findings:
     found = Findings(whole=True)
-    kept = {each.sequence: {c.hash for c in checkpoints if c.sequence == each.sequence}
-            for each in checkpoints}  # fmt: skip
+    kept: dict[int, set[str]] = {}
+    for each in checkpoints:
+        kept.setdefault(each.sequence, set()).add(each.hash)
+    first_masked: dict[str, int] = {}  # By inbox.
+    may_mask: set[str] = set()
     with closing(Blanks()) as blanks:
         for entry in entries:
             body = _parse(entry)
@@ -42,6 +45,10 @@ def check_whole(
                 raise _rewritten(found.last, [each for each in kept if each < found.last])
             if entry.words and entry.words.erased:
                 blanks.add(found.last)
+            if entry.words and entry.words.masked:
+                first_masked.setdefault(str(body.get("inbox")), found.last)
+            if body["kind"] == "inbox.personal_data_changed":
+                may_mask.add(str(body.get("inbox")))
             erased = body["facts"].get("events") if body["kind"].endswith(".erased") else None
             if isinstance(erased, list):
                 blanks.explain(erased)
@@ -53,6 +60,9 @@ def check_whole(
         check_end(found)  # First, since an erasure may be among what was cut off.
         if blank := blanks.first_unexplained():
             raise Fault(f"Event {blank} has lost its contents, and no later event erased them.")
+    for inbox, number in first_masked.items():
+        if inbox not in may_mask:
+            raise Fault(f"Event {number} has been changed: its inbox has never masked contents.")
     return found
 
 
@@ -80,7 +90,7 @@ def _check_one(entry: Entry, body: Body | None, found: Findings) -> Body:
         )
     for key, copy in entry.copies.items():
         if copy != body.get(key):
-            raise Fault(f"Event {number} has been changed: its {key} is not what was hashed.")
+            raise Fault(f"Event {number} has been changed: its {key} field is not as hashed.")
     words = entry.words
     if (words is None) != (body.get("content") is None):
         raise Fault(f"Event {number} has been changed: contents have been added or removed.")

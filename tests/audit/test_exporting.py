@@ -48,6 +48,7 @@ def test_a_whole_export_shows_every_change_removal_reordering_and_cut(cli, recor
         (f"Event {made} has been changed: its contents", edited(events, made, content=more)),
         (f"Event {made} has been changed: contents", edited(events, made, content=None)),
         (f"Event {made} has lost", edited(events, made, content={"erased": True})),
+        ("never masked", edited(events, made, content={"masked": more["text"]})),
         ("Event 1 is missing", events[1:]),
         ("Event 4 is missing", events[:3] + events[4:]),
         ("Event 2 is out of order", [events[0], events[2], events[1], *events[3:]]),
