@@ -1,4 +1,4 @@
-from reviewqueue.models import notifications, privacy, pushing, workflow
+from reviewqueue.models import ag_ui, notifications, privacy, pushing, workflow
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
@@ -34,6 +34,7 @@ __all__ = [
     "Sync",
     "Thread",
     "Words",
+    "ag_ui",
     "notifications",
     "privacy",
     "pushing",

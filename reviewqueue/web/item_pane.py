@@ -69,7 +69,7 @@ class ItemPane:
             and item.content.kind == Kind.INTERRUPT
             and not item.inbox.removed_at
         )
-        self.stories = stories_of(item, revealed=True) if self.revealed else stories_of(item)
+        self.stories = stories_of(item, self.revealed)
         deliveries = filter(None, (story.delivery for story in self.stories))
         self.delivery = max(deliveries, key=lambda each: each.pk, default=None)
         self.remedies = recovery.options(self.actor, item, self.delivery)

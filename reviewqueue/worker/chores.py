@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db import DatabaseError, InterfaceError, connection
 
+from reviewqueue.ag_ui import pauses, starting
 from reviewqueue.notifications import sending
 from reviewqueue.policies import timers
 from reviewqueue.privacy import remasking, retention
@@ -32,6 +33,8 @@ class Chore:
 
 CHORES = (
     Chore("Applying policies", timers.fire_due, 0.5),
+    Chore("Starting AG-UI runs", starting.send_due, 0.5),
+    Chore("Closing expired AG-UI questions", pauses.close_expired, 5),
     Chore("Sending notifications", sending.send_due, 1),
     Chore("Masking stored items", remasking.catch_up, 10),
     Chore("Erasing old items", retention.erase_due, 60),
