@@ -7,9 +7,10 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from reviewqueue import access, lifecycle
+from reviewqueue.ag_ui import pauses
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.models import Item
+from reviewqueue.models import Inbox, Item
 from reviewqueue.models.pushing import PushedQuestion
 from reviewqueue.pushing import asking, collecting, long_polls
 from reviewqueue.questions.model import Asked
@@ -50,7 +51,8 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     actor = actor_of(request)
     inbox = access.find_push_inbox(actor, slug)
     posed = Posed(body.key, Asked(body.payload, body.response_schema), body.metadata or {})
-    item, is_new = asking.push(actor, inbox, body.thread_id or "", posed)
+    push = pauses.push if inbox.kind == Inbox.Kind.AG_UI else asking.push
+    item, is_new = push(actor, inbox, body.thread_id or "", posed)
     return Status(201 if is_new else 200, _described(item, body.key))
 
 

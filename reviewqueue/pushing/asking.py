@@ -29,18 +29,18 @@ WITHDRAWN = "The agent has withdrawn this question."
 
 def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
     """The item, and whether it is new. The caller has checked that the actor may ask here."""
-    _require_storable("key", posed.key, LONGEST_KEY)
+    require_storable("key", posed.key, LONGEST_KEY)
     if not thread_id:
         fits = len(posed.key) <= LONGEST_THREAD_ID
         thread_id = posed.key if fits else jsontext.digest(posed.key)
-    _require_storable("thread_id", thread_id, LONGEST_THREAD_ID)
+    require_storable("thread_id", thread_id, LONGEST_THREAD_ID)
     posed = replace(posed, metadata=_short_and_plain(posed.metadata))
     digest = rows.digest(actor.user_id, posed)
     while not (item := _asked_before(inbox, thread_id, digest)):
         reader = Reader.of(inbox.pk)
         prepared = reader.prepare(posed.asked, thread_id)
         with transaction.atomic():
-            _lock(inbox)
+            lock_inbox(inbox)
             if not _asked_before(inbox, thread_id, digest) and Reader.of(inbox.pk) == reader:
                 return _add(actor, inbox, thread_id, posed, prepared), True
     return item, False
@@ -70,7 +70,7 @@ def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
     return item
 
 
-def _lock(inbox: Inbox) -> None:
+def lock_inbox(inbox: Inbox) -> None:
     """One push at a time, since a key can move between threads."""
     live = Inbox.objects.filter(pk=inbox.pk, removed_at=None)
     if not live.select_for_update(no_key=True).values_list("pk"):
@@ -98,7 +98,7 @@ def _add(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed, prepared: Pre
 
 
 def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
-    """The thread must be locked. A request under way is left to its errand, and one in doubt to a person."""
+    """With the thread locked. A request under way is its errand's, and one in doubt a person's."""
     item = rows.item_of(row)
     rows.close(rows.of_item(item))
     lifecycle.touch_thread(item.thread_id)
@@ -112,7 +112,7 @@ def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
         lifecycle.move(item, Status.SUPERSEDED, reason)
 
 
-def _require_storable(name: str, text: str, longest: int) -> None:
+def require_storable(name: str, text: str, longest: int) -> None:
     if not 0 < len(text) <= longest:
         raise Invalid(f"{name} must have 1 to {longest} characters. Use a digest of a longer one.")
     if jsontext.storable(text, longest) != text:

@@ -62,7 +62,7 @@ class InboxForm(forms.Form):
     callback_preset = forms.ChoiceField(
         label="Preset",
         required=False,
-        choices=[("", "None"), ("mlflow", "MLflow agent’s /invocations")],
+        choices=[("", "None"), ("mlflow", "MLflow agent server (/invocations)")],
         help_text="On saving, it replaces both bodies. You can then edit them.",
     )
     callback_body = forms.CharField(

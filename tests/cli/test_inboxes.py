@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+from inbox.accounts import tokens
+from reviewqueue import access
+from reviewqueue.inboxes import signing
 from reviewqueue.inboxes.credentials import Credentials
 from reviewqueue.models import Inbox
 
@@ -51,3 +54,22 @@ def test_the_time_to_undo_can_be_switched_off(cli, inbox):
     cli.run("inbox", "edit", inbox.slug, "--undo-seconds", 0)
     inbox.refresh_from_db()
     assert inbox.undo_seconds == 0
+
+
+def test_a_push_inbox_gets_its_secret_once_and_its_agent_a_token(cli):
+    added = cli.run("inbox", "add", "cargo", "--kind", "push")
+    assert "whsec_" not in added
+    assert "no callback" in cli.run("inbox", "check")
+    assert "no signing secret" in cli.refusal("inbox", "secret", "cargo")
+
+    callback = ("--callback-url", "https://agent.example.com/invocations")
+    first = cli.run("inbox", "edit", "cargo", *callback, "--callback-preset", "mlflow").split()[-1]
+    assert "whsec_" not in cli.run("inbox", "edit", "cargo", "--callback-deduplicates")
+    second = cli.run("inbox", "secret", "cargo").strip()
+    inbox = Inbox.objects.get()
+    assert (signing.secrets_of(inbox), inbox.receiver_deduplicates) == ([second, first], True)
+
+    agent = tokens.actor_for_token(cli.run("inbox", "token", "cargo", "cargo-agent"))
+    assert access.find_push_inbox(agent, "cargo") == inbox
+    assert [(row["kind"], row["sync"]) for row in cli.json("inbox", "list")] == [("push", "ready")]
+    assert "Enter the deployment's URL" in cli.refusal("inbox", "add", "graphs")
