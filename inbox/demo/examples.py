@@ -14,6 +14,7 @@ GRAPHS = {
         "banking",
         "draft_loop",
         "email_assistant",
+        "payment",
         "payout",
         "purchase_order",
         "refund",
@@ -27,6 +28,7 @@ INBOXES = (
     ("email", "Customer email", "email_assistant"),
     ("cargo", "Air cargo", "air_cargo"),
     ("research", "Research", "research"),
+    ("payments", "Payments", "payment"),
     ("banking", "Banking", "banking"),
     ("operations", "Operations", ""),
 )

@@ -61,11 +61,21 @@ def release(service: str, version: str) -> Example:
 
 def refund(order: str, amount: str, reason: str, earlier: int) -> Example:
     state = {"order": order, "amount": amount, "reason": reason, "earlier_refunds": earlier}
-    return Example("refund", state, started_by="admin")
+    return Example("refund", state)
+
+
+def payment(payee: str, amount: int, invoice: str, iban: str) -> Example:
+    summary = (
+        f"## Pay {payee} €{amount:,}\n\nInvoice {invoice} matches the order and the delivery "
+        "note. Their accounts desk is on +44 20 7946 0123."
+    )
+    details = {"payee": payee, "amount": amount, "currency": "EUR", "iban": iban}
+    details |= {"invoice": invoice, "advice_to": "accounts@example.com"}
+    return Example("payment", {"summary": summary, "payment": details}, started_by="reviewer")
 
 
 def opening_examples() -> list[Example]:
-    return [*_emails(), *_operations(), *_finance(), *_writing(), *_banking()]
+    return [*_emails(), *_operations(), *_finance(), *_writing(), *_payments(), *_banking()]
 
 
 def later_example(number: int) -> Example:
@@ -215,16 +225,19 @@ def _finance() -> list[Example]:
             """,
             answered=("yes",),
         ),
-        Example(
-            "payout",
-            {"payee": "Northquay Freight", "currency": "EUR", "invoices": invoices},
-            started_by="reviewer",
-        ),
+        Example("payout", {"payee": "Northquay Freight", "currency": "EUR", "invoices": invoices}),
         Example(
             "supplier_form", {"supplier": "Millbrook Packaging", "findings": cleandoc(findings)}
         ),
         refund("SO-47958", "€1,240.00", "The ice maker failed twice in its first month.", 0),
         refund("SO-48102", "€318.50", "Reported missing, but the carrier has a signature.", 3),
+    ]
+
+
+def _payments() -> list[Example]:
+    return [
+        payment("Northquay Freight", 48200, "NF-7801", "DE89370400440532013000"),
+        payment("Millbrook Packaging", 940, "MP-2214", "IE29AIBK93115212345678"),
     ]
 
 

@@ -44,8 +44,6 @@ def judge(
             "Check whether the graph acted twice.",
             raced=True,
         )
-    if run.doubt:
-        return Verdict(State.UNKNOWN, run.doubt)
     since = list(snapshot.runs_after(item.seen_after_run))
     between = since[since.index(run) + 1 :]
     # Not merely another id than ours: a node's earlier id also answers its present question.

@@ -80,7 +80,6 @@ class Run:
     created_at: str
     markers: frozenset[str]
     answered: frozenset[str]  # The interrupt ids that it answered, if it did nothing else.
-    doubt: str = ""  # Why nobody can tell what it did.
 
     @property
     def in_flight(self) -> bool:
@@ -152,7 +151,6 @@ class Snapshot:
     copied: bool = False
     together: tuple[frozenset[str], ...] = ()  # Interrupt ids to answer in one run, or not at all.
     why_together: str = ""  # The source's own words for that.
-    why_changed: str = ""  # The source's own words for a question that it no longer asks.
     one_at_a_time: bool = False  # Each answer travels in a request of its own.
     safe_to_repeat: bool = False  # Sending a decision again cannot make it count twice.
     metadata: JsonObject = field(default_factory=dict)  # Short, plain values: no secrets.

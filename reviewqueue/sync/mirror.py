@@ -27,12 +27,12 @@ def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
     if snapshot.moved_on(item.seen_after_run, item.interrupt_id):
         later = snapshot.runs_after(item.seen_after_run)
         answered = any(item.interrupt_id in run.answered for run in later)
-        return ANSWERED_ELSEWHERE if answered else snapshot.why_changed or CHANGED
+        return ANSWERED_ELSEWHERE if answered else CHANGED
     if snapshot.busy or is_copied(item, snapshot):
         return ""
     pending = snapshot.find(item.fingerprint)
     if pending is None:
-        return snapshot.why_changed or CHANGED
+        return CHANGED
     jam = _why_jammed(snapshot, pending)
     return "" if bool(jam) == item.jammed else jam or UNJAMMED
 

@@ -168,6 +168,7 @@ class Place:
             order=Order(self.sort or (Order.NEWEST if self.view == "closed" else Order.PRIORITY)),
             graph=self.graph,
             action=self.action,
+            badges=self.badge,
             assignee={"mine": username, "unassigned": NOBODY}.get(self.view, self.assignee),
             older_than=AGES[self.age][1] if self.age else None,
             # A search that left out the snoozed ones would say that they do not exist.
