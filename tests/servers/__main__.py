@@ -14,7 +14,7 @@ from tests.rig.deployment import ROOT
 from tests.rig.programs import TOOLS
 from tests.servers import NAME_VARIABLE, RECORDS_VARIABLE, URL_VARIABLE
 from tests.servers.installing import HERE, CannotInstall
-from tests.servers.starting import SERVERS
+from tests.servers.starting import OWN_TESTS, SERVERS
 
 
 def try_server(name, pytest_arguments):
@@ -24,9 +24,13 @@ def try_server(name, pytest_arguments):
     folder.mkdir(parents=True)
     print(f"\n== {name} (its log is {folder / 'server.log'})", flush=True)
     report = folder / "report.xml"
-    command = [sys.executable, "-m", "pytest", "-q", HERE, f"--junit-xml={report}"]
-    # The servers spend most of a test waiting to pick up its runs, so more workers than cores.
-    command += ["-o", "junit_family=legacy", "-n", "4", *pytest_arguments]
+    command = [sys.executable, "-m", "pytest", "-q", f"--junit-xml={report}"]
+    command += ["-o", "junit_family=legacy", *pytest_arguments]
+    if name in OWN_TESTS:
+        command.append(OWN_TESTS[name])
+    else:
+        # The servers spend most of a test waiting to pick up its runs, so more workers than cores.
+        command += [HERE, *(f"--ignore={path}" for path in OWN_TESTS.values()), "-n", "4"]
     try:
         with SERVERS[name](folder) as url:
             records = str(folder / "received")
@@ -75,7 +79,10 @@ def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     narrowed = ["-k", options.k] if options.k else []
     results = {name: try_server(name, narrowed) for name in options.names or SERVERS}
-    print(f"\n{table({name: cells for name, (_, cells) in results.items()})}\n")
+    columns = {name: cells for name, (_, cells) in results.items()}
+    apart = [{name: columns.pop(name)} for name in OWN_TESTS if name in columns]
+    for group in filter(None, [columns, *apart]):
+        print(f"\n{table(group)}\n")
     failed = [name for name, (passed, _) in results.items() if not passed]
     print(f"Failed: {', '.join(failed)}." if failed else "Passed.")
     return bool(failed)

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import httpx
 
@@ -64,7 +64,20 @@ def javascript(folder):
     return _running([modules / ".bin" / "langgraphjs", *_dev_arguments(port)], folder, port)
 
 
-SERVERS = {
+def ag_ui(folder):
+    python, port = python_environment("ag-ui"), free_port()
+    app = "tests.servers.ag_ui_app:app"
+    return _running(
+        [python, "-m", "uvicorn", app, "--host=127.0.0.1", f"--port={port}"], folder, port
+    )
+
+
+def mlflow(folder):
+    python_environment("mlflow")
+    return nullcontext("")  # Its test starts it.
+
+
+LANGGRAPH_SERVERS = {
     "current": current,
     "langgraph-1.0": langgraph_1_0,
     "langgraph-0.3": langgraph_0_3,
@@ -72,6 +85,9 @@ SERVERS = {
     "javascript": javascript,
     "custom-auth": custom_auth,
 }
+SERVERS = LANGGRAPH_SERVERS | {"ag-ui": ag_ui, "mlflow": mlflow}
+# These have no LangGraph API, so each has a test file of its own.
+OWN_TESTS = {"ag-ui": HERE / "test_ag_ui.py", "mlflow": HERE / "test_mlflow.py"}
 
 
 def _langgraph_dev(python, folder, graphs, **config):

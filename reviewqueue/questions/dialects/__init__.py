@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from reviewqueue.questions.dialects import (
+    ag_ui,
     ask_user,
     copilotkit,
     draft_approval,
@@ -23,6 +24,7 @@ DIALECTS: dict[str, Callable[[Seen], Form | None]] = {
     "an MCP elicitation": elicitation.read,
     "an ask_user request": ask_user.read,
     "a draft for approval": draft_approval.read,
+    "an AG-UI interrupt": ag_ui.read,
     "a form": schema.read,
     "a CopilotKit interrupt": copilotkit.read,
     "text that names its answers": named_answers.read,

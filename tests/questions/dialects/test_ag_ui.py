@@ -1,0 +1,39 @@
+import pytest
+
+from reviewqueue.questions import read
+from reviewqueue.questions.model import Answer, Asked, Tone
+from tests.sources.ag_ui.wire import APPROVAL
+
+CALL = {"id": "1", "reason": "tool_call", "tool_call": {"name": "pay", "args": {"a": 1, "b": 2}}}
+AG_UI = {"protocol": "ag-ui"}
+
+
+def test_a_tool_approval_sends_its_verdict_and_an_edit_sends_every_argument():
+    reading = read(Asked(CALL | AG_UI | {"responseSchema": APPROVAL}))
+    answers = [Answer("approve"), Answer("reject"), Answer("edit", {"a": 5})]
+    assert [reading.resume([each], "reviewer") for each in answers] == [
+        {"approved": True},
+        {"approved": False},
+        {"approved": True, "editedArgs": {"a": 5, "b": 2}},
+    ]
+
+
+def schema_with(**properties):
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        CALL | AG_UI,
+        CALL | {"responseSchema": APPROVAL},
+        CALL | AG_UI | {"responseSchema": schema_with(approved={"type": "string"})},
+        CALL | AG_UI | {"responseSchema": schema_with(approved={"type": "boolean"}, pin={})},
+        {"id": "1", "reason": "confirmation", "message": "Ship it?"},
+        {"id": "1", "reason": "input_required", "message": "Ship it?"} | AG_UI,
+        {"reason": "confirmation", "responseSchema": {"type": "boolean", "const": True}} | AG_UI,
+    ],
+)
+def test_there_is_no_yes_or_no_where_the_specification_gives_no_value(payload):
+    [part] = read(Asked(payload)).question.parts
+    assert {choice.tone for choice in part.choices} == {Tone.NEUTRAL}
