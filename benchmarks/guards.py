@@ -15,6 +15,7 @@ from tests.rig import deployment, postgres
 
 ROOT = Path(__file__).resolve().parents[1]
 COPIED = ("benchmarks", "inbox", "reviewqueue", "static", "templates", "tests")
+TESTS = ("tests/delivery", "tests/workflow")
 ERRAND = "delivery/errand.py"
 
 
@@ -24,7 +25,7 @@ class Guard:
     file: str
     code: str
     without: str
-    tests: str  # For pytest's -k, among tests/delivery.
+    tests: str  # For pytest's -k, among TESTS.
     needs_postgresql: bool = False
 
     def removed_from(self, source: str) -> str:
@@ -113,6 +114,41 @@ GUARDS = [
         "False",
         "rewrite_that_slips_in",
     ),
+    Guard(
+        "stage: one write",
+        ERRAND,
+        "stage and not writing.is_written(batch[0])",
+        "stage and (not writing.is_written(batch[0]) or batch[0].attempts == 2)",
+        "reply_is_lost_is_found_and_so",
+    ),
+    Guard(
+        "stage: the write landed",
+        "delivery/writing.py",
+        "not (_changed(stage.write, before, ours) or _holds(ours, stage.write, value))",
+        "False",
+        "write_that_does_not_land",
+    ),
+    Guard(
+        "stage: the write followed the question",
+        "delivery/writing.py",
+        "ours.parent != before.id",
+        "False",
+        "state_that_the_reviewer_did_not_see",
+    ),
+    Guard(
+        "stage: the run follows the write",
+        "delivery/writing.py",
+        "snapshot.checkpoint_id == delivery.copy_id",
+        "True",
+        "after_the_write_is_not_doubled",
+    ),
+    Guard(
+        "stage: asked once",
+        "sync/mirror.py",
+        " and not _is_decided(thread, pending)",
+        "",
+        "not_asked_again_but_a_second_wait",
+    ),
 ]
 
 
@@ -137,7 +173,7 @@ def main() -> int:
             return _failures(copy, " or ".join(guard.tests for guard in chosen), servers)
 
         if failures(guards):
-            sys.exit("The tests fail with every guard in place. Run tests/delivery.")
+            sys.exit(f"The tests fail with every guard in place. Run {' '.join(TESTS)}.")
         survivors = 0
         for guard in guards:
             path = copy / "reviewqueue" / guard.file
@@ -154,7 +190,7 @@ def _failures(copy: Path, tests: str, servers: dict[str, str]) -> int:
     """A copy that cannot even be set up is an error here, and does not count as a catch."""
     report = copy / "report.xml"
     report.unlink(missing_ok=True)
-    command = ["pytest", "-q", "tests/delivery", "-k", tests, f"--junit-xml={report}"]
+    command = ["pytest", "-q", *TESTS, "-k", tests, f"--junit-xml={report}"]
     run = subprocess.run(
         [sys.executable, "-m", *command],
         cwd=copy,

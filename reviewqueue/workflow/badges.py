@@ -33,12 +33,15 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
     The thread must be locked. Without a state, the badges that it has stand in for one.
     """
     workflow = workflow_of(item.inbox_id)
-    if not workflow.badge_keys or item.erased_at:
+    if item.erased_at or (state is not None and not workflow.badge_keys):
         return
     had = list(item.badges.values_list("key", "value", "steps"))
+    if state is None:
+        has_state = item.inbox.kind == Inbox.Kind.LANGGRAPH
+        state = {key: value for key, value, _ in had if has_state}
     payload = see(item.content.asked()).payload
     places = [
-        {key: value for key, value, _ in had} if state is None else state,
+        state,
         json.loads(item.content.metadata),
         payload if isinstance(payload, dict) else {},
     ]

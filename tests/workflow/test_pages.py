@@ -10,7 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from reviewqueue import questions
 from reviewqueue.access import OPERATOR
 from reviewqueue.errors import Invalid
-from reviewqueue.models import AuditEvent
+from reviewqueue.models import AuditEvent, Item
+from reviewqueue.models.workflow import Badge
+from reviewqueue.privacy import erasure
+from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.questions.model import Answer
 from reviewqueue.questions.stages import parse_stage
 from reviewqueue.workflow import changing
@@ -101,6 +104,7 @@ def test_badges_show_and_filter_with_no_query_for_each_row(cast, inbox, make_ite
     assert 'aria-current="step"><span>Checked</span>' in pane
 
     others = [make_item({"stage": "off the bar", "intent": word}).pk for word in ("a=b", "c")]
+    queue()  # Leaving an item's page has a cost of its own.
     assert queue()[1:] == ([first.pk, *others], cost)
     assert queue("&badge=stage%3Doff+the+bar&badge=")[1] == others
     text, found, _ = queue("&badge=stage%3Doff+the+bar&badge=intent%3Da%3Db")
@@ -109,6 +113,20 @@ def test_badges_show_and_filter_with_no_query_for_each_row(cast, inbox, make_ite
 
     changing.save(OPERATOR, inbox, {"progress": None})
     assert [badge.key for badge in first.badges.all()] == ["intent"]
+
+
+def test_a_badge_is_masked_and_erased_with_its_item(cast, inbox, make_item):
+    def values():
+        return list(Badge.objects.order_by("item").values_list("value", flat=True))
+
+    changing.save(OPERATOR, inbox, {"badges": ["contact"]})
+    before = make_item({"contact": "accounts@example.com"})
+    mask_everything(OPERATOR, inbox)
+    make_item({"contact": "payables@example.com"})
+    assert values() == ["⟦email⟧"] * 2
+    Item.objects.filter(pk=before.pk).update(status="superseded")
+    erasure.erase(OPERATOR, before.pk)
+    assert values() == ["⟦email⟧"]
 
 
 def test_a_new_key_reaches_open_interrupts_from_state_before_metadata(open_desk):
