@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from reviewqueue import access, lifecycle
+from reviewqueue import access, jsontext, lifecycle
 from reviewqueue.ag_ui import pauses
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
@@ -50,7 +50,9 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     """The same key and payload give the same item. A new payload supersedes an unfinished one."""
     actor = actor_of(request)
     inbox = access.find_push_inbox(actor, slug)
-    posed = Posed(body.key, Asked(body.payload, body.response_schema), body.metadata or {})
+    metadata = body.metadata or {}
+    node = jsontext.storable(name, 200) if isinstance(name := metadata.get("node"), str) else ""
+    posed = Posed(body.key, Asked(body.payload, body.response_schema, node), metadata)
     push = pauses.push if inbox.kind == Inbox.Kind.AG_UI else asking.push
     item, is_new = push(actor, inbox, body.thread_id or "", posed)
     return Status(201 if is_new else 200, _described(item, body.key))

@@ -16,7 +16,8 @@ from reviewqueue.sources.pushed import Posed
 
 def new(thread: Thread, asker_id: int | None, posed: Posed) -> PushedQuestion:
     asked = posed.asked
-    kept = [asked.payload, asked.response_schema, asked.kind, posed.metadata, posed.context]
+    kept = [asked.payload, asked.response_schema, asked.node, asked.kind]
+    kept += [posed.metadata, posed.context]
     return PushedQuestion(
         inbox_id=thread.inbox_id,
         thread=thread,
@@ -38,8 +39,8 @@ def digest(asker_id: int | None, posed: Posed) -> str:
 
 
 def posed_in(row: PushedQuestion) -> Posed:
-    payload, schema, kind, metadata, context = json.loads(row.posed)
-    return Posed(row.key, Asked(payload, schema, kind=Kind(kind)), metadata, context)
+    payload, schema, node, kind, metadata, context = json.loads(row.posed)
+    return Posed(row.key, Asked(payload, schema, node, Kind(kind)), metadata, context)
 
 
 def close(rows: QuerySet[PushedQuestion]) -> None:

@@ -31,6 +31,7 @@ def test_an_agent_reaches_its_own_items_and_nothing_else(desk, cast):
                 let_in.add(key)
     assert let_in == {
         "POST /api/v1/inboxes/{slug}/items",
+        "POST /api/v1/inboxes/{slug}/runs",  # How it asks in an AG-UI inbox.
         "GET /api/v1/inboxes/{slug}/items/{item_id}",
         "GET /api/v1/inboxes/{slug}/items/{item_id}/answer",
     }
