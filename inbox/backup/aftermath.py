@@ -12,6 +12,7 @@ from reviewqueue import audit, lifecycle
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import outcomes
 from reviewqueue.models import AuditEvent, Delivery, Heartbeat, Item, Leased, Sync
+from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.notifications import Message, Notice
 
 RESTORED = (
@@ -57,6 +58,8 @@ def _forget_the_running_original(now: datetime) -> None:
     Heartbeat.objects.all().delete()
     for announcement in (Notice, Message):  # The original has sent them since.
         announcement.objects.all().delete()
+    # It may have started these, and they must not start twice.
+    StartedRun.objects.filter(status__in=["waiting", "running"]).update(status="unknown")
     for model in apps.get_models():
         if issubclass(model, Leased):
             model._base_manager.exclude(lease=None).update(lease=None, leased_until=None)

@@ -51,7 +51,7 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
         body = json.loads(entry.body)
         facts, (inbox, title, summary) = body["facts"], places[entry.sequence]
         words = json.loads(entry.words.text or "{}") if entry.words else {}
-        made = facts["decision"] if body["kind"] == "decision.made" else None
+        made = facts["decision"] if body["kind"] == "decision.made" else 0
         answers = words.get("answers", [])
         edits = [each[key] for each in answers for key in ("args", "value") if key in each]
         notes = [words.get(key) for key in ("reason", "comment", "cause")]

@@ -58,6 +58,7 @@ _HEADLINES = {
     "thread.change_done": "Thread changed as asked",
     "thread.change_not_done": "Thread not changed",
     "thread.change_unknown": "Thread may have changed",
+    "thread.erased": "A run's input erased",
     "inbox.imported": "Imported from Agent Inbox",
     "inbox.secret_rotated": "Signing secret replaced",
     "inbox.personal_data_changed": "Personal data settings changed",

@@ -9,9 +9,11 @@ from django.utils.html import strip_tags
 
 from reviewqueue import deciding
 from reviewqueue.access import OPERATOR
+from reviewqueue.audit import verifying
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import members, registry, rules
 from reviewqueue.models import AuditEvent, Content, Decision, Delivery
+from reviewqueue.policies import store
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox, human_interrupt
 
@@ -100,6 +102,22 @@ def test_a_decision_stays_as_it_was_after_a_new_rule_and_the_inboxs_removal(cast
     assert "KeyError: &lt;b&gt;" in page
     assert "Payments (removed)" in page
     assert listed(client, "inbox=payments") == [pk]
+
+
+def test_an_earlier_approval_tells_of_the_delivery_that_it_shares(cast, inbox, make_item):
+    store.save(OPERATOR, inbox, {"name": "Four eyes", "approvals": 2})
+    item, client = make_item(), cast.auditor.client()
+    first = deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    assert listed(client, "outcome=collecting") == [first.pk]
+    assert "Waiting for other approvals" in client.get(f"/history/{first.pk}/").text
+
+    last = deciding.decide(cast.colleague.actor, item.pk, [Answer("accept")], None)
+    outcomes.settle(last.deliveries.get(), Delivery.State.DELIVERED)
+
+    page = client.get(f"/history/{first.pk}/").text
+    told = re.findall(r'href="/history/events/\d+/">([^<]+)', page)
+    assert told == ["Decided", "Decided", "Delivered"]
+    assert verifying.verify().events == AuditEvent.objects.count()
 
 
 def test_events_read_as_words_and_can_be_filtered(cast, inbox, decide):

@@ -12,15 +12,16 @@ from django.views.decorators.http import require_GET
 
 from inbox.accounts import sign_ins
 from inbox.accounts.sso import configuration, identities
+from inbox.accounts.sso.configuration import Configuration
 from reviewqueue.errors import NotFound, Refused
 
 BACK_TO = "after_sso"
 ATTEMPT_SECONDS = 15 * 60
 
-View = Callable[[HttpRequest], HttpResponse]
+View = Callable[[HttpRequest, Configuration], HttpResponse]
 
 
-def _with_sso(view: View) -> View:
+def _with_sso(view: View) -> Callable[[HttpRequest], HttpResponse]:
     @wraps(view)
     @require_GET
     def guarded(request: HttpRequest) -> HttpResponse:
@@ -29,7 +30,7 @@ def _with_sso(view: View) -> View:
         try:
             if not configuration.is_installed():
                 raise Refused(configuration.NOT_INSTALLED)
-            return view(request)
+            return view(request, settings.OIDC)
         except Refused as refusal:
             context = {"cause": str(refusal)}
             return render(request, "accounts/refused.html", context, status=refusal.status)
@@ -38,12 +39,12 @@ def _with_sso(view: View) -> View:
 
 
 @_with_sso
-def start(request: HttpRequest) -> HttpResponse:
+def start(request: HttpRequest, given: Configuration) -> HttpResponse:
     """Reached by a link, because the pages' policy lets no form lead to another site."""
     from inbox.accounts.sso import provider
 
     site = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-    response = provider.send_off(request, settings.OIDC, site + reverse("sso_callback"))
+    response = provider.send_off(request, given, site + reverse("sso_callback"))
     back_to = request.GET.get("next", "")
     request.session[BACK_TO] = back_to if url_has_allowed_host_and_scheme(back_to, None) else "/"
     if not request.user.is_authenticated:
@@ -54,10 +55,10 @@ def start(request: HttpRequest) -> HttpResponse:
 
 
 @_with_sso
-def finish(request: HttpRequest) -> HttpResponse:
+def finish(request: HttpRequest, given: Configuration) -> HttpResponse:
     from inbox.accounts.sso import provider
 
-    user = identities.admit(settings.OIDC, provider.identify(request, settings.OIDC))
+    user = identities.admit(given, provider.identify(request, given))
     back_to = request.session.pop(BACK_TO, "/")
     sign_ins.enter(request, user, "sso", user.identity.trusted_until)
     return HttpResponseRedirect(back_to)
