@@ -1,8 +1,9 @@
 """Removes what an agent and its reviewers wrote. Who decided, and when, stays on the record."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -47,7 +48,8 @@ def erase(actor: Actor, item_id: int, *, whole_thread: bool = False) -> list[int
         if reason := why_not(items):
             raise Conflict(f"{reason} Nothing was erased.")
         clear(actor, thread, items, "request")
-    residue.remove()
+    with suppress(OperationalError):  # The database is busy, so a worker finishes it.
+        residue.remove()
     return [item.pk for item in items]
 
 
@@ -91,10 +93,10 @@ def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> No
     """The thread must be locked, and the items erasable."""
     changes = record.events(record.REQUESTS + record.OUTCOMES, "thread", thread.key)
     inbox_ids = {thread.inbox_id, *thread.items.values_list("inbox_id", flat=True)}
-    of_thread = _blank(changes.filter(inbox__in=inbox_ids))
+    of_thread = blank(changes.filter(inbox__in=inbox_ids))
     done = []
     for item in items:
-        events, of_thread = sorted(_blank(item.events.all()) + of_thread), []
+        events, of_thread = sorted(blank(item.events.all()) + of_thread), []
         if events or not item.erased_at:
             _clear_rows(item)
             done.append((item, events))
@@ -106,12 +108,12 @@ def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> No
         audit.record("item.erased", actor, item=item, cause=cause, events=events)
 
 
-def _blank(events: QuerySet[AuditEvent]) -> list[int]:
+def blank(events: QuerySet[AuditEvent]) -> list[int]:
     """Gives the sequence numbers of those that had contents."""
     kept = events.filter(content__isnull=False).exclude(content__salt="")
     rows = dict(kept.values_list("sequence", "content_id"))
-    Content.objects.filter(pk__in=set(rows.values())).update(text="", salt="")
-    return list(rows)
+    contents = Content.objects.filter(pk__in=set(rows.values())).exclude(salt="")
+    return list(rows) if contents.update(text="", salt="") else []
 
 
 def _clear_rows(item: Item) -> None:

@@ -76,12 +76,10 @@ def compact(written: str) -> str:
 
 def emails(text: str) -> Iterator[Span]:
     done = 0
-    while (at := text.find("@", done)) >= 0:
-        domain = _DOMAIN.match(text, at)
-        local = domain and _BACK_FROM_AT.match(text, done, at)
-        if domain and local:
+    for domain in _DOMAIN.finditer(text) if "@" in text else ():
+        if local := _BACK_FROM_AT.match(text, done, domain.start()):
             yield local.start(), domain.end()
-        done = at + 1
+        done = domain.start() + 1
 
 
 def cards(text: str) -> Iterator[Span]:

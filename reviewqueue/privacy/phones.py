@@ -20,7 +20,8 @@ _NORTH_AMERICAN = re.compile(
     rf"[2-9][0-9]{{2}}[.-][0-9]{{4}}{NO_WORD_AFTER}(?![.-][0-9])"
 )
 _LINK = re.compile(r"tel:(?<![A-Za-z]tel:)(\+?[0-9][0-9.-]{4,20}[0-9])")
-_AMOUNT_OR_WAYBILL = re.compile(r"\+?[0-9]+\.[0-9]{1,2}|[1-9][0-9]{2}-[0-9]{8}")
+# An amount, an air waybill, and a timestamp or other long id.
+_SOMETHING_ELSE = re.compile(r"\+?[0-9]+\.[0-9]{1,2}|[1-9][0-9]{2}-[0-9]{8}|[1-9][0-9]{11,}")
 _THOUSANDS = re.compile(rf"\+[0-9]{{1,3}}(?:[{SPACES}.][0-9]{{3}})+")
 _DATE = re.compile(r"(?:[0-9]{2}[.-][0-9]{2}[.-][0-9]{4}|[0-9]{4}[.-][0-9]{2}[.-][0-9]{2})\b")
 _GROUP_END = re.compile(rf"(?<=[0-9])(?=[{SPACES}]|\Z)")
@@ -58,7 +59,7 @@ class Phones:
         """Of the number that this starts with. More digits may follow it after a space."""
         key = written, country
         if key not in self._lengths:
-            if _AMOUNT_OR_WAYBILL.fullmatch(written) or _DATE.match(written):
+            if _SOMETHING_ELSE.fullmatch(written) or _DATE.match(written):
                 return 0
             if len(self._lengths) >= MOST_CHECKS:
                 return len(written)
@@ -87,6 +88,8 @@ def _likeness(written: str, country: str) -> int:
     abroad = digits[0] == "0" and digits.endswith(f"{number.country_code}{number.national_number}")
     if abroad or not country:
         return 2
-    # As it is dialled there. The library also takes a number without its leading 0.
-    national = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
-    return 2 if digits == compact(national) else 0
+    # The library also takes bare digits without the leading 0, as many ids are.
+    formats = phonenumbers.PhoneNumberFormat
+    dialled = compact(phonenumbers.format_number(number, formats.NATIONAL))
+    grouped = phonenumbers.format_number(number, formats.INTERNATIONAL).partition(" ")[2]
+    return 2 if digits == dialled or written == grouped != digits else 0

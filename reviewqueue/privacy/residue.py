@@ -1,7 +1,8 @@
 """Takes erased bytes out of SQLite's files. PostgreSQL leaves that to its own vacuum.
 
 secure_delete zeroes the rows themselves. Their words stay in the search index until it is merged,
-and old pages stay in the write-ahead log until it is emptied.
+a row that was once moved between pages can leave a copy until the file is rewritten, and old pages
+stay in the write-ahead log until it is emptied.
 """
 
 from django.db import connection
@@ -12,6 +13,7 @@ from reviewqueue.models.privacy import Residue
 
 PAGES_AT_ONCE = 500  # Writers take their turns between these.
 WAIT_FOR_READERS_MS = 500
+LARGEST_REWRITTEN = 64 * 1024 * 1024  # Bytes. Writers wait meanwhile, and give up after 5 seconds.
 
 _MERGE = "INSERT INTO reviewqueue_words_fts (reviewqueue_words_fts, rank) VALUES ('merge', %s)"
 
@@ -29,8 +31,14 @@ def remove() -> None:
     with connection.cursor() as cursor:
         if not is_postgresql():  # The rows can also have come with a backup.
             _merge_index(cursor)
+            # First as a trial, since a rewrite that stays in the log only makes that longer.
             if not _empty_log(cursor):
                 return
+            pages = _asked(cursor, "PRAGMA page_count") - _asked(cursor, "PRAGMA freelist_count")
+            if pages * _asked(cursor, "PRAGMA page_size") <= LARGEST_REWRITTEN:
+                cursor.execute("VACUUM")
+                if not _empty_log(cursor):
+                    return
     Residue.objects.filter(pk__lte=newest.pk).delete()
 
 

@@ -1,34 +1,52 @@
 """Erases the items that have been finished for longer than their inbox keeps them."""
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle
+from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
-from reviewqueue.models import Item
+from reviewqueue.models import AuditEvent, Inbox, Item
+from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.privacy import Privacy
 from reviewqueue.privacy import erasure, residue
+from reviewqueue.threads import record
 
 SECONDS_AT_ONCE = 5.0
 
 
 def due(inbox_id: int, days: int) -> QuerySet[Item]:
-    # By the hour, so that the search index is rewritten no more often than that.
-    hour = timezone.now().replace(minute=0, second=0, microsecond=0)
-    old = erasure.erasable().filter(closed_at__lt=hour - timedelta(days=days))
+    old = erasure.erasable().filter(closed_at__lt=_cutoff(days))
     return old.filter(inbox_id=inbox_id, erased_at=None)
 
 
 def erase_due() -> None:
     """A worker's chore. Removed inboxes are not left out."""
-    for inbox_id, days in Privacy.objects.values_list("inbox_id", "retention_days"):
-        if days:
-            _erase_some(inbox_id, days)
+    for privacy in Privacy.objects.select_related("inbox"):
+        if days := privacy.retention_days:
+            _erase_some(privacy.inbox_id, days)
+            _erase_thread_changes(privacy.inbox, days)
     residue.remove()
+
+
+def _cutoff(days: int) -> datetime:
+    # By the hour, so that the search index is rewritten no more often than that.
+    return timezone.now().replace(minute=0, second=0, microsecond=0) - timedelta(days=days)
+
+
+def _erase_thread_changes(inbox: Inbox, days: int) -> None:
+    """A run that was started from here has an input on record, and may never ask anything."""
+    unsent = StartedRun.objects.filter(status=StartedRun.Status.WAITING).values("request")
+    changes = AuditEvent.objects.filter(inbox=inbox, kind__in=record.REQUESTS + record.OUTCOMES)
+    old = changes.filter(at__lt=_cutoff(days), content__salt__gt="").exclude(content__in=unsent)
+    if sequences := list(old.values_list("pk", flat=True)[:500]):
+        with transaction.atomic():
+            if events := erasure.blank(changes.filter(pk__in=sequences)):
+                residue.note()
+                audit.record("thread.erased", WORKER, inbox=inbox, cause="retention", events=events)
 
 
 def _erase_some(inbox_id: int, days: int) -> None:

@@ -49,6 +49,7 @@ def test_business_ids_dates_and_amounts_are_left_alone(country):
 
 
 def test_a_number_without_its_country_code_needs_the_inboxs_country():
+    assert hidden("98450 11223, 9845011223", phone_country="IN") == "⟦phone⟧, 9845011223"
     assert hidden("020 7946 0958") == "020 7946 0958"
     assert hidden("020 7946 0958 or 0091 98450 11223", phone_country="GB") == "⟦phone⟧ or ⟦phone⟧"
 

@@ -11,6 +11,7 @@ from reviewqueue.access import OPERATOR
 from reviewqueue.audit import verifying
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict
+from reviewqueue.inboxes import registry
 from reviewqueue.listing import Selection
 from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Thread
 from reviewqueue.models.privacy import Residue
@@ -30,6 +31,12 @@ def finish(cast, item, answer=None):
         lifecycle.lock_thread(item.thread_id)
         outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED, f"Said {TEXT}")
     return item
+
+
+@transaction.atomic
+def start(inbox, key):
+    typed = audit.keep({"input": TEXT})
+    return audit.record(record.START, OPERATOR, inbox=inbox, content=typed, thread=key)
 
 
 def leaking_tables():
@@ -57,28 +64,36 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
     items = [finish(cast, chosen, Answer(EMAIL))]
     large = make_item(human_interrupt(EMAIL, {"body": f"{TEXT} " * 500}), {"description": TEXT})
     items.append(finish(cast, large))
+    on_sqlite = connection.vendor == "sqlite"
+    if on_sqlite:  # Like the copy that SQLite now and then leaves of a row that it has moved.
+        connection.cursor().execute("PRAGMA secure_delete=OFF")
+        Item.objects.filter(pk=large.pk).update(note=TEXT * 500)
+        Item.objects.filter(pk=large.pk).update(note=TEXT)
+        connection.close()
     mask(inbox)
     items.append(finish(cast, item := make_item(PAYLOAD)))
     handling.comment(cast.reviewer.actor, item.pk, TEXT)
     ItemContent.objects.filter(item=item).update(metadata=f'{{"user": "{EMAIL}"}}')
     Thread.objects.filter(pk=item.thread_id).update(finished_steps=f'[["1", "{EMAIL}"]]')
-    with transaction.atomic():
-        typed = audit.keep({"input": TEXT})
-        audit.record(record.START, OPERATOR, inbox=inbox, content=typed, thread=item.thread.key)
-    on_sqlite = connection.vendor == "sqlite"
-    assert not on_sqlite or leaks(files())
+    start(inbox, item.thread.key)
+    registry.add(OPERATOR, "pushed", registry.Settings(), kind="push")
+    api, body = cast.admin.api(), {"key": EMAIL, "thread_id": "t", "payload": PAYLOAD}
+    items.append(Item.objects.get(pk=api("POST", "/inboxes/pushed/items", body).json()["id"]))
+    api("DELETE", f"/inboxes/pushed/items/{items[-1].pk}")
 
     with monkeypatch.context() as crash:
         crash.setattr(residue, "remove", lambda: None)
         for each in items:
             erasure.erase(cast.admin.actor, each.pk)
+    assert not on_sqlite or leaks(files())
     retention.erase_due()
 
     assert leaking_tables() == []
     assert not on_sqlite or leaks(files()) == []
     assert not Residue.objects.exists()
     erased = Item.objects.exclude(pk=kept.pk)
-    assert set(erased.values_list("fingerprint", "version", "decisions__version")) == {("", "", "")}
+    assert set(erased.values_list("fingerprint", "version")) == {("", "")}
+    assert not Decision.objects.filter(item__in=erased).exclude(version="").exists()
     assert item.version not in "".join(AuditEvent.objects.values_list("body", flat=True))
     assert list(Selection((inbox.pk,), words="pay").items()) == [kept]
     assert Decision.objects.get(item=kept).content.read()["payload"]
@@ -110,7 +125,14 @@ def test_an_unfinished_item_is_not_erased_nor_one_that_its_step_needs(cast, make
     assert [event.item_id for event in events] == [done.pk, sibling.pk]
 
 
-def test_retention_erases_what_has_been_finished_for_long_enough(cast, inbox, make_item):
+def test_retention_erases_what_has_been_finished_for_long_enough(
+    cast, inbox, make_item, monkeypatch
+):
+    with monkeypatch.context() as earlier:
+        then = timezone.now() - timedelta(days=31)
+        earlier.setattr(timezone, "now", lambda: then)
+        old_start = start(inbox, "asked-nothing")
+    recent_start = start(inbox, "asked-nothing-yet")
     old, recent = (finish(cast, make_item(PAYLOAD)) for _ in range(2))
     in_doubt = make_item(PAYLOAD)
     Item.objects.update(closed_at=timezone.now() - timedelta(days=31))
@@ -126,3 +148,6 @@ def test_retention_erases_what_has_been_finished_for_long_enough(cast, inbox, ma
     assert list(Item.objects.exclude(erased_at=None)) == [old]
     event = AuditEvent.objects.get(kind="item.erased")
     assert (event.actor, event.facts()["cause"]) == ("(worker)", "retention")
+    starts = AuditEvent.objects.filter(pk__in=[old_start.pk, recent_start.pk]).order_by("pk")
+    assert [each.content.read() for each in starts] == [{}, {"input": TEXT}]
+    verifying.verify()

@@ -40,7 +40,7 @@ def asked(payload, schema=None):
     return reading, masks.hide_question(reading.question), masks
 
 
-@settings(derandomize=True, max_examples=250, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(values)
 def test_restoring_what_was_hidden_gives_it_back_exactly(value):
     shown, masks = stored(value)

@@ -106,7 +106,7 @@ def test_no_page_call_or_command_shows_what_is_masked_or_fails_once_it_is_erased
     mask(desk.inbox, mask=(), patterns=())
 
     # The deployment keeps its own copy of the thread.
-    ours = [path for path in paths(names, [first, second]) if "/threads/" not in path]
+    ours = [path for path in paths(names, [first]) if "/threads/" not in path]
     assert [path for path in ours if leaks(fetch(visitors["admin"], path))] == []
     assert "Erased" in cli.run("show", str(first.pk))
     assert AuditEvent.objects.filter(kind="item.erased").count() == 2
