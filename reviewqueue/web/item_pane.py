@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats, shortcuts
@@ -42,13 +42,10 @@ class ItemPane:
         self.proposed = self.standing.masked_answers(self._masks)
         self.masked = bool(self._masks)
         self.revealed = self.masked and revealing.is_revealed(self.actor, item)
+        self.description, *self._descriptions = json.loads(item.content.rendered)
+        self.question = proposals.laid_over(reading.shown(item), self.proposed)
         if self.revealed:
-            question = self._masks.real_question(reading.shown(item))
-            self.description, *self._descriptions = reading.descriptions(question)
-            self.question = proposals.laid_over(question, self.standing.answers)
-        else:
-            self.description, *self._descriptions = json.loads(item.content.rendered)
-            self.question = proposals.laid_over(reading.shown(item), self.proposed)
+            self._reveal()
         self.note = item.note if self.revealed else self._masks.cover(item.note)
         posted = self.posted or {}
         self.reason = "" if "pick" in posted else posted.get("reason", "").replace("\r\n", "\n")
@@ -78,6 +75,16 @@ class ItemPane:
         self.may_ask_again = (
             jammed and self.may_decide and (self.actor.is_admin or not self.repeats)
         )
+
+    def _reveal(self) -> None:
+        real = self._masks.real_question(reading.shown(self.item))
+        self.description, *self._descriptions = reading.descriptions(real)
+        # Fields keep their masks, or a reveal that ran out would change how their post is read.
+        has_fields = self.posted is not None or any(part.fields for part in self.new_form().parts)
+        if has_fields and self.item.status == Item.Status.OPEN:
+            self.question = replace(real, parts=self.question.parts)
+        else:
+            self.question = proposals.laid_over(real, self.standing.answers)
 
     def add_problems(self, problems: Sequence[Problem]) -> None:
         self.reason_error = next((each.message for each in problems if each.field == "reason"), "")
