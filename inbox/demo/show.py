@@ -3,6 +3,8 @@
 import itertools
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -11,12 +13,12 @@ from django.db import connection
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
 from inbox.cli import serving
-from inbox.demo import examples
+from inbox.demo import banking_inbox, examples, history, payments_inbox
 from inbox.demo.server import langgraph_server
 from reviewqueue.access import OPERATOR, Role
 from reviewqueue.errors import Conflict
 from reviewqueue.inboxes import members, registry
-from reviewqueue.models import Item
+from reviewqueue.models import Inbox, Item
 
 TRICKLE_SECONDS = 25
 MOST_OPEN = 60
@@ -25,14 +27,21 @@ MOST_OPEN = 60
 def run(folder: Path, port: int | None) -> None:
     listener = _listen(port)
     print("Starting a LangGraph server with the example graphs…", flush=True)
-    with langgraph_server(examples.GRAPHS, folder / "langgraph") as deployment:
-        threads = examples.pause_examples(deployment)
-        links = _accounts_and_inboxes(deployment)
+    with ExitStack() as running:
+        # The history is made in the time that is spent waiting for the server.
+        with ThreadPoolExecutor(1) as aside:
+            past = aside.submit(_make_history)
+            server = langgraph_server(examples.GRAPHS, folder / "langgraph")
+            deployment = running.enter_context(server)
+            threads = examples.pause_examples(deployment)
+        links = accounts_and_inboxes(deployment, past.result())
         url = serving.address_of(listener)
         print(f"{len(threads)} example threads are paused at {deployment}\n")
-        print(f"Open this link to sign in as the admin:\n\n  {url}{links.pop(Role.ADMIN)}\n")
-        for role, path in links.items():
-            print(f"Or as the {role.value}: {url}{path}")
+        print(f"Open this link to sign in as the admin:\n\n  {url}{links.pop('admin')}\n")
+        for name, path in links.items():
+            print(f"Or as the {name}: {url}{path}")
+        print("\nIn Payments, the large payment needs the manager, then the director.")
+        print(f"Insights charts the made-up weeks in “{history.NAME}”.")
         print("\nCtrl-C stops everything. The demo keeps nothing.", flush=True)
         stopping = threading.Event()
         threading.Thread(target=_trickle, args=[deployment, stopping], daemon=True).start()
@@ -51,12 +60,27 @@ def _listen(port: int | None) -> socket.socket:
         return serving.listen("127.0.0.1", 0)
 
 
-def _accounts_and_inboxes(deployment: str) -> dict[Role, str]:
-    accounts = {role: users.add(OPERATOR, role.value, role) for role in Role}
-    for slug, name, graph in examples.INBOXES:
-        given = registry.Settings(name=name, url=deployment, graph=graph)
-        members.add(OPERATOR, registry.add(OPERATOR, slug, given), Role.REVIEWER.value)
-    return {role: tokens.create_link(Link.Purpose.DEMO, user) for role, user in accounts.items()}
+def _make_history() -> Inbox:
+    try:
+        return history.make()
+    finally:
+        connection.close()
+
+
+def accounts_and_inboxes(deployment: str, past: Inbox) -> dict[str, str]:
+    """Gives each account's link."""
+    roles = {role.value: role for role in Role}
+    roles |= dict.fromkeys(payments_inbox.APPROVERS, Role.REVIEWER)
+    accounts = [users.add(OPERATOR, name, role) for name, role in roles.items()]
+    inboxes = {
+        slug: registry.add(OPERATOR, slug, registry.Settings(name, url=deployment, graph=graph))
+        for slug, name, graph in examples.INBOXES
+    }
+    for inbox in (*inboxes.values(), past):
+        members.add(OPERATOR, inbox, Role.REVIEWER.value)
+    banking_inbox.set_up(OPERATOR, inboxes["banking"])
+    payments_inbox.set_up(OPERATOR, inboxes["payments"])
+    return {user.username: tokens.create_link(Link.Purpose.DEMO, user) for user in accounts}
 
 
 def _trickle(deployment: str, stopping: threading.Event) -> None:

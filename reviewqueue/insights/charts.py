@@ -26,29 +26,15 @@ class Unit:
 
 
 def length_of_time(seconds: int) -> str:
-    for least, size, unit in (
-        (2 * _DAY, _DAY, "d"),
-        (_HOUR, _HOUR, "h"),
-        (_MINUTE, _MINUTE, "min"),
-    ):
-        if seconds >= least:
+    for size, unit in ((_DAY, "d"), (_HOUR, "h"), (_MINUTE, "min")):
+        if seconds >= size:
             return f"{round(seconds / size, 1):g} {unit}"
     return f"{seconds} s"
 
 
+_ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)
 ITEMS = Unit((1,), "{:,}".format)
-SECONDS = Unit(
-    (
-        1,
-        5,
-        15,
-        30,
-        *(n * _MINUTE for n in (1, 2, 5, 10, 15, 30)),
-        *(n * _HOUR for n in (1, 2, 3, 6, 12)),
-        _DAY,
-    ),
-    length_of_time,
-)
+SECONDS = Unit((1, 5, 15, 30, *(each * _MINUTE for each in _ROUND_MINUTES)), length_of_time)
 
 
 @dataclass(frozen=True)

@@ -40,13 +40,11 @@ class Preview:
 
 def preview(inbox: Inbox, terms: Terms) -> Preview:
     """It matches on real values, and gives back only masked words."""
-    latest = inbox.items.filter(erased_at=None).order_by("-pk")[:RECENT_ITEMS]
-    recent = list(latest.values_list("pk", flat=True))
-    small = inbox.items.alias(size=Length("content__payload")).filter(
-        pk__in=recent, size__lte=LARGEST_PAYLOAD
-    )
+    latest = list(inbox.items.order_by("-pk").values_list("pk", flat=True)[:RECENT_ITEMS])
+    recent = Item.objects.filter(pk__in=latest, erased_at=None)
+    small = recent.alias(size=Length("content__payload")).filter(size__lte=LARGEST_PAYLOAD)
     reader, found = reading.Reader.of(inbox.pk), Preview()
-    for item in small.select_related("content").order_by("-pk"):
+    for item in small.select_related("inbox", "content").order_by("-pk"):
         asked = item.content.asked()
         question = reader.read(asked).question
         result = match(terms, asked, question)
@@ -58,7 +56,7 @@ def preview(inbox: Inbox, terms: Terms) -> Preview:
         for part in reading.shown(item).parts:
             if not terms.actions or part.name in terms.actions:
                 found.arguments.update(_paths(part.args))
-    found.too_large = len(recent) - found.tried
+    found.too_large = recent.count() - found.tried
     return found
 
 

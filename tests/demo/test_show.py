@@ -1,0 +1,30 @@
+from django.utils import timezone
+
+from inbox.demo import history, show
+from inbox.demo.inputs import opening_examples
+from reviewqueue.audit import verifying
+from reviewqueue.insights.figures import Figures
+from reviewqueue.models import Decision, Item, Policy
+from reviewqueue.policies import store
+from reviewqueue.policies.shortfalls import Staff
+from reviewqueue.questions.rules.expression import evaluate
+
+
+def test_the_demo_has_labelled_history_on_a_sound_record_and_a_policy_that_can_be_met(db, client):
+    past = history.make(days=4)
+    links = show.accounts_and_inboxes("https://agents.invalid", past)
+    figures = Figures([past.pk], 5, timezone.now().date())
+    policy = Policy.objects.get(inbox__slug="payments")
+    terms = store.terms_of(policy)
+    payments = [each.input["payment"] for each in opening_examples() if each.graph == "payment"]
+
+    assert verifying.verify().events > 2 * Decision.objects.count()
+    assert {(item.status, item.summary[:8]) for item in Item.objects.all()} == {
+        ("delivered", "Example:")
+    }
+    assert all(rates.name.startswith("example-") for rates in figures.by_reviewer)
+    assert sum(map(bool, figures.waits)) >= 3
+    assert [evaluate(terms.when, {"args": each}) for each in payments] == [True, False]
+    assert Staff(policy.inbox).shortfalls(terms) == []
+    for name in ("manager", "director"):
+        assert f"<span>{name}</span>" in client.get(links[name], follow=True).text
