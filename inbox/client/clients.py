@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import httpx
 
@@ -10,6 +10,9 @@ from inbox.client.asking import Address, Question, answers_to
 from inbox.client.encoding import plain
 from inbox.client.running import Runner
 from inbox.client.waiting import Awaiting, Blocking, Waiting, finish
+
+# Not "sync" by default: LangGraph 1.3 then fails in any subgraph with checkpointer=False.
+Durability = Literal["sync", "async"]
 
 
 class _Inbox:
@@ -22,11 +25,11 @@ class _Inbox:
         waiting: Waiting,
         graph: Any,
         config: Mapping[str, Any],
-        context: Any,
+        options: Mapping[str, Any],
         timeout: float | None,
     ) -> Runner:
         ask = partial(answers_to, address=self._address, waiting=waiting, timeout=timeout)
-        return Runner(graph, config, context, waiting, ask)
+        return Runner(graph, config, options, waiting, ask)
 
 
 class Client(_Inbox):
@@ -55,6 +58,7 @@ class Client(_Inbox):
         config: Mapping[str, Any],
         *,
         context: Any = None,
+        durability: Durability | None = None,
         turn: str | None = None,
         timeout: float | None = None,
     ) -> Any:
@@ -63,8 +67,9 @@ class Client(_Inbox):
         After a crash, the same call carries on. `turn` names the input, for one that is repeated
         on purpose or differs between starts. `timeout` is for each pause.
         """
+        options = {"context": context, "durability": durability}
         with httpx.Client() as http:
-            runner = self._runner(Blocking(http), graph, config, context, timeout)
+            runner = self._runner(Blocking(http), graph, config, options, timeout)
             return finish(runner.run(input, turn))
 
 
@@ -91,12 +96,14 @@ class AsyncClient(_Inbox):
         config: Mapping[str, Any],
         *,
         context: Any = None,
+        durability: Durability | None = None,
         turn: str | None = None,
         timeout: float | None = None,
     ) -> Any:
         """As Client.run, through graph.ainvoke()."""
+        options = {"context": context, "durability": durability}
         async with httpx.AsyncClient() as http:
-            runner = self._runner(Awaiting(http), graph, config, context, timeout)
+            runner = self._runner(Awaiting(http), graph, config, options, timeout)
             return await runner.run(input, turn)
 
 

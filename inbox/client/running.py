@@ -15,7 +15,12 @@ Ask = Callable[[Sequence[Question]], Awaitable[list[Any]]]
 
 class Runner:
     def __init__(
-        self, graph: Any, config: Mapping[str, Any], context: Any, waiting: Waiting, ask: Ask
+        self,
+        graph: Any,
+        config: Mapping[str, Any],
+        options: Mapping[str, Any],
+        waiting: Waiting,
+        ask: Ask,
     ) -> None:
         configurable = config.get("configurable") or {}
         if not hasattr(getattr(graph, "checkpointer", None), "get_tuple"):
@@ -24,7 +29,7 @@ class Runner:
             raise ValueError("The config needs {'configurable': {'thread_id': ...}}.")
         if configurable.get("checkpoint_id") or configurable.get("checkpoint_ns"):
             raise ValueError("Leave the checkpoint out of the config: it would replay old answers.")
-        self.graph, self.config, self.context = graph, config, context
+        self.graph, self.config, self.options = graph, config, options
         self.waiting, self.ask = waiting, ask
         self.thread_id = str(configurable["thread_id"])
         self.turn: str | None = None
@@ -53,7 +58,10 @@ class Runner:
             answered = standing if askings else None
         while (now := await self._read()).unfinished:
             if now == answered:
-                raise ThreadConflict(f"Thread {self.thread_id} did not take its answers.")
+                raise ThreadConflict(
+                    f"Thread {self.thread_id} did not take its answer. "
+                    "A subgraph that asks must not be compiled with checkpointer=False."
+                )
             answered = now
             result = await self._go_on(now, now.askings, bool(now.halted) or not now.askings)
         return result
@@ -77,10 +85,7 @@ class Runner:
     async def _invoke(self, input: Any) -> Any:
         marker = {} if self.turn is None else {TURN_KEY: self.turn}
         config = {**self.config, "metadata": {**(self.config.get("metadata") or {}), **marker}}
-        # Each step is saved before the next begins, so a crash repeats one step at most.
-        return await self.waiting.call(
-            self.graph, "invoke", input, config, context=self.context, durability="sync"
-        )
+        return await self.waiting.call(self.graph, "invoke", input, config, **self.options)
 
     async def _read(self) -> Standing:
         thread = {"configurable": {"thread_id": self.thread_id}}

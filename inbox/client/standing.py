@@ -53,7 +53,8 @@ class _Step:
 class Asking:
     """One asking of one interrupt."""
 
-    interrupt_id: str
+    # A subgraph with no checkpointer asks under a new id each time, and takes no answer.
+    interrupt_id: str = field(compare=False)
     checkpoint_id: str
     task_id: str
     # Before LangGraph 1.3, only this tells a node's second question from its first.
@@ -100,11 +101,12 @@ def standing_of(state: Any, checkpoints: Sequence[Any]) -> Standing:
         if not task.finished and not waiting & {each.id for each in task.interrupts}
     ]
     stopped = [step for step in steps[1:] if step.triggers and not waiting & step.interrupt_ids()]
+    askings = (_asking(each, steps, names) for each in sorted(waiting))
     return Standing(
         checkpoint_ids=tuple(step.id for step in steps),
         turn=_turn(newest_first),
         unfinished=bool(names),
-        askings=tuple(_asking(each, steps, names) for each in sorted(waiting)),
+        askings=tuple(sorted(askings, key=lambda asking: asking.task_id)),
         halted=tuple(dict.fromkeys([*halted, *_next_nodes(stopped)])),
         unsettled=any(
             step.interrupt_ids() - consumed - waiting

@@ -37,6 +37,8 @@ if __name__ == "__main__":
     url, token, folder = sys.argv[1:]
     with SqliteSaver.from_conn_string(f"{folder}/checkpoints.db") as saver:
         agent = build(Path(folder, "ledger"), saver)
-        result = Client(url, "rebookings", token=token).run(agent, REQUEST, CONFIG)
+        result = Client(url, "rebookings", token=token).run(
+            agent, REQUEST, CONFIG, durability="sync"
+        )
     assert not {"django", "reviewqueue"} & sys.modules.keys()
     print(len(result["messages"]), result["messages"][-1].text)

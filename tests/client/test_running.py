@@ -39,7 +39,7 @@ class Reviewer:
         return self.answers[question.key]
 
     def run(self, graph, input, turn=None, config=CONFIG):
-        return finish(Runner(graph, config, None, Blocking(None), self).run(input, turn))
+        return finish(Runner(graph, config, {}, Blocking(None), self).run(input, turn))
 
 
 class Crash(BaseException):
@@ -106,6 +106,16 @@ def test_an_answer_that_a_failing_node_took_does_not_answer_its_next_question():
     with pytest.raises(ConnectionError):
         reviewer.run(graph, {})
     assert reviewer.run(graph, {}) == {"got": [1, 2]}
+
+
+def test_a_subgraph_without_a_checkpointer_runs_but_cannot_ask():
+    child = in_turn(pay).compile(checkpointer=False)
+    graph = in_turn(once, ("tool", graphs.hidden(child))).compile(InMemorySaver())
+    assert Reviewer().run(graph, {}) == {"got": [1, "paid"]}
+
+    graph = in_turn(("child", in_turn(once).compile(checkpointer=False))).compile(InMemorySaver())
+    with pytest.raises(ThreadConflict, match="did not take"):
+        Reviewer([1]).run(graph, {})
 
 
 def test_the_functional_api_is_run_too():

@@ -1,7 +1,9 @@
 """The test graphs behind real ag-ui-langgraph, at /MODE/GRAPH."""
 
+import typing
 from importlib import import_module
 
+import typing_extensions
 from ag_ui_langgraph import LangGraphAgent, add_langgraph_fastapi_endpoint
 from fastapi import FastAPI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -16,6 +18,9 @@ MODES = {
 }
 PLACES = {name: GRAPHS[name] for name in ("ask", "ask_twice", "subgraph", "parallel")}
 PLACES["middleware"] = "tests.servers.agent:graph"
+
+# It asks Pydantic for each graph's schema, which on Python 3.11 needs this TypedDict.
+typing.TypedDict = typing_extensions.TypedDict
 
 app, saver = FastAPI(), InMemorySaver()
 

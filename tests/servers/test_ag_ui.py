@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from reviewqueue.questions.form import see
 from tests.ag_ui.desk import EndpointDesk
-from tests.rig.cast import human_interrupt
 from tests.servers import RECORDS_VARIABLE, URL_VARIABLE
 
 row = pytest.mark.row
@@ -101,13 +101,21 @@ def test_an_application_hands_over_the_events_that_it_heard(serve):
         "threadId": thread,
         "runId": "1",
         "messages": [],
-        "state": {"payload": human_interrupt()},
+        "state": {"payload": PAY},
     }
     lines = httpx.post(desk.inbox.url, json=run, trust_env=False).text.splitlines()
     events = [json.loads(line[5:]) for line in lines if line.startswith("data:")]
     assert desk.push(thread, events).status_code == 201
-    desk.answer(thread, {"choice": "ignore"})
-    assert received(thread) == [[{"type": "ignore", "args": None}]]
+    desk.answer(thread, NO)
+    assert received(thread) == ["no"]
+
+
+@row("The whole payload")
+def test_the_server_leaves_out_two_keys(serve, limited):
+    desk = serve("ask")
+    thread = desk.start(state={"payload": {"args": {"config": 1, "runtime": 2, "amount": 3}}})
+    assert see(desk.item(thread).content.asked()).payload == {"args": {"amount": 3}}
+    limited("it drops `config` and `runtime`")
 
 
 @row("A graph raises")
@@ -119,9 +127,10 @@ def test_a_run_error_is_shown_and_left_to_a_person(serve):
 
 
 @row("A forgotten thread")
-def test_an_answer_to_a_thread_that_the_server_lost_is_not_called_delivered(serve):
-    desk = serve("middleware")
-    thread = desk.start(messages=[{"role": "user", "content": "5"}])
+def test_a_thread_that_the_server_lost_starts_afresh_without_the_answer(serve, limited):
+    desk = serve("ask")
+    thread = desk.start(state={"payload": PAY})
     httpx.delete(f"{os.environ[URL_VARIABLE]}/threads/{thread}", trust_env=False).raise_for_status()
-    desk.answer(thread, {"choice": "approve"})
-    assert (received(thread), desk.statuses(thread)) == ([], ["unknown"])
+    desk.answer(thread, YES)
+    assert (received(thread), desk.statuses(thread)) == ([], ["delivered", "open"])
+    limited("it starts afresh, and does not say so")
