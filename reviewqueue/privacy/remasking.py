@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from reviewqueue import jsontext, lifecycle, reading
 from reviewqueue.models import Chosen, Inbox, Item
+from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masking import masks_of
 from reviewqueue.workflow import badges
@@ -58,6 +59,8 @@ def _remask(item_id: int) -> None:
             return  # If it is still behind, the next round takes it.
         prepared.save(current)
         badges.pin(current)
+        if current.status == Item.Status.OPEN:
+            waking.look_again(current)  # Its approvals were of the old version.
         after = masks_of(current)
         for chosen in Chosen.objects.filter(decision__item=current):
             chosen.choice = jsontext.storable(

@@ -56,7 +56,11 @@ def save(actor: Actor, inbox: Inbox, settings: Settings) -> Settings:
                 masking = replace(_masking(settings), key=secrets.token_hex(16))
                 inbox.masking = jsontext.dump(asdict(masking)) if masking else ""
                 inbox.save(update_fields=["masking"])
-            Privacy(inbox.pk, settings.allow_reveal, settings.retention_days).save()
+            Privacy(
+                inbox=inbox,
+                allow_reveal=settings.allow_reveal,
+                retention_days=settings.retention_days,
+            ).save()
             _record(actor, inbox, settings)
     remasking.catch_up_with(inbox)
     return settings

@@ -51,6 +51,9 @@ class PrivacyForm(forms.Form):
         for field in self.fields.values():
             field.disabled = not editable
 
+    def clean_mask(self) -> tuple[str, ...]:
+        return tuple(self.cleaned_data["mask"])
+
     def clean_patterns(self) -> tuple[Pattern, ...]:
         lines = [line for line in self.cleaned_data["patterns"].splitlines() if line.strip()]
         pairs = [line.partition(":") for line in lines]
@@ -59,4 +62,4 @@ class PrivacyForm(forms.Form):
         return tuple(Pattern(name.strip(), pattern.strip()) for name, _, pattern in pairs)
 
     def settings(self) -> Settings:
-        return Settings(**self.cleaned_data | {"mask": tuple(self.cleaned_data["mask"])})
+        return Settings(**self.cleaned_data)
