@@ -50,7 +50,7 @@ def edit(
     policy = None if policy_id is None else store.find(inbox, policy_id)
     shown = store.terms_of(policy) if policy else _draft(request.GET.get("approve", ""))
     form = PolicyForm(request.POST or None, inbox, shown)
-    context = {
+    context: dict[str, object] = {
         "inbox": inbox,
         "policy": policy,
         "form": form,
