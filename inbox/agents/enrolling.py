@@ -1,12 +1,14 @@
 from django.db import transaction
 
 from inbox.accounts import tokens, users
+from inbox.accounts.models import User
 from reviewqueue import access
 from reviewqueue.access import Actor, Role
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.inboxes import members
 from reviewqueue.models import Inbox, Membership
+from reviewqueue.models.pushing import PushedQuestion
 
 
 @transaction.atomic
@@ -20,7 +22,13 @@ def token_for(actor: Actor, inbox: Inbox, name: str) -> str:
         user = users.add(actor, name, Role.REVIEWER)
     else:
         # Or an admin could get a token with which to decide in a person's name.
-        if not access.is_agent(user.pk):
+        if not (access.is_agent(user.pk) or _was_agent(user)):
             raise Invalid(f"There is a user {user.username}, who is no agent. Choose another name.")
     members.add(actor, inbox, user.username, Membership.Role.AGENT)
     return tokens.create_token(actor, user, f"Agent of {inbox.slug}")
+
+
+def _was_agent(user: User) -> bool:
+    """Under its old name, an agent that was removed finds its items again."""
+    reviews = user.memberships.filter(role=Membership.Role.REVIEWER).exists()
+    return not reviews and PushedQuestion.objects.filter(asker=user).exists()

@@ -92,7 +92,7 @@ def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion,
 
 def _described(item: Item, key: str) -> dict[str, Any]:
     """Without anything that could still be undone: a decision, or an approver's edit."""
-    found = described([item])[0] | {"key": key}
+    found: dict[str, Any] = described([item])[0] | {"key": key}
     for name in ("approvals", "resume", "decided_by"):
         found.pop(name, None)
     stored = json.loads(item.content.question)["parts"]

@@ -54,8 +54,7 @@ class PushedQuestions:
                 before = self._waiting(key).filter(created_at__lte=decision.created_at)
                 settled |= Q(interrupt_id__in=before.values("interrupt_id"))
             items = Item.objects.filter(settled, thread_id=item.thread_id).order_by("pk")
-            words = decision.content.read()
-            texts = [each.get("text") for each in words.get("answers", [])] + [words.get("reason")]
+            texts = [each.get("text") for each in decision.content.read().get("answers", [])]
             return Outgoing(
                 marker=decision.marker.hex,
                 decided_at=decision.created_at.isoformat(),

@@ -21,10 +21,12 @@ _MLFLOW = """{
 # The agent goes ahead on any status but "denied", so an answer that is neither must not be sent.
 _MLFLOW_STATUS = """verdict == 'refused' ? 'denied'
         : resume in ['approved', 'denied'] ? resume
-        : type(resume) == map && 'status' in resume && resume.status in ['approved', 'denied']
-        ? resume.status
+        : type(resume) == map && 'status' in resume
+          && resume.status in ['approved', 'denied']
+          ? resume.status
         : {'accepted': 'approved'}[verdict]"""
-_MLFLOW_DETAILS = """type(resume) == map && 'details' in resume ? resume.details
+_MLFLOW_DETAILS = """type(resume) == map && 'details' in resume
+        ? resume.details
         : text != '' ? text : 'Decided by ' + decided_by"""
 
 PRESETS = {

@@ -27,8 +27,8 @@ _CALLBACK = (
 )
 _LEFT_OUT: dict[str, tuple[str, ...]] = {
     Inbox.Kind.LANGGRAPH: _CALLBACK,
-    Inbox.Kind.PUSH: ("url", "graph", "api_key", "remove_api_key"),
-    Inbox.Kind.AG_UI: ("graph", "api_key", "remove_api_key", *_CALLBACK),
+    Inbox.Kind.PUSH: ("url", "graph"),
+    Inbox.Kind.AG_UI: ("graph", *_CALLBACK),
 }
 
 
@@ -150,12 +150,14 @@ class InboxForm(forms.Form):
         if kind != Inbox.Kind.LANGGRAPH:
             headers = self.fields["headers"]
             headers.help_text = headers.help_text.replace("like the key", "encrypted")
+            if "remove_api_key" not in self.fields:  # Only the API and the CLI can store one.
+                del self.fields["api_key"]
         if kind == Inbox.Kind.AG_UI:
             url = self.fields["url"]
             url.label, url.help_text = "Endpoint URL", "The exact address that runs are posted to."
             url.widget.attrs["placeholder"] = "https://agent.example.com/agent"
         for name in _LEFT_OUT[kind]:
-            self.fields.pop(name, None)
+            del self.fields[name]
 
     def _describe_stored(self, inbox: Inbox | None) -> None:
         try:

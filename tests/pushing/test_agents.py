@@ -123,3 +123,5 @@ def test_an_admin_sets_up_a_push_inbox_from_its_pages(cast, receiver):
     assert secret_in(admin.post("/inboxes/bank/signing-secret/")) != secret_in(added)
     admin.post("/inboxes/bank/agents/bank-agent/remove/")
     assert push().status_code == 404
+    admin.post("/inboxes/bank/agents/", {"name": "bank-agent"})
+    assert push().status_code == 200
