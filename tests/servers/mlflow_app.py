@@ -21,4 +21,4 @@ async def take_result(request: ResponsesAgentRequest) -> ResponsesAgentResponse:
 
 app = AgentServer("ResponsesAgent").app
 app.get("/acted")(lambda: acted)
-app.get("/info")(dict)  # The tests wait for this.
+app.get("/info")(lambda: {"up": True})  # The tests wait for this.
