@@ -111,7 +111,7 @@ def _holds(step: Step, key: str, value: Json) -> bool:
     """As it was written, or as a reducer that appends or merges would leave it."""
     kept = step.values.get(key)
     if isinstance(kept, list):
-        added = value if isinstance(value, list) else [value]
+        added: list[Json] = value if isinstance(value, list) else [value]
         return same(kept, value) or same(kept[-len(added) :], added) or same(kept[-1:], [value])
     if isinstance(kept, dict) and isinstance(value, dict):
         return same({name: kept[name] for name in value if name in kept}, value)

@@ -80,7 +80,8 @@ class StageForm:
         return [row for row in rows if row["label"] or row["reply"]]
 
     def _choice(self, row: dict[str, str]) -> Json:
-        before = next((c for c in self.stored["choices"] if c.get("id") == row["id"] != ""), {})
+        named = (each for each in self.stored["choices"] if each.get("id") == row["id"] != "")
+        before: JsonObject = next(named, {})
         word = row["id"] or re.sub(r"\W+", "_", row["label"].lower()).strip("_")
         usual = {"tone": Tone.NEUTRAL, "asks": Asks.NOTHING}
         # What was never said stays unsaid, so that saving an untouched form changes nothing.

@@ -12,6 +12,7 @@ from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.models import Inbox, Item
 from reviewqueue.models.workflow import Badge
 from reviewqueue.privacy import masking
+from reviewqueue.privacy.detection import MASK
 from reviewqueue.questions.form import see
 from reviewqueue.questions.wording import one_line
 from reviewqueue.workflow.stored import workflow_of
@@ -36,23 +37,25 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
     if item.erased_at or (state is not None and not workflow.badge_keys):
         return
     had = list(item.badges.values_list("key", "value", "steps"))
+    masked: dict[str, str] = {}  # A last resort, so that a value comes back when its mask goes.
     if state is None:
-        has_state = item.inbox.kind == Inbox.Kind.LANGGRAPH
-        state = {key: value for key, value, _ in had if has_state}
+        kept = {key: value for key, value, _ in had if item.inbox.kind == Inbox.Kind.LANGGRAPH}
+        masked = {key: value for key, value in kept.items() if MASK.search(value)}
+        state = {key: value for key, value in kept.items() if key not in masked}
     payload = see(item.content.asked()).payload
     places = [
         state,
         json.loads(item.content.metadata),
         payload if isinstance(payload, dict) else {},
     ]
-    found = {
-        key: value
-        for key in workflow.badge_keys
-        for value in [each[key] for each in places if _is_plain(each.get(key))][:1]
-    }
     progress, wanted, masks = workflow.progress, [], masking.masks_for(item.inbox)
-    for key, real in found.items():
-        [value] = masks.hide({key: real}).values()  # With its key, which a mask can go by.
+    for key in workflow.badge_keys:
+        if found := [each[key] for each in places if _is_plain(each.get(key))]:
+            [value] = masks.hide({key: found[0]}).values()  # With its key, which a mask can go by.
+        elif key in masked:
+            value = masks.cover_again(masked[key])
+        else:
+            continue
         text = one_line(value if isinstance(value, str) else jsontext.dump(value), VALUE_LENGTH)
         on_bar = progress and key == progress.key and text in progress.steps
         wanted.append((key, text, jsontext.dump(progress.steps if progress and on_bar else [])))

@@ -10,7 +10,8 @@ from django.test.utils import CaptureQueriesContext
 from reviewqueue import questions
 from reviewqueue.access import OPERATOR
 from reviewqueue.errors import Invalid
-from reviewqueue.models import AuditEvent, Item
+from reviewqueue.inboxes import registry
+from reviewqueue.models import AuditEvent, Item, ItemContent
 from reviewqueue.models.workflow import Badge
 from reviewqueue.privacy import erasure
 from reviewqueue.privacy.settings import mask_everything
@@ -124,6 +125,9 @@ def test_a_badge_is_masked_and_erased_with_its_item(cast, inbox, make_item):
     mask_everything(OPERATOR, inbox)
     make_item({"contact": "payables@example.com"})
     assert values() == ["⟦email⟧"] * 2
+    ItemContent.objects.update(payload="{}")  # As when the value came from the state.
+    changing.save(OPERATOR, inbox, {"badges": ["contact", "other"]})
+    assert values() == ["⟦email⟧"] * 2
     Item.objects.filter(pk=before.pk).update(status="superseded")
     erasure.erase(OPERATOR, before.pk)
     assert values() == ["⟦email⟧"]
@@ -137,3 +141,13 @@ def test_a_new_key_reaches_open_interrupts_from_state_before_metadata(open_desk)
     desk.sync(sweep=False)
     found = desk.item(thread).badges.values_list("key", "value")
     assert list(found) == [("payload", "Pay?"), ("team", "north")]
+
+
+def test_a_pushed_item_has_badges_and_its_inbox_no_stages(cast):
+    registry.add(OPERATOR, "cargo", registry.Settings(), kind="push")
+    api, address = cast.admin.api(), "/inboxes/cargo/workflow"
+    assert api("PATCH", address, {"stages": [stage()]}).status_code == 422
+    assert api("PATCH", address, {"badges": ["lane", "pieces"]}).status_code == 200
+    pushed = {"key": "1", "payload": {"lane": "sea", "pieces": 4}, "metadata": {"lane": "air"}}
+    assert api("POST", "/inboxes/cargo/items", pushed).status_code == 201
+    assert list(Badge.objects.values_list("key", "value")) == [("lane", "air"), ("pieces", "4")]
