@@ -111,10 +111,12 @@ def installation(database: str = "sqlite") -> Iterator[Installation]:
         yield Installation(folder, postgres.url if postgres else "")
 
 
-def until(condition: Callable[[], T | None], what: str, seconds: float = 300) -> T:
+def until(
+    condition: Callable[[], T | None], what: str, seconds: float = 300, every: float = 0.02
+) -> T:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up waiting for {what}.")
-        time.sleep(0.02)
+        time.sleep(every)
     return result

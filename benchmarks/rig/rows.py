@@ -46,7 +46,7 @@ def fill(sizes: "Sizes") -> list[dict[str, str]]:
     models.Sync.objects.update(synced_at=timezone.now())
     for n in range(sizes.reviewers):
         people.append(users.add(OPERATOR, f"reviewer-{n}", Role.REVIEWER, uuid.uuid4().hex))
-        for inbox in {inboxes[n % len(inboxes)], inboxes[(n + 1) % len(inboxes)]}:
+        for inbox in {inboxes[(n + step) % len(inboxes)] for step in (0, 1) if inboxes}:
             members.add(OPERATOR, inbox, people[-1].username)
     if sizes.open_items:
         Copies(sizes, inboxes, people).write()

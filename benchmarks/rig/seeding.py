@@ -1,4 +1,4 @@
-"""Fills the installation that the environment names, and prints its people's sessions and tokens."""
+"""Fills the installation that the environment names, and prints its sessions and tokens."""
 
 import json
 import sys

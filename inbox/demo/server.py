@@ -49,7 +49,11 @@ def free_port() -> int:
 
 @contextmanager
 def langgraph_server(
-    graphs: Mapping[str, str], folder: Path, *, environment: Mapping[str, str] | None = None
+    graphs: Mapping[str, str],
+    folder: Path,
+    *,
+    environment: Mapping[str, str] | None = None,
+    hurried: bool = True,
 ) -> Iterator[str]:
     """Serve `graphs` (id to "module:attribute") and give the server's URL.
 
@@ -76,7 +80,7 @@ def langgraph_server(
         subprocess.Popen(
             command,
             cwd=folder,
-            env={**inherited, **SETTINGS, **(environment or {})},
+            env={**inherited, **SETTINGS, **(environment or {}), "HURRIED": "1" if hurried else ""},
             stdin=subprocess.PIPE,  # Closes when we die, however we die; the server then ends.
             stdout=output,
             stderr=subprocess.STDOUT,

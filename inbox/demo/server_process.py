@@ -41,7 +41,8 @@ def pick_up_runs_sooner() -> None:
 
 if __name__ == "__main__":
     end_with_parent()
-    pick_up_runs_sooner()
+    if os.environ.get("HURRIED"):
+        pick_up_runs_sooner()
     from langgraph_cli.cli import cli
 
     cli(prog_name="langgraph")

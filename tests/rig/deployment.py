@@ -24,11 +24,13 @@ WAIT_SECONDS = 90
 
 
 @contextmanager
-def start_deployment(folder):
+def start_deployment(folder, hurried=True):
     records = folder / "received"
     records.mkdir(parents=True)
     environment = {"PYTHONPATH": str(ROOT), "REVIEW_INBOX_TEST_RECORDS": str(records)}
-    with langgraph_server(GRAPHS | examples.GRAPHS, folder, environment=environment) as url:
+    with langgraph_server(
+        GRAPHS | examples.GRAPHS, folder, environment=environment, hurried=hurried
+    ) as url:
         # Kept on the server, so that its URL is all that another process needs.
         with get_sync_client(url=url, api_key=None) as client:
             client.store.put_item(["rig"], "records", {"folder": str(records)})

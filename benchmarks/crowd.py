@@ -1,0 +1,163 @@
+"""200 connected reviewers deciding in 50 inboxes, on PostgreSQL. Everything shares this machine."""
+
+import asyncio
+import itertools
+import random
+import ssl
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import httpx
+
+from benchmarks.rig import agents
+from benchmarks.rig.figures import p95, report
+from benchmarks.rig.installation import Person, installation, until
+from benchmarks.rig.payloads import question
+
+REVIEWERS = 200
+INBOXES = 50
+RATE = 50
+SECONDS = 30
+WEB_PROCESSES = 2
+KINDS = ("langgraph", "push")
+
+
+class Crowd:
+    def __init__(self) -> None:
+        self.pages: list[float] = []
+        self.bare: list[float] = []
+        self.errors = Counter[str]()
+        self.decided = 0
+        self.measuring = False
+
+    async def ask(self, client: httpx.AsyncClient, path: str, form: Any = None) -> bool:
+        started = time.perf_counter()
+        try:
+            reply = await client.request("POST" if form else "GET", path, data=form)
+            reply.raise_for_status()
+        except httpx.HTTPError as error:
+            self.errors[str(error)[:40] or type(error).__name__] += 1
+            return False
+        if self.measuring:
+            samples = self.bare if path == "/healthz" else self.pages
+            samples.append((time.perf_counter() - started) * 1000)
+        return True
+
+    async def watch(self, client: httpx.AsyncClient) -> None:
+        """As static/js/live.js does: ask for the list after each change, and every 15 s."""
+        changed = asyncio.Event()
+
+        async def listen() -> None:
+            while True:
+                async with client.stream("GET", "/stream/") as stream:
+                    async for line in stream.raise_for_status().aiter_lines():
+                        if line == "data: change":
+                            changed.set()
+
+        async def refresh() -> None:
+            while True:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), 15)
+                changed.clear()
+                started = time.monotonic()
+                await self.ask(client, "/refresh/?inbox=all")
+                await asyncio.sleep(min(3, 0.15 + 2 * (time.monotonic() - started)))
+
+        await asyncio.sleep(random.uniform(0, 10))
+        await asyncio.gather(listen(), refresh())
+
+    async def decide(self, client: httpx.AsyncClient, item: dict[str, Any]) -> None:
+        form = {"version": item["version"], "p0-drawn": "", "send": "0"}
+        recorded = await self.ask(client, f"/items/{item['id']}/answer/?inbox=all", form)
+        self.decided += recorded
+
+    async def run(
+        self, urls: list[str], people: list[Person], items: list[dict[str, Any]]
+    ) -> float:
+        """Decisions start on time, however long earlier ones take. Gives the seconds taken."""
+        unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        clients = [
+            httpx.AsyncClient(
+                base_url=urls[n % len(urls)],
+                cookies=person.cookies,
+                headers=person.headers | {"HX-Request": "true"},
+                verify=unused,
+                trust_env=False,
+                follow_redirects=True,
+                limits=httpx.Limits(keepalive_expiry=3),
+                timeout=60,
+            )
+            for n, person in enumerate(people)
+        ]
+        watching = [asyncio.create_task(self.watch(client)) for client in clients]
+        await asyncio.sleep(15)
+        self.measuring, started, turns = True, time.monotonic(), Counter[int]()
+        async with asyncio.TaskGroup() as group:
+            for number, item in enumerate(items):
+                await asyncio.sleep(max(0, started + number / RATE - time.monotonic()))
+                inbox = int(item["inbox"].removeprefix("desk-"))
+                turns[inbox] += 1
+                client = clients[(inbox + INBOXES * turns[inbox]) % REVIEWERS]
+                group.create_task(self.decide(client, item))
+                if number % 10 == 0:
+                    group.create_task(self.ask(client, "/healthz"))
+        took = time.monotonic() - started
+        self.errors.update("a stream ended" for task in watching if not task.cancel())
+        await asyncio.gather(*watching, *(c.aclose() for c in clients), return_exceptions=True)
+        return took
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--kind", choices=KINDS, help="of the inboxes; default: each in turn")
+    chosen = parser.parse_args().kind
+    for kind in [chosen] if chosen else KINDS:
+        _measure(kind)
+
+
+def _measure(kind: str) -> None:
+    with ExitStack() as stack:
+        site = stack.enter_context(installation("postgresql"))
+        people = site.seed(reviewers=REVIEWERS)
+        admin, each = people.pop("admin"), (RATE * SECONDS) // INBOXES + 25
+        serve = ("serve", "--no-worker", "--port=0")
+        webs = [stack.enter_context(site.run(*serve)) for _ in range(WEB_PROCESSES)]
+        stack.enter_context(site.run("worker"))
+        api = stack.enter_context(webs[0].client(admin))
+        if kind == "push":
+            _push(api, each)
+        else:
+            server = stack.enter_context(agents.deployment())
+            assistants = [server.assistant("ask") for _ in range(INBOXES)]
+            agents.pause(assistants, each)
+            for number, agent in enumerate(assistants):
+                agents.register(api, f"desk-{number}", agent)
+        for number, step in itertools.product(range(REVIEWERS), (0, 1)):
+            member = f"/api/v1/inboxes/desk-{(number + step) % INBOXES}/members/reviewer-{number}"
+            api.put(member, json={"role": "reviewer"}).raise_for_status()
+        until(lambda: agents.open_count(api) == each * INBOXES, "the items", 900, every=2)
+        queues = [agents.listed(api, inbox=f"desk-{number}") for number in range(INBOXES)]
+        items = [item for turn in zip(*queues, strict=True) for item in turn][: RATE * SECONDS]
+        crowd = Crowd()
+        took = asyncio.run(crowd.run([web.url for web in webs], list(people.values()), items))
+        delivered = len(agents.listed(api, status="delivered"))
+    rate, errors = crowd.decided / took, sum(crowd.errors.values())
+    report(
+        f"{REVIEWERS} reviewers and {INBOXES} {kind} inboxes",
+        f"{rate:.0f} decisions a second, {errors} errors{dict(crowd.errors) or ''}, "
+        f"pages p95 {p95(crowd.pages):.0f} ms; {delivered} of {crowd.decided} delivered by the end",
+        target=f"{RATE} a second, no errors, p95 200 ms",
+        met=round(rate) >= RATE and not errors and p95(crowd.pages) <= 200,
+        baseline=f"A bare view meanwhile: p95 {p95(crowd.bare):.0f} ms",
+    )
+
+
+def _push(api: httpx.Client, each: int) -> None:
+    for number in range(INBOXES):
+        api.post("/api/v1/inboxes", json={"slug": f"desk-{number}", "kind": "push"})
+    for number in range(each * INBOXES):
+        body = {"key": str(number), "payload": question(number)}
+        api.post(f"/api/v1/inboxes/desk-{number % INBOXES}/items", json=body).raise_for_status()
