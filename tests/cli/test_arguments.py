@@ -23,7 +23,7 @@ def commands(group, words=()):
 
 
 def test_the_docs_list_exactly_the_commands_and_their_flags():
-    rows = re.findall(r"^\| `([a-z]+(?: [a-z]+)?)([^`]*)` \|", (DOCS / "cli.md").read_text(), re.M)
+    rows = re.findall(r"^\| `([a-z-]+(?: [a-z]+)?)([^`]*)` \|", (DOCS / "cli.md").read_text(), re.M)
     documented = {}
     for name, rest in rows:
         documented.setdefault(name, set()).update(re.findall(r"--[a-z-]+", rest))
