@@ -1,38 +1,71 @@
 """Static files straight from the package, with no collect step."""
 
+import gzip
 import hashlib
+import mimetypes
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.contrib.staticfiles.storage import StaticFilesStorage
 from django.http import HttpRequest, HttpResponse
-from whitenoise.middleware import WhiteNoiseMiddleware
+
+# Every file in css/ as one, because a page is not drawn until the last has come.
+STYLES = "styles.css"
+_FIRST_STYLES = ("tokens", "base", "pages", "frame", "item", "queue", "threads")
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Asset:
+    plain: bytes
+    packed: bytes
+    version: str
 
 
 class VersionedNames(StaticFilesStorage):
     """Puts a file's digest in its URL, so that browsers may keep it until it changes."""
 
     def url(self, name: str | None) -> str:
-        return super().url(name) + (_version(name) if name else "")
+        return _url(name or "")
+
+
+def serve(request: HttpRequest) -> HttpResponse | None:
+    name = request.path.removeprefix(settings.STATIC_URL)
+    if name == request.path or name not in _files() or request.method not in ("GET", "HEAD"):
+        return None
+    asset, packs = _asset(name), "gzip" in request.headers.get("Accept-Encoding", "")
+    headers = {
+        "Content-Type": f"{mimetypes.guess_type(name)[0]}; charset=utf-8",
+        "Cache-Control": f"max-age={_KEPT_SECONDS}, public",
+        "Vary": "Accept-Encoding",
+        "X-Content-Type-Options": "nosniff",
+    }
+    if packs:
+        return HttpResponse(asset.packed, headers=headers | {"Content-Encoding": "gzip"})
+    return HttpResponse(asset.plain, headers=headers)
 
 
 @cache
-def _version(name: str) -> str:
-    path = finders.find(name)
-    return f"?v={hashlib.sha256(Path(path).read_bytes()).hexdigest()[:10]}" if path else ""
+def _url(name: str) -> str:
+    return f"{settings.STATIC_URL}{name}?v={_asset(name).version}"
 
 
-class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
-    @staticmethod
-    def serve(static_file: Any, request: HttpRequest) -> HttpResponse:
-        # Whole, because Django warns about every file that is streamed synchronously under ASGI.
-        found = static_file.get_response(request.method, request.META)
-        response = HttpResponse(status=int(found.status))
-        if found.file:
-            with found.file as file:
-                response.content = file.read()
-        for header, value in found.headers:
-            response[header] = value
-        return response
+@cache
+def _asset(name: str) -> Asset:
+    plain = b"".join(path.read_bytes() for path in _files()[name])
+    return Asset(plain, gzip.compress(plain), hashlib.sha256(plain).hexdigest()[:10])
+
+
+@cache
+def _files() -> dict[str, list[Path]]:
+    found = {
+        name: [Path(storage.path(name))]
+        for finder in finders.get_finders()
+        for name, storage in finder.list([])
+    }
+    styles = [f"css/{name}.css" for name in _FIRST_STYLES]
+    styles += sorted(name for name in found if name.startswith("css/") and name not in styles)
+    return found | {STYLES: [found[name][0] for name in styles]}

@@ -6,6 +6,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 
+from inbox import assets
 from inbox.probes import PROBES
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -30,7 +31,7 @@ def front_door(handle: Handler) -> Handler:
                 content_type="text/plain",
                 status=400,
             )
-        return handle(request)
+        return assets.serve(request) or handle(request)
 
     return middleware
 

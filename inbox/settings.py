@@ -39,7 +39,6 @@ MIDDLEWARE = [
     "inbox.middleware.front_door",
     "inbox.middleware.Compression",
     "django.middleware.security.SecurityMiddleware",
-    "inbox.assets.StaticFiles",
     "inbox.middleware.security_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -76,8 +75,6 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 STORAGES = {"staticfiles": {"BACKEND": "inbox.assets.VersionedNames"}}
-WHITENOISE_USE_FINDERS = True
-WHITENOISE_MAX_AGE = 30 * 24 * 3600
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [
