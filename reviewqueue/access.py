@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet, TextChoices
 
 from reviewqueue.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
+from reviewqueue.queries import compiled_once
 
 
 class Role(TextChoices):
@@ -48,6 +49,11 @@ def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
     return _joined(actor, Membership.Role.REVIEWER)
 
 
+def live_inboxes(actor: Actor) -> list[Inbox]:
+    """Those that they see and that are not removed, by name, with their sync."""
+    return _all_live_inboxes() if actor.reads_everything else _live_inboxes_of(actor.user_id or 0)
+
+
 def find_inbox(actor: Actor, slug: str) -> Inbox:
     inbox = _named(visible_inboxes(actor), slug)
     if inbox is None:
@@ -68,16 +74,15 @@ def find_push_inbox(actor: Actor, slug: str) -> Inbox:
 
 
 def find_item(actor: Actor, item_id: int) -> Item:
-    items = Item.objects.select_related("inbox", "thread", "content")
-    item = items.filter(pk=item_id, inbox__in=visible_inboxes(actor)).first()
-    if item is None:
+    found = _item(item_id)
+    if not found or not (actor.reads_everything or may_decide(actor, found[0].inbox)):
         raise NotFound(f"There is no item {item_id}, or you are not a member of its inbox.")
-    return item
+    return found[0]
 
 
 def may_decide(actor: Actor, inbox: Inbox) -> bool:
     if actor.role == Role.REVIEWER:
-        return _reviewers(inbox).filter(user_id=actor.user_id or 0).exists()
+        return bool(_membership(inbox.pk, actor.user_id or 0))
     return actor.is_admin
 
 
@@ -119,3 +124,28 @@ def _reviewers(inbox: Inbox) -> QuerySet[Membership]:
 def _named(inboxes: QuerySet[Inbox], slug: str) -> Inbox | None:
     usable = slug.isascii() and slug.isprintable()
     return inboxes.filter(slug=slug, removed_at=None).first() if usable else None
+
+
+@compiled_once
+def _item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.select_related("inbox", "thread", "content", "handling").filter(pk=item_id)
+
+
+@compiled_once
+def _membership(inbox_id: int, user_id: int) -> QuerySet[Membership, int]:
+    found = Membership.objects.filter(inbox=inbox_id, user=user_id, role=Membership.Role.REVIEWER)
+    return found.values_list("pk", flat=True)
+
+
+def _live(inboxes: QuerySet[Inbox]) -> QuerySet[Inbox]:
+    return inboxes.filter(removed_at=None).select_related("sync").order_by("name", "pk")
+
+
+@compiled_once
+def _all_live_inboxes() -> QuerySet[Inbox]:
+    return _live(Inbox.objects.all())
+
+
+@compiled_once
+def _live_inboxes_of(user_id: int) -> QuerySet[Inbox]:
+    return _live(visible_inboxes(Actor("", Role.REVIEWER, "", user_id)))

@@ -1,15 +1,27 @@
+from collections.abc import Sequence
+
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class ReviewQueue(AppConfig):
     name = "reviewqueue"
 
     def ready(self) -> None:
-        post_migrate.connect(_guard_the_record, sender=self)
+        pre_migrate.connect(_make_way, sender=self)
+        post_migrate.connect(_install_triggers, sender=self)
 
 
-def _guard_the_record(using: str, **_: object) -> None:
+def _make_way(plan: Sequence[object], **_: object) -> None:
+    from reviewqueue import tallies
+
+    if plan:
+        tallies.remove()
+
+
+def _install_triggers(using: str, **_: object) -> None:
+    from reviewqueue import tallies
     from reviewqueue.audit import triggers
 
     triggers.install(using)
+    tallies.install()

@@ -19,6 +19,7 @@ from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.weighing import Weight
 from reviewqueue.privacy.detection import MASK
 from reviewqueue.privacy.masking import masks_of
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import (
     Answer,
     Asked,
@@ -195,11 +196,9 @@ def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:
 
 
 def _refuse_while_thread_changes(item: Item) -> None:
-    live = Delivery.objects.filter(thread_id=item.thread_id, state__in=Delivery.LIVE)
-    other = live.exclude(decision__action=Action.ANSWER).select_related("decision").first()
-    if other:
-        doing = "ending" if other.decision.action == Action.END_THREAD else "restarting"
-        raise Conflict(f"{other.decision.actor} is {doing} this thread. Nothing was recorded.")
+    for other in _thread_changes(item.thread_id):
+        doing = "ending" if other.action == Action.END_THREAD else "restarting"
+        raise Conflict(f"{other.actor} is {doing} this thread. Nothing was recorded.")
 
 
 def _no_longer_open(actor: Actor, item: Item) -> Conflict:
@@ -210,7 +209,7 @@ def _no_longer_open(actor: Actor, item: Item) -> Conflict:
     )
     if winner is None:
         return Conflict(f"This item is no longer open, so nothing was sent. {item.note}".strip())
-    chosen = ", ".join(each.label for each in winner.chosen.all())
+    chosen = ", ".join(winner.labels)
     who = "You have" if winner.actor == actor.name else f"{winner.actor} has"
     return Conflict(f"{who} already decided this item ({chosen}). Nothing more was sent.")
 
@@ -280,7 +279,7 @@ def _commit(
         created_at=now,
         firm_at=now + hold,
     )
-    Chosen.objects.bulk_create(
+    chosen = Chosen.objects.bulk_create(
         Chosen(
             decision=decision,
             choice=jsontext.storable(choice.id, 100),
@@ -289,7 +288,9 @@ def _commit(
         )
         for choice in {choice.id: choice for choice in made.choices}.values()
     )
-    _rows(weight.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
+    decision.labels = [each.label for each in chosen]
+    if weight.replaces:
+        _rows(weight.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
     if weight.completes:
         _queue_delivery(item, decision, weight.joins)
     else:
@@ -310,7 +311,8 @@ def _commit(
 
 
 def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision]) -> None:
-    _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
+    if earlier:
+        _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
     send_at = max(each.firm_at for each in (decision, *earlier))
     Delivery.objects.create(
         decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
@@ -321,3 +323,11 @@ def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision])
 
 def _rows(decisions: Sequence[Decision]) -> QuerySet[Decision]:
     return Decision.objects.filter(pk__in=[each.pk for each in decisions])
+
+
+@compiled_once
+def _thread_changes(thread_id: int) -> QuerySet[Decision]:
+    live = Decision.objects.filter(
+        deliveries__thread=thread_id, deliveries__state__in=Delivery.LIVE
+    )
+    return live.exclude(action=Action.ANSWER)

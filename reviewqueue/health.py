@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
 from reviewqueue import leases
 from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox
+from reviewqueue.queries import among, compiled_once
 
 FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
 
@@ -27,21 +29,12 @@ class Trouble:
 
 
 def live_workers() -> int:
-    return Heartbeat.objects.filter(seen_at__gt=timezone.now() - leases.DURATION).count()
+    return len(_workers_since(timezone.now() - leases.DURATION))
 
 
 def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
     """By inbox id. Load the inboxes with their sync."""
-    failed_reads = Hint.objects.filter(inbox__in=inboxes).exclude(failure="")
-    unread = {
-        row["inbox_id"]: row
-        for row in failed_reads.values("inbox_id").annotate(
-            count=Count("*"),
-            cause=Max("failure"),
-            since=Min("failing_since"),
-            key=Min("thread_key"),
-        )
-    }
+    unread = {row["inbox_id"]: row for row in _failed_reads(tuple(each.pk for each in inboxes))}
     retrying = _retrying([inbox for inbox in inboxes if inbox.callback_url])
     found = {}
     for inbox in inboxes:
@@ -68,7 +61,22 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
 
 def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[str, datetime]]:
     """A cause and its start, by inbox id."""
+    if not inboxes:
+        return {}
     unsettled = Delivery.objects.filter(due_at__isnull=False, item__inbox__in=inboxes)
     failing = unsettled.filter(state=Delivery.State.WAITING, attempts__gte=FAILED_ATTEMPTS)
     rows = failing.values_list("item__inbox_id").annotate(Max("cause"), Min("not_before"))
     return {inbox_id: (cause, since) for inbox_id, cause, since in rows}
+
+
+@compiled_once
+def _workers_since(moment: datetime) -> QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(seen_at__gt=moment).values_list("pk", flat=True)
+
+
+@compiled_once
+def _failed_reads(inbox_ids: tuple[int, ...]) -> QuerySet[Hint, Any]:
+    failed = Hint.objects.filter(inbox__in=among(inbox_ids)).exclude(failure="")
+    return failed.values("inbox_id").annotate(
+        count=Count("*"), cause=Max("failure"), since=Min("failing_since"), key=Min("thread_key")
+    )

@@ -1,11 +1,12 @@
 """Every status that an item can move to, and the one way to move it."""
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from reviewqueue.database import require_transaction
 from reviewqueue.models import Decision, Item, Thread
 from reviewqueue.policies import waking
+from reviewqueue.queries import compiled_once
 
 Status = Item.Status
 
@@ -29,7 +30,8 @@ def awaits_a_person(item: Item) -> bool:
 def lock_thread(thread_id: int) -> Thread:
     """Hold this before reading an item in order to change it."""
     require_transaction()
-    return Thread.objects.select_for_update(no_key=True).get(pk=thread_id)
+    [thread] = _locked_thread(thread_id)
+    return thread
 
 
 def touch_thread(thread_id: int) -> None:
@@ -52,3 +54,8 @@ def move(item: Item, status: Item.Status, note: str = "") -> None:
         # Until now a refusal could have been undone, and these would have counted again.
         collected = item.decisions.filter(outcome=Decision.Outcome.COLLECTING)
         collected.update(outcome=Decision.Outcome.NOT_SENT)
+
+
+@compiled_once
+def _locked_thread(thread_id: int) -> QuerySet[Thread]:
+    return Thread.objects.select_for_update(no_key=True).filter(pk=thread_id)

@@ -1,20 +1,29 @@
-"""Reads the queue: which items, in what order, and how many. Pages, API and CLI share it."""
+"""Reads the queue: which items, and in what order. Pages, API and CLI share it.
+
+A page costs the same at any size. A filter that few items pass gives their ids, which are sorted.
+Otherwise an index is walked in order until the page is full.
+"""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.contrib.auth import get_user_model
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle, search
+from reviewqueue import search
 from reviewqueue.errors import Invalid
-from reviewqueue.models import Decision, Group, Handling, Item, NamedAction
-from reviewqueue.workflow.badges import having
+from reviewqueue.models import Decision, Group, Handling, Inbox, Item, NamedAction
+from reviewqueue.models.workflow import Badge
+from reviewqueue.queries import among, compiled_once, unindexed
 
 NOBODY = "-"  # As an assignee. No user name starts with it.
+FEW = 3000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
@@ -33,10 +42,46 @@ _COLUMNS = {
 }
 
 
+class Position(NamedTuple):
+    """An item's place in the queue. Unlike an offset, it stays put while earlier pages empty."""
+
+    priority: int
+    asked_at: datetime
+    id: int
+
+    @classmethod
+    def of(cls, item: Item) -> "Position":
+        return cls(item.priority, item.asked_at, item.pk)
+
+    @classmethod
+    def parse(cls, cursor: str) -> "Position":
+        match = re.fullmatch(r"(-?[0-9]{1,4})_(-?[0-9]{1,16})_([0-9]{1,18})", cursor)
+        if not match:
+            raise Invalid("The cursor is not one that this server gave out.", "cursor")
+        priority, ticks, pk = map(int, match.groups())
+        return cls(priority, _EPOCH + ticks * _TICK, pk)
+
+    @property
+    def cursor(self) -> str:
+        return f"{self.priority}_{(self.asked_at - _EPOCH) // _TICK}_{self.id}"
+
+    def rank(self, order: Order) -> tuple[int, timedelta, int]:
+        if order == Order.NEWEST:
+            return 0, _EPOCH - self.asked_at, -self.id
+        return -self.priority if order == Order.PRIORITY else 0, self.asked_at - _EPOCH, self.id
+
+
 @dataclass(frozen=True)
 class Page:
-    items: list[Item]
+    ids: tuple[int, ...]
     next_cursor: str | None
+
+    def items(self) -> list[Item]:
+        found = {item.pk: item for item in _items(self.ids)}
+        inboxes = {each.pk: each for each in _inboxes(tuple({i.inbox_id for i in found.values()}))}
+        for item in found.values():
+            item.inbox = inboxes[item.inbox_id]
+        return [found[pk] for pk in self.ids]
 
 
 @dataclass(frozen=True)
@@ -52,105 +97,121 @@ class Selection:
     older_than: timedelta | None = None
     snoozed: bool | None = None
     badges: tuple[str, ...] = ()  # Each is key=value.
+    without: frozenset[int] = frozenset()
 
-    def items(self) -> QuerySet[Item]:
-        items = Item.objects.filter(inbox_id__in=self.inbox_ids).select_related("inbox", "thread")
-        if self.statuses:
-            items = items.filter(status__in=self.statuses)
-        if self.thread_key:
-            items = items.filter(thread__key=self.thread_key)
-        if self.words.strip():
-            items = items.filter(search.matching(self.words))
-        if self.graph:
-            items = items.filter(thread__graph=self.graph)
-        if self.action:
-            items = items.filter(pk__in=NamedAction.objects.filter(name=self.action).values("item"))
-        if self.badges:
-            items = items.filter(having(self.badges))
-        if self.assignee:
-            held = Q(pk__in=_held_by(self.assignee).values("item"))
-            items = items.filter(~held if self.assignee == NOBODY else held)
+    def page(self, size: int, cursor: str = "") -> Page:
+        found = self._positions(size + 1, Position.parse(cursor) if cursor else None)
+        following = found[size - 1].cursor if len(found) > size else None
+        return Page(tuple(each.id for each in found[:size]), following)
+
+    def next_open(self, item: Item, user_id: int | None) -> Position | None:
+        """The next that nobody else has claimed, nor this person approved. It wraps round."""
+        taken = frozenset([item.pk, *_not_for(user_id or 0, timezone.now())])
+        others = replace(self, statuses=(Item.Status.OPEN,), without=taken)
+        return next(iter(others._positions(1, Position.of(item)) or others._positions(1)), None)
+
+    def _positions(self, most: int, after: Position | None = None) -> list[Position]:
+        """One query for each stretch that an index keeps in order."""
+        statuses = self.statuses or tuple(Item.Status.values)
+        few, items = self._filtered
+        if few:
+            stretches = [items.alias(state=unindexed("status")).filter(state__in=statuses)]
+        else:
+            stretches = [items.filter(status=status) for status in statuses]
+        found: list[Position] = []
+        for stretch in stretches:
+            rows: list[Any] = []
+            for part in self._after(after) if after else [Q()]:
+                if len(rows) < most:
+                    rows += stretch.filter(part).values_list(*Position._fields)[:most]
+            found += map(Position._make, rows)
+        return sorted(found, key=lambda each: each.rank(self.order))[:most]
+
+    @cached_property
+    def _filtered(self) -> tuple[bool, QuerySet[Item]]:
+        items, few = Item.objects.order_by(*_COLUMNS[self.order]), False
+        for rows, column, ids in self._requirements():
+            if len(ids) < FEW:
+                items, few = items.filter(pk__in=among(ids)), True
+            else:
+                items = items.filter(Exists(rows.filter(**{column: OuterRef("pk")})))
+        if len(self.inbox_ids) == 1 and self.order == Order.PRIORITY and not few:
+            items = items.filter(inbox_id=self.inbox_ids[0])
+        else:
+            items = items.alias(box=unindexed("inbox_id")).filter(box__in=self.inbox_ids)
+        if self.assignee == NOBODY:
+            held = Q(assignee__isnull=False) | Q(group__isnull=False) | _claimed()
+            items = items.filter(~Exists(Handling.objects.filter(held, item=OuterRef("pk"))))
         if self.older_than:
             items = items.filter(asked_at__lt=timezone.now() - self.older_than)
-        if self.snoozed is not None:
-            snoozed = Q(pk__in=_snoozed().values("item"))
-            items = items.filter(snoozed if self.snoozed else ~snoozed)
-        return items.order_by(*_COLUMNS[self.order])
+        if left_out := [
+            *self.without,
+            *(_snoozed(timezone.now()) if self.snoozed is False else ()),
+        ]:
+            items = items.exclude(pk__in=among(left_out))
+        return few, items
 
-    def page(self, size: int, cursor: str = "", *related: str) -> Page:
-        """By position and not by offset, so that a page stays put while earlier ones empty."""
-        items = self.items().filter(self._after(cursor)) if cursor else self.items()
-        found = list(items.select_related("inbox", *related)[: size + 1])
-        return Page(found[:size], cursor_at(found[size - 1]) if len(found) > size else None)
+    def _requirements(self) -> Iterator[tuple[QuerySet[Any], str, list[int]]]:
+        """Rows of which an item must have one, their column for its id, and the first such ids."""
+        if self.words.strip():
+            yield search.having(self.words), "item", search.matching(self.words, FEW)
+        pairs = (each.partition("=") for each in self.badges)
+        wanted: list[QuerySet[Any]] = [Badge.objects.filter(key=k, value=v) for k, _, v in pairs]
+        if self.thread_key:
+            wanted.append(Item.objects.filter(thread__key=self.thread_key))
+        if self.graph:
+            wanted.append(Item.objects.filter(thread__graph=self.graph))
+        if self.action:
+            wanted.append(NamedAction.objects.filter(name=self.action))
+        if self.assignee not in ("", NOBODY):
+            wanted.append(_held_by(self.assignee))
+        if self.snoozed:
+            wanted.append(Handling.objects.filter(snoozed_until__gt=timezone.now()))
+        for rows in wanted:
+            column = "pk" if rows.model is Item else "item"
+            yield rows, column, list(rows.order_by().values_list(column, flat=True)[:FEW])
 
-    def next_open(self, item: Item, user_id: int | None) -> Item | None:
-        """The next that nobody else has claimed, nor this person approved. It wraps round."""
-        claims = Handling.objects.filter(claimed_until__gt=timezone.now())
-        others = replace(self, statuses=(Item.Status.OPEN,)).items().exclude(pk=item.pk)
-        others = others.exclude(pk__in=claims.exclude(claimer_id=user_id or 0).values("item"))
-        approved = Decision.objects.filter(
-            user_id=user_id or 0, outcome=Decision.Outcome.COLLECTING
-        )
-        others = others.exclude(pk__in=approved.values("item"))
-        return others.filter(self._after(cursor_at(item))).first() or others.first()
-
-    def _after(self, cursor: str) -> Q:
-        match = re.fullmatch(r"(-?[0-9]{1,4})_(-?[0-9]{1,16})_([0-9]{1,18})", cursor)
-        if not match:
-            raise Invalid("The cursor is not one that this server gave out.", "cursor")
-        priority, ticks, pk = map(int, match.groups())
-        at = _EPOCH + ticks * _TICK
+    def _after(self, at: Position) -> list[Q]:
         if self.order == Order.NEWEST:
-            return Q(asked_at__lt=at) | Q(asked_at=at, pk__lt=pk)
-        later = Q(asked_at__gt=at) | Q(asked_at=at, pk__gt=pk)
+            return [Q(asked_at__lte=at.asked_at) & (Q(asked_at__lt=at.asked_at) | Q(pk__lt=at.id))]
+        later = Q(asked_at__gte=at.asked_at) & (Q(asked_at__gt=at.asked_at) | Q(pk__gt=at.id))
         if self.order == Order.OLDEST:
-            return later
-        return Q(priority__lt=priority) | Q(later, priority=priority)
+            return [later]
+        return [Q(later, priority=at.priority), Q(priority__lt=at.priority)]
 
 
-def cursor_at(item: Item) -> str:
-    return f"{item.priority}_{(item.asked_at - _EPOCH) // _TICK}_{item.pk}"
+@compiled_once
+def _items(ids: tuple[int, ...]) -> QuerySet[Item]:
+    items = Item.objects.filter(pk__in=among(ids)).select_related("thread", "content", "oversight")
+    return items.defer("content__rendered")
 
 
-def counts(inbox_ids: tuple[int, ...]) -> Counter[tuple[int, str]]:
-    """Unfinished items by inbox and status."""
-    items = Item.objects.filter(inbox_id__in=inbox_ids, status__in=lifecycle.UNFINISHED)
-    rows = items.values_list("inbox_id", "status").annotate(count=Count("*")).order_by()
-    return Counter({(inbox_id, status): count for inbox_id, status, count in rows})
+@compiled_once
+def _inboxes(ids: tuple[int, ...]) -> QuerySet[Inbox]:
+    return Inbox.objects.filter(pk__in=among(ids))
 
 
-def handling_counts(inbox_ids: tuple[int, ...], username: str) -> Counter[tuple[int, str]]:
-    """Open items by inbox: "snoozed", and of the rest those "held" by anyone, and "mine"."""
-    asleep = Q(snoozed_until__gt=timezone.now())
-    rows = (
-        Handling.objects.filter(item__inbox_id__in=inbox_ids, item__status=Item.Status.OPEN)
-        .values("item__inbox_id")
-        .annotate(
-            snoozed=Count("pk", filter=asleep),
-            held=Count("pk", filter=_holder(NOBODY) & ~asleep),
-            mine=Count("pk", filter=_holder(username) & ~asleep),
-        )
-    )
-    found: Counter[tuple[int, str]] = Counter()
-    for row in rows:
-        inbox = row["item__inbox_id"]
-        found[inbox, "snoozed"], found[inbox, "held"] = row["snoozed"], row["held"]
-        found[inbox, "mine"] = row["mine"]
-    return found
+@compiled_once
+def _snoozed(now: datetime) -> QuerySet[Handling, int]:
+    return Handling.objects.filter(snoozed_until__gt=now).values_list("item", flat=True)
 
 
-def _snoozed() -> QuerySet[Handling]:
-    return Handling.objects.filter(snoozed_until__gt=timezone.now())
+@compiled_once
+def _not_for(user_id: int, now: datetime) -> QuerySet[Handling, int]:
+    claimed = Handling.objects.filter(claimed_until__gt=now).exclude(claimer_id=user_id)
+    waiting = Decision.objects.filter(outcome=Decision.Outcome.COLLECTING.value)
+    approved = waiting.alias(by=unindexed("user_id")).filter(by=user_id)
+    return claimed.values_list("item", flat=True).union(approved.values_list("item"), all=True)
+
+
+def _claimed() -> Q:
+    return Q(claimed_until__gt=timezone.now())
 
 
 def _held_by(username: str) -> QuerySet[Handling]:
-    return Handling.objects.filter(_holder(username))
-
-
-def _holder(username: str) -> Q:
-    """For NOBODY, anyone at all, for the caller to negate."""
-    claimed = Q(claimed_until__gt=timezone.now())
-    if username == NOBODY:
-        return Q(assignee__isnull=False) | Q(group__isnull=False) | claimed
-    theirs = Q(assignee__username=username) | Q(claimed, claimer__username=username)
-    return theirs | Q(group__in=Group.objects.filter(members__username=username))
+    user = (
+        get_user_model().objects.filter(username=username).values_list("pk", flat=True).first() or 0
+    )
+    groups = list(Group.objects.filter(members=user).values_list("pk", flat=True))
+    theirs = Q(assignee_id=user) | Q(_claimed(), claimer_id=user) | Q(group_id__in=groups)
+    return Handling.objects.filter(theirs)

@@ -47,6 +47,10 @@ def listening(listener: Listener) -> Iterator[None]:
             _listeners.discard(listener)
 
 
+def audience() -> int:
+    return len(_listeners)
+
+
 def take() -> tuple[Facts, Facts]:
     """What has lately happened, and what is so now. Each fact starts with its inbox's id."""
     recent = Item.objects.filter(changed_at__gt=timezone.now() - WINDOW)

@@ -4,8 +4,10 @@ import json
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.safestring import mark_safe
 
@@ -16,6 +18,7 @@ from reviewqueue.models import Inbox, Item, ItemContent
 from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masks import NOTHING, Masks
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Asked, Question, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
@@ -84,8 +87,7 @@ class Reader:
 
     @classmethod
     def of(cls, inbox_id: int) -> "Reader":
-        rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
-        found = list(rows.values_list("send_strings", "masking", "rules__definition"))
+        found = _settings_and_rules(inbox_id)
         send_strings, masking, _ = found[0]
         rules = tuple(_parsed(text) for _, _, text in found if text)
         return cls(rules, send_strings, Masking.parse(masking))
@@ -181,3 +183,9 @@ def _summary(question: Question) -> str:
         if isinstance(value, str | int | float) and not isinstance(value, bool)
     ]
     return " ".join(" · ".join(filter(None, [lead, *short])).split())
+
+
+@compiled_once
+def _settings_and_rules(inbox_id: int) -> QuerySet[Inbox, Any]:
+    rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
+    return rows.values_list("send_strings", "masking", "rules__definition")

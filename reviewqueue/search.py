@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
-from django.db.models import Q
-from django.db.models.expressions import RawSQL
+from django.db import connection
+from django.db.models import Q, QuerySet
 
 from reviewqueue import jsontext
 from reviewqueue.database import is_postgresql
@@ -59,14 +59,29 @@ class Entry:
         NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in self.actions)
 
 
-def matching(typed: str) -> Q:
+def matching(typed: str, most: int) -> list[int]:
     """Items with a word that starts with each typed word. Nothing typed is an operator."""
-    words = list(_words(typed[:1000]))[:MOST_QUERY_WORDS]
-    if not words:
-        return Q(pk__in=[])
+    if not (words := _typed_words(typed)):
+        return []
     if is_postgresql():
-        return Q(pk__in=RawSQL(_POSTGRESQL, [" & ".join(f"'{word}':*" for word in words)]))
-    return Q(pk__in=RawSQL(_SQLITE, [" ".join(f'"{word}"*' for word in words)]))
+        sql, query = _POSTGRESQL, " & ".join(f"'{word}':*" for word in words)
+    else:
+        sql, query = _SQLITE, " ".join(f'"{word}"*' for word in words)
+    with connection.cursor() as cursor:
+        cursor.execute(f"{sql} LIMIT %s", [query, most])
+        return [item_id for (item_id,) in cursor.fetchall()]
+
+
+def having(typed: str) -> QuerySet[Words]:
+    """The same without the index, to try on one item after another."""
+    starts = (
+        Q(text__startswith=word) | Q(text__contains=f" {word}") for word in _typed_words(typed)
+    )
+    return Words.objects.filter(*starts)
+
+
+def _typed_words(typed: str) -> list[str]:
+    return list(_words(typed[:1000]))[:MOST_QUERY_WORDS]
 
 
 def _words(text: str) -> Iterable[str]:

@@ -14,6 +14,7 @@ from django.db.utils import ConnectionHandler
 from inbox import environment
 from inbox.backup.unguarding import triggers_lifted
 from reviewqueue.errors import Conflict
+from reviewqueue.models import Tally
 
 ROWS_AT_ONCE = 10  # A row can hold tens of megabytes.
 COPY = "copy"
@@ -50,6 +51,8 @@ def copy_all(source: str, target: str) -> None:
             for statement in emptying:
                 cursor.execute(statement)
         for model in models:
+            if model is Tally:
+                continue  # Its triggers count the items afresh as they arrive.
             _copy_rows(model, source, target)
             if isinstance(model._meta.pk, AutoField):
                 set_last_id(model, last_id(model, source), target)

@@ -9,7 +9,7 @@ from inbox import textfiles
 from inbox.agents import enrolling
 from inbox.cli.terminal import one_line, print_table
 from inbox.cli.users import line_from_stdin
-from reviewqueue import health, listing
+from reviewqueue import health, tallies
 from reviewqueue.access import OPERATOR, find_inbox
 from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import credentials, members, registry, signing
@@ -85,7 +85,7 @@ def check(options: Namespace) -> int:
 
 def show_all(options: Namespace) -> None:
     inboxes = _all()
-    counts = listing.counts(tuple(inbox.pk for inbox in inboxes))
+    counts = tallies.counts([inbox.pk for inbox in inboxes])
     troubles = health.troubles(inboxes)
     rows = [
         {

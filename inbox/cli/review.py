@@ -12,7 +12,7 @@ from inbox.accounts import users
 from inbox.cli.terminal import one_line, print_table, quoted
 from reviewqueue import access, deciding, health, jsontext, reading
 from reviewqueue.access import OPERATOR, Actor
-from reviewqueue.api.describing import ItemOut, described
+from reviewqueue.api.describing import described
 from reviewqueue.errors import Forbidden, Invalid
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.listing import Selection
@@ -44,10 +44,11 @@ def list_items(options: Namespace) -> None:
         words=options.search,
     )
     page = selection.page(options.limit, options.cursor)
+    items = page.items()
     if options.json:
-        _print_json({"items": _as_the_api(page.items), "next_cursor": page.next_cursor})
-    elif page.items:
-        print_table([_row(item) for item in page.items])
+        _print_json({"items": described(items), "next_cursor": page.next_cursor})
+    elif items:
+        print_table([_row(item) for item in items])
         if page.next_cursor:
             _remark(f"There are more. Add --cursor={page.next_cursor}")
     else:
@@ -58,7 +59,7 @@ def list_items(options: Namespace) -> None:
 def show(options: Namespace) -> None:
     actor = _actor(options)
     item = (revealing.reveal if options.reveal else access.find_item)(actor, options.id)
-    [shown] = _as_the_api([item], actor if options.reveal else None)
+    [shown] = described([item], actor if options.reveal else None)
     if options.json:
         return _print_json(shown)
     print(f"Item {item.pk}: {one_line(item.title)}")
@@ -101,7 +102,7 @@ def decide(options: Namespace) -> None:
     except InvalidAnswer as error:
         raise Invalid(" ".join(map(_placed, error.problems))) from None
     item = access.find_item(actor, options.id)
-    [shown] = _as_the_api([item])
+    [shown] = described([item])
     if options.json:
         _print_json(shown)
     elif item.status == Item.Status.OPEN:
@@ -153,10 +154,6 @@ def _placed(problem: Problem) -> str:
     if problem.field:
         place.append(".".join(map(str, (problem.field, *problem.path))))
     return f"{problem.message} ({', '.join(place)})" if place else problem.message
-
-
-def _as_the_api(items: list[Item], actor: Actor | None = None) -> list[dict[str, Any]]:
-    return [ItemOut(**each).model_dump(exclude_unset=True) for each in described(items, actor)]
 
 
 def _print_json(value: object) -> None:

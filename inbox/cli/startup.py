@@ -32,10 +32,11 @@ def prepare() -> None:
 
 def restore_triggers() -> None:
     """Someone removed them, so putting them back goes on the record."""
-    from reviewqueue import audit
+    from reviewqueue import audit, tallies
     from reviewqueue.access import OPERATOR
     from reviewqueue.audit import triggers
 
+    tallies.install()  # A migration may have been cut short.
     if triggers.missing():
         with transaction.atomic():
             audit.record("audit.triggers_restored", OPERATOR, triggers=triggers.install())

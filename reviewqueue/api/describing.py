@@ -118,16 +118,18 @@ def _question(item: Item, question: dict[str, Any], masks: Masks) -> dict[str, A
         "payload": masks.hide(json.loads(item.content.payload)),
         "dialect": item.dialect,
         "repeated": item.repeated,
-        "parts": [
-            part | {"choices": [_choice(choice) for choice in part["choices"]]}
-            for part in question["parts"]
-        ],
+        "parts": [_part(part) for part in question["parts"]],
         "priority": item.priority,
     }
 
 
-def _choice(choice: dict[str, Any]) -> dict[str, Any]:
-    return choice | ({"value_schema": choice["schema"]} if choice["schema"] is not None else {})
+def _part(part: dict[str, Any]) -> dict[str, Any]:
+    choices = [
+        {name: choice[name] for name in ("id", "label", "tone", "asks")}
+        | ({} if choice["schema"] is None else {"value_schema": choice["schema"]})
+        for choice in part["choices"]
+    ]
+    return {name: part[name] for name in ("name", "description", "args")} | {"choices": choices}
 
 
 def _outcome(item: Item, masks: Masks) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 from typing import Any, Literal
 
 from django.db.models import Max
-from django.http import HttpRequest
+from django.http import HttpRequest, JsonResponse
 from ninja import Router, Status
+from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
 from reviewqueue import access, deciding, repeats
@@ -76,8 +77,10 @@ def list_items(
     inbox_ids = tuple(each.pk for each in inboxes)
     passes.watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
-    page = selection.page(limit, cursor, "content", "oversight")
-    return {"items": described(page.items, actor), "next_cursor": page.next_cursor}
+    page = selection.page(limit, cursor)
+    found = {"items": described(page.items(), actor), "next_cursor": page.next_cursor}
+    # As a response, since checking fifty items against the schema again would double the time.
+    return JsonResponse(found, NinjaJSONEncoder)
 
 
 @router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})

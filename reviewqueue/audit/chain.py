@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import jsontext
@@ -10,6 +11,7 @@ from reviewqueue.access import Actor
 from reviewqueue.database import require_transaction
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
+from reviewqueue.queries import compiled_once
 
 
 def keep(words: Mapping[str, object]) -> Content:
@@ -40,7 +42,7 @@ def record(
     Take every other lock first; the head is always the last.
     """
     require_transaction()
-    head, _ = AuditHead.objects.select_for_update().get_or_create(id=1)
+    [head] = _locked_head() or AuditHead.objects.select_for_update().get_or_create(id=1)[:1]
     event = AuditEvent(
         sequence=head.sequence + 1,
         at=timezone.now(),
@@ -68,3 +70,8 @@ def record(
     head.sequence, head.hash = event.sequence, event.hash
     head.save(force_update=True)
     return event
+
+
+@compiled_once
+def _locked_head() -> QuerySet[AuditHead]:
+    return AuditHead.objects.select_for_update()

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any
 
+from django.contrib.auth import get_user_model
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewqueue.access import Actor, visible_inboxes
@@ -36,7 +38,9 @@ class Selection:
         if "." in self.kind:
             events = events.filter(kind=self.kind)
         elif self.kind:
-            events = events.filter(kind__startswith=f"{self.kind}.")
+            events = events.filter(
+                kind__in=[each for each in _kinds() if each.startswith(f"{self.kind}.")]
+            )
         if self.choice or self.outcome:
             made = Decision.objects.filter(content=OuterRef("content"))
             events = events.filter(Exists(self._chosen(made)))
@@ -47,9 +51,9 @@ class Selection:
         if self.inbox:
             rows = rows.filter(inbox__in=list(inboxes.filter(slug=self.inbox)))
         elif not actor.reads_everything:
-            rows = rows.filter(inbox__in=inboxes)
+            rows = rows.filter(inbox__in=list(inboxes.values_list("pk", flat=True)))
         if self.person:
-            rows = rows.filter(actor__iexact=self.person)
+            rows = rows.filter(actor=_as_recorded(self.person))
         if self.since:
             rows = rows.filter(**{f"{moment}__gte": datetime.combine(self.since, time.min, UTC)})
         if self.until:
@@ -63,3 +67,21 @@ class Selection:
             chosen = Chosen.objects.filter(named, decision=OuterRef("pk"))
             decisions = decisions.filter(Exists(chosen))
         return decisions.filter(outcome=self.outcome) if self.outcome else decisions
+
+
+def _as_recorded(name: str) -> str:
+    """No index helps to compare without case, so a user's name is spelled their way first."""
+    users = get_user_model().objects.filter(username__iexact=name)
+    return str(users.values_list("username", flat=True).first() or name)
+
+
+def _kinds() -> list[str]:
+    """Every kind on the record, by one step along the index for each."""
+    following = f"SELECT MIN(kind) FROM {AuditEvent._meta.db_table}"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH RECURSIVE kinds (name) AS ({following} UNION ALL "
+            f"SELECT ({following} WHERE kind > name) FROM kinds WHERE name IS NOT NULL) "
+            "SELECT name FROM kinds WHERE name IS NOT NULL"
+        )
+        return [name for (name,) in cursor.fetchall()]

@@ -1,4 +1,5 @@
 import uuid
+from functools import cached_property
 
 from django.conf import settings
 from django.db import models
@@ -57,6 +58,10 @@ class Decision(models.Model):
             models.Index(fields=["outcome", "-id"], name="decision_by_outcome"),
             models.Index(fields=["user"], condition=Q(unread_outcome=True), name="decision_unread"),
         ]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [each.label for each in self.chosen.all()]
 
 
 class Chosen(models.Model):

@@ -15,7 +15,7 @@ class Thread(Leased):
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="threads")
     deployment = models.CharField(max_length=500)
     key = models.CharField(max_length=200)  # The deployment's id for it.
-    graph = models.CharField(max_length=200, blank=True)
+    graph = models.CharField(max_length=200, blank=True, db_index=True)
     assistant = models.CharField(max_length=200, blank=True)
     stamp = models.CharField(max_length=100, blank=True)  # Its listing when it was last read.
     # Moves with every change, so that a read which began earlier is known to be stale.
@@ -25,7 +25,7 @@ class Thread(Leased):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["deployment", "key"], name="one_row_per_thread")
+            models.UniqueConstraint(fields=["key", "deployment"], name="one_row_per_thread")
         ]
 
 
@@ -79,7 +79,11 @@ class Item(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["status", "-priority", "asked_at", "id"], name="item_queue"),
+            # These two end in the inbox, so that other people's items are skipped unread.
+            models.Index(
+                fields=["status", "-priority", "asked_at", "id", "inbox"], name="item_queue"
+            ),
+            models.Index(fields=["status", "asked_at", "id", "inbox"], name="item_by_age"),
             models.Index(
                 fields=["inbox", "status", "-priority", "asked_at", "id"], name="item_inbox_queue"
             ),
@@ -103,3 +107,14 @@ class ItemContent(models.Model):
         return Asked(
             json.loads(self.payload), json.loads(self.response_schema), self.node, Kind(self.kind)
         )
+
+
+class Tally(models.Model):
+    """A change in the number of items. See tallies.py. An id of 0 is nobody."""
+
+    inbox_id = models.BigIntegerField()
+    status = models.CharField(max_length=16)
+    assignee_id = models.BigIntegerField()
+    group_id = models.BigIntegerField()
+    change = models.IntegerField()
+    folded = models.BooleanField(db_default=False)

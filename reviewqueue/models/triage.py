@@ -15,7 +15,7 @@ class Handling(models.Model):
     claimer = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
-    claimed_until = models.DateTimeField(null=True)
+    claimed_until = models.DateTimeField(null=True, db_index=True)
     snoozed_until = models.DateTimeField(null=True, db_index=True)
 
 

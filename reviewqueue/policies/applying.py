@@ -4,12 +4,15 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from reviewqueue.access import Actor, Role
 from reviewqueue.models import Item, Policy
 from reviewqueue.policies import store
 from reviewqueue.policies.counting import Approver, Count, stages_of
 from reviewqueue.policies.matching import Match, match
 from reviewqueue.policies.model import Terms
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Answer, Question
 from reviewqueue.reading import Reader
 
@@ -52,7 +55,7 @@ def demands_on(
     item: Item, answers: Sequence[Answer] = (), question: Question | None = None
 ) -> Demands:
     """As the policies stand now. The answers and the question hold real values, not masks."""
-    policies = list(Policy.objects.filter(inbox_id=item.inbox_id))
+    policies = policies_of(item.inbox_id)
     if not policies:
         return Demands()
     asked = item.content.asked()
@@ -66,3 +69,8 @@ def demands_on(
     metadata = json.loads(item.content.metadata)
     named = (metadata.get(key) for each in applied for key in each.terms.bar_starter)
     return Demands(applied, frozenset(str(name).strip() for name in named if name is not None))
+
+
+@compiled_once
+def policies_of(inbox_id: int) -> QuerySet[Policy]:
+    return Policy.objects.filter(inbox_id=inbox_id)

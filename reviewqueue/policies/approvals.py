@@ -12,6 +12,7 @@ from reviewqueue.models import Decision, Item
 from reviewqueue.policies import proposals
 from reviewqueue.policies.counting import Approver
 from reviewqueue.privacy.masks import Masks
+from reviewqueue.queries import among, compiled_once, unindexed
 from reviewqueue.questions.model import Answer
 from reviewqueue.questions.stored import answer_to_json, parse_answers
 
@@ -24,12 +25,12 @@ class Standing:
 
     @classmethod
     def of(cls, item: Item) -> "Standing":
-        return cls(item, list(_collecting().filter(item=item)))
+        return cls(item, _collecting((item.pk,)))
 
     @classmethod
     def of_each(cls, items: Sequence[Item]) -> dict[int, "Standing"]:
         found = defaultdict(list)
-        for decision in _collecting().filter(item__in=items):
+        for decision in _collecting(tuple(item.pk for item in items)):
             found[decision.item_id].append(decision)
         return {item.pk: cls(item, found[item.pk]) for item in items}
 
@@ -83,6 +84,11 @@ def _people(item: Item, user_ids: Sequence[int | None]) -> dict[int | None, Appr
     }
 
 
-def _collecting() -> QuerySet[Decision]:
-    waiting = Decision.objects.filter(outcome=Decision.Outcome.COLLECTING)
-    return waiting.select_related("content").order_by("pk")
+@compiled_once
+def _collecting(item_ids: tuple[int, ...]) -> QuerySet[Decision]:
+    theirs = Decision.objects.filter(item__in=among(item_ids)).alias(state=unindexed("outcome"))
+    return (
+        theirs.filter(state=Decision.Outcome.COLLECTING.value)
+        .select_related("content")
+        .order_by("pk")
+    )

@@ -5,11 +5,11 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import OperationalError
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue import jsontext
@@ -17,6 +17,7 @@ from reviewqueue.backoff import backoff
 from reviewqueue.database import announce_work, release_connection
 from reviewqueue.leases import Lease
 from reviewqueue.models import Hint, Inbox, Item, Sync, Thread
+from reviewqueue.queries import among, compiled_once
 from reviewqueue.sources.base import Listed, Source, SourceError, StageSource, TooLarge
 from reviewqueue.sync import hints
 from reviewqueue.sync.reader import ThreadReader
@@ -41,9 +42,8 @@ Listing = Callable[..., list[Listed]]  # It takes an offset and a limit.
 def watch(inbox_ids: Sequence[int]) -> None:
     """Someone is looking at these inboxes, so poll them quickly for a while."""
     now = timezone.now()
-    syncs = Sync.objects.filter(inbox_id__in=inbox_ids)
     # Most calls find nothing to renew, and so write nothing.
-    stale = list(syncs.exclude(watched_at__gt=now - WATCHED_FOR / 3).values_list("pk", flat=True))
+    stale = _unwatched(tuple(inbox_ids), now - WATCHED_FOR / 3)
     if not stale:
         return
     with suppress(OperationalError):  # A database that is full or locked can still be read.
@@ -51,6 +51,12 @@ def watch(inbox_ids: Sequence[int]) -> None:
         asleep.exclude(watched_at__gt=now - WATCHED_FOR).update(due_at=now, sweep_due_at=now)
         Sync.objects.filter(pk__in=stale).update(watched_at=now)
         announce_work()
+
+
+@compiled_once
+def _unwatched(inbox_ids: tuple[int, ...], since: datetime) -> QuerySet[Sync, int]:
+    syncs = Sync.objects.filter(inbox_id__in=among(inbox_ids))
+    return syncs.exclude(watched_at__gt=since).values_list("pk", flat=True)
 
 
 def due() -> Q:

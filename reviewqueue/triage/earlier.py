@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reviewqueue import reading
-from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.access import Actor, may_decide
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Item
 from reviewqueue.privacy.masking import masks_of
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Question
 
 MOST_SHOWN = 5
@@ -22,11 +23,9 @@ class Redraft:
 
 def questions_before(actor: Actor, item: Item) -> list[Item]:
     """Newest first. Siblings that were asked beside it are not earlier."""
-    beside = Q(checkpoint_id=item.checkpoint_id, status=Item.Status.OPEN)
     # A thread can have changed inboxes, and its closed items stay with the old one.
-    visible = item.thread.items.filter(inbox__in=visible_inboxes(actor))
-    earlier = visible.filter(pk__lt=item.pk).exclude(beside).order_by("-pk")
-    return list(earlier.select_related("content", "inbox")[:MOST_SHOWN])
+    earlier = _before(item.thread_id, item.pk, item.checkpoint_id)
+    return [each for each in earlier if actor.reads_everything or may_decide(actor, each.inbox)]
 
 
 def redraft(item: Item, earlier: list[Item]) -> Redraft | None:
@@ -50,3 +49,10 @@ def _draft(question: Question) -> JsonObject:
     if len(parts) == 1:
         return parts[0].args
     return {f"{number}. {part.name}": part.args for number, part in enumerate(parts, 1)}
+
+
+@compiled_once
+def _before(thread_id: int, item_id: int, checkpoint_id: str) -> QuerySet[Item]:
+    beside = Q(checkpoint_id=checkpoint_id, status=Item.Status.OPEN)
+    earlier = Item.objects.filter(thread=thread_id, pk__lt=item_id).exclude(beside)
+    return earlier.select_related("inbox", "content").order_by("-pk")[:MOST_SHOWN]

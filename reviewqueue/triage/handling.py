@@ -14,6 +14,7 @@ from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Invalid
 from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
 from reviewqueue.notifications import outbox
+from reviewqueue.queries import compiled_once, unindexed
 
 CLAIM = timedelta(minutes=15)
 LONGEST_COMMENT = 10_000
@@ -30,8 +31,14 @@ def of(item: Item) -> Handling:
     return handling
 
 
-def assignable_groups(inbox: Inbox) -> QuerySet[Group]:
-    return Group.objects.filter(members__in=access.deciders(inbox)).distinct()
+@compiled_once
+def assignable_people(inbox_id: int) -> QuerySet[Any, str]:
+    return access.deciders(Inbox(pk=inbox_id)).values_list("username", flat=True)
+
+
+@compiled_once
+def assignable_groups(inbox_id: int) -> QuerySet[Group]:
+    return Group.objects.filter(members__in=access.deciders(Inbox(pk=inbox_id))).distinct()
 
 
 def claim(actor: Actor, item_id: int) -> None:
@@ -53,7 +60,7 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
     """To nobody, when both names are blank."""
     item = _open_and_locked(actor, item_id)
     people = {person.username: person for person in access.deciders(item.inbox)}
-    groups = {group.name: group for group in assignable_groups(item.inbox)}
+    groups = {group.name: group for group in assignable_groups(item.inbox_id)}
     if username and username not in people:
         raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
     if group_name and group_name not in groups:
@@ -114,7 +121,7 @@ def comment(actor: Actor, item_id: int, text: str) -> None:
 
 
 def comments(item: Item) -> list[AuditEvent]:
-    return list(item.events.filter(kind="item.commented").select_related("content").order_by("pk"))
+    return _comments(item.pk)
 
 
 @contextmanager
@@ -146,3 +153,9 @@ def _stored(item: Item) -> Handling:
 
 def _mark_changed(item: Item) -> None:
     Item.objects.filter(pk=item.pk).update(changed_at=timezone.now())
+
+
+@compiled_once
+def _comments(item_id: int) -> QuerySet[AuditEvent]:
+    events = AuditEvent.objects.filter(item=item_id).alias(what=unindexed("kind"))
+    return events.filter(what="item.commented").select_related("content").order_by("pk")

@@ -4,13 +4,15 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from reviewqueue import health, listing
-from reviewqueue.access import Actor, Role, visible_inboxes
+from reviewqueue import access, health, tallies
+from reviewqueue.access import Actor, Role
 from reviewqueue.health import Trouble
 from reviewqueue.models import Decision, Inbox, SavedView
+from reviewqueue.queries import among, compiled_once, unindexed
 from reviewqueue.web.place import ALL, VIEWS, Place
 
 
@@ -31,12 +33,11 @@ class Frame:
 
     @cached_property
     def inboxes(self) -> list[Inbox]:
-        visible = visible_inboxes(self.actor).filter(removed_at=None)
-        return list(visible.select_related("sync").order_by("name", "pk"))
+        return access.live_inboxes(self.actor)
 
     @cached_property
     def counts(self) -> Counter[tuple[int, str]]:
-        return listing.counts(tuple(inbox.pk for inbox in self.inboxes))
+        return tallies.counts([inbox.pk for inbox in self.inboxes], self.actor.user_id)
 
     @cached_property
     def troubles(self) -> dict[int, Trouble]:
@@ -49,17 +50,11 @@ class Frame:
     @cached_property
     def bad_news(self) -> list[Decision]:
         """This person's own decisions that did not go through, until they have looked."""
-        theirs = Decision.objects.filter(user_id=self.actor.user_id or 0, unread_outcome=True)
-        visible = theirs.filter(item__inbox__in=visible_inboxes(self.actor))
-        return list(visible.select_related("item").order_by("pk")[:3])
-
-    @cached_property
-    def handled(self) -> Counter[tuple[int, str]]:
-        return listing.handling_counts(tuple(inbox.pk for inbox in self.inboxes), self.actor.name)
+        return _unread(self.actor.user_id or 0, tuple(inbox.pk for inbox in self.inboxes))
 
     @cached_property
     def saved_views(self) -> list[SavedView]:
-        return list(SavedView.objects.filter(user_id=self.actor.user_id or 0))
+        return _saved_views(self.actor.user_id or 0)
 
     @property
     def saved_here(self) -> SavedView | None:
@@ -76,11 +71,12 @@ class Frame:
 
     def _count(self, inbox_id: int, view: str) -> int:
         if view in ("mine", "snoozed"):
-            return self.handled[inbox_id, view]
+            return self.counts[inbox_id, view]
         total = sum(self.counts[inbox_id, status] for status in VIEWS[view].statuses)
         left_out = {"open": ["snoozed"], "unassigned": ["snoozed", "held"]}.get(view, [])
-        return total - sum(self.handled[inbox_id, each] for each in left_out)
+        return total - sum(self.counts[inbox_id, each] for each in left_out)
 
+    @cached_property
     def open_count(self) -> int:
         return self.count("open")
 
@@ -110,6 +106,18 @@ class Frame:
         total = sum(link.count for link in links)
         everything = self.place.at(inbox=ALL).url
         return [Link(ALL, "All inboxes", "layers", everything, total, here == ALL), *links]
+
+
+@compiled_once
+def _unread(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decision]:
+    theirs = Decision.objects.filter(user_id=user_id, unread_outcome=True)
+    visible = theirs.alias(box=unindexed("item__inbox_id")).filter(box__in=among(inbox_ids))
+    return visible.select_related("item").order_by(unindexed("pk"))[:3]
+
+
+@compiled_once
+def _saved_views(user_id: int) -> QuerySet[SavedView]:
+    return SavedView.objects.filter(user_id=user_id)
 
 
 def framed(

@@ -4,22 +4,28 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
 
 from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats, shortcuts
 from reviewqueue.access import Actor
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
 from reviewqueue.models import Decision, Item
+from reviewqueue.models.workflow import Badge
 from reviewqueue.policies import proposals, weighing
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.privacy import revealing
 from reviewqueue.privacy.masking import masks_of
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Kind, Problem
 from reviewqueue.triage import earlier
 from reviewqueue.web.answer_form import AnswerForm
 from reviewqueue.web.policy_pane import PolicyPane
 from reviewqueue.web.story import Story, stories_of
 from reviewqueue.web.team_pane import TeamPane
+from reviewqueue.workflow import badges
 
 
 @dataclass
@@ -123,6 +129,9 @@ class ItemPane:
             (other, stories_of(other)) for other in earlier.questions_before(self.actor, self.item)
         ]
 
+    def badges(self) -> list[Badge]:
+        return badges.of_items((self.item.pk,))
+
     def redraft(self) -> str:
         found = earlier.redraft(self.item, [other for other, _ in self.earlier])
         if found is None:
@@ -141,6 +150,10 @@ class ItemPane:
 
 def state_of(item: Item) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
-    latest = item.deliveries.order_by("pk").values_list("pk", "state", "cause").last()
-    decisions = list(item.decisions.order_by("pk").values_list("pk", "outcome"))
-    return jsontext.digest([item.status, item.version, item.note, latest, decisions])[:12]
+    return jsontext.digest([item.status, item.version, item.note, _progress(item.pk)])[:12]
+
+
+@compiled_once
+def _progress(item_id: int) -> QuerySet[Decision, Any]:
+    decisions = Decision.objects.filter(item=item_id).order_by("pk", "deliveries__pk")
+    return decisions.values_list("pk", "outcome", "deliveries__state", "deliveries__cause")

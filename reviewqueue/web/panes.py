@@ -1,32 +1,35 @@
 """Draws the queue's panes. A page and an htmx swap are made of the same partials."""
 
+from typing import Any
+
 from django.contrib.auth import get_user_model
-from django.db.models import Q, prefetch_related_objects
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from reviewqueue import access
 from reviewqueue.access import Actor, Role
-from reviewqueue.listing import Page, cursor_at
-from reviewqueue.models import Decision, Item
+from reviewqueue.listing import Page, Position, Selection
+from reviewqueue.models import Decision, Item, Membership
+from reviewqueue.queries import among, compiled_once
 from reviewqueue.sync import passes
-from reviewqueue.triage import handling
+from reviewqueue.triage import presence
 from reviewqueue.web.frame import Frame
 from reviewqueue.web.guard import is_htmx
 from reviewqueue.web.item_pane import ItemPane, state_of
 from reviewqueue.web.place import AGES, ALL, ORDERS, SIZES, VIEWS, Place
+from reviewqueue.web.rows import rows_of
 from reviewqueue.web.team_pane import TeamPane
 from reviewqueue.workflow import badges
 
 
-def queue_context(frame: Frame) -> dict[str, object]:
+def queue_context(frame: Frame, open_item: Item | None) -> dict[str, object]:
     place = frame.place
     inboxes = place.inboxes(frame.inboxes)
     passes.watch([inbox.pk for inbox in inboxes])
-    page = _page(
-        frame, place, "handling__assignee", "handling__claimer", "handling__group", "oversight"
-    )
-    prefetch_related_objects(page.items, "badges")
+    page = _page(frame, place)
     decides = frame.actor.role != Role.AUDITOR
+    selectable = decides and place.is_of_open_items
     return {
         "frame": frame,
         "actor": frame.actor,
@@ -34,73 +37,107 @@ def queue_context(frame: Frame) -> dict[str, object]:
         "view": VIEWS[place.view],
         "heading": "All inboxes" if place.inbox == ALL else inboxes[0].name,
         "troubles": [frame.troubles[inbox.pk] for inbox in inboxes if inbox.pk in frame.troubles],
-        "rows": [(item, handling.of(item)) for item in page.items],
+        "rows": rows_of(page.ids, frame.inboxes, place, open_item and open_item.pk, selectable),
         "first_page": place.at().url if place.after else "",
         "next_page": place.at(after=page.next_cursor).url if page.next_cursor else "",
-        "selectable": decides and place.is_of_open_items,
-        "sendable_again": decides and place.view == "attention" and bool(page.items),
+        "selectable": selectable,
+        "sendable_again": decides and place.view == "attention" and bool(page.ids),
     }
 
 
 def show(
     request: HttpRequest, frame: Frame, pane: ItemPane | None, status: int = 200
 ) -> HttpResponse:
-    if pane and any(story.decision.unread_outcome for story in pane.stories):
-        seen = Decision.objects.filter(item=pane.item, user_id=frame.actor.user_id or 0)
-        seen.update(unread_outcome=False)
-    context = queue_context(frame) | {"pane": pane, "open_id": pane.item.pk if pane else None}
-    if is_htmx(request):
-        return render(request, "queue/swap.html", context, status=status)
-    return render(request, "queue/page.html", context | filter_options(frame), status=status)
+    has_news = pane is not None and _take_news(frame, pane)
+    context: dict[str, object] = {"pane": pane}
+    item = pane.item if pane else None
+    if not is_htmx(request):
+        context |= queue_context(frame, item) | filter_options(frame)
+        return render(request, "queue/page.html", context, status=status)
+    # A click on a row, or a post of the item's own form, leaves the list as it is.
+    from_row = request.headers.get("HX-Trigger", "").startswith("row-")
+    if pane and (from_row or request.method == "POST") and not has_news:
+        context |= {"actor": frame.actor, "place": frame.place}
+    else:
+        context |= queue_context(frame, item)
+    return render(request, "queue/swap.html", context, status=status)
+
+
+def _take_news(frame: Frame, pane: ItemPane) -> bool:
+    if not any(story.decision.unread_outcome for story in pane.stories):
+        return False
+    theirs = Decision.objects.filter(item=pane.item, user_id=frame.actor.user_id or 0)
+    return bool(theirs.update(unread_outcome=False))
 
 
 def refresh(request: HttpRequest, frame: Frame, item: Item | None) -> HttpResponse:
     """The list and the counts, and word of any change to the item that is open."""
-    context = queue_context(frame)
+    context = queue_context(frame, item)
     if item:
-        context |= {"open_id": item.pk, "team": TeamPane(frame.actor, item)}
+        context["team"] = TeamPane(frame.actor, item)
         if request.GET.get("state", "") not in ("", state_of(item)):
             context["changed_item"] = item
     return render(request, "queue/refresh.html", context)
 
 
-def move_on(frame: Frame, done: Item) -> HttpResponse:
-    place = frame.place
-    selection = place.selection(frame.inboxes, frame.actor.name)
-    if not place.is_of_open_items:
-        url = place.item_url(done)
-    elif following := selection.next_open(done, frame.actor.user_id):
-        # The list follows the reviewer on to the next page, and round to the first.
-        pages = (place, place.at(), place.at(after=cursor_at(done)))
-        url = next((p for p in pages if following in _page(frame, p).items), place).item_url(
-            following
-        )
-    else:
-        url = place.at().url
+def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> HttpResponse:
+    """To the next open item. `gone` when the one that is done has left the list."""
+    here, actor = frame.place, frame.actor
+    if not here.is_of_open_items:
+        return _see_other(here.item_url(done.pk))
+    following = here.selection(frame.inboxes, actor.name).next_open(done, actor.user_id)
+    if following is None:
+        return _see_other(here.at().url)
+    # The list follows the reviewer on to the next page, and round to the first.
+    pages = (here, here.at(), here.at(after=Position.of(done).cursor))
+    place = next((each for each in pages if following.id in _page(frame, each).ids), here)
+    if place != here or not is_htmx(request):
+        return _see_other(place.item_url(following.id))
+    item = access.find_item(actor, following.id)
+    presence.look_at(actor, item, only=True)
+    response = show(request, frame, ItemPane(actor, item))
+    response["HX-Push-Url"] = place.item_url(item.pk)
+    if gone:
+        response["X-Row-Gone"] = done.pk
+    return response
+
+
+def _see_other(url: str) -> HttpResponse:
     return HttpResponse(status=303, headers={"Location": url})
 
 
 def filter_options(frame: Frame) -> dict[str, object]:
-    """Suggestions come from the latest items, so that they cost the same at any size."""
-    inboxes = frame.place.inboxes(frame.inboxes)
-    latest = Item.objects.filter(inbox__in=inboxes).order_by("-pk")[:500]
-    names = list(latest.values_list("thread__graph", "actions__name"))
-    people = Q(role=Role.ADMIN) | Q(memberships__inbox__in=inboxes, memberships__role="reviewer")
-    assignees = get_user_model().objects.filter(people, is_active=True)
+    """Suggestions come from the first open items, so that they cost the same at any size."""
+    inbox_ids = tuple(inbox.pk for inbox in frame.place.inboxes(frame.inboxes))
+    first = Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids
+    names = _graphs_and_actions(first)
     return {
         "graphs": sorted({graph for graph, _ in names if graph}),
         "actions": sorted({action for _, action in names if action})[:100],
-        "assignees": sorted(set(assignees.values_list("username", flat=True))),
+        "assignees": _assignees(inbox_ids),
         "ages": [(key, words) for key, (words, _) in AGES.items()],
         "orders": ORDERS.items(),
         "sizes": SIZES,
-        "badge_filters": badges.filters(inboxes, frame.place.badge),
+        "badge_filters": badges.filters(first, frame.place.badge),
     }
 
 
-def _page(frame: Frame, place: Place, *related: str) -> Page:
+@compiled_once
+def _graphs_and_actions(ids: tuple[int, ...]) -> QuerySet[Item, tuple[str, str | None]]:
+    items = Item.objects.filter(pk__in=among(ids))
+    return items.values_list("thread__graph", "actions__name").distinct()
+
+
+@compiled_once
+def _assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
+    members = Membership.objects.filter(inbox__in=among(inbox_ids), role=Membership.Role.REVIEWER)
+    people = get_user_model().objects.filter(Q(role=Role.ADMIN) | Q(pk__in=members.values("user")))
+    return people.filter(is_active=True).order_by("username").values_list("username", flat=True)
+
+
+def _page(frame: Frame, place: Place) -> Page:
     selection = place.selection(frame.inboxes, frame.actor.name)
-    return selection.page(place.page_size, place.after, *related)
+    return selection.page(place.page_size, place.after)
 
 
 def frame_for(request: HttpRequest, actor: Actor) -> Frame:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
@@ -123,7 +123,7 @@ class Place:
 
     @property
     def url(self) -> str:
-        return f"{reverse('queue')}?{self.query}"
+        return _url(self)
 
     @property
     def page_size(self) -> int:
@@ -150,8 +150,8 @@ class Place:
     def unfiltered(self) -> "Place":
         return Place(self.inbox, self.view, size=self.size)
 
-    def item_url(self, item: Item) -> str:
-        return f"{reverse('item', args=[item.pk])}?{self.query}"
+    def item_url(self, item_id: int) -> str:
+        return f"{reverse('item', args=[item_id])}?{self.query}"
 
     def at(self, **changes: str) -> "Place":
         return replace(self, badge=self.badge, **({"after": ""} | changes))
@@ -174,3 +174,9 @@ class Place:
             # A search that left out the snoozed ones would say that they do not exist.
             snoozed=None if self.q and not view.snoozed else view.snoozed,
         )
+
+
+@lru_cache(maxsize=2000)
+def _url(place: Place) -> str:
+    """The sidebar links to dozens of places, and to the same ones on every page."""
+    return f"{reverse('queue')}?{place.query}"

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet, prefetch_related_objects
+
 from reviewqueue import reading
 from reviewqueue.display import render_diff
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.privacy import masking
 from reviewqueue.privacy.masks import Masks
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
 
@@ -115,6 +118,17 @@ class Story:
 
 def stories_of(item: Item, revealed: bool = False) -> list[Story]:
     """Newest first."""
-    decisions = item.decisions.select_related("content", "completed_by")
-    decisions = decisions.prefetch_related("chosen", "deliveries")
-    return [Story(decision, revealed) for decision in decisions.order_by("-pk")]
+    decisions = _decisions(item.pk)
+    for decision in decisions:
+        decision.item = item
+    prefetch_related_objects(decisions, "chosen", "deliveries")
+    return [Story(decision, revealed) for decision in decisions]
+
+
+@compiled_once
+def _decisions(item_id: int) -> QuerySet[Decision]:
+    return (
+        Decision.objects.filter(item=item_id)
+        .select_related("content", "completed_by")
+        .order_by("-pk")
+    )

@@ -1,6 +1,7 @@
 """Template tags and filters, built in to every template."""
 
 from datetime import UTC, datetime
+from functools import cache
 
 from django import template
 from django.utils import timezone
@@ -56,6 +57,7 @@ _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     return format_html(
         '<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>',
@@ -73,12 +75,13 @@ def mood(word: str) -> str:
 def moment(when: datetime) -> SafeString:
     """In UTC; a script turns it into the reader's own zone."""
     text = f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    return format_html('<time datetime="{}" data-local>{}</time>', when.isoformat(), text)
+    return SafeString(f'<time datetime="{when.isoformat()}" data-local>{text}</time>')
 
 
 @register.filter
-def is_past(when: datetime) -> bool:
-    return when <= timezone.now()
+def due(when: datetime) -> SafeString:
+    look, words = ("badge bad", "Overdue by") if when <= timezone.now() else ("badge", "Due in")
+    return SafeString(f'<span class="{look}">{words} {age(when, "seconds")}</span>')
 
 
 @register.filter
@@ -87,7 +90,7 @@ def age(when: datetime, under_a_minute: str = "now") -> SafeString:
     seconds = abs(timezone.now() - when).total_seconds()
     spans = (f"{seconds // size:.0f}{unit}" for unit, size in _UNITS if seconds >= size)
     text = next(spans, under_a_minute)
-    return format_html('<time datetime="{}">{}</time>', when.isoformat(), text)
+    return SafeString(f'<time datetime="{when.isoformat()}">{text}</time>')
 
 
 @register.filter

@@ -21,7 +21,7 @@ class TeamPane:
         self.comments = handling.comments(item)
 
     def people(self) -> list[str]:
-        return list(access.deciders(self.item.inbox).values_list("username", flat=True))
+        return handling.assignable_people(self.item.inbox_id)
 
     def groups(self) -> list[str]:
-        return list(handling.assignable_groups(self.item.inbox).values_list("name", flat=True))
+        return [group.name for group in handling.assignable_groups(self.item.inbox_id)]

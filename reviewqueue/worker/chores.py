@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db import DatabaseError, InterfaceError, connection
 
+from reviewqueue import tallies
 from reviewqueue.ag_ui import pauses, starting
 from reviewqueue.notifications import sending
 from reviewqueue.policies import timers
@@ -37,5 +38,7 @@ CHORES = (
     Chore("Closing expired AG-UI questions", pauses.close_expired, 5),
     Chore("Sending notifications", sending.send_due, 1),
     Chore("Masking stored items", remasking.catch_up, 10),
+    Chore("Folding the tallies", tallies.fold, 2),
+    Chore("Recounting the tallies", tallies.recount, 3600),
     Chore("Erasing old items", retention.erase_due, 60),
 )

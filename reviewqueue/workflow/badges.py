@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import jsontext
@@ -13,12 +13,12 @@ from reviewqueue.models import Inbox, Item
 from reviewqueue.models.workflow import Badge
 from reviewqueue.privacy import masking
 from reviewqueue.privacy.detection import MASK
+from reviewqueue.queries import among, compiled_once
 from reviewqueue.questions.form import see
 from reviewqueue.questions.wording import one_line
 from reviewqueue.workflow.stored import workflow_of
 
 VALUE_LENGTH = 100
-LATEST = 1000
 MAX_OPTIONS = 50
 
 
@@ -71,20 +71,12 @@ def erase(item: Item) -> None:
     Badge.objects.filter(item=item).delete()
 
 
-def having(wanted: Collection[str]) -> Q:
-    """Items with all of these badges, each written key=value."""
-    found = Q()
-    for key, _, value in (each.partition("=") for each in wanted):
-        found &= Q(pk__in=Badge.objects.filter(key=key, value=value).values("item"))
-    return found
-
-
-def filters(inboxes: Sequence[Inbox], applied: Collection[str]) -> list[Filter]:
-    """The options come from the latest badges, so that they cost the same at any size."""
-    latest = Badge.objects.filter(item__inbox__in=inboxes).order_by("-pk")[:LATEST]
+def filters(item_ids: Sequence[int], applied: Collection[str]) -> list[Filter]:
+    """With the badges of those items as options."""
+    offered = Badge.objects.filter(item__in=among(item_ids))
     pairs = [each.partition("=")[::2] for each in applied]
     values: dict[str, list[str]] = {}
-    for key, value in dict.fromkeys([*pairs, *latest.values_list("key", "value")]):
+    for key, value in dict.fromkeys([*pairs, *offered.values_list("key", "value")]):
         values.setdefault(key, []).append(value)
     return [
         Filter(key, [(f"{key}={value}", value) for value in sorted(values[key][:MAX_OPTIONS])])
@@ -94,3 +86,8 @@ def filters(inboxes: Sequence[Inbox], applied: Collection[str]) -> list[Filter]:
 
 def _is_plain(value: Json) -> bool:
     return bool(value.strip()) if isinstance(value, str) else isinstance(value, int | float)
+
+
+@compiled_once
+def of_items(ids: tuple[int, ...]) -> QuerySet[Badge]:
+    return Badge.objects.filter(item_id__in=among(ids))

@@ -110,6 +110,19 @@
     if (target.id === "rows") carryOver(target, fragment);
   });
 
+  // An item can come without the list, which then catches up at the next change.
+  on("htmx:afterSwap", ({ detail }) => {
+    const open = $("[data-open]")?.dataset.open;
+    const gone = $(`#rows [data-item="${detail.xhr?.getResponseHeader("X-Row-Gone")}"]`);
+    const [marked, row] = [$(".row[aria-current]"), $(`#row-${open}`)];
+    if (detail.target?.id !== "item" || inBackground(detail.requestConfig.elt) || (!gone && marked === row)) return;
+    gone?.remove();
+    marked?.removeAttribute("aria-current");
+    row?.setAttribute("aria-current", "true");
+    drawn.delete($("#rows"));
+    countTicks();
+  });
+
   // Under the pointer, rows keep their places: those that left are struck out, new ones go last.
   const carryOver = (old, fresh) => {
     for (const box of old.querySelectorAll(":checked")) fresh.querySelector(`#${box.id}`)?.setAttribute("data-ticked", "");

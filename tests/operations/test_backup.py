@@ -19,7 +19,7 @@ from reviewqueue.access import OPERATOR
 from reviewqueue.audit.chain import link
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.listing import Selection
-from reviewqueue.models import AuditEvent, AuditHead
+from reviewqueue.models import AuditEvent, AuditHead, Item, Tally
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import Installation
 from tests.rig.cast import human_interrupt
@@ -142,13 +142,14 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     with tables.sqlite_as(DEFAULT_DB_ALIAS, tmp_path / "back.sqlite3"):
         after = rows_and_last_ids()
         assert chain_is_whole()
-        assert Selection((item.inbox_id,), words=item.thread.key).items().get() == item
+        assert Selection((item.inbox_id,), words=item.thread.key).page(9).ids == (item.pk,)
+        assert sum(Tally.objects.values_list("change", flat=True)) == Item.objects.count()
     *events, restored = after["reviewqueue.AuditEvent"][0]
     assert events == before["reviewqueue.AuditEvent"][0]
     assert "backup.restored" in restored
     assert after["reviewqueue.Item"][0] == before["reviewqueue.Item"][0]
     assert {name for name in before if before[name] != after[name]} == {
-        f"reviewqueue.{name}" for name in ("AuditEvent", "AuditHead", "Item", "Sync")
+        f"reviewqueue.{name}" for name in ("AuditEvent", "AuditHead", "Item", "Sync", "Tally")
     }
 
 

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -35,9 +36,13 @@ def titles(cast):
     client = cast.reviewer.client()
 
     def listed(query):
-        return [item.title for item, _ in client.get(f"/?inbox=all&{query}").context["rows"]]
+        return [Item.objects.get(pk=pk).title for pk in ids_in(client.get(f"/?inbox=all&{query}"))]
 
     return listed
+
+
+def ids_in(response):
+    return [int(pk) for pk in re.findall(r'<li data-item="(\d+)"', response.text)]
 
 
 def test_the_last_inbox_is_remembered(inbox, cast):
@@ -71,9 +76,9 @@ def test_paging_lists_each_item_once_even_with_equal_times(sort, make_item, cast
     Item.objects.filter(pk=items[5].pk).update(priority=1)
     client, url, seen = cast.reviewer.client(), f"/?inbox=all&size=10&sort={sort}", []
     while url:
-        context = client.get(url).context
-        seen += [item.pk for item, _ in context["rows"]]
-        url = context["next_page"]
+        response = client.get(url)
+        seen += ids_in(response)
+        url = response.context["next_page"]
 
     assert sorted(seen) == [item.pk for item in items]
 
@@ -118,9 +123,9 @@ def test_search(typed, found, make_item, cast):
     item = make_item(human_interrupt("rebook_shipment", args, "A **frost** is due."))
     make_item(human_interrupt("other", {}))
 
-    rows = cast.reviewer.client().get("/", {"inbox": "all", "q": typed}).context["rows"]
+    response = cast.reviewer.client().get("/", {"inbox": "all", "q": typed})
 
-    assert [row for row, _ in rows] == ([item] if found else [])
+    assert ids_in(response) == ([item.pk] if found else [])
 
 
 def test_search_finds_a_thread_id_but_only_in_ones_own_inboxes(make_item, cast):

@@ -33,7 +33,7 @@ def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         elif (period := posted.get("snooze", "")) in SNOOZES:
             handling.snooze(actor, item_id, timedelta(hours=SNOOZES[period]))
             messages.success(request, f"Snoozed for {period}.")
-            return panes.move_on(frame, item)
+            return panes.move_on(request, frame, item, gone=frame.place.view != "snoozed")
         elif "comment" in posted:
             handling.comment(actor, item_id, posted.get("comment", "").replace("\r\n", "\n"))
         else:
@@ -43,4 +43,4 @@ def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         return failure(request, refusal.status, str(refusal))
     if is_htmx(request):
         return panes.refresh(request, frame, access.find_item(actor, item_id))
-    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item)})
+    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item.pk)})

@@ -29,6 +29,7 @@ _DAY = forms.DateInput({"type": "date"})
 
 
 class Filters(forms.Form):
+    moment = "at"
     inbox = forms.ChoiceField(required=False)
     person = forms.CharField(required=False, max_length=200)
     since = forms.DateField(required=False, label="From (UTC)", widget=_DAY)
@@ -54,15 +55,26 @@ class Filters(forms.Form):
     def page(self, select: Callable[[Selection], QuerySet[Any]]) -> dict[str, Any]:
         if not self.is_valid():
             return {"filters": self, "rows": []}
-        rows = select(self.selection())
-        if before := self.cleaned_data["before"]:
+        wanted, before = self.selection(), self.cleaned_data["before"]
+        rows = select(wanted).order_by("-pk")
+        if wanted.since or wanted.until:
+            rows = self._by_time(rows, before)
+        elif before:
             rows = rows.filter(pk__lt=before)
-        found = list(rows.order_by("-pk")[: PAGE_SIZE + 1])
+        found = list(rows[: PAGE_SIZE + 1])
         older = found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None
         return {"filters": self, "rows": found[:PAGE_SIZE], "older": older}
 
+    def _by_time(self, rows: QuerySet[Any], before: int | None) -> QuerySet[Any]:
+        """The index on the time then gives both the days and the order."""
+        if last := rows.filter(pk=before or 0).values_list(self.moment, flat=True).first():
+            earlier = Q(**{f"{self.moment}__lt": last}) | Q(pk__lt=before)
+            rows = rows.filter(earlier, **{f"{self.moment}__lte": last})
+        return rows.order_by(f"-{self.moment}", "-pk")
+
 
 class DecisionFilters(Filters):
+    moment = "created_at"
     choice = forms.CharField(
         required=False, max_length=100, widget=forms.TextInput({"list": "choices"})
     )

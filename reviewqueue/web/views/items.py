@@ -169,13 +169,13 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
 
 
 def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResponse:
-    chosen = ", ".join(each.label for each in decision.chosen.all())
+    chosen = ", ".join(decision.labels)
     held = decision.item.inbox.undo_time
     summary = visible(f"{chosen}: {decision.item.title}"[:120])
-    if decision.outcome == Decision.Outcome.COLLECTING:
+    if waits := decision.outcome == Decision.Outcome.COLLECTING:
         summary += ". It waits for other approvals."
     messages.success(request, summary, extra_tags=str(decision.pk) if held else "")
-    return panes.move_on(panes.frame_for(request, actor), decision.item)
+    return panes.move_on(request, panes.frame_for(request, actor), decision.item, gone=not waits)
 
 
 def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:

@@ -40,7 +40,7 @@ def reveal(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """The page is for a browser without JavaScript, which opens it in a new tab."""
     if request.method == "POST":
         item = revealing.reveal(actor, item_id)
-        return HttpResponse(status=303, headers={"Location": Place.of(request).item_url(item)})
+        return HttpResponse(status=303, headers={"Location": Place.of(request).item_url(item.pk)})
     item = access.find_item(actor, item_id)
     revealing.require_right(actor, item.inbox)
     return framed(request, actor, "queue", "privacy/reveal.html", {"item": item})

@@ -39,7 +39,7 @@ def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal))
         return panes.show(request, frame, pane, 409)
     messages.success(request, _DONE[remedy])
-    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item)})
+    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item.pk)})
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
@@ -59,7 +59,7 @@ def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
         context["results"] = [(each.item, _send_again(actor, each)) for each in deliveries]
         context["done"] = True
     else:
-        items = place.selection(frame.inboxes, actor.name).page(MOST_AT_ONCE).items
+        items = place.selection(frame.inboxes, actor.name).page(MOST_AT_ONCE).items()
         context["rows"] = [row for item in items if (row := _sendable(actor, item))]
     return framed(request, actor, "attention", "queue/send_again.html", context)
 

@@ -13,6 +13,8 @@ from reviewqueue.access import Actor, visible_inboxes
 from reviewqueue.web.guard import Who, allow
 
 PING_SECONDS = 5
+REST_PER_PAGE = 0.05
+LONGEST_REST = 10  # Under the silence after which a page gives up on its stream.
 # The browser then connects again, which checks afresh who this is and what they may see.
 LIFE_SECONDS = 60
 
@@ -54,3 +56,12 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
             news = bool(changed)
             changed.clear()
             yield "data: change\n\n" if news else "data: ping\n\n"
+            if news:
+                await _rest(REST_PER_PAGE * pulse.audience())
+
+
+async def _rest(seconds: float) -> None:
+    """Each change makes every page ask for its list, so the more pages, the less often."""
+    for _ in range(int(min(seconds, LONGEST_REST) / pulse.SECONDS)):
+        if not pulse.closing.is_set():
+            await asyncio.sleep(pulse.SECONDS)

@@ -45,7 +45,7 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
     else:
         messages.success(request, "Undone. Nothing was sent.")
     place = panes.frame_for(request, actor).place
-    return HttpResponse(status=303, headers={"Location": place.item_url(undone[-1].item)})
+    return HttpResponse(status=303, headers={"Location": place.item_url(undone[-1].item_id)})
 
 
 def _take_back(actor: Actor, decision: Decision) -> bool:

@@ -1,0 +1,88 @@
+"""The rows of the queue. Fifty of them are drawn for almost every page."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import F, QuerySet
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from reviewqueue.models import Inbox, Item
+from reviewqueue.queries import among, compiled_once
+from reviewqueue.web.place import ALL, Place
+from reviewqueue.web.tags import age, due, mood
+from reviewqueue.workflow.badges import of_items
+
+Values = dict[str, Any]
+
+
+def rows_of(
+    ids: tuple[int, ...], inboxes: Sequence[Inbox], place: Place, open_id: int | None, ticks: bool
+) -> list[SafeString]:
+    by_id, badges = {inbox.pk: inbox for inbox in inboxes}, defaultdict(list)
+    for badge in of_items(ids):
+        badges[badge.item_id].append((badge.key, badge.value, badge.step, len(badge.step_names)))
+    found = {}
+    for row in _rows(ids):
+        if (inbox := by_id.get(row["inbox_id"])) is None:
+            continue
+        names = [inbox.name] if place.inbox == ALL else []
+        names += [row["graph"]] if row["graph"] != inbox.graph or not names else []
+        due_at = row["due_at"] if row["status"] == Item.Status.OPEN else None
+        found[row["id"]] = _drawn(
+            id=str(row["id"]),
+            query=place.query,
+            current=row["id"] == open_id,
+            ticks=ticks,
+            title=row["title"],
+            summary=row["summary"],
+            priority=row["priority"],
+            age=age(row["asked_at"]),
+            due=due(due_at) if due_at else "",
+            tags=tuple(_tags(row)),
+            badges=tuple(badges[row["id"]]),
+            names=tuple(filter(None, names)),
+        )
+    return [found[pk] for pk in ids if pk in found]
+
+
+@lru_cache(maxsize=4000)
+def _drawn(**shown: object) -> SafeString:
+    """Most rows are as they were a moment ago. All that a row shows is in the key."""
+    return render_to_string("queue/row.html", shown)
+
+
+def _tags(row: Values) -> list[tuple[str, str]]:
+    """Each is a mood and its words."""
+    now, tags = timezone.now(), []
+    if row["status"] != Item.Status.OPEN:
+        tags.append((mood(row["status"]), str(Item.Status(row["status"]).label)))
+    else:
+        if (row["needed"] or 0) > 1:
+            tags.append(("", f"{row['given']} of {row['needed']} approvals"))
+        if row["claimed_until"] and row["claimed_until"] > now:
+            tags.append(("", f"Claimed by {row['claimer']}"))
+        elif holder := row["assignee"] or row["group"]:
+            tags.append(("", holder))
+        if row["snoozed_until"] and row["snoozed_until"] > now:
+            tags.append(("", "Snoozed"))
+    return [*tags, ("warn", "Already executed")] if row["repeated"] else tags
+
+
+@compiled_once
+def _rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
+    return Item.objects.filter(pk__in=among(ids)).values(
+        *("id", "inbox_id", "status", "title", "summary", "asked_at", "priority", "repeated"),
+        graph=F("thread__graph"),
+        due_at=F("oversight__due_at"),
+        needed=F("oversight__approvals_needed"),
+        given=F("oversight__approvals_given"),
+        assignee=F("handling__assignee__username"),
+        group=F("handling__group__name"),
+        claimer=F("handling__claimer__username"),
+        claimed_until=F("handling__claimed_until"),
+        snoozed_until=F("handling__snoozed_until"),
+    )
