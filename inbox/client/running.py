@@ -57,7 +57,7 @@ class Runner:
             result = await self._go_on(standing, askings, halted)
             answered = standing if askings else None
         while (now := await self._read()).unfinished:
-            if now == answered:
+            if answered and now.got_no_further_than(answered):
                 raise ThreadConflict(
                     f"Thread {self.thread_id} did not take its answer. "
                     "A subgraph that asks must not be compiled with checkpointer=False."

@@ -53,8 +53,7 @@ class _Step:
 class Asking:
     """One asking of one interrupt."""
 
-    # A subgraph with no checkpointer asks under a new id each time, and takes no answer.
-    interrupt_id: str = field(compare=False)
+    interrupt_id: str
     checkpoint_id: str
     task_id: str
     # Before LangGraph 1.3, only this tells a node's second question from its first.
@@ -69,6 +68,7 @@ class Standing:
     """Two are equal if the thread has not moved."""
 
     checkpoint_ids: tuple[str, ...] = ()  # The graph's, then those of the subgraphs under way.
+    progress: int = 0  # The answers taken and the tasks finished since those checkpoints.
     turn: str | None = None  # That of the newest input.
     unfinished: bool = False
     askings: tuple[Asking, ...] = ()
@@ -78,6 +78,10 @@ class Standing:
     unsettled: bool = False
     subgraphs: tuple[str, ...] = ()  # Those under way, named as get_subgraphs() names them.
     states: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    def got_no_further_than(self, earlier: "Standing") -> bool:
+        """Not by its questions: a subgraph with no checkpointer asks under a new id each time."""
+        return (self.checkpoint_ids, self.progress) == (earlier.checkpoint_ids, earlier.progress)
 
 
 def standing_of(state: Any, checkpoints: Sequence[Any]) -> Standing:
@@ -101,18 +105,17 @@ def standing_of(state: Any, checkpoints: Sequence[Any]) -> Standing:
         if not task.finished and not waiting & {each.id for each in task.interrupts}
     ]
     stopped = [step for step in steps[1:] if step.triggers and not waiting & step.interrupt_ids()]
-    askings = (_asking(each, steps, names) for each in sorted(waiting))
+    reported = {each.id for task in state.tasks for each in task.interrupts}
+    tasks = [task for step in steps for task in step.tasks.values()]
     return Standing(
         checkpoint_ids=tuple(step.id for step in steps),
+        progress=sum(task.answers_taken + task.finished for task in tasks),
         turn=_turn(newest_first),
         unfinished=bool(names),
-        askings=tuple(sorted(askings, key=lambda asking: asking.task_id)),
+        askings=tuple(_asking(each, steps, names) for each in sorted(waiting)),
         halted=tuple(dict.fromkeys([*halted, *_next_nodes(stopped)])),
-        unsettled=any(
-            step.interrupt_ids() - consumed - waiting
-            or any(task.raised and not task.finished for task in step.tasks.values())
-            for step in steps
-        ),
+        unsettled=any(task.raised and not task.finished for task in tasks)
+        or any(step.interrupt_ids() - consumed - reported for step in steps),
         subgraphs=tuple(_path(step) for step in steps[1:]),
         states={"": state.values} | {step.namespace: _values(step) for step in stopped},
     )
@@ -137,7 +140,8 @@ def _asking(interrupt_id: str, steps: Sequence[_Step], names: dict[str, str]) ->
     holders = [
         (step.id, task_id, task, interrupt)
         for step in steps
-        for task_id, task in sorted(step.tasks.items())
+        # An entrypoint comes before its @tasks, which share its checkpoint and have no name here.
+        for task_id, task in sorted(step.tasks.items(), key=lambda t: (t[0] not in names, t[0]))
         for interrupt in task.interrupts
         if interrupt.id == interrupt_id
     ]

@@ -44,7 +44,7 @@ def start(
     run = StartedRun.objects.create(
         inbox=inbox, thread_key=key, actor=actor.name, request=audit.keep({"input": given})
     )
-    audit.record(record.START, actor, inbox=inbox, content=run.request, **facts_of(run))
+    audit.record(record.START, actor, inbox=inbox, item=None, content=run.request, **facts_of(run))
     return run, True
 
 

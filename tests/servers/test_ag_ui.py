@@ -111,10 +111,12 @@ def test_an_application_hands_over_the_events_that_it_heard(serve):
 
 
 @row("The whole payload")
-def test_the_server_leaves_out_two_keys(serve, limited):
+def test_the_server_leaves_out_two_keys_unless_the_payload_is_text(serve, limited):
     desk = serve("ask")
-    thread = desk.start(state={"payload": {"args": {"config": 1, "runtime": 2, "amount": 3}}})
-    assert see(desk.item(thread).content.asked()).payload == {"args": {"amount": 3}}
+    whole = {"args": {"config": 1, "runtime": 2, "amount": 3}}
+    for sent, seen in ((whole, {"args": {"amount": 3}}), (json.dumps(whole), whole)):
+        thread = desk.start(state={"payload": sent})
+        assert see(desk.item(thread).content.asked()).payload == seen
     limited("it drops `config` and `runtime`")
 
 

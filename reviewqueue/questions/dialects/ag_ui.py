@@ -43,8 +43,8 @@ def _question(payload: JsonObject, choices: tuple[Choice, ...]) -> Question:
     name, args = _tool_call(payload)
     message = text if isinstance(text := payload.get("message"), str) else ""
     title = headline(message) or actions_title([name])
-    shown = ["message"] * bool(message) + ["tool_call"] * bool(name)
-    details = without(payload, *MARK, *SCHEMA_KEYS, *shown)
+    shown = ["message"] * bool(message) + ["tool_call", "toolCallId"] * bool(name)
+    details = without(payload, *MARK, *SCHEMA_KEYS, "id", "reason", *shown) or None
     description = "" if title == message else message
     return Question("ag_ui", title, (Part(name, args, choices),), description, details)
 

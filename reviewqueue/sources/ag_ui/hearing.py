@@ -127,9 +127,8 @@ class Hearing:
 def pause_in(payload: Json) -> Pause | None:
     """From what an application heard itself: a run's events, its last one, or one interrupt."""
     hearing = Hearing({})
-    match payload:
-        case {"id": str(), "reason": str()}:
-            return hearing.pause([payload])
+    if isinstance(payload, dict) and _text(payload.get("id")) and "reason" in payload:
+        return hearing.pause([payload])
     ending = hearing.until_the_end(_objects(payload if isinstance(payload, list) else [payload]))
     return ending.pause if ending else hearing.pause([])
 
@@ -154,10 +153,10 @@ def _interrupts_in(finished: JsonObject) -> list[JsonObject]:
 
 
 def _langgraph_event(event: JsonObject) -> Interrupt:
-    match event.get("rawEvent"):
-        case {"id": str(name), **raw}:
-            value = raw.get("value", event.get("value"))
-            return Interrupt(name, Asked(value, raw.get("response_schema")))
+    raw = event.get("rawEvent")
+    if isinstance(raw, dict) and (name := _text(raw.get("id"))):
+        value = raw.get("value", event.get("value"))
+        return Interrupt(name, Asked(value, raw.get("response_schema")))
     # The value is JSON in a string, unless it was a string. Dialects read both.
     return Interrupt("", Asked(event.get("value")))
 

@@ -39,7 +39,7 @@ class Pause:
 
     def posed(self, name: str, metadata: JsonObject | None = None) -> list[Posed]:
         """`name` tells this pause from every other."""
-        expiry = self.expires_at and self.expires_at.isoformat()
+        expiry = self.expires_at.isoformat() if self.expires_at else None
         shared: JsonObject = {
             "pause": name,
             "form": self.form.value,

@@ -37,7 +37,7 @@ class RunForm(forms.Form):
     )
     state = forms.CharField(
         required=False,
-        widget=forms.Textarea({"rows": 3, "class": "code", "spellcheck": "false"}),
+        widget=forms.Textarea({"rows": 3, "spellcheck": "false"}),
         help_text="Optional. The state to start from, as JSON.",
     )
 
