@@ -131,7 +131,7 @@ class Selection:
     def _filtered(self) -> tuple[bool, QuerySet[Item]]:
         items, few = Item.objects.order_by(*_COLUMNS[self.order]), False
         for rows, column, ids in self._requirements():
-            if len(ids) < FEW:
+            if ids is not None:
                 items, few = items.filter(pk__in=among(ids)), True
             else:
                 items = items.filter(Exists(rows.filter(**{column: OuterRef("pk")})))
@@ -151,8 +151,8 @@ class Selection:
             items = items.exclude(pk__in=among(left_out))
         return few, items
 
-    def _requirements(self) -> Iterator[tuple[QuerySet[Any], str, list[int]]]:
-        """Rows of which an item must have one, their column for its id, and the first such ids."""
+    def _requirements(self) -> Iterator[tuple[QuerySet[Any], str, list[int] | None]]:
+        """Rows of which an item must have one, their column for its id, and those ids if few."""
         if self.words.strip():
             yield search.having(self.words), "item", search.matching(self.words, FEW)
         pairs = (each.partition("=") for each in self.badges)
@@ -169,7 +169,8 @@ class Selection:
             wanted.append(Handling.objects.filter(snoozed_until__gt=timezone.now()))
         for rows in wanted:
             column = "pk" if rows.model is Item else "item"
-            yield rows, column, list(rows.order_by().values_list(column, flat=True)[:FEW])
+            ids = list(rows.order_by().values_list(column, flat=True)[:FEW])
+            yield rows, column, ids if len(ids) < FEW else None
 
     def _after(self, at: Position) -> list[Q]:
         if self.order == Order.NEWEST:

@@ -13,12 +13,15 @@ from reviewqueue.database import is_postgresql
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Item, NamedAction, Words
 from reviewqueue.privacy.detection import MASK
+from reviewqueue.queries import among, compiled_once
 from reviewqueue.questions.model import Question
 
 # Of the arguments, the descriptions and so on. PostgreSQL indexes a megabyte for each row.
 SECTION_CHARACTERS = 40_000
 LONGEST_WORD = 40
 MOST_QUERY_WORDS = 12
+SAMPLE = 150
+SURE = 8  # With fewer hits in the sample, the index is asked.
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
@@ -59,17 +62,21 @@ class Entry:
         NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in self.actions)
 
 
-def matching(typed: str, most: int) -> list[int]:
-    """Items with a word that starts with each typed word. Nothing typed is an operator."""
+def matching(typed: str, most: int) -> list[int] | None:
+    """Items with a word that starts with each typed word, unless there are `most` or more."""
     if not (words := _typed_words(typed)):
         return []
+    # An index gathers every match before it gives the first, so for common words it is spared.
+    if _is_common(typed, most):
+        return None
     if is_postgresql():
         sql, query = _POSTGRESQL, " & ".join(f"'{word}':*" for word in words)
     else:
         sql, query = _SQLITE, " ".join(f'"{word}"*' for word in words)
     with connection.cursor() as cursor:
         cursor.execute(f"{sql} LIMIT %s", [query, most])
-        return [item_id for (item_id,) in cursor.fetchall()]
+        found = [item_id for (item_id,) in cursor.fetchall()]
+    return found if len(found) < most else None
 
 
 def having(typed: str) -> QuerySet[Words]:
@@ -80,7 +87,22 @@ def having(typed: str) -> QuerySet[Words]:
     return Words.objects.filter(*starts)
 
 
+def _is_common(typed: str, most: int) -> bool:
+    [last] = _last_id() or [0]
+    if last < most * SURE:
+        return False
+    step = max(1, last // SAMPLE) | 1
+    hits = having(typed).filter(pk__in=among(range(last, 0, -step))).count()
+    return hits >= SURE and hits * step >= 2 * most
+
+
+@compiled_once
+def _last_id() -> QuerySet[Words, int]:
+    return Words.objects.order_by("-pk").values_list("pk", flat=True)[:1]
+
+
 def _typed_words(typed: str) -> list[str]:
+    """Nothing typed is an operator."""
     return list(_words(typed[:1000]))[:MOST_QUERY_WORDS]
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 from django.utils import timezone
@@ -20,6 +20,7 @@ from reviewqueue.models import AuditEvent, Decision
 from reviewqueue.web.downloads import download
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.history_rows import Row, decision_rows, event_rows
 from reviewqueue.web.story import Story
 
 PAGE_SIZE = 50
@@ -41,10 +42,8 @@ class Filters(forms.Form):
     def __init__(self, request: HttpRequest, actor: Actor) -> None:
         super().__init__(request.GET, label_suffix="")
         # A removed inbox's slug can be taken again; the live one then gives the name.
-        names = {
-            inbox.slug: inbox.name + (" (removed)" if inbox.removed_at else "")
-            for inbox in visible_inboxes(actor).order_by("pk")
-        }
+        inboxes = visible_inboxes(actor).order_by("pk").values_list("slug", "name", "removed_at")
+        names = {slug: name + (" (removed)" if gone else "") for slug, name, gone in inboxes}
         choices = [("", "Any"), *sorted(names.items(), key=lambda pair: pair[1])]
         self.fields["inbox"] = forms.ChoiceField(choices=choices, required=False)
 
@@ -52,7 +51,11 @@ class Filters(forms.Form):
         given = {name: value for name, value in self.cleaned_data.items() if name != "before"}
         return Selection(kind=given.pop("about", ""), **given)
 
-    def page(self, select: Callable[[Selection], QuerySet[Any]]) -> dict[str, Any]:
+    def page(
+        self,
+        select: Callable[[Selection], QuerySet[Any]],
+        rows_of: Callable[[tuple[int, ...]], list[Row]],
+    ) -> dict[str, Any]:
         if not self.is_valid():
             return {"filters": self, "rows": []}
         wanted, before = self.selection(), self.cleaned_data["before"]
@@ -61,9 +64,10 @@ class Filters(forms.Form):
             rows = self._by_time(rows, before)
         elif before:
             rows = rows.filter(pk__lt=before)
-        found = list(rows[: PAGE_SIZE + 1])
-        older = found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None
-        return {"filters": self, "rows": found[:PAGE_SIZE], "older": older}
+        # The ids alone, since a join keeps SQLite from stopping at the end of the page.
+        ids = tuple(rows.values_list("pk", flat=True)[: PAGE_SIZE + 1])
+        older = ids[PAGE_SIZE - 1] if len(ids) > PAGE_SIZE else None
+        return {"filters": self, "rows": rows_of(ids[:PAGE_SIZE]), "older": older}
 
     def _by_time(self, rows: QuerySet[Any], before: int | None) -> QuerySet[Any]:
         """The index on the time then gives both the days and the order."""
@@ -93,9 +97,8 @@ class EventFilters(Filters):
 @allow(Who.SIGNED_IN)
 def decisions(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = DecisionFilters(request, actor).page(
-        lambda wanted: wanted.decisions(actor).select_related("item", "inbox")
+        lambda each: each.decisions(actor), decision_rows
     )
-    prefetch_related_objects(context["rows"], "chosen")
     context["common_choices"] = COMMON_CHOICES
     return framed(request, actor, "history", "history/decisions.html", context)
 
@@ -120,12 +123,7 @@ def decision(request: HttpRequest, actor: Actor, decision_id: int) -> HttpRespon
 
 @allow(Who.AUDITORS)
 def events(request: HttpRequest, actor: Actor) -> HttpResponse:
-    context = EventFilters(request, actor).page(
-        lambda wanted: wanted.events(actor).select_related("inbox", "item")
-    )
-    # Only a rule is named by its contents, and a decision's can be megabytes.
-    prefetch_related_objects([row for row in context["rows"] if "rule" in row.facts()], "content")
-    context["rows"] = [Told(row) for row in context["rows"]]
+    context = EventFilters(request, actor).page(lambda each: each.events(actor), event_rows)
     return framed(request, actor, "history", "history/events.html", context)
 
 

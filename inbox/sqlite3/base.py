@@ -1,0 +1,69 @@
+"""Each request and each job runs in a new thread, and Django would open a connection for each.
+
+A new one must read the schema, plan every query and fill its cache again, which doubles a page's
+time. So the long-running commands keep a few.
+"""
+
+import atexit
+import sqlite3
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+from weakref import WeakSet
+
+from django.db.backends.sqlite3 import base
+
+MOST_IDLE = 8
+STATEMENTS = 500
+
+_idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    keeps_connections = False
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        try:
+            return _idle[self._file].pop()
+        except IndexError:
+            return super().get_new_connection(conn_params | {"cached_statements": STATEMENTS})
+
+    def _close(self) -> None:
+        if (done := self.connection) is None:
+            return
+        is_sound = not (self.errors_occurred or done.in_transaction)
+        if self.keeps_connections and is_sound and len(_idle[self._file]) < MOST_IDLE:
+            # A result that was left half read would hold its snapshot for the next user.
+            for cursor in list(self._cursors):
+                with suppress(sqlite3.Error):
+                    cursor.close()
+            self._cursors.clear()
+            _idle[self._file].append(done)
+        else:
+            done.close()
+
+    def create_cursor(self, name: Any = None) -> Any:
+        cursor = super().create_cursor(name)
+        self._cursors.add(cursor)
+        return cursor
+
+    @cached_property
+    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
+        return WeakSet()
+
+    @property
+    def _file(self) -> str:
+        return str(self.settings_dict["NAME"])
+
+
+def keep_connections() -> None:
+    DatabaseWrapper.keeps_connections = True
+
+
+@atexit.register
+def _close_all() -> None:
+    """The last to close folds the log into the database's file."""
+    for connections in _idle.values():
+        while connections:
+            connections.pop().close()

@@ -1,0 +1,67 @@
+"""The rows of History's two lists, as plain values, which a template reads far more quickly."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from reviewqueue.audit.wording import Told, headline
+from reviewqueue.models import AuditEvent, Chosen, Decision
+from reviewqueue.queries import among, compiled_once
+
+Row = dict[str, Any]
+
+
+def decision_rows(ids: tuple[int, ...]) -> list[Row]:
+    chosen = defaultdict(list)
+    for decision_id, tone, label in _chosen(ids):
+        chosen[decision_id].append((tone, label))
+    labels = dict(Decision.Outcome.choices)
+    rows = _in_order(ids, _decisions(ids))
+    return [
+        row | {"chosen": chosen[int(row["key"])], "fate": labels[row["outcome"]]} for row in rows
+    ]
+
+
+def event_rows(ids: tuple[int, ...]) -> list[Row]:
+    rows = _in_order(ids, _events(ids))
+    # The rest are named by their facts or contents.
+    others = _whole_events(tuple(int(row["key"]) for row in rows if row["title"] is None))
+    subjects = {str(event.pk): Told(event).subject for event in others}
+    return [
+        row | {"headline": headline(row["kind"]), "subject": subjects.get(row["key"], row["title"])}
+        for row in rows
+    ]
+
+
+def _in_order(ids: tuple[int, ...], rows: list[Row]) -> list[Row]:
+    found = {row["key"]: row for row in rows}
+    return [found[pk] | {"key": str(pk)} for pk in ids]
+
+
+@compiled_once
+def _decisions(ids: tuple[int, ...]) -> QuerySet[Decision, Any]:
+    return Decision.objects.filter(pk__in=among(ids)).values(
+        *("actor", "created_at", "outcome"),
+        key=F("pk"),
+        title=F("item__title"),
+        summary=F("item__summary"),
+        inbox_name=F("inbox__name"),
+    )
+
+
+@compiled_once
+def _chosen(ids: tuple[int, ...]) -> QuerySet[Chosen, tuple[int, str, str]]:
+    return Chosen.objects.filter(decision__in=among(ids)).values_list("decision", "tone", "label")
+
+
+@compiled_once
+def _events(ids: tuple[int, ...]) -> QuerySet[AuditEvent, Any]:
+    return AuditEvent.objects.filter(pk__in=among(ids)).values(
+        "actor", "at", "kind", key=F("pk"), title=F("item__title"), inbox_name=F("inbox__name")
+    )
+
+
+@compiled_once
+def _whole_events(ids: tuple[int, ...]) -> QuerySet[AuditEvent]:
+    return AuditEvent.objects.filter(pk__in=among(ids)).select_related("inbox", "content")
