@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.middleware.gzip import GZipMiddleware
 
 from inbox import assets
@@ -22,18 +22,30 @@ def front_door(handle: Handler) -> Handler:
         # A load balancer probes by address, which is no allowed host.
         if probe := PROBES.get(request.path):
             return probe(request)
-        try:
-            request.get_host()
-        except DisallowedHost:
-            return HttpResponse(
-                "Review Inbox does not answer to this host name. Set REVIEW_INBOX_URL to the "
-                "address that people use, or add the name to REVIEW_INBOX_ALLOWED_HOSTS.\n",
-                content_type="text/plain",
-                status=400,
-            )
+        if mistake := _wrong_way_in(request):
+            if request.path.startswith("/api/"):
+                return JsonResponse({"detail": mistake}, status=400)
+            return HttpResponse(f"{mistake}\n", content_type="text/plain", status=400)
         return assets.serve(request) or handle(request)
 
     return middleware
+
+
+def _wrong_way_in(request: HttpRequest) -> str:
+    try:
+        request.get_host()
+    except DisallowedHost:
+        return (
+            "Review Inbox does not answer to this host name. Set REVIEW_INBOX_URL to the "
+            "address that people use, or add the name to REVIEW_INBOX_ALLOWED_HOSTS."
+        )
+    # Otherwise everyone would share the proxy's address, and so one another's lock-outs.
+    if request.META.get("HTTP_X_FORWARDED_PROTO") == "https" and not request.is_secure():
+        return (
+            "This request came through a proxy that Review Inbox does not trust. Add its address, "
+            f"{request.META.get('REMOTE_ADDR')}, to REVIEW_INBOX_TRUSTED_PROXIES."
+        )
+    return ""
 
 
 def security_headers(handle: Handler) -> Handler:

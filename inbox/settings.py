@@ -108,6 +108,13 @@ SESSION_COOKIE_NAME = "review_inbox_session"
 CSRF_COOKIE_HTTPONLY = True
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
+SILENCED_SYSTEM_CHECKS = [
+    # HSTS for subdomains, and preloading, bind hosts that are not ours. Their owner chooses that.
+    "security.W005",
+    "security.W021",
+    # The proxy redirects to HTTPS. Behind it, agents on the same network may use plain HTTP.
+    "security.W008",
+]
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 

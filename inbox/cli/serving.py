@@ -15,7 +15,7 @@ from django.db import connection
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
 from reviewqueue import pulse
-from reviewqueue.errors import Conflict
+from reviewqueue.errors import Conflict, Refused
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
 EXIT_SECONDS = DRAIN_SECONDS + 1
@@ -33,14 +33,22 @@ def serve(options: Namespace) -> None:
 
 
 def worker(options: Namespace) -> None:
-    running = Worker()
-    _on_stop_signal(lambda: _stop(running))
+    running, asked_to_stop = Worker(), False
+
+    def stop() -> None:
+        nonlocal asked_to_stop
+        asked_to_stop = True
+        _stop(running)
+
+    _on_stop_signal(stop)
     print("The worker is running.", flush=True)
     # In a thread, so that the signal's handler cannot interrupt it while it holds a lock.
     thread = threading.Thread(target=running.run, name="worker", daemon=True)
     thread.start()
     while thread.is_alive():
         thread.join(0.2)  # A signal that lands on another thread is handled only between waits.
+    if not asked_to_stop:  # As a failure, so that a service manager starts it again.
+        raise Refused("The worker stopped by itself. The log above says where. Start it again.")
 
 
 def listen(host: str, port: int) -> socket.socket:

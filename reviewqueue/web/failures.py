@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Callable
 
+from django.conf import settings
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.middleware.csrf import get_token
+from django.middleware.csrf import REASON_NO_CSRF_COOKIE, get_token
 from django.template.loader import render_to_string
 
 from reviewqueue.errors import Refused
@@ -78,6 +79,13 @@ def csrf_failed(request: HttpRequest, reason: str = "") -> HttpResponse:
         message = (
             "The form came from another address than this server expects, so nothing was done. "
             "An admin should set REVIEW_INBOX_URL to the address that people use."
+        )
+    elif (
+        reason == REASON_NO_CSRF_COOKIE and settings.CSRF_COOKIE_SECURE and not request.is_secure()
+    ):
+        message = (
+            "This server's cookies need HTTPS, so nothing was done. Use the address in "
+            "REVIEW_INBOX_URL, or have an admin correct it."
         )
     else:
         message = (

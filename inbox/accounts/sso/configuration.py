@@ -13,7 +13,8 @@ PREFIX = f"{environment.PREFIX}OIDC_"
 ROLES = ("admin", "auditor", "reviewer")  # Someone who could have several gets the first.
 MOST_HOURS = 720
 NOT_INSTALLED = (
-    "Single sign-on is set up, but its extra is not installed. Run: pip install 'review-inbox[sso]'"
+    "Single sign-on needs Authlib, which is not installed. Install Review Inbox with its sso "
+    'extra: in a clone, run pip install ".[sso]". Then restart it.'
 )
 
 

@@ -159,7 +159,7 @@ def test_an_answer_counts_only_for_the_sign_in_that_asked_for_it(db, settings, m
         settings.OIDC = replace(settings.OIDC, issuer=f"http://127.0.0.1:{closed.getsockname()[1]}")
         assert "gave no answer" in Client().get("/login/sso/").text
     monkeypatch.setitem(sys.modules, "authlib", None)
-    assert "review-inbox[sso]" in Client().get("/login/sso/").text
+    assert "[sso]" in Client().get("/login/sso/").text
     assert not User.objects.exists()
 
 
