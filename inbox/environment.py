@@ -180,7 +180,7 @@ def database(url: str, folder: Path) -> dict[str, Any]:
 
 def sqlite(file: Path) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "inbox.sqlite3",
         "NAME": str(file),
         "OPTIONS": {
             # Without IMMEDIATE, racing writers fail at once instead of waiting their turn.

@@ -1,5 +1,6 @@
 """serve and worker."""
 
+import gc
 import os
 import signal
 import socket
@@ -11,9 +12,11 @@ from types import FrameType
 import uvicorn
 from django.conf import settings
 from django.db import connection
+from django.urls import get_resolver
 
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
+from inbox.sqlite3.base import keep_connections
 from reviewqueue import pulse
 from reviewqueue.errors import Conflict, Refused
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
@@ -33,6 +36,7 @@ def serve(options: Namespace) -> None:
 
 
 def worker(options: Namespace) -> None:
+    _settle_in()
     running, asked_to_stop = Worker(), False
 
     def stop() -> None:
@@ -73,6 +77,8 @@ def address_of(listener: socket.socket) -> str:
 def run(listener: socket.socket, *, with_worker: bool) -> None:
     """Until SIGINT or SIGTERM. Web and worker then drain side by side."""
     connection.close()
+    get_resolver().check()  # Loads the views now, and not during the first request.
+    _settle_in()
     running = Worker()
 
     class Server(uvicorn.Server):
@@ -104,6 +110,14 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
         running.stop()
         if with_worker:
             thread.join(EXIT_SECONDS)
+
+
+def _settle_in() -> None:
+    """Before any thread starts."""
+    keep_connections()
+    # What is loaded by now lasts, and each full collection would stall a page to look it over.
+    gc.collect()
+    gc.freeze()
 
 
 def _stop(running: Worker) -> None:
