@@ -1,9 +1,13 @@
 """The masks for an item, an inbox or an event. None of these reads the database."""
 
+import json
+from dataclasses import replace
 from typing import Any
 
+from reviewqueue.errors import Invalid
+from reviewqueue.jsontext import Json
 from reviewqueue.models import AuditEvent, Inbox, Item
-from reviewqueue.privacy.detection import Masking
+from reviewqueue.privacy.detection import KINDS, LOOKALIKE, MASK, Detector, Masking
 from reviewqueue.privacy.lines import without_cut_words
 from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.stored import question_from_json, question_to_json
@@ -20,6 +24,19 @@ def masks_of(item: Item) -> Masks:
 def masks_for(inbox: Inbox) -> Masks:
     """For text that belongs to no item. They have no numbers, so none passes for an item's."""
     return Masks(Masking.parse(inbox.masking), numbered=False)
+
+
+def holds_personal_data(text: str, inbox: Inbox) -> bool:
+    """Of any kind, not only those that the inbox masks today. For text that is kept for ever."""
+    detector = Detector(replace(Masking.parse(inbox.masking), kinds=KINDS))
+    return any(found.kind != LOOKALIKE for found in detector.find(text))
+
+
+def refuse_masks(value: Json, field: str | None = None) -> None:
+    """For what goes to an agent but answers no item, so that no mask in it can be restored."""
+    if mask := MASK.search(json.dumps(value, ensure_ascii=False)):
+        message = f"{mask[0]} is a mask, and the agent would receive it as it is. Type the value."
+        raise Invalid(message, field)
 
 
 def hide_content(event: AuditEvent) -> dict[str, Any]:
@@ -42,6 +59,8 @@ def cover_words(words: dict[str, Any], masks: Masks) -> dict[str, Any]:
 def _covered(key: str, value: Any, masks: Masks) -> Any:
     if key == "question":
         return question_to_json(masks.cover_question(question_from_json(value)))
+    if key == "answered":  # A rewind's digests of questions, against which a guess can be tried.
+        return ["⟦digest⟧"] * len(value)
     if key in ("comment", "reason") and isinstance(value, str):
         return masks.cover_typed(value)
     if name := _TITLES.get(key):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from reviewqueue import jsontext
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import Json
+from reviewqueue.privacy.masking import refuse_masks
 from reviewqueue.sources.base import LastCheck, Rejected, Snapshot
 from reviewqueue.sources.langgraph import fidelity
 from reviewqueue.threads import following, history, record
@@ -61,6 +62,7 @@ def read_input(typed: str) -> Json:
     if given is None:
         # To a server that means "carry on", which would pass a breakpoint unreviewed.
         raise Invalid("The input cannot be null. For an empty one, enter {}.", "input")
+    refuse_masks(given, "input")
     return given
 
 
