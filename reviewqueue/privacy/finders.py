@@ -11,6 +11,7 @@ Span = tuple[int, int]
 # These scripts put no space between a word and an address.
 UNSPACED = r"\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af"
 SPACES = " \xa0\u2009\u202f"
+DASHES = "\u2010-\u2013\\-"  # For a character class. Models often write the unbreakable one.
 NO_WORD_BEFORE, NO_WORD_AFTER = "(?<![0-9A-Za-z])", "(?![0-9A-Za-z])"
 
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"
@@ -20,16 +21,17 @@ _DOMAIN = regex.compile(
 )
 _BACK_FROM_AT = regex.compile(rf"[{_LETTER}0-9]{_LOCAL}*", regex.V1 | regex.REVERSE)
 
-_DIGIT_GROUP = rf"[{SPACES}.-]"
+_DIGIT_GROUP = rf"[{SPACES}.{DASHES}]"
 _CARD = re.compile(
     rf"[2-68](?<![0-9A-Za-z].)(?<![0-9]\..)[0-9]{{3}}"
     rf"(?:[0-9]{{9,15}}+(?!\.[0-9])"
     rf"|({_DIGIT_GROUP})(?:[0-9]{{4}}\1[0-9]{{4}}\1[0-9]{{4}}(?P<more>\1[0-9]{{3}})?"
     rf"|[0-9]{{6}}\1[0-9]{{4,5}})){NO_WORD_AFTER}"
 )
-# What card schemes issue. It keeps timestamps out, a tenth of which pass Luhn's check.
+# What card schemes issue. A tenth of all numbers pass Luhn's check, so this keeps out timestamps
+# and the 18 digits of a pallet's SSCC.
 _ISSUED = re.compile(
-    r"4(?:.{12}|.{15}|.{18})|3[47].{13}|3[0689].{12,17}|(?:35|[56].|8[12]).{14,17}|2[2-7].{14}"
+    r"(?:2[2-7]|3[05689]|[4-6].|8[12]).{14}(?:.{3})?|4.{12}|3[47].{13}|3[0689].{12}|[56].{16,17}"
 )
 _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
 
@@ -57,17 +59,17 @@ _IBAN_LENGTHS = {
     }.items()
     for country in countries.split()
 }
-_IBAN_START = re.compile(r"[0-9](?<=[A-Za-z]{2}.)(?<![0-9A-Za-z].{3})[0-9]")
+_IBAN_START = re.compile(r"[0-9](?<=[A-Za-z]{2}.)(?:(?<![0-9A-Za-z].{3})|(?<=IBAN.{3}))[0-9]")
 _IBAN_SHAPES = {
     length: re.compile(
-        rf"(?:.{{4}}(?:[{SPACES}]?[0-9A-Za-z]){{{length - 4}}}"
-        rf"|.{{4}}(?:-[0-9A-Za-z]{{4}}){{{length // 4 - 1}}}"
-        rf"{f'-[0-9A-Za-z]{{{length % 4}}}' if length % 4 else ''}){NO_WORD_AFTER}"
+        rf"(?:.{{4}}(?:[{SPACES}\r\n]{{0,2}}[0-9A-Za-z]){{{length - 4}}}"
+        rf"|.{{4}}(?:[{DASHES}][0-9A-Za-z]{{4}}){{{length // 4 - 1}}}"
+        rf"{f'[{DASHES}][0-9A-Za-z]{{{length % 4}}}' if length % 4 else ''}){NO_WORD_AFTER}"
     )
     for length in set(_IBAN_LENGTHS.values())
 }
 _AS_NUMBERS = str.maketrans({letter: str(int(letter, 36)) for letter in string.ascii_letters})
-_SEPARATORS = str.maketrans("", "", f"{SPACES}.-()/")
+_SEPARATORS = str.maketrans("", "", f"{SPACES}\r\n.-\u2010\u2011\u2012\u2013()/")
 
 
 def compact(written: str) -> str:
@@ -105,8 +107,14 @@ def ibans(text: str) -> Iterator[Span]:
 
 
 def _is_card(digits: str) -> bool:
-    if not _ISSUED.fullmatch(digits):
+    if not _ISSUED.fullmatch(digits) or _is_barcode(digits):
         return False
     figures = digits.encode()
     total = sum(figures[::-2]) + sum(figures[-2::-2].translate(_DOUBLED)) - ord("0") * len(figures)
     return total % 10 == 0
+
+
+def _is_barcode(digits: str) -> bool:
+    """An EAN-13, which is far more common than a card of that length."""
+    weighted = sum(map(int, digits)) + 2 * sum(map(int, digits[1::2]))
+    return len(digits) == 13 and weighted % 10 == 0

@@ -22,6 +22,10 @@ MASKED = {
     "card-5555-5555-5555-4444 and 3782 822463 10005": "card-⟦card⟧ and ⟦card⟧",
     "DE89 3704 0044 0532 0130 00 EUR": "⟦iban⟧ EUR",
     "gb82west12345698765432, BE68-5390-0754-7034": "⟦iban⟧, ⟦iban⟧",
+    "IBANDE89370400440532013000 DE89 3704 0044 0532\n0130 00": "IBAN⟦iban⟧ ⟦iban⟧",
+    "+91\u201198450\u201111223, 4111\u20111111\u20111111\u20111111": "⟦phone⟧, ⟦card⟧",
+    "+49 (0)30 / 901820, Tel+919845011223, +1 415 555 0132x12": "⟦phone⟧, Tel⟦phone⟧, ⟦phone⟧x12",
+    "+34 612 345 678 EUR 500, 4222222222222": "⟦phone⟧ EUR 500, ⟦card⟧",
 }
 LEFT_ALONE = [
     "Air waybill 160-45872910 on MA-217",
@@ -31,6 +35,10 @@ LEFT_ALONE = [
     "41111111-1111-1111-1111-111111111111 01234567-4111-1111-1111-111111111111",
     "4111111111111112 DE89370400440532013001",
     "react@18.2.0, @channel, 10.200.30.40, a4111111111111111b",
+    "AWB 020-12345675, HS 8471.30.0100, MSCU1234565, PO 4500012345, at +47.6062095",
+    "EAN 4000000000006, SSCC 360123450000000019, tracking 9400 1118 9922 3456 7890 12",
+    "+49.301.820,50, +4 930 901 820.50, +34 612 345 678 EUR, rate 0.301234567",
+    "ETA 03 04 2027 0930, open 0930-1100, sort code 20-00-00, ISIN US0378331005",
 ]
 
 
@@ -38,9 +46,8 @@ def hidden(text, **settings):
     return Masks(Masking(**{"kinds": KINDS} | settings), numbered=False).hide(text)
 
 
-@pytest.mark.parametrize("text", MASKED)
-def test_personal_data_is_masked(text):
-    assert hidden(text) == MASKED[text]
+def test_personal_data_is_masked():
+    assert {text: hidden(text) for text in MASKED} == MASKED
 
 
 @pytest.mark.parametrize("country", ["", "DE", "IN", "US"])
