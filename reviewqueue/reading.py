@@ -36,10 +36,11 @@ class Prepared:
     item_fields: dict[str, str | bool]
     content_fields: dict[str, str]
     entry: search.Entry
+    form: str  # Its version, were nothing masked.
 
     @classmethod
     def of(
-        cls, asked: Asked, real: Question, version: str, thread_key: str, masking: Masking
+        cls, asked: Asked, real: Question, form: str, thread_key: str, masking: Masking
     ) -> "Prepared":
         """Everything but the payload and its schema is masked, so whatever shows it is too."""
         payload = jsontext.dump(asked.payload)
@@ -50,7 +51,7 @@ class Prepared:
             {
                 "dialect": question.dialect,
                 "recognised": question.recognised,
-                "version": version,
+                "version": _version(form, masking.key),
                 "masked_with": masking.key,
                 "title": jsontext.storable(question.title, 300),
                 "summary": jsontext.storable(_summary(question), 200),
@@ -65,13 +66,17 @@ class Prepared:
                 "masks": masks.dump(),
             },
             search.Entry.of(question, masks.cover(thread_key)),
+            form,
         )
 
     def save(self, item: Item, metadata: JsonObject | None = None) -> None:
+        is_new = item.pk is None
+        if not is_new and item.version == _version(self.form, item.masked_with):
+            # Only the masks differ. Approvals hold real values, so they still count.
+            item.decisions.filter(version=item.version).update(version=self.item_fields["version"])
         for name, value in self.item_fields.items():
             setattr(item, name, value)
         item.changed_at = timezone.now()
-        is_new = item.pk is None
         kept = jsontext.dump(metadata or {}) if is_new else item.content.metadata
         item.save()
         item.content = ItemContent(item=item, metadata=kept, **self.content_fields)
@@ -94,20 +99,28 @@ class Reader:
 
     def read(self, asked: Asked) -> Reading:
         """With the real values."""
-        reading = questions.read(asked, self.rules, send_strings=self.send_strings)
-        if not self.masking:
-            return reading
-        # The key is secret, so a version cannot be used to test guesses at a masked value.
-        return replace(reading, version=jsontext.digest([reading.version, self.masking.key])[:16])
+        reading = self._unmasked(asked)
+        return replace(reading, version=_version(reading.version, self.masking.key))
 
     def prepare(self, asked: Asked, thread_key: str) -> Prepared:
-        reading = self.read(asked)
+        reading = self._unmasked(asked)
         return Prepared.of(asked, reading.question, reading.version, thread_key, self.masking)
+
+    def prepare_as_answered(self, item: Item, real: Question) -> Prepared:
+        """The question is not read afresh: the rules may have changed since it was answered."""
+        asked = item.content.asked()
+        form = self._unmasked(asked).version
+        if _version(form, item.masked_with) != item.version:
+            form = item.version
+        return Prepared.of(asked, real, form, item.thread.key, self.masking)
 
     def rule_for(self, asked: Asked) -> str:
         """The name of the first rule that matches, even one that then fails on this payload."""
         seen = see(asked)
         return next((rule.name for rule in self.rules if not mismatch(rule, seen)), "")
+
+    def _unmasked(self, asked: Asked) -> Reading:
+        return questions.read(asked, self.rules, send_strings=self.send_strings)
 
 
 def shown(item: Item) -> Question:
@@ -156,6 +169,11 @@ def refresh_inbox(inbox: Inbox) -> None:
         for item in batch:
             if reader.read(item.content.asked()).version != item.version:
                 refresh(item.pk, item.thread_id)
+
+
+def _version(form: str, masking_key: str) -> str:
+    """The key is secret, so a version cannot be used to test guesses at a masked value."""
+    return jsontext.digest([form, masking_key])[:16] if masking_key else form
 
 
 def _below_title(question: Question) -> str:

@@ -2,16 +2,21 @@
 
 import json
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 
+from django.db import OperationalError
+
 from reviewqueue.access import OPERATOR, find_inbox
-from reviewqueue.privacy import erasure, settings
+from reviewqueue.privacy import erasure, residue, settings
 from reviewqueue.privacy.detection import Pattern
 
 
 def erase(options: Namespace) -> None:
     for item_id in erasure.erase(OPERATOR, options.id, whole_thread=options.thread):
         print(f"Erased item {item_id}.")
+    with suppress(OperationalError):  # The database is busy, so a worker finishes it.
+        residue.remove()
 
 
 def personal_data(options: Namespace) -> None:

@@ -1,9 +1,8 @@
 """Removes what an agent and its reviewers wrote. Who decided, and when, stays on the record."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -48,8 +47,6 @@ def erase(actor: Actor, item_id: int, *, whole_thread: bool = False) -> list[int
         if reason := why_not(items):
             raise Conflict(f"{reason} Nothing was erased.")
         clear(actor, thread, items, "request")
-    with suppress(OperationalError):  # The database is busy, so a worker finishes it.
-        residue.remove()
     return [item.pk for item in items]
 
 
@@ -92,6 +89,9 @@ def erasable() -> QuerySet[Item]:
 def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> None:
     """The thread must be locked, and the items erasable."""
     changes = record.events(record.REQUESTS + record.OUTCOMES, "thread", thread.key)
+    if thread.items.filter(erased_at=None).exclude(pk__in=[item.pk for item in items]).exists():
+        # A rewind's record marks the questions that come a second time, so it goes last.
+        changes = changes.exclude(kind=record.REWIND)
     inbox_ids = {thread.inbox_id, *thread.items.values_list("inbox_id", flat=True)}
     of_thread = blank(changes.filter(inbox__in=inbox_ids))
     done = []

@@ -3,8 +3,6 @@
 Each item says which masking it was stored with, so any process can go on where another stopped.
 """
 
-import time
-
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -13,6 +11,7 @@ from reviewqueue.models import Chosen, Inbox, Item
 from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masking import masks_of
+from reviewqueue.privacy.turns import in_turns
 from reviewqueue.workflow import badges
 
 SECONDS_AT_ONCE = 5.0
@@ -31,36 +30,31 @@ def catch_up() -> None:
 
 def catch_up_with(inbox: Inbox) -> None:
     """For a few seconds: open items first, then the newest."""
-    deadline = time.monotonic() + SECONDS_AT_ONCE
     ids = behind(inbox).order_by("-pk").values_list("pk", flat=True)
-    for group in (ids.filter(status=Item.Status.OPEN), ids.exclude(status=Item.Status.OPEN)):
-        for item_id in list(group[:5000]):
-            if time.monotonic() > deadline:
-                return
-            _remask(item_id)
+    groups = ids.filter(status=Item.Status.OPEN), ids.exclude(status=Item.Status.OPEN)
+    for item_id in in_turns([pk for group in groups for pk in group[:5000]], SECONDS_AT_ONCE):
+        _remask(item_id)
 
 
 def _remask(item_id: int) -> None:
     item = _loaded(item_id)
-    masking = Masking.parse(item.inbox.masking)
-    if item.erased_at or item.masked_with == masking.key:
+    reader = reading.Reader.of(item.inbox_id)
+    if item.erased_at or item.masked_with == reader.masking.key:
         return
-    before, asked = masks_of(item), item.content.asked()
+    before = masks_of(item)
     if item.status == Item.Status.OPEN:
-        prepared = reading.Reader.of(item.inbox_id).prepare(asked, item.thread.key)
+        prepared = reader.prepare(item.content.asked(), item.thread.key)
     else:
-        # Not read afresh: the rules may have changed since it was answered.
-        real = before.real_question(reading.shown(item))
-        prepared = reading.Prepared.of(asked, real, item.version, item.thread.key, masking)
+        prepared = reader.prepare_as_answered(item, before.real_question(reading.shown(item)))
     with transaction.atomic():
         lifecycle.lock_thread(item.thread_id)
         current = _loaded(item_id)
-        if _standing(current) != _standing(item):
+        if _standing(current) != _standing(item) or reading.Reader.of(item.inbox_id) != reader:
             return  # If it is still behind, the next round takes it.
         prepared.save(current)
         badges.pin(current)
         if current.status == Item.Status.OPEN:
-            waking.look_again(current)  # Its approvals were of the old version.
+            waking.look_again(current)  # The rules may have changed too.
         after = masks_of(current)
         for chosen in Chosen.objects.filter(decision__item=current):
             chosen.choice = jsontext.storable(
@@ -75,4 +69,4 @@ def _loaded(item_id: int) -> Item:
 
 
 def _standing(item: Item) -> tuple[object, ...]:
-    return item.status, item.version, item.masked_with, item.erased_at, item.inbox.masking
+    return item.status, item.version, item.masked_with, item.erased_at, item.inbox_id

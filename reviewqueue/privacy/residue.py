@@ -5,15 +5,18 @@ a row that was once moved between pages can leave a copy until the file is rewri
 stay in the write-ahead log until it is emptied.
 """
 
+from itertools import chain, repeat
+
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
 
 from reviewqueue.database import is_postgresql
 from reviewqueue.models.privacy import Residue
+from reviewqueue.privacy.turns import in_turns
 
-PAGES_AT_ONCE = 500  # Writers take their turns between these.
+PAGES_AT_ONCE = 500
 WAIT_FOR_READERS_MS = 500
-LARGEST_REWRITTEN = 64 * 1024 * 1024  # Bytes. Writers wait meanwhile, and give up after 5 seconds.
+LARGEST_REWRITTEN = 32 * 1024 * 1024  # Bytes. Writers wait meanwhile, and give up after 5 seconds.
 
 _MERGE = "INSERT INTO reviewqueue_words_fts (reviewqueue_words_fts, rank) VALUES ('merge', %s)"
 
@@ -43,13 +46,12 @@ def remove() -> None:
 
 
 def _merge_index(cursor: CursorWrapper) -> None:
-    pages = -PAGES_AT_ONCE  # Negative starts a merge of all segments, and positive carries it on.
-    while True:
+    # Negative starts a merge of all segments, and positive carries it on.
+    for pages in in_turns(chain([-PAGES_AT_ONCE], repeat(PAGES_AT_ONCE))):
         before = _asked(cursor, "SELECT total_changes()")
         cursor.execute(_MERGE, [pages])
         if _asked(cursor, "SELECT total_changes()") - before < 2:
             return
-        pages = PAGES_AT_ONCE
 
 
 def _empty_log(cursor: CursorWrapper) -> bool:

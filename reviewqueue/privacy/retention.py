@@ -1,6 +1,5 @@
 """Erases the items that have been finished for longer than their inbox keeps them."""
 
-import time
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -13,6 +12,7 @@ from reviewqueue.models import AuditEvent, Inbox, Item
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.privacy import Privacy
 from reviewqueue.privacy import erasure, residue
+from reviewqueue.privacy.turns import in_turns
 from reviewqueue.threads import record
 
 SECONDS_AT_ONCE = 5.0
@@ -42,16 +42,24 @@ def _erase_thread_changes(inbox: Inbox, days: int) -> None:
     unsent = StartedRun.objects.filter(status=StartedRun.Status.WAITING).values("request")
     changes = AuditEvent.objects.filter(inbox=inbox, kind__in=record.REQUESTS + record.OUTCOMES)
     old = changes.filter(at__lt=_cutoff(days), content__salt__gt="").exclude(content__in=unsent)
-    if sequences := list(old.values_list("pk", flat=True)[:500]):
+    if sequences := [each.pk for each in old[:500] if not _marks_repeats(each, inbox)]:
         with transaction.atomic():
             if events := erasure.blank(changes.filter(pk__in=sequences)):
                 residue.note()
                 audit.record("thread.erased", WORKER, inbox=inbox, cause="retention", events=events)
 
 
+def _marks_repeats(change: AuditEvent, inbox: Inbox) -> bool:
+    """Then it goes with the last item of its thread."""
+    if change.kind != record.REWIND:
+        return False
+    kept = Item.objects.filter(erased_at=None, thread__deployment=inbox.deployment)
+    return kept.filter(thread__key=change.facts()["thread"]).exists()
+
+
 def _erase_some(inbox_id: int, days: int) -> None:
-    deadline = time.monotonic() + SECONDS_AT_ONCE
-    for item_id, thread_id in list(due(inbox_id, days).values_list("pk", "thread_id")[:2000]):
+    found = due(inbox_id, days).values_list("pk", "thread_id")[:2000]
+    for item_id, thread_id in in_turns(found, SECONDS_AT_ONCE):
         with transaction.atomic():
             thread = lifecycle.lock_thread(thread_id)
             # An admin may just have mended the period, or another worker got here first.
@@ -59,5 +67,3 @@ def _erase_some(inbox_id: int, days: int) -> None:
                 return
             if items := list(due(inbox_id, days).filter(pk=item_id)):
                 erasure.clear(WORKER, thread, items, "retention")
-        if time.monotonic() > deadline:
-            return

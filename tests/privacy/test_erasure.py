@@ -6,7 +6,7 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.utils import timezone
 
-from reviewqueue import audit, deciding, lifecycle
+from reviewqueue import audit, deciding, jsontext, lifecycle
 from reviewqueue.access import OPERATOR
 from reviewqueue.audit import verifying
 from reviewqueue.delivery import outcomes
@@ -15,9 +15,9 @@ from reviewqueue.inboxes import registry
 from reviewqueue.listing import Selection
 from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Thread
 from reviewqueue.models.privacy import Residue
-from reviewqueue.privacy import erasure, residue, retention
+from reviewqueue.privacy import erasure, masking, retention
 from reviewqueue.questions.model import Answer
-from reviewqueue.threads import record
+from reviewqueue.threads import record, rewinds
 from reviewqueue.triage import handling
 from tests.cli.conftest import cli  # noqa: F401
 from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask
@@ -51,7 +51,7 @@ def files():
 
 
 def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
-    transactional_db, cast, inbox, make_item, monkeypatch
+    transactional_db, cast, inbox, make_item
 ):
     kept = make_item()
     deciding.decide(cast.reviewer.actor, kept.pk, [Answer("accept")], None)
@@ -77,14 +77,13 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
     Thread.objects.filter(pk=item.thread_id).update(finished_steps=f'[["1", "{EMAIL}"]]')
     start(inbox, item.thread.key)
     registry.add(OPERATOR, "pushed", registry.Settings(), kind="push")
-    api, body = cast.admin.api(), {"key": EMAIL, "thread_id": "t", "payload": PAYLOAD}
+    api, body = cast.admin.api(), {"key": EMAIL, "payload": PAYLOAD}
     items.append(Item.objects.get(pk=api("POST", "/inboxes/pushed/items", body).json()["id"]))
+    assert api("POST", "/inboxes/pushed/items", body).json()["id"] == items[-1].pk
     api("DELETE", f"/inboxes/pushed/items/{items[-1].pk}")
 
-    with monkeypatch.context() as crash:
-        crash.setattr(residue, "remove", lambda: None)
-        for each in items:
-            erasure.erase(cast.admin.actor, each.pk)
+    for each in items:
+        erasure.erase(cast.admin.actor, each.pk)
     assert not on_sqlite or leaks(files())
     retention.erase_due()
 
@@ -95,7 +94,7 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
     assert set(erased.values_list("fingerprint", "version")) == {("", "")}
     assert not Decision.objects.filter(item__in=erased).exclude(version="").exists()
     assert item.version not in "".join(AuditEvent.objects.values_list("body", flat=True))
-    assert list(Selection((inbox.pk,), words="pay").items()) == [kept]
+    assert Selection((inbox.pk,), words="pay").page(9).ids == (kept.pk,)
     assert Decision.objects.get(item=kept).content.read()["payload"]
     verifying.verify()
 
@@ -151,3 +150,27 @@ def test_retention_erases_what_has_been_finished_for_long_enough(
     starts = AuditEvent.objects.filter(pk__in=[old_start.pk, recent_start.pk]).order_by("pk")
     assert [each.content.read() for each in starts] == [{}, {"input": TEXT}]
     verifying.verify()
+
+
+def test_a_rewind_marks_repeats_until_its_thread_is_erased_and_shows_no_digest(
+    cast, inbox, make_item, monkeypatch
+):
+    mask(inbox, retention_days=30)
+    old, waiting = finish(cast, make_item(PAYLOAD)), make_item()
+    Item.objects.filter(pk=waiting.pk).update(thread=old.thread, checkpoint_id="2")
+    digest = jsontext.digest(PAYLOAD)
+    facts = {"thread": old.thread.key, "change": "1", "was_answered": False}
+    with transaction.atomic():
+        content = audit.keep({"answered": [digest]})
+        event = audit.record(record.REWIND, OPERATOR, inbox=inbox, content=content, **facts)
+    assert digest not in str(masking.hide_content(event))
+
+    later = timezone.now() + timedelta(days=31)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    retention.erase_due()
+    assert list(Item.objects.exclude(erased_at=None)) == [old]
+    assert rewinds.asks_again(old.thread, "", PAYLOAD)
+
+    Item.objects.filter(pk=waiting.pk).update(status="superseded")
+    erasure.erase(OPERATOR, waiting.pk)
+    assert AuditEvent.objects.get(pk=event.pk).content.read() == {}

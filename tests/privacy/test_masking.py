@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from reviewqueue import deciding, reading
 from reviewqueue.access import OPERATOR
+from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import members, rules
 from reviewqueue.listing import Selection
 from reviewqueue.models import AuditEvent, Chosen, Item, Thread
@@ -14,6 +15,7 @@ from reviewqueue.privacy import remasking, settings
 from reviewqueue.privacy.detection import Pattern
 from reviewqueue.privacy.masking import masks_for, masks_of
 from reviewqueue.questions.model import Answer, Asked
+from reviewqueue.threads import plans
 from tests.cli.conftest import cli  # noqa: F401
 from tests.privacy.planted import ARGS, CARD, EMAIL, PAYLOAD, PHONE, leaks, mask
 
@@ -48,7 +50,7 @@ def test_search_cannot_confirm_a_masked_value(inbox, make_item, django_assert_nu
     Thread.objects.update(key=f"customer {EMAIL}")
 
     def found(*queries):
-        return [query for query in queries if Selection((inbox.pk,), words=query).items().exists()]
+        return [query for query in queries if Selection((inbox.pk,), words=query).page(1).ids]
 
     guesses = (EMAIL, "zanz", "quokka.example", "98450", "4111", "GB82", "ppwombat")
     assert found(*guesses) == list(guesses)
@@ -81,7 +83,7 @@ def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
 
     assert fresh(decided).title == fresh(waiting).title == "Tell ⟦email·1⟧?"
     assert list(Chosen.objects.values_list("choice", "label")) == [("⟦email·1⟧", "⟦email·1⟧")]
-    assert fresh(decided).version == decided.version
+    assert fresh(decided).version != decided.version  # That one was a bare digest of the payload.
     with pytest.raises(deciding.FormChanged):
         deciding.decide(
             cast.reviewer.actor, waiting.pk, [Answer("submit", value=1)], waiting.version
@@ -90,6 +92,52 @@ def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
     settings.save(OPERATOR, inbox, settings.Settings())
     assert reading.shown(fresh(decided)) == as_answered
     assert (fresh(waiting).version, Chosen.objects.get().label) == (waiting.version, EMAIL)
+
+
+def test_approvals_outlast_a_change_of_masking_but_not_one_of_the_form(cast, inbox, make_item):
+    cast.admin.api()("POST", "/inboxes/payments/policies", {"name": "Two", "approvals": 2})
+    kept, reworded = make_item(PAYLOAD), make_item({"to": EMAIL})
+    deciding.decide(cast.reviewer.actor, kept.pk, [Answer("edit", {"note": PHONE})], None)
+    deciding.decide(cast.reviewer.actor, reworded.pk, [Answer("submit", value=1)], None)
+    rule = '{"name": "n", "when": "has(payload.to)", "choices": [{"id": "go", "reply": "1"}]}'
+    inbox.rules.create(name="n", definition=rule)  # The items have yet to follow it.
+
+    mask(inbox)
+
+    api = cast.colleague.api()
+    assert api("GET", f"/items/{reworded.pk}").json()["approvals"]["by"] == []
+    seen = api("GET", f"/items/{kept.pk}").json()
+    body = {"answers": seen["approvals"]["answers"], "version": seen["version"]}
+    assert api("POST", f"/items/{kept.pk}/decision", body).json()["status"] == "decided"
+    [sent] = kept.deliveries.get().decision.content.read()["resume"]
+    assert sent["args"]["args"] == ARGS | {"note": PHONE}
+
+
+def test_a_mask_in_one_proposal_never_stands_for_the_value_of_the_next(cast, inbox, make_item):
+    mask(inbox)
+    cast.admin.api()("POST", "/inboxes/payments/policies", {"name": "Two", "approvals": 2})
+    item, api = make_item({"asks": "an address"}), cast.colleague.api()
+
+    def propose(person, address):
+        version = api("GET", f"/items/{item.pk}").json()["version"]
+        deciding.decide(person.actor, item.pk, [Answer("submit", value=address)], version)
+
+    propose(cast.reviewer, "first@example.com")
+    seen = api("GET", f"/items/{item.pk}").json()
+    propose(cast.admin, "second@example.com")
+
+    for version in (seen["version"], None):
+        body = {"answers": seen["approvals"]["answers"], "version": version}
+        assert api("POST", f"/items/{item.pk}/decision", body).status_code == 409
+
+
+def test_a_mask_cannot_reach_an_agent_in_a_rule_or_in_a_runs_input(inbox):
+    rule = {"name": "n", "when": "true", "choices": [{"id": "go", "reply": "'⟦email·1⟧'"}]}
+
+    with pytest.raises(Invalid, match="⟦email⟧ is a mask"):
+        plans.read_input('{"to": "\\u27e6email\\u27e7"}')
+    with pytest.raises(Invalid, match="⟦email·1⟧ is a mask"):
+        rules.save(OPERATOR, inbox, rule)
 
 
 def test_a_reveal_is_recorded_and_is_for_one_person_one_item_and_a_while(

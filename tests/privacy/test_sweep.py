@@ -83,8 +83,10 @@ def test_no_page_call_or_command_shows_what_is_masked_or_fails_once_it_is_erased
     names |= {"checkpoint": first.checkpoint_id, "username": cast.colleague.name}
     visitors = {role: visitor(getattr(cast, role)) for role in ("admin", "auditor", "reviewer")}
 
-    every = paths(names, [first, second])
-    seen = {(role, path): fetch(visitors[role], path) for role in visitors for path in every}
+    # An admin is shown all that the others are, apart from an item's page, which differs by role.
+    visits = [("admin", path) for path in paths(names, [first, second])]
+    visits += [(role, f"/items/{each.pk}/") for role in visitors for each in (first, second)]
+    seen = {(role, path): fetch(visitors[role], path) for role, path in dict.fromkeys(visits)}
     for command in (["list"], ["show", str(first.pk)], ["thread", "history", key]):
         seen["cli", command[0]] = cli.run(*command) + cli.run(*command, "--json")
 

@@ -89,7 +89,7 @@ _CHANNELS = "inboxes/<slug:slug>/notifications/"
 urlpatterns = [
     path(_CHANNELS, index, name="notifications"),
     path(f"{_CHANNELS}new/", edit, name="add_channel"),
-    path(f"{_CHANNELS}<int:channel_id>/", edit, name="edit_channel"),
-    path(f"{_CHANNELS}<int:channel_id>/test/", send_test, name="test_channel"),
-    path(f"{_CHANNELS}<int:channel_id>/remove/", remove, name="remove_channel"),
+    path(f"{_CHANNELS}<id:channel_id>/", edit, name="edit_channel"),
+    path(f"{_CHANNELS}<id:channel_id>/test/", send_test, name="test_channel"),
+    path(f"{_CHANNELS}<id:channel_id>/remove/", remove, name="remove_channel"),
 ]
