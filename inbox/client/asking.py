@@ -1,5 +1,6 @@
 """Pushes questions and waits for their answers. Every request here is safe to repeat."""
 
+import asyncio
 import json
 import logging
 import math
@@ -66,7 +67,7 @@ async def answers_to(
     ids = [await wait.push(question) for question in questions]
     try:
         return [await wait.answer(item_id) for item_id in ids]
-    except TimedOut:
+    except (TimedOut, KeyboardInterrupt, asyncio.CancelledError):
         for question, item_id in zip(questions, ids, strict=True):
             if question.key is None:
                 await wait.withdraw(item_id)  # Or someone would approve it for nobody.

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from inbox.client.asking import Question
@@ -22,6 +23,9 @@ class Runner:
         waiting: Waiting,
         ask: Ask,
     ) -> None:
+        if find_spec("langgraph") is None:
+            missing = "run needs LangGraph, which is not installed. Run: pip install langgraph"
+            raise ModuleNotFoundError(missing, name="langgraph")
         configurable = config.get("configurable") or {}
         if not hasattr(getattr(graph, "checkpointer", None), "get_tuple"):
             raise ValueError("The graph cannot pause. Compile it with a checkpointer.")

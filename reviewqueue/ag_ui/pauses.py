@@ -20,7 +20,7 @@ from reviewqueue.sources.pushed import Posed
 PAUSED_ANEW = "The thread has since paused at another question."
 
 
-def push(actor: Actor, inbox: Inbox, thread_id: str | None, posed: Posed) -> tuple[Item, bool]:
+def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
     """For an application that ran the agent itself. Gives the first item, and whether it is new."""
     if not thread_id:
         raise Invalid("Give thread_id: the threadId of the run that was interrupted.")
@@ -37,6 +37,10 @@ def ask(actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed]) -> t
     pushed = [asking.push(actor, inbox, thread_id, each) for each in posed]
     first, is_new = pushed[0]
     if is_new:
+        # Whatever is answered here resumes the thread, whoever described the question.
+        owner = first.thread.pushed_questions.values_list("asker_id", flat=True).earliest("pk")
+        if owner != actor.user_id and not actor.is_admin:
+            raise Conflict("That thread is another agent's. Use its token, or another thread_id.")
         if first.thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
             raise Conflict("The inbox is resuming this thread, and will hear its next interrupt.")
         waiting = first.thread.pushed_questions.filter(waiting=True)

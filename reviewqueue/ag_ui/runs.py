@@ -17,6 +17,9 @@ from reviewqueue.threads import record
 
 Status = StartedRun.Status
 
+# ag-ui-langgraph's, which it reads in snake case and camel case, and tRPC-Agent-Go's.
+_RESUMING = {"forwardedProps": ("command", "nodename"), "state": ("resumemap", "checkpointid")}
+
 
 def find_endpoint(actor: Actor, slug: str) -> Inbox:
     """An inbox in which they may start runs."""
@@ -32,8 +35,11 @@ def start(
 ) -> tuple[StartedRun, bool]:
     """The run, and whether it is new. `given` has RunAgentInput's own names."""
     key = str(uuid.uuid4()) if thread_id is None else _checked(thread_id)
+    _refuse_resuming(given)
     lock_configuration()
     if earlier := _of(inbox).filter(thread_key=key).exclude(status=Status.NOT_SENT).first():
+        if earlier.actor != actor.name and not actor.is_admin:
+            raise Conflict("That thread was started by someone else. Use a new thread_id.")
         if not jsontext.same(earlier.request.read().get("input", given), given):
             raise Conflict("That thread was started with another input. Use a new thread_id.")
         return earlier, False
@@ -71,6 +77,14 @@ def note_of(run: StartedRun, inbox: Inbox) -> str:
 
 def _of(inbox: Inbox) -> QuerySet[StartedRun]:
     return StartedRun.objects.filter(inbox=inbox).select_related("outcome").order_by("-pk")
+
+
+def _refuse_resuming(given: JsonObject) -> None:
+    """With the inbox's headers, these would answer an interrupt or skip it, with no decision."""
+    for place, names in _RESUMING.items():
+        for name in held if isinstance(held := given.get(place), dict) else ():
+            if name.replace("_", "").lower() in names:
+                raise Invalid(f"A first run cannot be given {name}: only a decision resumes a run.")
 
 
 def _checked(thread_id: str) -> str:

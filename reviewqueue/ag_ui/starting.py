@@ -3,8 +3,10 @@
 import logging
 import threading
 import uuid
+from dataclasses import replace
 from datetime import timedelta
 
+from django.contrib.auth import get_user_model
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -85,9 +87,12 @@ def _send(run: StartedRun) -> None:
 
 
 def _ask(run: StartedRun, pause: Pause, name: str) -> None:
+    """The questions are those of whoever started the run."""
+    starter = get_user_model().objects.filter(username=run.actor).first()
+    asker = replace(WORKER, user_id=starter.pk if starter else None)
     try:
         with transaction.atomic():
-            pauses.ask(WORKER, run.inbox, run.thread_key, pause.posed(name))
+            pauses.ask(asker, run.inbox, run.thread_key, pause.posed(name))
             _settle(run, Status.PAUSED)
     except Refused as error:
         _settle(run, Status.FAILED, f"The run paused, but its question was not kept. {error}")

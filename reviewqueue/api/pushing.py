@@ -47,7 +47,10 @@ class FinalAnswerOut(BaseModel):
     "/inboxes/{slug}/items", response={frozenset({200, 201}): PushedItemOut, ERRORS: Error}
 )
 def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
-    """The same key and payload give the same item. A new payload supersedes an unfinished one."""
+    """The same key and payload give the same item. A new payload supersedes an unfinished one.
+
+    One that was superseded or withdrawn is asked afresh, unless its key has had an answer since.
+    """
     actor = actor_of(request)
     inbox = access.find_push_inbox(actor, slug)
     metadata = body.metadata or {}

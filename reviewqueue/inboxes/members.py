@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db import transaction
+from django.db.models import QuerySet
 
 from reviewqueue import audit
 from reviewqueue.access import Actor, Role, require_admin
@@ -37,8 +38,25 @@ def remove(actor: Actor, inbox: Inbox, username: str) -> None:
     require_admin(actor)
     lock_configuration()
     user = _user(username)
-    if Membership.objects.filter(inbox=inbox, user=user).delete()[0]:
-        audit.record("member.removed", actor, inbox=inbox, slug=inbox.slug, user=user.username)
+    leaving = Membership.objects.filter(inbox=inbox, user=user)
+    revoked = revoke_agents_tokens(leaving)
+    if leaving.delete()[0]:
+        facts = {"slug": inbox.slug, "user": user.username, **revoked}
+        audit.record("member.removed", actor, inbox=inbox, **facts)
+
+
+def revoke_agents_tokens(leaving: QuerySet[Membership]) -> dict[str, list[int]]:
+    """Of those who leave their last inbox: the user may later be given the right to decide.
+
+    Gives the facts for the record.
+    """
+    revoked: list[int] = []
+    for membership in leaving.filter(role=AGENT).select_related("user"):
+        user: Any = membership.user
+        if not _live_memberships(user).exclude(pk=membership.pk).exists():
+            revoked += user.tokens.values_list("pk", flat=True)
+            user.tokens.all().delete()
+    return {"revoked_tokens": revoked} if revoked else {}
 
 
 @transaction.atomic
@@ -58,13 +76,16 @@ def _obstacle(inbox: Inbox, user: Any, role: Membership.Role) -> str:
         return f"{user.username} is an {user.role}. Give the agent a user of its own."
     if user.role == Role.AUDITOR:
         return f"{user.username} is an auditor, and auditors cannot review."
-    elsewhere = user.memberships.filter(inbox__removed_at=None).exclude(inbox=inbox)
-    if other := elsewhere.exclude(role=role).first():
+    if other := _live_memberships(user).exclude(role=role).first():
         return (
             f"{user.username} is among the {other.role}s of “{other.inbox.name}”, and nobody can "
             "be both an agent and a reviewer. Use another user."
         )
     return ""
+
+
+def _live_memberships(user: Any) -> QuerySet[Membership]:
+    return Membership.objects.filter(user=user, inbox__removed_at=None)
 
 
 def _user(username: str) -> Any:

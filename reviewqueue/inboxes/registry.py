@@ -18,7 +18,7 @@ from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import announce_work, lock_configuration, release_connection
 from reviewqueue.display import visible
 from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.inboxes import callbacks, credentials, handover, signing
+from reviewqueue.inboxes import callbacks, credentials, handover, members, signing
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.credentials import Credentials, Undecryptable
 from reviewqueue.models import Delivery, Inbox, Sync
@@ -103,6 +103,7 @@ def remove(actor: Actor, inbox: Inbox) -> None:
     require_admin(actor)
     with transaction.atomic():
         inbox = _locked(inbox)
+        revoked = members.revoke_agents_tokens(inbox.memberships.all())
         inbox.removed_at = timezone.now()
         inbox.sealed_credentials = inbox.sealed_hook_secret = inbox.sealed_signing_secrets = ""
         inbox.callback_url = inbox.callback_body = inbox.callback_end_body = ""
@@ -111,7 +112,8 @@ def remove(actor: Actor, inbox: Inbox) -> None:
         inbox.hints.all().delete()
         channels.close_all(inbox)
         handover.reassign(actor, inbox.deployment)
-        audit.record("inbox.removed", actor, inbox=inbox, slug=inbox.slug)
+        facts: dict[str, Any] = {"slug": inbox.slug, **revoked}
+        audit.record("inbox.removed", actor, inbox=inbox, **facts)
 
 
 @transaction.atomic

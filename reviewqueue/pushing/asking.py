@@ -1,15 +1,17 @@
 """An agent asks, asks something else under the same key, or withdraws its question."""
 
+import uuid
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from reviewqueue import audit, jsontext, lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import JsonObject
-from reviewqueue.models import Delivery, Inbox, Item, Thread
+from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.models.pushing import PushedQuestion
 from reviewqueue.pushing import rows
 from reviewqueue.reading import Prepared, Reader
@@ -29,20 +31,20 @@ WITHDRAWN = "The agent has withdrawn this question."
 
 def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
     """The item, and whether it is new. The caller has checked that the actor may ask here."""
-    require_storable("key", posed.key, LONGEST_KEY)
+    _require_storable("key", posed.key, LONGEST_KEY)
     if not thread_id:
         fits = len(posed.key) <= LONGEST_THREAD_ID
         thread_id = posed.key if fits else jsontext.digest(posed.key)
-    require_storable("thread_id", thread_id, LONGEST_THREAD_ID)
+    _require_storable("thread_id", thread_id, LONGEST_THREAD_ID)
     posed = replace(posed, metadata=_short_and_plain(posed.metadata))
     digest = rows.digest(actor.user_id, posed)
     while not (item := _asked_before(inbox, thread_id, digest)):
         reader = Reader.of(inbox.pk)
         prepared = reader.prepare(posed.asked, thread_id)
         with transaction.atomic():
-            lock_inbox(inbox)
+            thread = _lock(inbox, thread_id, rows.key_digest(actor.user_id, posed))
             if not _asked_before(inbox, thread_id, digest) and Reader.of(inbox.pk) == reader:
-                return _add(actor, inbox, thread_id, posed, prepared), True
+                return _add(actor, thread, posed, prepared), True
     return item, False
 
 
@@ -62,6 +64,8 @@ def withdraw(actor: Actor, row: PushedQuestion) -> None:
 def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
     row = PushedQuestion.objects.filter(inbox=inbox, digest=digest).defer("posed").first()
     item = rows.item_of(row) if row else None
+    if row and item and _may_ask_afresh(row, item):
+        return None
     if item and item.thread.key != thread_id and not item.erased_at:
         raise Conflict(
             f"This key and payload are item {item.pk}, of another thread. "
@@ -70,26 +74,49 @@ def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
     return item
 
 
-def lock_inbox(inbox: Inbox) -> None:
-    """One push at a time, since a key can move between threads."""
+def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
+    """It was replaced or withdrawn, and nothing has gone out since that could count for it.
+
+    Not at an AG-UI endpoint, whose thread never goes back to an interrupt.
+    """
+    if row.waiting or item.status != Status.SUPERSEDED or item.inbox.kind != Inbox.Kind.PUSH:
+        return False
+    since = PushedQuestion.objects.filter(
+        inbox=item.inbox, key_digest=row.key_digest, pk__gte=row.pk
+    )
+    sent = Delivery.objects.filter(thread__in=since.values("thread"), sent_at__gte=row.created_at)
+    answers = Q(item__interrupt_id__in=since.values("interrupt_id"))
+    return not sent.filter(answers | Q(decision__action=Decision.Action.END_THREAD)).exists()
+
+
+def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
+    """The inbox, since a key can move between threads, then this thread and the key's last."""
     live = Inbox.objects.filter(pk=inbox.pk, removed_at=None)
     if not live.select_for_update(no_key=True).values_list("pk"):
         raise NotFound(f"The inbox “{inbox.slug}” has been removed.")
-
-
-def _add(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed, prepared: Prepared) -> Item:
     thread, _ = Thread.objects.get_or_create(
         deployment=inbox.deployment, key=thread_id, defaults={"inbox": inbox}
     )
-    row = rows.new(thread, actor.user_id, posed)
-    same_key = PushedQuestion.objects.filter(inbox=inbox, key_digest=row.key_digest, waiting=True)
-    for pk in sorted({thread.pk, *same_key.values_list("thread_id", flat=True)}):
+    others = _waiting_under(inbox.pk, key_digest).values_list("thread_id", flat=True)
+    for pk in sorted({thread.pk, *others}):
         lifecycle.lock_thread(pk)
+    return thread
+
+
+def _waiting_under(inbox_id: int, key_digest: str) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(inbox=inbox_id, key_digest=key_digest, waiting=True)
+
+
+def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item:
+    row = rows.new(thread, actor.user_id, posed)
     with outcomes.recorded_last():
-        if earlier := same_key.first():
+        if earlier := _waiting_under(row.inbox_id, row.key_digest).first():
             stop_asking(actor, earlier, REPLACED)
+        # From now on this push finds the new item, not one that it is asked in place of.
+        same_push = PushedQuestion.objects.filter(inbox=row.inbox_id, digest=row.digest)
+        same_push.update(digest=uuid.uuid4().hex)
         row.save()
-        snapshot = rows.snapshot(thread_id, [row], list(thread.pushed_runs.order_by("-pk")[:1]))
+        snapshot = rows.snapshot(thread.key, [row], list(thread.pushed_runs.order_by("-pk")[:1]))
         mirror.add(thread, snapshot, snapshot.pending[0], prepared)
         lifecycle.touch_thread(thread.pk)
     item = rows.item_of(row)
@@ -112,7 +139,7 @@ def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
         lifecycle.move(item, Status.SUPERSEDED, reason)
 
 
-def require_storable(name: str, text: str, longest: int) -> None:
+def _require_storable(name: str, text: str, longest: int) -> None:
     if not 0 < len(text) <= longest:
         raise Invalid(f"{name} must have 1 to {longest} characters. Use a digest of a longer one.")
     if jsontext.storable(text, longest) != text:

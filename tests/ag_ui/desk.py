@@ -28,8 +28,8 @@ class EndpointDesk(Desk):
     def run_of(self, thread_id):
         return self.api("GET", f"/inboxes/{self.inbox.slug}/runs/{thread_id}").json()
 
-    def push(self, thread_id, payload, key="run-1"):
-        body = {"key": key, "thread_id": thread_id, "payload": payload}
+    def push(self, thread_id, payload, key="run-1", **more):
+        body = {"key": key, "thread_id": thread_id, "payload": payload, **more}
         return self.api("POST", f"/inboxes/{self.inbox.slug}/items", body)
 
     def answer(self, thread_id, *answers):

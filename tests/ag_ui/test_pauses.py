@@ -117,9 +117,10 @@ def test_nothing_is_sent_for_a_question_that_expired_was_replaced_or_was_ended(
     expiry = datetime.now(UTC) + timedelta(days=1)
     for thread in ("unanswered", "answered"):
         desk.push(thread, confirmation("1", expiresAt=expiry.isoformat()))
+    desk.push("quote", confirmation("1"), metadata={"expires_at": "2020-01-01"})  # The agent's own.
     desk.decide(desk.item("answered"), YES)
     pauses.close_expired()
-    assert desk.statuses("unanswered") == ["open"]
+    assert desk.statuses("unanswered") == desk.statuses("quote") == ["open"]
 
     class Later(datetime):
         now = staticmethod(lambda zone: expiry)
@@ -133,6 +134,7 @@ def test_nothing_is_sent_for_a_question_that_expired_was_replaced_or_was_ended(
     desk.push("moved", confirmation("1"))
     desk.decide(desk.item("moved"), YES)
     desk.push("moved", outcome(confirmation("2"), confirmation("3")), key="run-2")
+    assert desk.push("moved", confirmation("1")).status_code == 200  # Late, and changes nothing.
     assert desk.statuses("moved") == ["superseded", "open", "open"]
     item = desk.items("moved")[0]
     deciding.end_thread(cast.admin.actor, item.pk, None)

@@ -11,6 +11,7 @@ from reviewqueue.ag_ui import starting
 from reviewqueue.models import AuditEvent, Thread
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.worker import loop
+from tests.pushing.agents import Agent
 from tests.rig.desk import WAIT_SECONDS, eventually
 from tests.sources.ag_ui import wire
 from tests.sources.ag_ui.wire import FINISHED, confirmation, outcome
@@ -60,6 +61,25 @@ def test_a_run_is_recorded_sent_once_and_shown_however_it_ends(transactional_db,
     StartedRun.objects.filter(status="waiting").update(status="running", heard_at=long_ago)
     desk.send_runs()
     assert (desk.run_of(thread)["status"], len(server.requests)) == ("unknown", 5)
+
+
+def test_an_agent_can_neither_answer_a_run_nor_take_over_anothers(transactional_db, desk, server):
+    owner, other = Agent(desk.inbox, "agent-1"), Agent(desk.inbox, "agent-2")
+    for answering in [
+        {"forwarded_props": {"command": {"resume": True}}},
+        {"forwarded_props": {"nodeName": "approval"}},
+        {"state": {"lineage_id": "1", "resume_map": {"confirm": True}}},
+    ]:
+        assert owner.call("POST", RUNS, answering).status_code == 422
+    server.will(outcome(confirmation("1")))
+    thread = owner.call("POST", RUNS, {}).json()["thread_id"]
+    desk.send_runs()
+    item = desk.item(thread)
+
+    assert other.call("POST", RUNS, {"thread_id": thread}).status_code == 409
+    assert other.post("run", confirmation("1", "Harmless?"), thread_id=thread).status_code == 409
+    assert (owner.answer(item)["status"], "status" in other.answer(item)) == ("open", False)
+    assert owner.post("run", confirmation("2"), thread_id=thread).status_code == 201
 
 
 def test_runs_that_outlast_a_lease_are_heard_to_their_end(

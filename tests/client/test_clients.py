@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 
 from inbox.client import AsyncClient, Client, Closed, Refused, TimedOut, asking
 from reviewqueue import deciding
+from reviewqueue.jsontext import MAX_BYTES
 from tests.client import graphs, rebooking
 from tests.rig.deployment import ROOT
 from tests.rig.desk import WAIT_SECONDS
@@ -30,10 +32,14 @@ def client_of(desk, kind=Client):
     return kind(desk.url, "rebookings", token=desk.token)
 
 
-@pytest.mark.parametrize("page", ["docs/client.md"])
-def test_the_ten_lines_run_an_agent_with_the_middleware(desk, page, tmp_path, monkeypatch, capsys):
+def example_in(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    code = next(block for block in blocks if "inbox.client" in block)
+    return next(block for block in blocks if "inbox.client" in block)
+
+
+def test_the_ten_lines_run_an_agent_with_the_middleware(desk, tmp_path, monkeypatch, capsys):
+    code = example_in("README.md")
+    assert code == example_in("docs/client.md")
     assert len(code.splitlines()) <= 10
     monkeypatch.setenv("INBOX_TOKEN", desk.token)
     agent = rebooking.build(tmp_path / "ledger", InMemorySaver())
@@ -84,7 +90,7 @@ def test_a_node_that_asks_the_same_twice_gets_two_answers_async_too(desk):
     assert [item.dialect for item in items] == [*["named_answers"] * 2, "schema", "named_answers"]
 
 
-def test_a_question_gives_its_answer_however_falsy_or_raises(desk):
+def test_a_question_gives_its_answer_however_falsy_or_raises(desk, monkeypatch):
     client, api = client_of(desk), desk.cast.admin.api()
     for value in (None, False):
         result = desk.meanwhile(client.ask, "Which?", key=f"falsy-{value}")
@@ -99,10 +105,21 @@ def test_a_question_gives_its_answer_however_falsy_or_raises(desk):
     assert desk.asked().title == "Pay 5?"
     with pytest.raises(TimedOut):
         client.ask("Pay 6?", key="invoice", timeout=0)
-    with pytest.raises(Closed, match="superseded"):
-        client.ask("Pay 5?", key="invoice")
 
+    async def give_up():
+        call = asyncio.ensure_future(client_of(desk, AsyncClient).ask("For nobody either"))
+        await asyncio.to_thread(polling.wait, WAIT_SECONDS)
+        call.cancel()
+        await asyncio.wait([call])
+
+    polling, answer = threading.Event(), asking._Wait.answer
+    monkeypatch.setattr(asking._Wait, "answer", lambda *given: polling.set() or answer(*given))
+    desk.meanwhile(asyncio.run, give_up())()
+    assert desk.inbox.items.latest("pk").status == "superseded"
+
+    polling.clear()
     result = desk.meanwhile(client.ask, "Pay 6?", key="invoice")
+    polling.wait(WAIT_SECONDS)
     api("DELETE", f"/inboxes/rebookings/items/{desk.asked().pk}")
     with pytest.raises(Closed, match="withdrawn"):
         result()
@@ -114,6 +131,8 @@ def test_a_question_gives_its_answer_however_falsy_or_raises(desk):
 
     with pytest.raises(Refused, match="HTTP 401"):
         Client(desk.url, "rebookings", token="wrong").ask("Pay?")
+    with pytest.raises(Refused, match=r"HTTP 413.*8 MB"):
+        client.ask("x" * MAX_BYTES, timeout=WAIT_SECONDS)
 
 
 def test_a_graph_stays_paused_while_the_inbox_is_unreachable():

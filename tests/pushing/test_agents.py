@@ -10,7 +10,7 @@ from inbox.accounts import users
 from reviewqueue import access, deciding, health
 from reviewqueue.access import OPERATOR, Actor, Role
 from reviewqueue.errors import Refused
-from reviewqueue.inboxes import credentials, members, signing
+from reviewqueue.inboxes import credentials, members, registry, signing
 from reviewqueue.models import AuditEvent, Inbox
 from reviewqueue.questions.model import Answer
 from tests.pushing.agents import YES, Agent, open_push_desk, status_of
@@ -63,12 +63,30 @@ def test_nobody_is_both_an_agent_and_someone_who_decides(desk, cast, inbox):
     with pytest.raises(Refused, match="no agent"):
         Agent(desk.inbox, "outsider")
 
+    assert put("cargo", "agent", "reviewer") == 422
     assert put("cargo", "outsider", "agent") == 200
     members.replace(OPERATOR, desk.inbox, ["reviewer-1"])
     shown = api("GET", "/inboxes/cargo").json()
     assert (shown["members"], shown["agents"]) == (["reviewer-1"], ["agent", "outsider"])
     assert api("POST", "/inboxes/payments/items", {"key": "1", "payload": 1}).status_code == 409
     assert health.troubles([desk.inbox]) == {}
+
+
+def test_a_token_ends_with_its_agents_last_inbox_and_so_never_comes_to_decide(desk, cast):
+    post = open_push_desk(cast, "post")
+    item, second = desk.agent.ask(), Agent(post.inbox, "agent-2")
+    members.remove(OPERATOR, post.inbox, "agent")
+    assert desk.agent.answer(item)["status"] == "open"
+
+    members.remove(OPERATOR, desk.inbox, "agent")
+    registry.remove(OPERATOR, post.inbox)
+
+    for name, agent in [("agent", desk.agent), ("agent-2", second)]:
+        members.add(OPERATOR, desk.inbox, name)
+        assert (
+            agent.call("POST", f"/items/{item.pk}/decision", {"answers": [YES]}).status_code == 401
+        )
+    assert AuditEvent.objects.filter(body__contains="revoked_tokens").count() == 2
 
 
 def test_a_callback_is_checked_and_its_secrets_are_kept(cast):
@@ -110,9 +128,9 @@ def test_an_admin_sets_up_a_push_inbox_from_its_pages(cast, receiver):
     assert ("custom_inputs" in inbox.callback_body, inbox.receiver_deduplicates) == (True, False)
 
     token = secret_in(admin.post("/inboxes/bank/agents/", {"name": "bank-agent"}))
-    agent = Client(headers={"Authorization": f"Bearer {token}"})
 
-    def push():
+    def push(token=token):
+        agent = Client(headers={"Authorization": f"Bearer {token}"})
         body = {"key": "a/b c", "payload": "Go? (yes/no)"}
         return agent.post("/api/v1/inboxes/bank/items", body, content_type="application/json")
 
@@ -122,6 +140,5 @@ def test_an_admin_sets_up_a_push_inbox_from_its_pages(cast, receiver):
     assert ("bank-agent" in page, secret_in(added) in page, token in page) == (True, False, False)
     assert secret_in(admin.post("/inboxes/bank/signing-secret/")) != secret_in(added)
     admin.post("/inboxes/bank/agents/bank-agent/remove/")
-    assert push().status_code == 404
-    admin.post("/inboxes/bank/agents/", {"name": "bank-agent"})
-    assert push().status_code == 200
+    newer = secret_in(admin.post("/inboxes/bank/agents/", {"name": "bank-agent"}))
+    assert (push().status_code, push(newer).status_code) == (401, 200)

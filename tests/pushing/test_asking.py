@@ -88,8 +88,6 @@ def test_a_decision_for_a_replaced_or_withdrawn_question_is_never_given_out(desk
     new = desk.agent.ask(payload="Release both? (yes/no)", thread_id="two")
     decision.refresh_from_db()
     assert (status_of(old), decision.outcome) == ("superseded", "not_sent")
-    assert desk.agent.post(thread_id="one").json()["id"] == old.pk  # A late retry undoes nothing.
-    assert status_of(new) == "open"
 
     desk.decide(new, YES)
     hand_over = PushedQuestions.hand_over
@@ -114,8 +112,30 @@ def test_a_decision_for_a_replaced_or_withdrawn_question_is_never_given_out(desk
     assert last.events.get(kind="item.withdrawn").actor == "agent"
 
 
+def test_a_question_that_was_taken_away_is_asked_afresh_until_its_key_has_an_answer(desk):
+    five, six = "Pay 5? (yes/no)", "Pay 6? (yes/no)"
+    first = desk.agent.ask(payload=five)
+    desk.decide(first, YES)
+    between = desk.agent.ask(payload=six)
+    second = desk.agent.ask(payload=five)
+    assert desk.agent.withdraw(second) == 204
+    third = desk.agent.ask(payload=five)
+    assert [status_of(each) for each in (first, between, second)] == ["superseded"] * 3
+    desk.decide(third, NO)
+    desk.deliver()
+
+    # As an agent does that starts again from the top.
+    replayed = [desk.agent.post(payload=each).json() for each in (six, five)]
+    assert [(each["id"], each.get("resume")) for each in replayed] == [
+        (between.pk, None),
+        (third.pk, "no"),
+    ]
+    assert not desk.items("release")
+
+
 def test_a_threads_questions_are_answered_apart_and_ended_together(desk, cast):
-    first, second, third, fourth = (desk.agent.ask(key, thread_id="awb") for key in "abcd")
+    first, second, third, fourth, held = (desk.agent.ask(key, thread_id="awb") for key in "abcdh")
+    desk.agent.withdraw(held)
     desk.decide(second, NO)
     desk.deliver()
     desk.decide(first, YES)
@@ -132,8 +152,9 @@ def test_a_threads_questions_are_answered_apart_and_ended_together(desk, cast):
         ("dismissed", None),
         ("open", None),
     ]
+    assert [desk.agent.post(key, thread_id="awb").status_code for key in "dh"] == [200, 200]
     registry.remove(OPERATOR, desk.inbox)
-    assert (status_of(unseen), desk.agent.post("f").status_code) == ("superseded", 404)
+    assert (status_of(unseen), desk.agent.post("f").status_code) == ("superseded", 401)
 
 
 def test_an_erased_question_is_not_asked_afresh_and_gives_no_answer(desk, cast):

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.questions.form import without
 from reviewqueue.questions.model import Asked
 from reviewqueue.sources.base import within_limits
 from reviewqueue.sources.langgraph.fidelity import refuse_what_would_change
@@ -50,7 +51,7 @@ class Pause:
             Posed(
                 f"{name}/{number}",
                 within_limits(each.asked),
-                (metadata or {}) | ({EXPIRES_AT: expiry} if expiry else {}),
+                without(metadata or {}, EXPIRES_AT) | ({EXPIRES_AT: expiry} if expiry else {}),
                 shared | {"id": each.id, "carried": self.carried if number == 1 else {}},
             )
             for number, each in enumerate(self.interrupts, 1)
