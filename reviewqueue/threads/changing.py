@@ -11,16 +11,17 @@ from django.db import transaction
 from reviewqueue import access, audit, lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.database import release_connection
+from reviewqueue.delivery.errand import FRESH_SECONDS
 from reviewqueue.errors import Conflict, Invalid
 from reviewqueue.leases import Lease, stopwatch
 from reviewqueue.models import AuditEvent, Delivery, Inbox, Thread
+from reviewqueue.policies import weighing
 from reviewqueue.sources.base import LastCheck, Rejected, SourceError, Unavailable
 from reviewqueue.sync import hints
 from reviewqueue.threads import plans, record, visit
 from reviewqueue.threads.plans import Plan, Wish
 
 LEASE_WAIT_SECONDS = 5.0
-FRESH_SECONDS = 8.0
 
 CHANGED = "The thread has changed since you looked, so nothing was done."
 OCCUPIED = "Something else is being sent to this thread, so nothing was done. Try again."
@@ -109,6 +110,8 @@ def _refuse_if_held(inbox: Inbox, wish: Wish) -> None:
         raise Conflict(
             "A decision is on its way to this thread. Wait for its outcome, or take it back."
         )
+    if wish.kind in (record.START, record.RESUME):
+        weighing.require_no_approvals_awaited(inbox.deployment, wish.key)
 
 
 @contextmanager

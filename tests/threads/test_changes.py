@@ -196,6 +196,18 @@ def test_a_run_on_a_thread_keeps_the_last_runs_context(open_desk, cast):
     assert (entry["asked"], entry["context"]["tenant"]) == ("New? (yes/no)", "north")
 
 
+def test_a_run_cannot_get_round_the_approvals_that_a_policy_demands(open_desk, cast):
+    desk = open_desk("ask")
+    thread = desk.pause({"payload": "Pay? (yes/no)"})
+    desk.item(thread)
+    confirmation = Confirmation(cast.admin, url(desk, "start_run", thread))
+    policy = {"name": "Two", "approvals": 2}
+    cast.admin.api()("POST", f"/inboxes/{desk.inbox.slug}/policies", policy)
+
+    assert "A policy demands approvals" in words(confirmation.send(input="{}"))
+    assert (recorded(), len(desk.agent.runs(thread))) == ([], 1)
+
+
 def test_input_that_cannot_be_sent_is_kept_and_explained(open_desk, cast):
     desk = open_desk("ask")
     confirmation = Confirmation(cast.admin, url(desk, "start_thread"))
