@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import F, Func, QuerySet
 from django.db.models.expressions import RawSQL
 
@@ -42,6 +42,7 @@ def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Ro
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
         shape = tuple(each if isinstance(each, bool) else type(each) for each in arguments)
+        connection = connections[DEFAULT_DB_ALIAS]  # Not the proxy, which is slow to read from.
         template, compiler, sql, places = compiled(connection.vendor, shape)
         parameters = [fixed if n < 0 else _parameter(arguments[n]) for n, fixed in places]
         compiler, queryset = copy.copy(compiler), template.all()
@@ -77,5 +78,5 @@ def _parameter(value: Any) -> Any:
         listed = ",".join(map(str, value))
         return f"{{{listed}}}" if is_postgresql() else f"[{listed}]"
     if isinstance(value, datetime):
-        return connection.ops.adapt_datetimefield_value(value)
+        return connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
     return str(value) if isinstance(value, str) else value

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import jsontext
+from reviewqueue import jsontext, updates
 from reviewqueue.access import Actor
 from reviewqueue.database import require_transaction
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
@@ -67,8 +67,7 @@ def record(
     )
     event.hash = link(head.hash, event.body)
     event.save()
-    head.sequence, head.hash = event.sequence, event.hash
-    head.save(force_update=True)
+    updates.update(AuditHead, {"pk": head.pk}, sequence=event.sequence, hash=event.hash)
     return event
 
 

@@ -7,6 +7,7 @@ from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue import updates
 from reviewqueue.access import Actor
 from reviewqueue.models import Item, Presence
 from reviewqueue.queries import compiled_once
@@ -30,12 +31,12 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
     renew = here is not None and (here not in known or now - known[here] > RENEWED_AFTER)
     if not (left or renew):
         return
-    theirs = Presence.objects.filter(user_id=user_id)
     # A database that is full can still be read.
     with suppress(DatabaseError), transaction.atomic():
         # Moving the row costs one statement, where deleting and adding would cost two.
         if renew and here not in known and left:
-            theirs.filter(item_id=left.pop()).update(item_id=here, seen_at=now)
+            was = {"user_id": user_id, "item_id": left.pop()}
+            updates.update(Presence, was, item_id=here, seen_at=now)
         elif renew:
             Presence.objects.bulk_create(
                 [Presence(item_id=here, user_id=user_id, seen_at=now)],
@@ -44,7 +45,7 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
                 update_fields=["seen_at"],
             )
         if left:
-            theirs.filter(item_id__in=left).delete()
+            Presence.objects.filter(user_id=user_id, item_id__in=left).delete()
 
 
 def others_at(actor: Actor, item: Item) -> list[str]:

@@ -150,7 +150,9 @@ class ItemPane:
 
 def state_of(item: Item) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
-    return jsontext.digest([item.status, item.version, item.note, _progress(item.pk)])[:12]
+    # The masking holds a secret, or a masked value in a note could be guessed from this.
+    shown = [item.status, item.version, item.note, item.inbox.masking, _progress(item.pk)]
+    return jsontext.digest(shown)[:12]
 
 
 @compiled_once
