@@ -14,7 +14,7 @@ from reviewqueue.database import announce_work
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.jsontext import Json
 from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
-from reviewqueue.policies import oversight, proposals, weighing
+from reviewqueue.policies import oversight, proposals, waking, weighing
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.weighing import Weight
 from reviewqueue.privacy.detection import MASK
@@ -86,7 +86,7 @@ def decide(
     seen = Standing.of(item)
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)
-    if version is None and _may_hold_old_masks(item, answers):
+    if version is None and _may_hold_old_masks(seen, answers):
         raise Conflict(MASKS_CHANGED)
     if version not in (None, seen.version):
         raise FormChanged
@@ -235,10 +235,13 @@ def _real_question(item: Item) -> Question:
     return masks_of(item).real_question(reading.shown(item))
 
 
-def _may_hold_old_masks(item: Item, answers: Sequence[Answer]) -> bool:
-    """Other settings number the masks differently, and only the version tells which were seen."""
+def _may_hold_old_masks(seen: Standing, answers: Sequence[Answer]) -> bool:
+    """Settings and proposals number the masks, and only the version tells which were seen."""
+    item = seen.item
+    if not MASK.search(repr(answers)):
+        return False
     changes = AuditEvent.objects.filter(kind="inbox.personal_data_changed", inbox_id=item.inbox_id)
-    return bool(MASK.search(repr(answers))) and changes.filter(at__gt=item.asked_at).exists()
+    return seen.version != item.version or changes.filter(at__gt=item.asked_at).exists()
 
 
 def _reason(typed: str) -> str:
@@ -294,6 +297,7 @@ def _commit(
     if weight.completes:
         _queue_delivery(item, decision, weight.joins)
     else:
+        waking.hold_policies(item.inbox_id)
         handling.let_go(actor, item)
     audit.record(
         "decision.made",

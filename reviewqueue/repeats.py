@@ -3,10 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reviewqueue import jsontext, lifecycle
 from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.queries import compiled_once
 
 _MAY_HAVE_RUN = (Item.Status.DELIVERED, Item.Status.UNKNOWN, Item.Status.SUPERSEDED)
 
@@ -52,9 +53,13 @@ def _from_earlier_asking(item: Item) -> list[Repeat]:
 
 
 def _asking_behind(item: Item) -> Decision | None:
-    copies = Delivery.objects.filter(thread_id=item.thread_id, copy_id=item.checkpoint_id)
-    delivery = copies.exclude(copy_id="").select_related("decision__content").last()
-    return delivery.decision if delivery else None
+    copies = _copies(item.thread_id, item.checkpoint_id) if item.checkpoint_id else []
+    return copies[-1].decision if copies else None
+
+
+@compiled_once
+def _copies(thread_id: int, checkpoint_id: str) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(thread_id=thread_id, copy_id=checkpoint_id).order_by("pk")
 
 
 def _listed_in(decision: Decision) -> list[Repeat]:

@@ -54,7 +54,7 @@ class Action:
 
 
 ACTIONS = (
-    Action("confirm_delivery", 5, (1, 0, 0), "parcels", 12),
+    Action("confirm_delivery", 8, (1, 0, 0), "parcels", 12),
     Action("issue_credit", 5, (15, 3, 2), "amount", 400),
     Action("reorder_stock", 4, (5, 4, 1), "units", 900),
     Action("cancel_order", 2, (5, 1, 4), "lines", 9),
@@ -108,7 +108,7 @@ def _cases(start: datetime, end: datetime) -> Iterator[Case]:
     """All are answered by the end, since no agent waits for them."""
     chance = random.Random(1)
     for day in range((end - start).days + 1):
-        for number in range(chance.randint(3, 6)):
+        for number in range(chance.randint(2, 4)):
             asked_at = start + timedelta(days=day, hours=chance.uniform(7, 22))
             answered_at = asked_at + timedelta(hours=min(chance.lognormvariate(2.1, 1), 60))
             if answered_at < end:

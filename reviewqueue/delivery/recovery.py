@@ -12,7 +12,7 @@ from reviewqueue.database import announce_work
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Delivery, Item
-from reviewqueue.policies import oversight
+from reviewqueue.policies import oversight, waking, weighing
 from reviewqueue.sync import hints
 
 State, Status, Outcome = Delivery.State, Item.Status, Decision.Outcome
@@ -48,6 +48,7 @@ def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
     lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
     item = access.find_item(actor, item_id)
     access.require_decider(actor, item.inbox)
+    waking.hold_policies(item.inbox_id)
     decision = item.decisions.filter(pk=decision_id, actor=actor.name).first()
     if decision is None or decision.outcome not in (Outcome.COLLECTING, Outcome.PENDING):
         raise Conflict("You have no decision on this item that can still be taken back.")
@@ -72,6 +73,7 @@ def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:
 def send_again(actor: Actor, item_id: int, delivery_id: int) -> None:
     """The same decision, under the same marker, verified afresh like any other."""
     with _locked(actor, item_id, delivery_id, "send_again") as (item, delivery):
+        weighing.require_still_enough(item, delivery.decision)
         _stop_looking(delivery)
         outcomes.revive(delivery.decision, item)
         again = Delivery.objects.create(
@@ -124,6 +126,7 @@ def _locked(
 
 def _cancel(actor: Actor, item: Item, delivery: Delivery, cause: str) -> None:
     status = outcomes.unanswered_status(item)
+    waking.hold_policies(item.inbox_id)
     with outcomes.recorded_last():
         outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
         _look_at_it_afresh(item)

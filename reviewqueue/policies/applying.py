@@ -9,9 +9,10 @@ from django.db.models import QuerySet
 from reviewqueue.access import Actor, Role
 from reviewqueue.models import Item, Policy
 from reviewqueue.policies import store
-from reviewqueue.policies.counting import Approver, Count, stages_of
+from reviewqueue.policies.counting import Approver, Count, Members, stages_of
 from reviewqueue.policies.matching import Match, match
 from reviewqueue.policies.model import Terms
+from reviewqueue.policies.shortfalls import Staff
 from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Answer, Question
 from reviewqueue.reading import Reader
@@ -38,6 +39,7 @@ class Applied:
 class Demands:
     applied: tuple[Applied, ...] = ()
     starters: frozenset[str] = frozenset()  # Who started the run, where a policy bars them.
+    members: Members = lambda _: set()
 
     @property
     def people(self) -> bool:
@@ -48,7 +50,8 @@ class Demands:
         return any(each.terms.require_reason for each in self.applied)
 
     def count(self, approvers: Iterable[Approver] = ()) -> Count:
-        return Count(stages_of([each.terms for each in self.applied]), self.starters, approvers)
+        stages = stages_of([each.terms for each in self.applied])
+        return Count(stages, self.starters, self.members, approvers)
 
 
 def demands_on(
@@ -68,7 +71,8 @@ def demands_on(
     applied = tuple(each for each in tried if each.match.applies)
     metadata = json.loads(item.content.metadata)
     named = (metadata.get(key) for each in applied for key in each.terms.bar_starter)
-    return Demands(applied, frozenset(str(name).strip() for name in named if name is not None))
+    starters = frozenset(str(name).strip() for name in named if name is not None)
+    return Demands(applied, starters, Staff(item.inbox).members)
 
 
 @compiled_once

@@ -54,8 +54,8 @@ class Standing:
 
     @property
     def version(self) -> str:
-        """Names what a reviewer is shown."""
-        if not self.has_edit:
+        """Names what a reviewer is shown. Any proposal can bring masks of its own."""
+        if self.is_plain or not (self.has_edit or self.item.masked_with):
             return self.item.version
         return jsontext.digest([self.item.version, self.decisions[0].pk])[:16]
 
@@ -64,9 +64,13 @@ class Standing:
         return max(theirs, key=lambda each: each.pk, default=None)
 
     def approvers(self) -> list[Approver]:
-        """As they are now: someone who has since lost their rights no longer counts."""
-        people = _people(self.item, [each.user_id for each in self.decisions])
-        return [people[each.user_id] for each in self.decisions if each.user_id in people]
+        return approvers_of(self.item, self.decisions)
+
+
+def approvers_of(item: Item, decisions: Sequence[Decision]) -> list[Approver]:
+    """As they are now: someone who has since lost their rights no longer counts."""
+    people = _people(item, [each.user_id for each in decisions])
+    return [people[each.user_id] for each in decisions if each.user_id in people]
 
 
 def approver(actor: Actor, item: Item) -> Approver | None:

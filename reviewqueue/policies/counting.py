@@ -1,9 +1,13 @@
 """Who must approve, in what order, and how far a list of approvers gets."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from reviewqueue.policies.model import Stage, Terms
+
+Members = Callable[[str], set[str]]  # Who may decide and is in a group. Blank: anyone who may.
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,44 @@ def stages_of(policies: Sequence[Terms]) -> list[Stage]:
     return [*merged, Stage("", short)] if short > 0 else merged
 
 
+@dataclass(frozen=True)
+class Shortfall:
+    groups: tuple[str, ...]
+    needed: int
+    able: int
+
+
+def shortfall(
+    stages: Iterable[Stage], members: Members, without: Collection[str] = ()
+) -> Shortfall | None:
+    """One person fills one place, so stages that share people can fall short together."""
+    places = Counter[str]()
+    for stage in stages:
+        places[stage.group] += stage.approvals
+    absent = {name.casefold() for name in without}
+    people = {group: {name.casefold() for name in members(group)} - absent for group in places}
+    # A group with enough people for every place is part of no shortfall.
+    scarce = [group for group in places if len(people[group]) < places.total()]
+    for size in range(1, len(scarce) + 1):
+        for groups in combinations(scarce, size):
+            needed = sum(places[group] for group in groups)
+            able = len(set[str]().union(*(people[group] for group in groups)))
+            if able < needed:
+                return Shortfall(groups, needed, able)
+    return None
+
+
 class Count:
     """Approvals in the order given. One that comes out of turn does not count, then or later."""
 
     def __init__(
-        self, stages: Sequence[Stage], barred: Iterable[str], approvers: Iterable[Approver] = ()
+        self,
+        stages: Sequence[Stage],
+        barred: Iterable[str],
+        members: Members,
+        approvers: Iterable[Approver] = (),
     ) -> None:
+        self._members = members
         self.steps = [Step(stage) for stage in stages]
         self._barred = {name.casefold() for name in barred}
         for approver in approvers:
@@ -82,4 +118,26 @@ class Count:
         group = self.current.stage.group
         if group and group not in approver.groups:
             return f"It waits for someone in the group “{group}”, which you are not in."
+        if later := self._needed_later(approver):
+            return (
+                f"The stage of “{later}” cannot do without you, and one person approves once. "
+                "Someone else must approve it first."
+            )
         return ""
+
+    def shortfall(self) -> Shortfall | None:
+        """Whether there are too few people left to finish it."""
+        return shortfall(self._places_left(), self._members, {*self._barred, *self.names})
+
+    def _needed_later(self, approver: Approver) -> str:
+        """The group whose places could no longer be filled if they took the one that is next."""
+        now, *later = self._places_left()
+        theirs = [each.group for each in later if each.group in approver.groups - {now.group}]
+        if not theirs or self.shortfall():
+            return ""
+        left = [Stage(now.group, now.approvals - 1), *later]
+        short = shortfall(left, self._members, {*self._barred, *self.names, approver.name})
+        return next((group for group in theirs if group in short.groups), "") if short else ""
+
+    def _places_left(self) -> list[Stage]:
+        return [Stage(step.stage.group, step.missing) for step in self.steps if step.missing]

@@ -10,7 +10,7 @@ from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import people, store
+from reviewqueue.policies import people, store, waking
 
 NAME_LENGTH = 60
 
@@ -85,6 +85,9 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
         after = set(member_names(group))
         if (group.name, after) == (old_name, before):
             return
+        inboxes = {policy.inbox for policy in policies_naming().get(group.name, [])}
+        for inbox in inboxes:
+            waking.look_again_at_all(inbox)
         audit.record(
             "group.changed",
             actor,
@@ -94,7 +97,7 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             added=sorted(after - before),
             removed=sorted(before - after),
         )
-    for inbox in {policy.inbox for policy in policies_naming().get(group.name, [])}:
+    for inbox in inboxes:
         store.apply_to_open_items(inbox)
 
 

@@ -14,7 +14,7 @@ from reviewqueue.questions.rules import expression
 class Match:
     parts: int  # How many parts it surely matches.
     doubt: str  # Why it cannot be worked out for some part.
-    covers_all: bool  # It surely matches every part.
+    covers_all: bool  # It surely matches every part, both as asked and as edited.
 
     @property
     def applies(self) -> bool:
@@ -26,20 +26,23 @@ def match(terms: Terms, asked: Asked, question: Question, answers: Sequence[Answ
     """On real values, never masks. With answers, edited arguments are tried as well."""
     payload = see(asked).payload
     context: JsonObject = {"payload": payload, "node": asked.node}
-    sure, doubt = 0, ""
+    sure, wholly, doubt = 0, 0, ""
     for index, part in enumerate(question.parts):
         if terms.actions and part.name not in terms.actions:
-            if not question.recognised and _mentions(payload, terms.actions):
-                doubt = "The payload is not recognised, but it names one of the actions."
+            # Only a known contract says for sure which of a payload's words is its action.
+            if (question.rule or not question.recognised) and _mentions(payload, terms.actions):
+                read = "read by a rule as another action" if question.rule else "not recognised"
+                doubt = f"The payload is {read}, but it names one of the actions."
             continue
-        holds = False
+        results = []
         for args in _arguments(part, answers[index] if index < len(answers) else None):
             try:
-                holds |= _holds(terms.when, context | {"action": part.name, "args": args})
+                results.append(_holds(terms.when, context | {"action": part.name, "args": args}))
             except expression.BadExpression as error:
                 doubt = f"The condition {error}."
-        sure += holds
-    return Match(sure, doubt, bool(sure) and sure == len(question.parts) and not doubt)
+        sure += any(results)
+        wholly += all(results)
+    return Match(sure, doubt, bool(sure) and wholly == len(question.parts) and not doubt)
 
 
 def _holds(when: str, variables: JsonObject) -> bool:

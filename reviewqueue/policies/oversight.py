@@ -1,6 +1,5 @@
 """Brings an open item into line with its policies: its place, its people and its timers."""
 
-from collections.abc import Iterator
 from datetime import datetime
 
 from django.db import transaction
@@ -9,7 +8,7 @@ from django.utils import timezone
 
 from reviewqueue import access, audit, lifecycle
 from reviewqueue.models import Clock, Group, Inbox, Item, Oversight
-from reviewqueue.policies import unattended
+from reviewqueue.policies import unattended, waking
 from reviewqueue.policies.applying import Applied, Demands, demands_on
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.counting import Count
@@ -17,12 +16,14 @@ from reviewqueue.policies.model import Deadline
 from reviewqueue.triage import handling
 
 Automatic = Oversight.Automatic
+AT_ONCE = 200
 
 
 class Review:
     """The thread must be locked. Making one changes nothing; `save` does."""
 
     def __init__(self, item: Item) -> None:
+        waking.hold_policies(item.inbox_id)
         self.item, self.standing = item, Standing.of(item)
         self.demands: Demands = demands_on(item, self.standing.answers)
         self.row = Oversight.objects.filter(item=item).first() or Oversight(item=item)
@@ -120,8 +121,12 @@ def review(item: Item) -> None:
 
 
 def review_inbox(inbox: Inbox) -> None:
-    """After its policies changed. One item is locked at a time, so reviewers carry on."""
-    for item_id, thread_id in _open_items(inbox):
+    """After its policies changed: the newest items, any that came meanwhile among them.
+
+    A worker takes the rest. One item is locked at a time, so reviewers carry on.
+    """
+    newest = inbox.items.filter(status=Item.Status.OPEN).order_by("-pk")[:AT_ONCE]
+    for item_id, thread_id in sorted(newest.values_list("pk", "thread_id")):
         with transaction.atomic():
             review(locked(item_id, thread_id))
 
@@ -133,10 +138,3 @@ def locked(item_id: int, thread_id: int) -> Item:
 
 def group_named(name: str) -> Group | None:
     return Group.objects.filter(name=name).first() if name else None
-
-
-def _open_items(inbox: Inbox) -> Iterator[tuple[int, int]]:
-    open_items, last = inbox.items.filter(status=Item.Status.OPEN).order_by("pk"), 0
-    while batch := list(open_items.filter(pk__gt=last).values_list("pk", "thread_id")[:500]):
-        yield from batch
-        last = batch[-1][0]

@@ -1,52 +1,50 @@
 """Where a policy asks for people whom its inbox does not have."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterator
+from functools import cached_property
 
 from reviewqueue import access
 from reviewqueue.models import Group, Inbox
-from reviewqueue.policies.model import Stage, Terms
+from reviewqueue.policies.counting import Shortfall, shortfall, stages_of
+from reviewqueue.policies.model import Terms
 
 
 class Staff:
-    """Who may decide in one inbox, and which of them are in each group."""
+    """Who may decide in one inbox, and which of them are in each group. Read when first needed."""
 
     def __init__(self, inbox: Inbox) -> None:
-        self.everyone: set[str] = set(access.deciders(inbox).values_list("username", flat=True))
-        self.groups = {
-            group.name: {user.username for user in group.members.all()} & self.everyone
-            for group in Group.objects.prefetch_related("members")
-        }
+        self._inbox = inbox
+
+    def members(self, group: str) -> set[str]:
+        return self._groups.get(group, set()) if group else self._everyone
 
     def shortfalls(self, terms: Terms) -> list[str]:
-        return [*self._of_approvals(terms), *self._of_routing(terms)]
+        short = shortfall(stages_of([terms]), self.members)
+        return [*([said(short)] if short else []), *self._of_routing(terms)]
 
-    def _of_approvals(self, terms: Terms) -> Iterator[str]:
-        # One person fills one place, so stages that share people can fall short together.
-        sizes = range(1, len(terms.stages) + 1)
-        demands: list[Sequence[Stage]] = [
-            *(some for size in sizes for some in combinations(terms.stages, size)),
-            [Stage("", terms.approvals)],
-        ]
-        for stages in demands:
-            needed = sum(stage.approvals for stage in stages)
-            groups = dict.fromkeys(stage.group for stage in stages)
-            able = len(set[str]().union(*map(self._members, groups)))
-            if able < needed:
-                source = "" if "" in groups else f" from {' and '.join(groups)}"
-                yield (
-                    f"This cannot be met: it needs {needed} {'people' if needed > 1 else 'person'}"
-                    f"{source}, and {f'only {able}' if able else 'none'} may decide in this inbox."
-                )
-                return
+    @cached_property
+    def _everyone(self) -> set[str]:
+        return set(access.deciders(self._inbox).values_list("username", flat=True))
+
+    @cached_property
+    def _groups(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for group, username in Group.objects.values_list("name", "members__username"):
+            if username in self._everyone:
+                found.setdefault(group, set()).add(username)
+        return found
 
     def _of_routing(self, terms: Terms) -> Iterator[str]:
-        if terms.assign_to and terms.assign_to not in self.everyone:
+        if terms.assign_to and terms.assign_to not in self._everyone:
             yield f"It assigns items to {terms.assign_to}, who may not decide in this inbox."
         escalation = terms.deadline.escalate_to if terms.deadline else ""
         for verb, group in (("assigns", terms.assign_to_group), ("escalates", escalation)):
-            if group and not self._members(group):
+            if group and not self.members(group):
                 yield f"It {verb} items to {group}, of whom none may decide in this inbox."
 
-    def _members(self, group: str) -> set[str]:
-        return self.groups.get(group, set()) if group else self.everyone
+
+def said(short: Shortfall, able_to: str = "may decide in this inbox") -> str:
+    people = f"{short.needed} {'people' if short.needed > 1 else 'person'}"
+    source = "" if "" in short.groups else f" from {' and '.join(short.groups)}"
+    able = f"only {short.able}" if short.able else "none"
+    return f"This cannot be met: it needs {people}{source}, and {able} {able_to}."

@@ -1,4 +1,4 @@
-"""Stores an inbox's policies. Open items take up a change at once."""
+"""Stores an inbox's policies. Open items take up a change."""
 
 import json
 from functools import lru_cache
@@ -11,7 +11,7 @@ from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Group, Inbox, Policy
-from reviewqueue.policies import people
+from reviewqueue.policies import people, waking
 from reviewqueue.policies.model import Terms
 from reviewqueue.policies.parsing import parse_terms
 
@@ -44,6 +44,7 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None 
         if not policy.pk or _terms(text) != terms_of(policy):
             kind = "policy.changed" if policy.pk else "policy.added"
             policy.name, policy.definition, policy.version = name, text, policy.version + 1
+            waking.look_again_at_all(inbox)
             policy.save()
             _record(kind, actor, policy)
     apply_to_open_items(inbox)
@@ -55,7 +56,7 @@ def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
     with transaction.atomic():
         lock_configuration()
         policy = find(inbox, policy_id)
-        # Deleting locks rows of items, and the chain's head must be the last lock taken.
+        waking.look_again_at_all(inbox)
         inbox.policies.filter(pk=policy_id).delete()
         _record("policy.removed", actor, policy)
     apply_to_open_items(inbox)

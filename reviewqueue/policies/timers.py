@@ -7,7 +7,7 @@ however many workers try, and only if no person has decided first.
 import logging
 from datetime import timedelta
 
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from reviewqueue import audit, deciding, jsontext
@@ -28,12 +28,13 @@ AFTER_A_FAULT = timedelta(minutes=1)
 
 
 def fire_due() -> None:
-    due = Oversight.objects.filter(wake_at__lte=timezone.now()).order_by("wake_at")
-    for item_id, thread_id in list(due.values_list("item_id", "item__thread_id")[:AT_A_TIME]):
+    # The latest, or a deadline would wait behind every item that a changed policy has woken.
+    due = Oversight.objects.filter(wake_at__lte=timezone.now()).order_by("-wake_at")
+    for item_id, thread_id in sorted(due.values_list("item_id", "item__thread_id")[:AT_A_TIME]):
         try:
             with transaction.atomic():
                 _attend_to(oversight.locked(item_id, thread_id))
-        except (DatabaseError, InterfaceError):
+        except (OperationalError, InterfaceError):
             raise
         except Exception:  # One odd item must not hold up the deadlines of the rest.
             logger.exception("The policies could not be applied to item %s.", item_id)
@@ -90,6 +91,7 @@ def _answer(review: Review, applied: Applied, wanted: SetAnswer) -> bool:
     review.row.wake_at = None
     review.row.save()
     try:
+        unattended.refuse_to_loop(item)
         answers = unattended.answers(item, applied, wanted)
         reason = "" if any(answer.text for answer in answers) else wanted.text
         deciding.decide(applied.actor, item.pk, answers, review.standing.version, reason=reason)

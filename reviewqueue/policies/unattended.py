@@ -1,5 +1,7 @@
 """When a policy may answer in place of a person, and with what."""
 
+from datetime import timedelta
+
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -7,10 +9,12 @@ from django.utils.crypto import salted_hmac
 from reviewqueue import reading, shortcuts
 from reviewqueue.errors import Conflict
 from reviewqueue.models import Decision, Delivery, Handling, Item
-from reviewqueue.policies.applying import Applied, Demands
+from reviewqueue.policies.applying import VIA, Applied, Demands
 from reviewqueue.policies.model import SetAnswer
 from reviewqueue.policies.weighing import verdict_of
 from reviewqueue.questions.model import Answer, Asks, Question
+
+MOST_IN_A_ROW, WITHIN = 25, timedelta(days=1)
 
 
 def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
@@ -27,6 +31,20 @@ def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
     if not applied.match.covers_all and verdict_of(question, found) != Decision.Verdict.REFUSED:
         raise Conflict("The policy does not match every part of the question.")
     return found
+
+
+def refuse_to_loop(item: Item) -> None:
+    """A graph that asks again after each answer would otherwise be answered for ever."""
+    # Questions that were asked together are no loop, so only what came before this one counts.
+    earlier = Decision.objects.filter(
+        item__thread=item.thread_id, created_at__range=(item.asked_at - WITHIN, item.asked_at)
+    )
+    ways = list(earlier.order_by("-pk").values_list("via", flat=True)[:MOST_IN_A_ROW])
+    if ways == [VIA] * MOST_IN_A_ROW:
+        raise Conflict(
+            f"Policies have answered this thread {MOST_IN_A_ROW} times in a row, "
+            "so it may be in a loop."
+        )
 
 
 def automatic(item: Item, demands: Demands) -> Applied | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from reviewqueue import shortcuts
+from reviewqueue import lifecycle, shortcuts
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Item
@@ -12,6 +12,7 @@ from reviewqueue.policies.applying import VIA, Demands, demands_on
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.counting import Count
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Problem, Question, Tone
+from reviewqueue.questions.stored import parse_answers
 
 Verdict = Decision.Verdict
 
@@ -99,6 +100,31 @@ def why_not_now(actor: Actor, standing: Standing) -> str:
     demands = demands_on(standing.item, standing.answers)
     person = approvals.approver(actor, standing.item) if demands.people else None
     return demands.count(standing.approvers()).obstacle(person) if person else ""
+
+
+def require_still_enough(item: Item, decision: Decision) -> None:
+    """Before it is sent again: the policies and the approvers' rights may have changed since."""
+    if decision.action != Decision.Action.ANSWER or decision.verdict == Verdict.REFUSED:
+        return
+    demands = demands_on(item, parse_answers(decision.content.read()["answers"]))
+    given = [*decision.completes.order_by("pk"), decision]
+    if demands.people and demands.count(approvals.approvers_of(item, given)).current:
+        raise Conflict(
+            "Its approvals no longer meet this inbox's policies, so it was not sent again. "
+            "Reopen it to collect them afresh."
+        )
+
+
+def require_no_approvals_awaited(deployment: str, thread_key: str) -> None:
+    """A run that is started by hand could carry a thread past a question, or write its answer."""
+    asking = Item.objects.filter(
+        thread__deployment=deployment, thread__key=thread_key, status__in=lifecycle.UNFINISHED
+    )
+    if any(demands_on(item, Standing.of(item).answers).people for item in asking):
+        raise Conflict(
+            "A policy demands approvals for a question of this thread, and a run could get round "
+            "them. Answer the question or end the thread first."
+        )
 
 
 def require_reason_to_end(items: Sequence[Item], reason: str) -> None:

@@ -2,9 +2,11 @@
 
 from reviewqueue.access import Actor
 from reviewqueue.models import Item, Oversight
-from reviewqueue.policies import approvals
+from reviewqueue.policies import approvals, shortfalls
 from reviewqueue.policies.applying import Demands, demands_on
 from reviewqueue.policies.approvals import Standing
+
+_TRIED = Oversight.Automatic.DONE
 
 
 class PolicyPane:
@@ -15,14 +17,22 @@ class PolicyPane:
         self.count = self.demands.count(standing.approvers())
         person = approvals.approver(actor, item) if self.demands.people else None
         self.obstacle = self.count.obstacle(person) if person else ""
+        short = self.count.shortfall()
+        self.shortfall = shortfalls.said(short, "can still approve it") if short else ""
         self.own = standing.by(actor)
         self.has_approved = bool(self.count.current and actor.name in self.count.names)
         self.proposal = None if standing.is_plain else standing.decisions[0]
         row = Oversight.objects.filter(item=item).first() if self.demands.applied else None
         self.oversight = row
+        self.left_because = _left_because(item) if row and row.automatic == _TRIED else ""
         self.names = [
             each.policy.name for each in self.demands.applied if each.terms.demands_people
         ]
         self.doubts = [
             each for each in self.demands.applied if each.match.doubt and each.terms.demands_people
         ]
+
+
+def _left_because(item: Item) -> str:
+    event = item.events.filter(kind="policy.left_to_people").order_by("pk").last()
+    return event.content.read().get("cause", "") if event and event.content else ""

@@ -8,8 +8,10 @@ from tests.rig.desk import eventually
 from tests.rig.policies import TWO_STAGES, add_managers_and_directors, add_policy, age_timers
 from tests.rig.site import open_row, press
 
+PHONE = {"width": 390, "height": 844}
 
-def test_a_payment_goes_through_two_stages(cast, open_desk, worker, visit):
+
+def test_a_payment_and_a_proposed_reply_go_through_two_stages(cast, open_desk, worker, visit):
     desk = open_desk("ask", undo_seconds=0)
     add_managers_and_directors()
     add_policy(desk.inbox, "Large payments", stages=TWO_STAGES, when="args.amount > 1000")
@@ -38,8 +40,23 @@ def test_a_payment_goes_through_two_stages(cast, open_desk, worker, visit):
     [[answer]] = eventually(lambda: desk.agent.answers(thread), "the graph to get its answer")
     assert (answer["type"], answer["args"]["args"]["amount"]) == ("edit", 8500)
 
+    thread = desk.pause({"payload": human_interrupt("wire", {"amount": 7000})})
+    open_row(manager, "wire")
+    press(manager, "Respond")
+    manager.locator(".action-bar textarea").fill("Split it in two")
+    manager.locator("[data-send]").click()
+    expect(manager.locator("#toasts")).to_contain_text("wire. It waits")
+    item_url = f"/items/{desk.item(thread).pk}/"
+    phone = visit(cast.colleague, item_url, viewport=PHONE, color_scheme="dark")
+    expect(phone.locator(".item-body")).to_contain_text("Split it in two")
+    assert not faults_of(phone, "proposal-phone")
+    press(phone, "Agree with reviewer-1")
+    assert eventually(lambda: desk.agent.answers(thread)) == [
+        [{"type": "response", "args": "Split it in two"}]
+    ]
 
-def test_a_deadline_escalates_and_the_refusal_needs_its_reason(cast, open_desk, worker, visit):
+
+def test_a_deadline_escalates_and_refusals_need_their_reasons(cast, open_desk, worker, visit):
     desk = open_desk("ask", undo_seconds=0)
     add_managers_and_directors()
     deadline = {"after": "4h", "escalate_to": "directors"}
@@ -64,3 +81,13 @@ def test_a_deadline_escalates_and_the_refusal_needs_its_reason(cast, open_desk, 
     director.get_by_label("Reason").fill("Customs hold")
     press(director, "No")
     assert eventually(lambda: desk.agent.answers(thread)) == ["no"]
+
+    ended = desk.item(desk.pause({"payload": "Load it? (yes/no)"}))
+    phone = visit(cast.admin, f"/items/{ended.pk}/", viewport=PHONE, color_scheme="dark")
+    phone.get_by_role("link", name="End thread").click()
+    press(phone, "Yes, end thread")
+    expect(phone.locator("#reason-error")).to_contain_text("asks for the reason")
+    assert not faults_of(phone, "ending-phone")
+    phone.get_by_label("Reason").fill("Booked twice")
+    press(phone, "Yes, end thread")
+    assert eventually(ended.decisions.first).content.read()["reason"] == "Booked twice"

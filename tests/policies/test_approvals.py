@@ -13,10 +13,12 @@ from inbox.accounts.models import User
 from reviewqueue import bulk, deciding, lifecycle
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
+from reviewqueue.delivery.outcomes import settle
 from reviewqueue.errors import Conflict
 from reviewqueue.inboxes import rules
 from reviewqueue.models import Delivery, ItemContent
-from reviewqueue.policies import store
+from reviewqueue.policies import groups, store
+from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.questions.model import Answer
 from tests.cli.conftest import cli  # noqa: F401
 from tests.policies.answering import (
@@ -76,6 +78,23 @@ def test_stages_go_in_order_even_for_an_admin(cast, inbox, make_item):
     assert answer(cast.colleague, item, ACCEPT).json()["status"] == "decided"
 
 
+def test_the_only_director_is_kept_for_the_directors_stage(cast, inbox, make_item):
+    managers = groups.add(OPERATOR, "managers", ["reviewer-1", "reviewer-2"])
+    groups.add(OPERATOR, "directors", ["reviewer-2"])
+    add_policy(inbox, stages=TWO_STAGES)
+    item, stuck = make_item(), make_item()
+
+    assert "cannot do without you" in answer(cast.colleague, item, ACCEPT).json()["detail"]
+    answer(cast.reviewer, item, ACCEPT)
+    assert answer(cast.colleague, item, edit(amount=4)).json()["approvals"]["given"] == 0
+    answer(cast.reviewer, item, ACCEPT)
+    assert answer(cast.colleague, item, ACCEPT).json()["status"] == "decided"
+
+    groups.set_member(OPERATOR, managers.pk, "reviewer-1", False)
+    page = cast.colleague.client().get(f"/items/{stuck.pk}/").text
+    assert "it needs 2 people from managers and directors, and only 1 can still" in page
+
+
 def test_an_edit_starts_the_count_again_and_is_what_the_next_person_approves(
     cast, inbox, make_item
 ):
@@ -108,14 +127,14 @@ def test_the_same_edit_agrees_and_editing_it_back_does_not(cast, inbox, make_ite
     assert (reverted["status"], reverted["approvals"]["answers"]) == ("open", [ACCEPT])
 
 
-@pytest.mark.parametrize(("asked", "edited"), [(5, 5000), (5000, 5), (5, "lots")])
-def test_the_stricter_of_the_original_and_the_edit_holds(cast, inbox, make_item, asked, edited):
+def test_the_stricter_of_the_original_and_the_edit_holds(cast, inbox, make_item):
     add_policy(inbox, approvals=2, when="args.amount > 1000")
-    item = make_item(human_interrupt(args={"amount": asked}))
 
-    assert answer(cast.reviewer, item, edit(amount=edited)).json()["status"] == "open"
-    assert answer(cast.colleague, item, ACCEPT).json()["status"] == "decided"
-    assert on_its_way(item) == paying("edit", amount=edited)
+    for asked, edited in [(5, 5000), (5000, 5), (5, "lots")]:
+        item = make_item(human_interrupt(args={"amount": asked}))
+        assert answer(cast.reviewer, item, edit(amount=edited)).json()["status"] == "open"
+        assert answer(cast.colleague, item, ACCEPT).json()["status"] == "decided"
+        assert on_its_way(item) == paying("edit", amount=edited)
 
 
 def test_an_edit_from_a_later_stage_goes_back_to_the_first(cast, inbox, make_item):
@@ -144,13 +163,17 @@ def test_refusing_every_part_takes_one_person_and_any_other_mix_takes_all(cast, 
     assert answer(cast.reviewer, replied, reply).json()["status"] == "open"
 
 
-def test_a_damaged_payload_that_names_the_action_does_not_escape(cast, inbox, make_item):
+def test_neither_damage_nor_a_rule_frees_a_payload_that_names_the_action(cast, inbox, make_item):
     add_policy(inbox, approvals=2, actions=["pay"])
     damaged = make_item({"action_requests": [{"name": "pay", "args": {"amount": 5}}]})
     unrelated = make_item({"question": "Which?"})
     free = {"choice": "submit", "value": {"decisions": [{"type": "approve"}]}}
+    choices = [{"id": "accept", "tone": "yes", "reply": "true"}]
+    rules.save(OPERATOR, inbox, {"name": "Steps", "when": "has(payload.step)", "choices": choices})
+    taught = make_item({"step": {"tool": "pay"}})
 
     assert answer(cast.reviewer, damaged, free).json()["status"] == "open"
+    assert answer(cast.reviewer, taught, ACCEPT).json()["status"] == "open"
     assert answer(cast.reviewer, unrelated, free).json()["status"] == "decided"
 
 
@@ -223,6 +246,35 @@ def test_when_a_policy_is_removed_its_only_approver_can_finish(cast, inbox, make
     assert shown(cast.reviewer, item)["status"] == "open"
     answer(cast.reviewer, item, ACCEPT)
     assert on_its_way(item) == paying("edit", amount=4)
+
+
+def test_sending_again_needs_approvals_that_are_still_enough(cast, inbox, make_item):
+    policy = add_policy(inbox, approvals=2)
+    sound, outdated = make_item(), make_item()
+    for item in (sound, outdated):
+        for person in (cast.reviewer, cast.colleague):
+            answer(person, item, ACCEPT)
+        settle(item.deliveries.get(), Delivery.State.FAILED)
+
+    recovery.send_again(cast.reviewer.actor, sound.pk, sound.deliveries.get().pk)
+    store.save(OPERATOR, inbox, {"name": "Policy", "approvals": 3}, policy)
+    with pytest.raises(Conflict, match="no longer meet"):
+        recovery.send_again(cast.admin.actor, outdated.pk, outdated.deliveries.get().pk)
+
+    assert (status(sound), status(outdated)) == ("decided", "failed")
+
+
+def test_a_mask_from_a_proposal_cannot_stand_for_a_later_ones_value(cast, inbox, make_item):
+    mask_everything(OPERATOR, inbox)
+    add_policy(inbox, approvals=2)
+    item = make_item()
+    answer(cast.reviewer, item, {"choice": "response", "text": "Tell first@example.com"})
+    seen = shown(cast.colleague, item)
+    answer(cast.admin, item, {"choice": "response", "text": "Tell second@example.com"})
+
+    for version in (seen["version"], None):
+        late = answer(cast.colleague, item, *seen["approvals"]["answers"], version=version)
+        assert late.status_code == 409
 
 
 def test_the_command_line_and_bulk_actions_obey(cast, inbox, make_item, cli):  # noqa: F811

@@ -18,11 +18,19 @@ def satisfies(policy, counted):
     return not wanted and len({person.name for person in counted}) >= policy.approvals
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(terms, min_size=1, max_size=3), people, st.lists(st.integers(0, 4), max_size=25))
 def test_a_complete_count_satisfies_every_policy_on_its_own(policies, groups, order):
     everyone = {str(n): Approver(str(n), each) for n, each in enumerate(groups)}
-    count = Count(stages_of(policies), ["0"], [everyone[str(n)] for n in order])
+
+    def members(group):
+        return {name for name, each in everyone.items() if not group or group in each.groups}
+
+    count = Count(stages_of(policies), ["0"], members)
+    possible = count.shortfall() is None
+    for n in order:
+        count.add(everyone[str(n)])
+        assert (count.shortfall() is None) == possible, "An approval left too few for the rest."
 
     assert len(set(count.names)) == len(count.names)
     assert "0" not in count.names

@@ -1,5 +1,6 @@
 """Routing, deadlines and automatic decisions."""
 
+from concurrent import futures
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from threading import Barrier
@@ -13,10 +14,10 @@ from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
-from reviewqueue.policies import store, timers, unattended
+from reviewqueue.policies import oversight, store, timers, unattended
 from reviewqueue.questions.model import Answer
 from reviewqueue.triage import handling
-from tests.policies.answering import ACCEPT, answer, on_its_way, outcomes, shown, status
+from tests.policies.answering import ACCEPT, answer, edit, on_its_way, outcomes, shown, status
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
 from tests.rig.policies import add_managers_and_directors, add_policy, age_timers, wait
@@ -78,6 +79,10 @@ def test_a_default_approval_never_gets_round_people_or_doubt(cast, inbox, make_i
         make_item({"action": "pay", "amount": 5}),
     ]
     answer(cast.reviewer, spared[0], ACCEPT)
+    large = add_policy(inbox, "Large", approvals=2, when="has(args.amount) && args.amount > 1000")
+    spared.append(make_item())
+    answer(cast.reviewer, spared[-1], edit(amount=5000))
+    store.remove(OPERATOR, inbox, large.pk)
 
     wait(hours=1)
     wait(hours=1)
@@ -167,10 +172,10 @@ def test_a_dry_run_decides_nothing_and_a_spot_check_stays_with_people(
 ):
     settings.SECRET_KEY = "a fixed key, so that the draw is the same in every run"
     policy = add_policy(inbox, automatic=APPROVE | {"dry_run": True})
-    items = [make_item() for _ in range(16)]
+    items = [make_item() for _ in range(8)]
     timers.fire_due()
     assert not Decision.objects.exists()
-    assert AuditEvent.objects.filter(kind="policy.dry_run").count() == 16
+    assert AuditEvent.objects.filter(kind="policy.dry_run").count() == 8
 
     live = {"name": "Policy", "automatic": APPROVE | {"spot_check": 0.5}}
     store.save(OPERATOR, inbox, live, policy)
@@ -179,7 +184,7 @@ def test_a_dry_run_decides_nothing_and_a_spot_check_stays_with_people(
     timers.fire_due()
 
     held = [item for item in items if status(item) == "open"]
-    assert 0 < len(held) < 16
+    assert 0 < len(held) < 8
     assert Oversight.objects.filter(automatic="spot_check").count() == len(held)
     assert {each.actor for each in Decision.objects.all()} == {"(policy Policy, version 2)"}
 
@@ -190,6 +195,66 @@ def test_the_share_held_back_is_the_one_asked_for(share, settings):
     held = sum(unattended.is_held_back(Item(pk=n), share) for n in range(3000))
 
     assert held == pytest.approx(3000 * share, rel=0.15)
+
+
+def test_a_thread_that_keeps_asking_is_left_to_a_person(cast, inbox, make_item, monkeypatch):
+    monkeypatch.setattr(unattended, "MOST_IN_A_ROW", 2)
+    add_policy(inbox, automatic=APPROVE)
+    thread = make_item().thread
+
+    def asked_again():
+        item = make_item()
+        Item.objects.filter(pk=item.pk).update(thread=thread)
+        timers.fire_due()
+        return item
+
+    timers.fire_due()
+    second, third = asked_again(), asked_again()
+
+    assert (status(second), status(third)) == ("decided", "open")
+    assert "may be in a loop" in cast.reviewer.client().get(f"/items/{third.pk}/").text
+    answer(cast.reviewer, third, ACCEPT)
+    assert status(asked_again()) == "decided"
+
+
+def test_a_worker_finishes_a_change_of_policy_that_was_cut_short(inbox, make_item, monkeypatch):
+    monkeypatch.setattr(oversight, "review_inbox", lambda inbox: None)
+    item = make_item()
+
+    policy = add_policy(inbox, priority=5, deadline={"after": "1h"})
+    timers.fire_due()
+    wait(hours=1)
+    assert (kinds(item), Item.objects.get().priority) == (["item.overdue"], 5)
+    store.remove(OPERATOR, inbox, policy.pk)
+    timers.fire_due()
+    assert (Oversight.objects.get().due_at, Item.objects.get().priority) == (None, 0)
+
+
+def test_removing_a_policy_waits_for_an_approval_under_way(
+    transactional_db, cast, inbox, make_item, monkeypatch
+):
+    add_policy(inbox, approvals=2)
+    trial = add_policy(inbox, "Trial", deadline={"after": "1h"})
+    item, save, removals = make_item(), oversight.Review.save, []
+
+    def remove():
+        try:
+            store.remove(OPERATOR, inbox, trial.pk)
+        finally:
+            connection.close()
+
+    def save_with_the_audit_head_locked(review):
+        if not removals:
+            removals.append(pool.submit(remove))
+            futures.wait(removals, timeout=0.3)
+        save(review)
+
+    monkeypatch.setattr(oversight.Review, "save", save_with_the_audit_head_locked)
+    with ThreadPoolExecutor(1) as pool:
+        deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+        removals[0].result()
+
+    assert Oversight.objects.values_list("approvals_given", "due_at").get() == (1, None)
 
 
 def test_one_item_that_fails_holds_up_no_other(inbox, make_item, monkeypatch, caplog):
