@@ -7,7 +7,7 @@ from argparse import REMAINDER, ArgumentParser
 from importlib import import_module
 
 SPEED = ("reviewing", "syncing", "scale", "crowd", "soak")
-OTHERS = ("faults", "guards", "handover", "limits")
+OTHERS = ("faults", "fuzzing", "guards", "handover", "limits")
 
 
 def main() -> None:

@@ -7,17 +7,22 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import health
 from reviewqueue.database import release_connection
-from reviewqueue.models import Delivery, Hint, Item, Sync
+from reviewqueue.models import Delivery, Hint, Item, Presence, Sync
+from reviewqueue.queries import compiled_once
 from reviewqueue.triage import presence
 
-SECONDS = 0.2
+SECONDS = 0.1
+SLOWEST_SECONDS = 2
+REST = 20  # Times as long as looking took, so that a busy server looks less often.
 # Changes commit out of order, so a window is compared, and not the newest time alone.
 WINDOW = timedelta(seconds=10)
 
@@ -53,16 +58,36 @@ def audience() -> int:
 
 def take() -> tuple[Facts, Facts]:
     """What has lately happened, and what is so now. Each fact starts with its inbox's id."""
-    recent = Item.objects.filter(changed_at__gt=timezone.now() - WINDOW)
-    happened: Facts = set(recent.values_list("inbox_id", "pk", "changed_at", "version"))
+    workers, now = bool(health.live_workers()), timezone.now()
+    standing: Facts = {(*row, synced_at is None, workers) for *row, synced_at in _syncs()}
+    standing.update(_live_deliveries(), _unread_threads(), _presences(now - presence.LASTS))
+    return set(_changed_items(now - WINDOW)), standing
+
+
+@compiled_once
+def _changed_items(since: datetime) -> QuerySet[Item, Any]:
+    return Item.objects.filter(changed_at__gt=since).values_list("inbox_id", "pk", "changed_at")
+
+
+@compiled_once
+def _syncs() -> QuerySet[Sync, Any]:
+    return Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "synced_at")
+
+
+@compiled_once
+def _live_deliveries() -> QuerySet[Delivery, Any]:
     live = Delivery.objects.filter(due_at__isnull=False)
-    syncs = Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "synced_at")
-    workers = bool(health.live_workers())
-    standing: Facts = {(*row, synced_at is None, workers) for *row, synced_at in syncs}
-    standing.update(live.values_list("item__inbox_id", "pk", "state", "cause"))
-    standing.update(Hint.objects.exclude(failure="").values_list("inbox_id", "thread_key"))
-    standing.update(presence.current().values_list("item__inbox_id", "item_id", "user_id"))
-    return happened, standing
+    return live.values_list("item__inbox_id", "pk", "state", "cause")
+
+
+@compiled_once
+def _unread_threads() -> QuerySet[Hint, Any]:
+    return Hint.objects.exclude(failure="").values_list("inbox_id", "thread_key")
+
+
+@compiled_once
+def _presences(since: datetime) -> QuerySet[Presence, Any]:
+    return Presence.objects.filter(seen_at__gt=since).values_list("item__inbox_id", "item", "user")
 
 
 def _beat() -> None:
@@ -74,6 +99,7 @@ def _beat() -> None:
             if not listeners:
                 _beating = None
                 break
+        started = time.monotonic()
         try:
             now = take()
             release_connection()
@@ -86,5 +112,6 @@ def _beat() -> None:
         if changed or closing.is_set():
             for listener in listeners:
                 listener(changed)
+        closing.wait(min(SLOWEST_SECONDS, REST * (time.monotonic() - started) - SECONDS))
         time.sleep(SECONDS)
     connection.close()

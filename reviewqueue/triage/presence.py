@@ -17,10 +17,6 @@ LASTS = timedelta(seconds=35)
 RENEWED_AFTER = timedelta(seconds=10)
 
 
-def current() -> QuerySet[Presence]:
-    return Presence.objects.filter(seen_at__gt=timezone.now() - LASTS)
-
-
 def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
     """`only` when they have just come here from whatever they were looking at."""
     now = timezone.now()

@@ -62,6 +62,6 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
 
 async def _rest(seconds: float) -> None:
     """Each change makes every page ask for its list, so the more pages, the less often."""
-    for _ in range(int(min(seconds, LONGEST_REST) / pulse.SECONDS)):
+    for _ in range(int(min(seconds, LONGEST_REST))):
         if not pulse.closing.is_set():
-            await asyncio.sleep(pulse.SECONDS)
+            await asyncio.sleep(1)
