@@ -9,6 +9,7 @@ from reviewqueue.database import require_transaction
 from reviewqueue.models import Item
 from reviewqueue.models.notifications import Message, Notice
 from reviewqueue.notifications.outbox import Occasion
+from reviewqueue.queries import compiled_once
 
 # Both waits grow with the number of notices, which is what tells a first sync from a trickle.
 # Each is in seconds: to start with, more for each notice, and at most.
@@ -30,9 +31,9 @@ _WANTED = _STILL_TRUE & _THEIRS & Q(channel__removed_at=None, item__inbox=F("cha
 
 def ripe_channels() -> list[int]:
     """Those that have no message, and whose notices have waited long enough."""
-    waiting = Notice.objects.filter(message=None)
-    if not waiting.exists():
+    if not _one_waiting():
         return []
+    waiting = Notice.objects.filter(message=None)
     now, waiting = timezone.now(), waiting.filter(channel__message=None)
     _drop_unwanted(waiting.filter(noted_at__lte=now - _wait(QUIET, 0)))
     groups = waiting.filter(_WANTED).values_list("channel")
@@ -56,6 +57,11 @@ def make_message(channel_id: int) -> Message | None:
     message = Message.objects.create(channel_id=channel_id, made_at=now, due_at=now)
     wanted.update(message=message)
     return message
+
+
+@compiled_once
+def _one_waiting() -> QuerySet[Notice, int]:
+    return Notice.objects.filter(message=None).values_list("pk", flat=True)[:1]
 
 
 def _wait(rule: tuple[float, float, float], count: int) -> timedelta:

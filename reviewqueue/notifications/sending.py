@@ -2,9 +2,10 @@
 
 import logging
 import threading
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit, leases
@@ -16,6 +17,7 @@ from reviewqueue.models.notifications import Channel, Message
 from reviewqueue.notifications import by_apprise, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.notifications.news import News
+from reviewqueue.queries import compiled_once
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +34,8 @@ def send_due() -> list[threading.Thread]:
     if under_way := list(_under_way):
         with transaction.atomic():
             leases.renew_all(under_way)
-    due = Message.objects.filter(leases.unleased("channel__"), due_at__lte=timezone.now())
     started = []
-    for channel_id in [*due.values_list("channel_id", flat=True), *grouping.ripe_channels()]:
+    for channel_id in [*_channels_due(timezone.now()), *grouping.ripe_channels()]:
         if lease := Lease.take(Channel.objects.filter(removed_at=None), channel_id):
             _under_way.add(lease)
             # A daemon, so that a receiver that hangs cannot keep the process alive.
@@ -58,6 +59,12 @@ def send(channel: Channel, news: News) -> None:
         by_webhook.send(url, secret, news)
     else:
         by_apprise.send(url, news)
+
+
+@compiled_once
+def _channels_due(now: datetime) -> QuerySet[Message, int]:
+    due = Message.objects.filter(leases.unleased("channel__", now), due_at__lte=now)
+    return due.values_list("channel_id", flat=True)
 
 
 def _work(lease: Lease) -> None:

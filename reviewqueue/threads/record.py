@@ -1,9 +1,10 @@
 """Finds a thread's changes in the audit chain, which is their only record."""
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
 
 from reviewqueue import jsontext
 from reviewqueue.models import AuditEvent
+from reviewqueue.queries import compiled_once
 
 STOP, RESUME, REWIND, START, DELETE = REQUESTS = (
     "thread.stop_requested",
@@ -20,6 +21,25 @@ DONE, NOT_DONE, UNKNOWN = OUTCOMES = (
 
 
 def events(kinds: tuple[str, ...], fact: str, value: str) -> QuerySet[AuditEvent]:
-    """Newest first. The index on kind leaves few bodies to search."""
-    pair = jsontext.dump({fact: value})[1:-1]
-    return AuditEvent.objects.filter(kind__in=kinds, body__contains=pair).order_by("-sequence")
+    """Newest first."""
+    return _holding(kinds, _pair(fact, value))
+
+
+def rewinds_and_starts(thread_key: str) -> list[AuditEvent]:
+    """Newest first. Sync asks this for every new item."""
+    return _rewinds_and_starts(_pair("thread", thread_key))
+
+
+@compiled_once
+def _rewinds_and_starts(pair: str) -> QuerySet[AuditEvent]:
+    return _holding((REWIND, START), pair)
+
+
+def _holding(kinds: tuple[str, ...], pair: str) -> QuerySet[AuditEvent]:
+    # The index on kind leaves few bodies to search.
+    found = AuditEvent.objects.filter(kind__in=kinds, body__contains=Value(pair))
+    return found.order_by("-sequence")
+
+
+def _pair(fact: str, value: str) -> str:
+    return jsontext.dump({fact: value})[1:-1]
