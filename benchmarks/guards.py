@@ -84,7 +84,7 @@ GUARDS = [
         '"multitask_strategy": "enqueue"',
         "does_not_queue_behind_a_run",
     ),
-    Guard("lease fencing", "leases.py", ", lease=self.token)", ")", "replaced_during_its_read"),
+    Guard("lease fencing", "leases.py", ', "lease": self.token', "", "replaced_during_its_read"),
     Guard(
         "freshness check",
         ERRAND,
@@ -141,6 +141,13 @@ GUARDS = [
         "snapshot.checkpoint_id == delivery.copy_id",
         "True",
         "after_the_write_is_not_doubled",
+    ),
+    Guard(
+        "stage: a run carries no other answer",
+        "delivery/verifying.py",
+        "written := [each for each in answers if writing.is_written(each)]",
+        "written := []",
+        "next_stage_is_not_lost",
     ),
     Guard(
         "stage: asked once",

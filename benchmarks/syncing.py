@@ -38,7 +38,8 @@ def _first_sync(api: httpx.Client, agent: Agent, pausing: float) -> None:
     agents.register(api, "desk", agent)
     until(lambda: agents.open_count(api), "the first item", every=0.1)
     first = time.monotonic() - started
-    shows_progress = "is syncing" in api.get("/?inbox=all").text
+    until(lambda: _shows_progress(api) or _is_synced(api), "its progress", every=0.1)
+    shows_progress = _shows_progress(api)
     until(lambda: agents.open_count(api) == THREADS, "the first sync", every=0.5)
     whole = time.monotonic() - started
     report(
@@ -87,6 +88,10 @@ def _when_quiet(api: httpx.Client, proxy: Proxy) -> None:
         target="3; about 0.1",
         met=watched <= 3 and unwatched <= 0.2,
     )
+
+
+def _shows_progress(api: httpx.Client) -> bool:
+    return f"of {THREADS:,} threads read" in api.get("/refresh/?inbox=all&size=10").text
 
 
 def _is_synced(api: httpx.Client) -> bool:

@@ -9,7 +9,7 @@ from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
 from reviewqueue import leases
-from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox
+from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox, Sync
 from reviewqueue.queries import among, compiled_once
 
 FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
@@ -54,9 +54,16 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
                 inbox, "partial", f"cannot read {which}", row["cause"], row["since"]
             )
         elif sync.synced_at is None and inbox.has_threads:
-            cause = "Its questions appear as they are read."
-            found[inbox.pk] = Trouble(inbox, "starting", "is syncing", cause)
+            found[inbox.pk] = Trouble(inbox, "starting", "is syncing", _progress(sync))
     return found
+
+
+def _progress(sync: Sync) -> str:
+    if not sync.backlog_read:
+        return "Its questions appear as they are read."
+    # Not every server can count, and threads go on pausing meanwhile.
+    total = f" of {sync.backlog:,}" if sync.backlog >= sync.backlog_read else ""
+    return f"{sync.backlog_read:,}{total} threads read so far."
 
 
 def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[str, datetime]]:

@@ -8,18 +8,26 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue.database import require_transaction
+from reviewqueue import updates
+from reviewqueue.database import is_postgresql, require_transaction
 from reviewqueue.models import Sync, Thread
 from reviewqueue.models.notifications import Channel
 
 DURATION = timedelta(seconds=15)
+
+_TAKE = """
+    UPDATE {table} SET lease = %s, leased_until = %s WHERE {pk} = (
+        SELECT {pk} FROM {table}
+        WHERE {pk} = %s AND (leased_until IS NULL OR leased_until < %s) {lock}
+    )
+"""
 
 
 def stopwatch() -> Callable[[], float]:
@@ -28,9 +36,9 @@ def stopwatch() -> Callable[[], float]:
     return lambda: max(time.monotonic() - steady, time.time() - wall)
 
 
-def unleased(prefix: str = "") -> Q:
+def unleased(prefix: str = "", now: datetime | None = None) -> Q:
     free = Q(**{f"{prefix}leased_until": None})
-    return free | Q(**{f"{prefix}leased_until__lt": timezone.now()})
+    return free | Q(**{f"{prefix}leased_until__lt": now or timezone.now()})
 
 
 @dataclass(frozen=True)
@@ -44,33 +52,36 @@ class Lease:
 
     @classmethod
     def take(cls, among: QuerySet[Any], pk: int) -> "Lease | None":
-        lease = cls(among.model, pk, uuid.uuid4())
-        with transaction.atomic():
-            free = among.filter(unleased(), pk=pk)
-            if not free.select_for_update(skip_locked=True, no_key=True).values_list("pk"):
+        lease, meta, now = cls(among.model, pk, uuid.uuid4()), among.model._meta, timezone.now()
+        lock = "FOR NO KEY UPDATE SKIP LOCKED" if is_postgresql() else ""
+        until, since = map(connection.ops.adapt_datetimefield_value, (now + DURATION, now))
+        with connection.cursor() as cursor:
+            sql = _TAKE.format(table=meta.db_table, pk=meta.pk.column, lock=lock)
+            cursor.execute(sql, [lease.token.hex, until, pk, since])
+            if not cursor.rowcount:
                 return None
-            until = timezone.now() + DURATION
-            among.model.objects.filter(pk=pk).update(lease=lease.token, leased_until=until)
+        if among.query.where and not among.filter(pk=pk).exists():
+            lease.release()
+            return None
         return lease
 
     def confirm(self) -> None:
         """Lock the row for this transaction, provided that it is still ours."""
         require_transaction()
-        if not self._row().select_for_update(no_key=True).values_list("pk"):
-            raise Lease.Lost
+        self.update(lease=self.token)
 
     def update(self, **values: object) -> None:
-        if not self._row().update(**values):
+        if not self._write(**values):
             raise Lease.Lost
 
     def renew(self) -> None:
-        self._row().update(leased_until=timezone.now() + DURATION)
+        self._write(leased_until=timezone.now() + DURATION)
 
     def release(self) -> None:
-        self._row().update(lease=None, leased_until=None)
+        self._write(lease=None, leased_until=None)
 
-    def _row(self) -> QuerySet[Any]:
-        return self.model.objects.filter(pk=self.pk, lease=self.token)
+    def _write(self, **values: object) -> int:
+        return updates.update(self.model, {"pk": self.pk, "lease": self.token}, **values)
 
 
 def renew_all(leases: Sequence[Lease]) -> None:

@@ -4,21 +4,22 @@ import json
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import cast
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import audit, lifecycle
+from reviewqueue import audit, lifecycle, updates
 from reviewqueue.access import WORKER
 from reviewqueue.backoff import backoff
 from reviewqueue.database import release_connection
-from reviewqueue.delivery import following, judging, outcomes, verifying, writing
+from reviewqueue.delivery import following, judging, outcomes, turns, verifying, writing
 from reviewqueue.delivery.following import Evidence
 from reviewqueue.leases import Lease, stopwatch
-from reviewqueue.models import Decision, Delivery, Item, Thread
+from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
+from reviewqueue.queries import compiled_once
 from reviewqueue.reading import Prepared, Reader
 from reviewqueue.sources.base import (
     LastCheck,
@@ -42,6 +43,7 @@ FRESH_SECONDS = 8.0
 READ_SECONDS = 60.0
 # How long to hold on to a request's result while the database is away.
 RECORD_SECONDS = 300.0
+FIRST_LOOK = timedelta(seconds=0.25)  # After a request. Few runs have ended sooner.
 
 GROWN_OLD = "The check of the thread had grown old, so it will be made again."
 
@@ -57,41 +59,58 @@ def postpone(lease: Lease, error: SourceError) -> None:
             delivery.missing_since = None
             if delivery.state == State.WAITING:
                 delivery.cause = str(error)
-            delivery.save()
+            updates.save(delivery)
+
+
+@compiled_once
+def _thread(thread_id: int) -> QuerySet[Thread]:
+    return Thread.objects.filter(pk=thread_id)
+
+
+@compiled_once
+def _unsettled(thread_id: int, now: datetime) -> QuerySet[Delivery]:
+    rows = Delivery.objects.filter(thread_id=thread_id, due_at__isnull=False)
+    rows = rows.exclude(Q(state=State.WAITING, not_before__gt=now))  # Its time to undo.
+    return rows.select_related("item__content", "decision__content").order_by("pk")
 
 
 class Errand:
-    def __init__(self, source: Source, lease: Lease, stopping: threading.Event) -> None:
-        self.source, self.lease, self.stopping = source, lease, stopping
+    def __init__(
+        self, inbox: Inbox, source: Source, lease: Lease, stopping: threading.Event
+    ) -> None:
+        self.inbox, self.source, self.lease, self.stopping = inbox, source, lease, stopping
         self._repeats: set[int] = set()  # Deliveries that had already sent something.
 
     def run(self) -> None:
-        thread = Thread.objects.get(pk=self.lease.pk)
-        deliveries = list(self._unsettled())
+        [thread] = _thread(self.lease.pk)
+        if thread.inbox_id != self.inbox.pk:
+            return  # It has moved since it was seen due, and this source is the old inbox's.
+        deliveries = _unsettled(thread.pk, timezone.now())
         # Another worker may have been here since this one saw it due, and been told to wait.
         if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
-        unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
-        back_to = set(unfinished.values_list("seen_after_run", flat=True))
+        back_to = {item.seen_after_run for item in mirror.unfinished_items((thread.pk,))}
         release_connection()
         since_start = stopwatch()
         evidence = self._gather(thread, deliveries, back_to)
         since_read = stopwatch()
         # While a decision waits to be sent, the thread's next question cannot be there yet.
         sent = any(each.state != State.WAITING for each in deliveries)
-        reader = Reader.of(thread.inbox_id)
-        prepared = mirror.prepare(thread, evidence.snapshot, reader) if sent else {}
+        ready = None
+        if sent and evidence.snapshot and evidence.snapshot.pending:
+            reader = Reader.of(thread.inbox_id)
+            ready = reader, mirror.prepare(thread, evidence.snapshot, reader)
 
         def last_check() -> None:
             if since_read() > FRESH_SECONDS or since_start() > READ_SECONDS:
                 raise Unavailable(GROWN_OLD)
 
-        with transaction.atomic():
+        with turns.transaction_in_turn():
             self.lease.confirm()
             # Any that a person took back during the read are gone from this second look.
-            deliveries = list(self._unsettled().filter(pk__in=[each.pk for each in deliveries]))
+            deliveries = self._afresh(deliveries)
             with outcomes.recorded_last():
-                batch = self._take_stock(thread, deliveries, evidence, (reader, prepared))
+                batch = self._take_stock(thread, deliveries, evidence, ready)
             snapshot = evidence.snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set():
@@ -111,11 +130,8 @@ class Errand:
         else:
             self._send(batch, snapshot, last_check)
 
-    def _unsettled(self) -> QuerySet[Delivery]:
-        rows = Delivery.objects.filter(thread_id=self.lease.pk, due_at__isnull=False)
-        held = Q(state=State.WAITING, not_before__gt=timezone.now())
-        rows = rows.exclude(held).select_related("item__content", "decision__content")
-        return rows.order_by("pk")
+    def _afresh(self, deliveries: Sequence[Delivery]) -> list[Delivery]:
+        return [each for each in _unsettled(self.lease.pk, timezone.now()) if each in deliveries]
 
     def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:
         snapshot = self.source.read(thread.key, back_to)
@@ -147,7 +163,7 @@ class Errand:
         as_read: Thread,
         deliveries: list[Delivery],
         evidence: Evidence,
-        ready: tuple[Reader, dict[str, Prepared]],
+        ready: tuple[Reader, dict[str, Prepared]] | None,
     ) -> list[Delivery]:
         thread = lifecycle.lock_thread(as_read.pk)
         snapshot, unsent = evidence.snapshot, []
@@ -164,10 +180,12 @@ class Errand:
             return batch
         if thread.revision == as_read.revision:
             reader = Reader.of(thread.inbox_id)
-            mirror.apply(thread, snapshot, reader, ready[1] if reader == ready[0] else None)
+            mirror.apply(
+                thread, snapshot, reader, ready[1] if ready and reader == ready[0] else None
+            )
         if thread.revision != as_read.revision or (snapshot and snapshot.busy):
-            Thread.objects.filter(pk=thread.pk).update(stamp="")
-            if not thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
+            updates.update(Thread, {"pk": thread.pk}, stamp="")
+            if not mirror.being_delivered((thread.pk,)):
                 hints.read_soon(thread.inbox_id, thread.key)
         return []
 
@@ -182,8 +200,8 @@ class Errand:
             delivery.subgraphs = json.dumps(snapshot.subgraphs)
             if delivery.decision.action == Action.ASK_AGAIN:
                 delivery.copy_id = snapshot.checkpoint_id
-            delivery.save()
-            Item.objects.filter(pk=delivery.item_id).update(seen_after_run=snapshot.newest_run_id)
+            updates.save(delivery)
+            updates.update(Item, {"pk": delivery.item_id}, seen_after_run=snapshot.newest_run_id)
         lifecycle.touch_thread(self.lease.pk)
         for delivery in batch:
             audit.record(
@@ -258,14 +276,14 @@ class Errand:
         run_id: str,
         copy_id: str,
     ) -> None:
-        with transaction.atomic():
+        with turns.transaction_in_turn():
             self.lease.confirm()
-            for delivery in self._unsettled().filter(pk__in=[each.pk for each in batch]):
+            for delivery in self._afresh(batch):
                 if state in (State.FAILED, State.UNKNOWN):
                     lead = writing.RUN_REFUSED if writing.is_written(delivery) else ""
                     outcomes.settle(delivery, state, f"{lead} {error}".strip())
                     continue
-                wait = backoff(delivery.attempts, error) if error else timedelta(seconds=0.1)
+                wait = backoff(delivery.attempts, error) if error else FIRST_LOOK
                 delivery.state, delivery.run_id = state, run_id
                 delivery.cause, delivery.due_at = str(error or ""), timezone.now() + wait
                 delivery.copy_id = copy_id or delivery.copy_id
@@ -273,5 +291,5 @@ class Errand:
                 may_have_arrived = isinstance(error, Unconfirmed) or delivery.pk in self._repeats
                 if state == State.WAITING and not may_have_arrived:
                     delivery.sent_at = None
-                delivery.save()
+                updates.save(delivery)
             lifecycle.touch_thread(self.lease.pk)

@@ -4,18 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle
+from reviewqueue import lifecycle, updates
 from reviewqueue.delivery import judging, outcomes, writing
 from reviewqueue.delivery.judging import Verdict
 from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.stages import Then
 from reviewqueue.sources.base import AT_STAGE, Snapshot, Step
 
 State, Action = Delivery.State, Decision.Action
 
 PATIENCE = timedelta(seconds=30)
+SHORTEST_WAIT = timedelta(seconds=0.4)  # Between two looks at a run.
 NO_TRACE = "It may have been sent, but the deployment shows no trace of it."
 RUN_IN_DOUBT = "The answer is in the state, and only the run that follows it is in doubt."
 THREAD_GONE = "It may have been sent, but the thread no longer exists on the deployment."
@@ -47,13 +50,10 @@ def follow(delivery: Delivery, evidence: Evidence) -> None:
     delivery.run_id = runs[0].id
     if runs[0].in_flight or (snapshot.busy and runs[0] is snapshot.runs[0]):
         return _await_run(delivery)
-    others = Item.objects.filter(thread_id=delivery.thread_id).exclude(
-        position=delivery.item.position
-    )
     verdict = judging.judge(
         delivery,
         snapshot,
-        siblings=set(others.values_list("interrupt_id", flat=True)),
+        siblings=set(_ids_elsewhere(delivery.thread_id, delivery.item.position)),
         edited=delivery.pk in evidence.edited,
         repeats_ids=evidence.repeats_ids,
     )
@@ -80,7 +80,7 @@ def follow_write(delivery: Delivery, evidence: Evidence) -> bool:
     # Its run waits for the next visit. With a time of sending, it cannot be taken back.
     delivery.state, delivery.cause, delivery.missing_since = State.WAITING, "", None
     delivery.sent_at, delivery.due_at = delivery.sent_at or timezone.now(), timezone.now()
-    delivery.save()
+    updates.save(delivery)
     return True
 
 
@@ -89,19 +89,19 @@ def _await_run(delivery: Delivery) -> None:
         outcomes.revive(delivery.decision, delivery.item)
     delivery.state, delivery.cause, delivery.missing_since = State.SENT, "", None
     delivery.due_at = _next_look(delivery, longest=timedelta(seconds=5))
-    delivery.save()
+    updates.save(delivery)
 
 
 def _keep_looking(delivery: Delivery, snapshot: Snapshot) -> None:
     now = timezone.now()
     if snapshot.safe_to_repeat and delivery.state == State.SENDING:
         delivery.state, delivery.due_at = State.WAITING, now  # Its worker died in mid-request.
-        return delivery.save()
+        return updates.save(delivery)
     delivery.missing_since = delivery.missing_since or now
     if delivery.state == State.UNKNOWN or now - delivery.missing_since >= PATIENCE:
         return _give_up(delivery, NO_TRACE)
     delivery.due_at = _next_look(delivery, longest=timedelta(seconds=2))
-    delivery.save()
+    updates.save(delivery)
 
 
 def _give_up(delivery: Delivery, cause: str) -> None:
@@ -109,7 +109,7 @@ def _give_up(delivery: Delivery, cause: str) -> None:
     later = _next_look(delivery, longest=timedelta(hours=1))
     if delivery.state == State.UNKNOWN:
         delivery.due_at = later
-        delivery.save()
+        updates.save(delivery)
     else:
         if writing.is_written(delivery):
             cause = f"{RUN_IN_DOUBT} {cause}"
@@ -139,4 +139,10 @@ def _conclude(delivery: Delivery, verdict: Verdict, snapshot: Snapshot) -> None:
 def _next_look(delivery: Delivery, longest: timedelta) -> datetime:
     now = timezone.now()
     age = now - (delivery.sent_at or delivery.not_before)
-    return now + min(max(age / 2, timedelta(seconds=0.2)), longest)
+    return now + min(max(age / 2, SHORTEST_WAIT), longest)
+
+
+@compiled_once
+def _ids_elsewhere(thread_id: int, position: str) -> QuerySet[Item, str]:
+    others = Item.objects.filter(thread_id=thread_id).exclude(position=position)
+    return others.values_list("interrupt_id", flat=True)

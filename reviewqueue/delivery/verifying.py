@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue import updates
 from reviewqueue.delivery import outcomes, writing
 from reviewqueue.models import Decision, Delivery
+from reviewqueue.queries import compiled_once
 from reviewqueue.sources.base import Snapshot
 from reviewqueue.sync import mirror
 
@@ -30,13 +33,13 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
         return []
     answers = [each for each in current if each.decision.action == Action.ANSWER]
     others = [each for each in current if each not in answers]
-    in_flight = Delivery.objects.filter(
-        thread_id=current[0].thread_id, state__in=Delivery.IN_FLIGHT
-    )
-    if snapshot.busy or in_flight.exists():
+    if snapshot.busy or _in_flight(current[0].thread_id):
         chosen, cause, wait = [], BUSY, 0.5
     elif snapshot.errors:
         chosen, cause, wait = others[:1], HELD_BY_ERROR, 5
+    elif written := [each for each in answers if writing.is_written(each)]:
+        # Its run carries no answer, so any other that went with it would be lost.
+        chosen, cause, wait = written[:1], BUSY, 5
     else:
         early = snapshot.too_soon([each.item.interrupt_id for each in answers])
         chosen = [each for each in answers if each.item.interrupt_id not in early] or others[:1]
@@ -48,7 +51,7 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
     for delivery in current:
         if delivery not in chosen:
             delivery.cause, delivery.due_at = cause, timezone.now() + timedelta(seconds=wait)
-            delivery.save()
+            updates.save(delivery)
     return chosen
 
 
@@ -56,6 +59,12 @@ def is_our_copy(delivery: Delivery, snapshot: Snapshot) -> bool:
     """The first half of asking again is done, and the thread has not run since."""
     asks_again = delivery.decision.action == Action.ASK_AGAIN
     return asks_again and mirror.is_copied(delivery.item, snapshot)
+
+
+@compiled_once
+def _in_flight(thread_id: int) -> QuerySet[Delivery, int]:
+    deliveries = Delivery.objects.filter(thread_id=thread_id, state__in=Delivery.IN_FLIGHT)
+    return deliveries.values_list("pk", flat=True)
 
 
 def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:

@@ -67,6 +67,7 @@ class Listed:
     graph: str
     assistant: str
     lens: str = ""  # Names the settings that decide what it asks. Under others, it is read again.
+    metadata: JsonObject = field(default_factory=dict, compare=False, repr=False)  # Never stored.
 
     @property
     def stamp(self) -> str:
@@ -221,6 +222,12 @@ class Source(Protocol):
         """Whether a question asked twice in one node keeps its interrupt id."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Counting(Protocol):
+    def count_paused(self) -> int:
+        """For showing progress. It is 0 where the deployment cannot say."""
 
 
 @runtime_checkable

@@ -1,15 +1,17 @@
 """Threads to read directly: those that someone named, and those whose reading was put off."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.database import announce_work
 from reviewqueue.models import Hint
+from reviewqueue.queries import compiled_once
 
 LONGEST_WAIT = timedelta(hours=6)
+AT_A_TIME = 20
 
 
 def read_soon(inbox_id: int, thread_key: str) -> None:
@@ -23,6 +25,11 @@ def read_soon(inbox_id: int, thread_key: str) -> None:
     announce_work()
 
 
+@compiled_once
+def due(inbox_id: int, now: datetime) -> QuerySet[Hint]:
+    return Hint.objects.filter(inbox_id=inbox_id, due_at__lte=now).order_by("due_at")[:AT_A_TIME]
+
+
 def put_off(inbox_id: int, thread_key: str, shortest: timedelta, failure: str = "") -> None:
     """The wait doubles for as long as the thread cannot be read."""
     now = timezone.now()
@@ -34,6 +41,11 @@ def put_off(inbox_id: int, thread_key: str, shortest: timedelta, failure: str = 
     Hint.objects.filter(pk=hint.pk).update(due_at=now + wait, failure=failure, failing_since=since)
 
 
+@compiled_once
+def any_put_off(inbox_id: int) -> QuerySet[Hint, int]:
+    return _put_off(inbox_id).values_list("pk", flat=True)[:1]
+
+
 def was_read(inbox_id: int, thread_key: str) -> None:
     if _unreadable(inbox_id).filter(thread_key=thread_key).delete()[0]:
         # The others may have had the same cause.
@@ -42,13 +54,16 @@ def was_read(inbox_id: int, thread_key: str) -> None:
 
 
 def put_off_among(inbox_id: int, thread_keys: Sequence[str]) -> set[str]:
+    if not any_put_off(inbox_id):
+        return set()
     waiting = _put_off(inbox_id).filter(thread_key__in=thread_keys, due_at__gt=timezone.now())
     return set(waiting.values_list("thread_key", flat=True))
 
 
-def longest_unreadable(inbox_id: int) -> list[str]:
+@compiled_once
+def longest_unreadable(inbox_id: int) -> QuerySet[Hint, str]:
     """One to try ahead of its time, which shows whether a cause that they share has passed."""
-    return list(_unreadable(inbox_id).order_by("due_at").values_list("thread_key", flat=True)[:1])
+    return _unreadable(inbox_id).order_by("due_at").values_list("thread_key", flat=True)[:1]
 
 
 def _put_off(inbox_id: int) -> QuerySet[Hint]:

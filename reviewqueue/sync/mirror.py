@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import arrival, jsontext, lifecycle, reading, repeats
+from reviewqueue import arrival, jsontext, lifecycle, reading, repeats, updates
 from reviewqueue.database import release_connection
 from reviewqueue.models import Delivery, Item, Thread
+from reviewqueue.queries import among, compiled_once
 from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot
 from reviewqueue.threads import rewinds
 from reviewqueue.workflow import badges
@@ -18,6 +20,20 @@ GONE = "The thread no longer exists on the deployment."
 ANSWERED_ELSEWHERE = "It was answered elsewhere."
 CHANGED = "The thread has changed, and no longer asks this question."
 UNJAMMED = "The step that had failed has since run, so the question can be answered again."
+
+
+@compiled_once
+def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
+    return Item.objects.filter(thread_id__in=among(thread_ids), status__in=lifecycle.UNFINISHED)
+
+
+@compiled_once
+def being_delivered(thread_ids: tuple[int, ...]) -> QuerySet[Delivery, int]:
+    """Those with a request in flight, or between the two requests of one decision."""
+    half_done = Q(state=Delivery.State.WAITING) & ~Q(copy_id="")
+    deliveries = Delivery.objects.filter(thread_id__in=among(thread_ids))
+    under_way = deliveries.filter(Q(state__in=Delivery.IN_FLIGHT) | half_done)
+    return under_way.values_list("thread_id", flat=True)
 
 
 def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
@@ -54,7 +70,7 @@ def prepare(
     """The slow part of apply, by fingerprint, for the questions that look new. It needs no lock."""
     if snapshot is None or not snapshot.pending:
         return {}
-    items = thread.items.filter(status__in=lifecycle.UNFINISHED) if thread else []
+    items = unfinished_items((thread.pk,)) if thread else []
     known = {item.fingerprint for item in items if not why_superseded(item, snapshot)}
     release_connection()
     return {
@@ -73,10 +89,10 @@ def apply(
     adding: bool = True,
 ) -> None:
     """The thread must be locked, and unchanged since before the snapshot was read."""
-    if thread.deliveries.filter(state__in=Delivery.IN_FLIGHT).exists():
+    if being_delivered((thread.pk,)):
         return  # Our own run would look like someone else's. Its delivery calls this when done.
     represented = set()
-    for item in thread.items.filter(status__in=lifecycle.UNFINISHED):
+    for item in unfinished_items((thread.pk,)):
         reason = why_superseded(item, snapshot)
         if not reason and snapshot:
             represented.add(item.fingerprint)
@@ -96,13 +112,13 @@ def apply(
         steps = jsontext.dump(
             [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
         )
-        Thread.objects.filter(pk=thread.pk).update(finished_steps=steps)
+        updates.update(Thread, {"pk": thread.pk}, finished_steps=steps)
     lifecycle.touch_thread(thread.pk)
 
 
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:
     if lifecycle.awaits_a_person(item) and not snapshot.busy:
-        Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
+        updates.update(Item, {"pk": item.pk}, seen_after_run=snapshot.newest_run_id)
         if snapshot.state:
             badges.pin(item, snapshot.state)
 

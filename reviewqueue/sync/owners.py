@@ -1,6 +1,9 @@
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from reviewqueue.models import Inbox
+from reviewqueue.queries import compiled_once
 
 
 @dataclass(frozen=True)
@@ -11,9 +14,13 @@ class Owners:
 
     @classmethod
     def of(cls, deployment: str) -> "Owners":
-        inboxes = Inbox.objects.filter(deployment=deployment, removed_at=None)
-        return cls(dict(inboxes.values_list("graph", "pk")))
+        return cls(dict(_targets(deployment)))
 
     def owner(self, graph: str, assistant: str) -> int | None:
         targets = [target for target in (assistant, graph) if target] + [""]
         return next((self.by_target[each] for each in targets if each in self.by_target), None)
+
+
+@compiled_once
+def _targets(deployment: str) -> QuerySet[Inbox, tuple[str, int]]:
+    return Inbox.objects.filter(deployment=deployment, removed_at=None).values_list("graph", "pk")

@@ -16,9 +16,9 @@ from reviewqueue import jsontext
 from reviewqueue.backoff import backoff
 from reviewqueue.database import announce_work, release_connection
 from reviewqueue.leases import Lease
-from reviewqueue.models import Hint, Inbox, Item, Sync, Thread
+from reviewqueue.models import Hint, Inbox, Item, Sync
 from reviewqueue.queries import among, compiled_once
-from reviewqueue.sources.base import Listed, Source, SourceError, StageSource, TooLarge
+from reviewqueue.sources.base import Counting, Listed, Source, SourceError, StageSource, TooLarge
 from reviewqueue.sync import hints
 from reviewqueue.sync.reader import ThreadReader
 
@@ -59,9 +59,17 @@ def _unwatched(inbox_ids: tuple[int, ...], since: datetime) -> QuerySet[Sync, in
     return syncs.exclude(watched_at__gt=since).values_list("pk", flat=True)
 
 
-def due() -> Q:
+@compiled_once
+def _waiting_keys(inbox_id: int) -> QuerySet[Item, str]:
+    waiting = Q(status=Item.Status.OPEN) | Q(status=Item.Status.FAILED, jammed=True)
+    items = Item.objects.filter(
+        inbox_id=inbox_id, status__in=[Item.Status.OPEN, Item.Status.FAILED]
+    )
+    return items.filter(waiting).values_list("thread__key", flat=True)
+
+
+def due(now: datetime) -> Q:
     """A hint brings a pass forward, but not while the deployment is being backed off from."""
-    now = timezone.now()
     hinted = Exists(Hint.objects.filter(inbox=OuterRef("inbox"), due_at__lte=now))
     return Q(due_at__lte=now) | Q(hinted, failures=0)
 
@@ -83,21 +91,27 @@ def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
 class Pass:
     def __init__(self, inbox: Inbox, source: Source, lease: Lease) -> None:
         self.inbox, self.source, self.lease = inbox, source, lease
-        self.sync = Sync.objects.get(inbox=inbox)
+        self.sync = inbox.sync
         self.reader = ThreadReader(inbox, source, lease)
         self.newest: dict[str, str] = json.loads(self.sync.newest)
         self.polled_at = 0.0
 
     def run(self) -> None:
         started = timezone.now()
+        # Another worker may have made a pass since this one saw it due, or been told to wait.
+        if self.sync.due_at > started and (
+            self.sync.failures or not hints.due(self.inbox.pk, started)
+        ):
+            return
+        if self.sync.synced_at is None and isinstance(self.source, Counting):
+            release_connection()
+            self.lease.update(backlog=self.source.count_paused())
         self._catch_up()
         pages = self._sweep() if self.sync.sweep_due_at <= started else 0
         if self.sync.synced_at is None:
             self._look_back()
         # Asked now, since someone may have begun to watch during the pass.
-        watched = Sync.objects.filter(
-            inbox=self.inbox, watched_at__gt=timezone.now() - WATCHED_FOR
-        ).exists()
+        watched = not _unwatched((self.inbox.pk,), timezone.now() - WATCHED_FOR)
         if pages:
             wait = (WATCHED_SWEEP if watched else UNWATCHED_SWEEP) * pages
             self.lease.update(sweep_due_at=timezone.now() + wait)
@@ -115,8 +129,7 @@ class Pass:
         self.polled_at = time.monotonic()
 
     def _read_hinted(self) -> None:
-        due = self.inbox.hints.filter(due_at__lte=timezone.now()).order_by("due_at")
-        batch = list(due[:BATCH])
+        batch = hints.due(self.inbox.pk, timezone.now())
         self.reader.read(keys=[hint.thread_key for hint in batch])
         for hint in batch:
             # One that was renewed during the read stays.
@@ -130,7 +143,7 @@ class Pass:
             if top is None:
                 top = {row.key: row.stamp for row in rows}
             news = [row for row in rows if self.newest.get(row.key) != row.stamp]
-            self._read(self.reader.changed(news), between_batches=False)
+            self.reader.read(self.reader.changed(news))
             # The first poll looks no further: the sweep that follows finds the backlog.
             first = self.sync.synced_at is None and not self.newest
             if first or not news or rows[-1] not in news or rows[-1].updated_at < oldest_known:
@@ -148,12 +161,9 @@ class Pass:
             for rows in self._pages(listing, SWEEP_PAGE):
                 pages += 1
                 seen.update(row.key for row in rows)
-                self._read_backlog(rows)
+                self._read_backlog(rows, read_by_then=len(seen))
         # A listing can skip a thread, so only a direct read closes an item.
-        waiting = Item.objects.filter(inbox=self.inbox, status=Item.Status.OPEN)
-        jammed = Item.objects.filter(inbox=self.inbox, status=Item.Status.FAILED, jammed=True)
-        keys = Thread.objects.filter(pk__in=(waiting | jammed).values("thread_id"))
-        unlisted = [key for key in keys.values_list("key", flat=True) if key not in seen]
+        unlisted = [key for key in dict.fromkeys(_waiting_keys(self.inbox.pk)) if key not in seen]
         for start in range(0, len(unlisted), BATCH):
             self.reader.read(keys=unlisted[start : start + BATCH], only_changed=True)
             self._catch_up_if_due()
@@ -171,16 +181,14 @@ class Pass:
             if count >= LOOK_BACK:
                 return
 
-    def _read_backlog(self, rows: Sequence[Listed]) -> None:
+    def _read_backlog(self, rows: Sequence[Listed], read_by_then: int = 0) -> None:
         put_off = hints.put_off_among(self.inbox.pk, [row.key for row in rows])
         changed = self.reader.changed([row for row in rows if row.key not in put_off])
-        self._read(changed, between_batches=True)
-
-    def _read(self, rows: Sequence[Listed], *, between_batches: bool) -> None:
-        for start in range(0, len(rows), BATCH):
-            self.reader.read(rows[start : start + BATCH])
-            if between_batches:
-                self._catch_up_if_due()
+        for start in range(0, len(changed), BATCH):
+            self.reader.read(changed[start : start + BATCH])
+            if read_by_then and self.sync.synced_at is None:
+                self.lease.update(backlog_read=read_by_then - len(changed[start + BATCH :]))
+            self._catch_up_if_due()
 
     def _catch_up_if_due(self) -> None:
         if time.monotonic() - self.polled_at > WATCHED_POLL.total_seconds():

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property, partial
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from reviewqueue import jsontext, lifecycle
+from reviewqueue import jsontext, lifecycle, reading, updates
 from reviewqueue.database import release_connection
 from reviewqueue.leases import Lease
 from reviewqueue.models import Inbox, Item, Thread
+from reviewqueue.policies import waking
 from reviewqueue.reading import Prepared, Reader
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
@@ -35,6 +37,7 @@ class _Job:
     known: Thread | None
     back_to: set[str]  # The generations of its unfinished items.
     only_changed: bool
+    being_delivered: bool = False
     snapshot: Snapshot | None = None
     skipped: bool = False
     error: SourceError | None = None
@@ -45,18 +48,34 @@ def _is_worth_a_row(listed: Listed, snapshot: Snapshot) -> bool:
     return bool(snapshot.pending) or snapshot.at_stage or listed.status == PAUSED
 
 
+def _bring_items_along(thread: Thread) -> None:
+    """To the inbox that the thread now belongs to, and under its rules and policies."""
+    for item in mirror.unfinished_items((thread.pk,)):
+        if item.inbox_id != thread.inbox_id:
+            item.inbox_id, item.changed_at = thread.inbox_id, timezone.now()
+            updates.save(item, "inbox_id", "changed_at")
+            if item.status == Item.Status.OPEN:
+                reading.refresh(item.pk, thread.pk)
+                waking.look_again(Item.objects.get(pk=item.pk))
+
+
 class ThreadReader:
     def __init__(self, inbox: Inbox, source: Source, lease: Lease) -> None:
         self.inbox, self.source, self.lease = inbox, source, lease
-        self.owners = Owners.of(inbox.deployment)
+
+    @cached_property
+    def owners(self) -> Owners:
+        return Owners.of(self.inbox.deployment)
 
     def changed(self, rows: Sequence[Listed]) -> list[Listed]:
         """Those of this inbox that differ from when they were last read."""
+        if not rows:
+            return []
         known = self._threads(row.key for row in rows)
         return [
             row
             for row in rows
-            if self._is_ours(row, known.get(row.key))
+            if self._is_ours(row, known.get(row.key), self.owners)
             and (row.key not in known or known[row.key].stamp != row.stamp)
         ]
 
@@ -70,15 +89,19 @@ class ThreadReader:
         jobs = {
             key: _Job(key, row, known.get(key), set(), only_changed) for key, row in listed.items()
         }
-        unfinished = Item.objects.filter(thread__in=known.values(), status__in=lifecycle.UNFINISHED)
-        for key, run_id in unfinished.values_list("thread__key", "seen_after_run"):
-            jobs[key].back_to.add(run_id)
+        by_id = {thread.pk: jobs[key] for key, thread in known.items()}
+        for item in mirror.unfinished_items(tuple(by_id)):
+            by_id[item.thread_id].back_to.add(item.seen_after_run)
+        for thread_id in mirror.being_delivered(tuple(by_id)):
+            by_id[thread_id].being_delivered = True
+        may_be_put_off = bool(hints.any_put_off(self.inbox.pk))
+        fetch = partial(self._fetch, owners=self.owners)
         reader = Reader.of(self.inbox.pk)
         release_connection()
         # A few at a time, so that no more than a few states are in memory.
         with ThreadPoolExecutor(AT_ONCE, "read") as pool:
-            for job in pool.map(self._fetch, jobs.values()):
-                self._store(job, reader)
+            for job in pool.map(fetch, jobs.values()):
+                self._store(job, reader, may_be_put_off)
                 job.snapshot = None
                 release_connection()
         refusals = [job.error for job in jobs.values() if isinstance(job.error, Unavailable)]
@@ -89,10 +112,12 @@ class ThreadReader:
             # This raises in turn if the whole deployment is away, and not just those threads.
             self.source.threads(paused_only=True, offset=0, limit=1)
 
-    def _fetch(self, job: _Job) -> _Job:
+    def _fetch(self, job: _Job, owners: Owners) -> _Job:
+        if job.being_delivered:
+            return job
         try:
             job.listed = job.listed or self._look_up(job)
-            job.skipped = not self._needs_reading(job)
+            job.skipped = not self._needs_reading(job, owners)
             if not job.skipped:
                 job.snapshot = self.source.read(job.key, job.back_to)
         except SourceError as error:
@@ -113,16 +138,18 @@ class ThreadReader:
         # A server takes several spellings of an id, and each would become a thread of its own.
         return listed if listed and listed.key == job.key else None
 
-    def _needs_reading(self, job: _Job) -> bool:
+    def _needs_reading(self, job: _Job, owners: Owners) -> bool:
         if job.listed is None:
             return bool(job.back_to)
         if job.only_changed and job.known and job.known.stamp == job.listed.stamp:
             return False
-        if not self._is_ours(job.listed, job.known):
+        if not self._is_ours(job.listed, job.known, owners):
             return False
         return bool(job.back_to) or self.source.may_be_asking(job.listed)
 
-    def _store(self, job: _Job, reader: Reader) -> None:
+    def _store(self, job: _Job, reader: Reader, may_be_put_off: bool) -> None:
+        if job.skipped and not may_be_put_off:
+            return
         if job.error:
             failure = jsontext.storable(str(job.error), 2000)
             return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
@@ -131,10 +158,10 @@ class ThreadReader:
             with transaction.atomic():
                 self.lease.confirm()
                 settled = job.skipped or self._mirror(job, reader, prepared)
-                if settled and not self._is_about_to_pause(job):
-                    hints.was_read(self.inbox.pk, job.key)
-                else:
+                if not settled or self._is_about_to_pause(job):
                     hints.put_off(self.inbox.pk, job.key, SOON)
+                elif may_be_put_off:
+                    hints.was_read(self.inbox.pk, job.key)
         except (OperationalError, InterfaceError, Lease.Lost):
             raise
         except Exception:
@@ -146,13 +173,18 @@ class ThreadReader:
         """False when the thread changed here while it was being read."""
         if job.known:
             thread = lifecycle.lock_thread(job.known.pk)
+            if job.being_delivered:
+                # An errand that read it before this change must not take its reading for the last.
+                lifecycle.touch_thread(thread.pk)
+                return bool(mirror.being_delivered((thread.pk,)))
             if thread.revision != job.known.revision:
                 return False
         elif job.listed and job.snapshot and _is_worth_a_row(job.listed, job.snapshot):
-            thread, created = Thread.objects.get_or_create(
-                deployment=self.inbox.deployment, key=job.key, defaults={"inbox": self.inbox}
-            )
-            if not created:
+            thread = Thread(deployment=self.inbox.deployment, key=job.key, inbox=self.inbox)
+            try:
+                with transaction.atomic():
+                    thread.save()
+            except IntegrityError:
                 return False
         else:
             return True
@@ -164,14 +196,13 @@ class ThreadReader:
             # An uncovered thread keeps no stamp, so that an inbox added for it later reads it.
             if covered and not self._is_about_to_pause(job):
                 thread.stamp = job.listed.stamp
-        thread.save(update_fields=["graph", "assistant", "inbox", "stamp"])
+        updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
         # A rule saved since the read began has already been applied to the items that it found.
         if prepared and (current := Reader.of(thread.inbox_id)) != reader:
             reader, prepared = current, {}
         mirror.apply(thread, job.snapshot, reader, prepared, adding=covered)
-        unfinished = thread.items.filter(status__in=lifecycle.UNFINISHED)
-        strays = unfinished.exclude(inbox_id=thread.inbox_id)
-        strays.update(inbox_id=thread.inbox_id, changed_at=timezone.now())
+        if job.known:
+            _bring_items_along(thread)
         return True
 
     def _is_about_to_pause(self, job: _Job) -> bool:
@@ -180,10 +211,10 @@ class ThreadReader:
             job.listed and job.listed.status != "busy" and job.snapshot and job.snapshot.busy
         )
 
-    def _is_ours(self, row: Listed, known: Thread | None) -> bool:
+    def _is_ours(self, row: Listed, known: Thread | None, owners: Owners) -> bool:
         if known and known.inbox_id == self.inbox.pk:
             return True
-        return self.owners.owner(row.graph, row.assistant) == self.inbox.pk
+        return owners.owner(row.graph, row.assistant) == self.inbox.pk
 
     def _threads(self, keys: Iterable[str]) -> dict[str, Thread]:
         threads = Thread.objects.filter(deployment=self.inbox.deployment, key__in=list(keys))

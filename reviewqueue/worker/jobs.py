@@ -5,17 +5,21 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
 
 from django.db import DatabaseError, InterfaceError
-from django.db.models import Min
+from django.db.models import Min, QuerySet, Window
+from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from reviewqueue import sources
-from reviewqueue.delivery import errand
+from reviewqueue.delivery import errand, turns
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.leases import Lease, unleased
 from reviewqueue.models import Delivery, Inbox, Sync, Thread
 from reviewqueue.pushing.connecting import store_of
+from reviewqueue.queries import compiled_once
 from reviewqueue.sources.base import Source, SourceError, Target
 from reviewqueue.sync import passes
 from reviewqueue.workflow.stored import workflow_of
@@ -67,13 +71,13 @@ class Job:
         self.lease.release()
 
     def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
-        inbox = Inbox.objects.get(pk=self.inbox_id)
+        [inbox] = _inbox_with_sync(self.inbox_id)
         if inbox.paused or inbox.removed_at:
             return
         try:
             source = connections.to(inbox)
             if self.is_errand:
-                errand.Errand(source, self.lease, stopping).run()
+                errand.Errand(inbox, source, self.lease, stopping).run()
             else:
                 passes.Pass(inbox, source, self.lease).run()
         except SourceError as error:
@@ -92,24 +96,43 @@ class Job:
 
 
 def claim_errands(running: Counter[int]) -> Iterator[Job]:
-    due = Delivery.objects.filter(
-        unleased("thread__"),
-        due_at__lte=timezone.now(),
-        thread__inbox__paused=False,
-        thread__inbox__removed_at=None,
-    )
-    for inbox_id in list(due.values_list("thread__inbox_id", flat=True).distinct()):
-        room = max(0, ERRANDS_PER_INBOX - running[inbox_id])
-        threads = due.filter(thread__inbox_id=inbox_id).values("thread_id")
-        for row in threads.annotate(first=Min("due_at")).order_by("first")[:room]:
-            ours = Thread.objects.filter(inbox_id=inbox_id)
-            if lease := Lease.take(ours, row["thread_id"]):
-                yield Job(lease, inbox_id)
+    """The longest overdue first."""
+    if turns.are_backed_up():
+        return
+    running = running.copy()
+    for thread_id, inbox_id, *_ in _threads_due(timezone.now()):
+        if running[inbox_id] >= ERRANDS_PER_INBOX:
+            continue
+        if lease := Lease.take(Thread.objects.all(), thread_id):
+            running[inbox_id] += 1
+            yield Job(lease, inbox_id)
 
 
 def claim_passes() -> Iterator[Job]:
-    due = Sync.objects.filter(passes.due())
-    waiting = due.filter(unleased(), inbox__paused=False).order_by("due_at")
-    for inbox_id in list(waiting.values_list("pk", flat=True)):
-        if lease := Lease.take(due, inbox_id):
+    for inbox_id in _inboxes_due(timezone.now()):
+        if lease := Lease.take(Sync.objects.all(), inbox_id):
             yield Job(lease, inbox_id)
+
+
+@compiled_once
+def _threads_due(now: datetime) -> QuerySet[Delivery, Any]:
+    due = Delivery.objects.filter(
+        unleased("thread__", now),
+        due_at__lte=now,
+        thread__inbox__paused=False,
+        thread__inbox__removed_at=None,
+    )
+    threads = due.values_list("thread_id", "thread__inbox_id").annotate(first=Min("due_at"))
+    place = Window(RowNumber(), partition_by="thread__inbox_id", order_by="first")
+    return threads.annotate(place=place).filter(place__lte=ERRANDS_PER_INBOX).order_by("first")
+
+
+@compiled_once
+def _inboxes_due(now: datetime) -> QuerySet[Sync, int]:
+    due = Sync.objects.filter(passes.due(now), unleased(now=now), inbox__paused=False)
+    return due.order_by("due_at").values_list("pk", flat=True)
+
+
+@compiled_once
+def _inbox_with_sync(inbox_id: int) -> QuerySet[Inbox]:
+    return Inbox.objects.select_related("sync").filter(pk=inbox_id)

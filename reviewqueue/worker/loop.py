@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
+from itertools import islice
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
@@ -25,8 +26,10 @@ from reviewqueue.worker.notices import listen
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
+SHORTEST_TICK_SECONDS = 0.02  # However often work arrives. One look then serves several jobs.
 BEAT_SECONDS = leases.DURATION.total_seconds() / 5
 DRAIN_SECONDS = 3.0
+ERRANDS_PER_TICK = 8  # So that the next tick can tell whether they are backing up.
 
 
 class Worker:
@@ -70,7 +73,8 @@ class Worker:
                     logger.warning("The database is back.")
                 database_away = False
                 release_connection()
-                work_arrived.wait(TICK_SECONDS)
+                self._stopping.wait(SHORTEST_TICK_SECONDS)
+                work_arrived.wait(TICK_SECONDS - SHORTEST_TICK_SECONDS)
         self._drain()
 
     def _tick(self) -> None:
@@ -78,7 +82,7 @@ class Worker:
         if time.monotonic() - self._beaten_at > BEAT_SECONDS:
             self._beat()
         errands = Counter(job.inbox_id for job in self._running if job.is_errand)
-        self._start(jobs.claim_errands(errands))
+        self._start(islice(jobs.claim_errands(errands), ERRANDS_PER_TICK))
         self._start(jobs.claim_passes())
 
     @transaction.atomic

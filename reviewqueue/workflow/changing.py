@@ -73,8 +73,10 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
     if (new.badge_keys, new.progress) != (old.badge_keys, old.progress):
         _redraw(inbox, new, needs_state=not set(new.badge_keys) <= set(old.badge_keys))
     # The sweep finds the threads that already wait at a new stage, and closes an old one's items.
+    # Dropping the lease stops a pass that has the old stages, which would put that sweep off.
     now = timezone.now()
-    Sync.objects.filter(inbox=inbox).update(due_at=now, sweep_due_at=now)
+    sync = Sync.objects.filter(inbox=inbox)
+    sync.update(due_at=now, sweep_due_at=now, lease=None, leased_until=None)
     announce_work()
     return new
 

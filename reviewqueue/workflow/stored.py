@@ -3,13 +3,20 @@
 import json
 from functools import lru_cache
 
+from django.db.models import QuerySet
+
 from reviewqueue.models.workflow import Workflow
+from reviewqueue.queries import compiled_once
 from reviewqueue.workflow.definition import Definition, parse_workflow
 
 
 def workflow_of(inbox_id: int) -> Definition:
-    text = Workflow.objects.filter(pk=inbox_id).values_list("definition", flat=True).first()
-    return _parsed(text or "{}")
+    return _parsed(next(iter(_definition(inbox_id)), "{}"))
+
+
+@compiled_once
+def _definition(inbox_id: int) -> QuerySet[Workflow, str]:
+    return Workflow.objects.filter(pk=inbox_id).values_list("definition", flat=True)
 
 
 @lru_cache(maxsize=256)

@@ -17,7 +17,12 @@ class Scene:
         self.desk, self.proxy, self.agent = desk, proxy, desk.agent
         self.thread = desk.pause(input)
         self.item = desk.items(self.thread)[0]
-        self.visit, self.deliver = desk.visit, desk.deliver
+        self.deliver = desk.deliver
+
+    def visit(self):
+        """Without waiting out a Retry-After either."""
+        self.desk.connections.to(self.desk.inbox)._rest = (0.0, "")
+        self.desk.visit()
 
     def decide(self, text="yes"):
         return self.desk.decide(self.item, says(text))

@@ -1,4 +1,5 @@
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,10 +7,12 @@ from django.db import connection, transaction
 
 from reviewqueue import leases, lifecycle
 from reviewqueue.database import is_postgresql
+from reviewqueue.delivery import turns
 from reviewqueue.leases import Lease
 from reviewqueue.models import Thread
 from reviewqueue.worker import jobs
 from reviewqueue.worker.loop import Worker
+from tests.rig.desk import eventually
 
 
 def test_a_locked_thread_holds_up_no_other_lease(transactional_db, make_item):
@@ -45,3 +48,19 @@ def test_the_worker_outlives_an_unexpected_error(transactional_db, monkeypatch, 
     thread.join()
     assert len(tries) == 2
     assert "will try again" in caplog.text
+
+
+def test_no_errand_starts_while_others_queue_and_none_queues_for_ever(scene, monkeypatch):
+    monkeypatch.setattr(turns, "_turns", threading.Semaphore(0))
+    monkeypatch.setattr(turns, "LONG_QUEUE", 1)
+    scene.decide()
+    waiting = threading.Thread(target=turns._wait)
+    waiting.start()
+    eventually(turns.are_backed_up)
+    assert list(jobs.claim_errands(Counter())) == []
+    turns._turns.release()
+    waiting.join()
+
+    monkeypatch.setattr(turns, "LONGEST_WAIT_SECONDS", 0)
+    scene.deliver()
+    assert scene.answers == ["yes"]

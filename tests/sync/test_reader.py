@@ -7,10 +7,12 @@ from django.db import connection
 from django.utils import timezone
 
 from reviewqueue import health, jsontext
-from reviewqueue.models import Hint, Inbox, Sync
+from reviewqueue.delivery.errand import Errand
+from reviewqueue.models import Delivery, Hint, Inbox, Sync
 from reviewqueue.sources.base import TooLarge, Unavailable, Uncertain
 from reviewqueue.sync import hints
-from tests.live.steps import TWO, answer, end_thread, stage, statuses
+from tests.faults import proxy as faults
+from tests.live.steps import TWO, answer, decide, end_thread, stage, statuses
 
 
 def trouble():
@@ -53,16 +55,26 @@ def test_an_unreadable_thread_is_shown_and_read_once_it_can_be(open_desk, spoil)
     assert (statuses(desk, bad), trouble()) == (["open"], None)
 
 
-def test_a_deployment_that_asks_for_a_rest_gets_one(open_desk):
-    desk = open_desk("ask")
-    desk.agent.pause()
+@pytest.fixture
+def proxy(deployment):
+    with faults.Proxy(deployment.url) as running:
+        yield running
 
-    def read(real, *args):
-        raise Unavailable("Too many requests (HTTP 429).", retry_after=600)
 
-    stage(desk, "read", read)
+def test_a_deployment_that_asks_for_a_rest_gets_one_from_the_whole_inbox(open_desk, proxy):
+    desk = open_desk("ask", proxy.url)
+    threads = desk.agent.pause_many([{}] * 3)
     desk.sync()
-    assert (Sync.objects.get().due_at - timezone.now()).total_seconds() > 300
+    for thread in threads[:2]:
+        decide(desk, desk.item(thread), "yes")
+    hints.read_soon(desk.inbox.pk, threads[2])
+    requests = []
+    proxy.choose = lambda exchange: requests.append(exchange) or faults.answer(429, retry_after=600)
+    desk.visit()
+    desk.sync()
+    assert len(requests) == 1
+    for row in (Sync.objects.get(), *Delivery.objects.all()):
+        assert (row.due_at - timezone.now()).total_seconds() > 300
 
 
 @pytest.mark.parametrize(
@@ -100,3 +112,25 @@ def test_a_read_overtaken_by_a_delivery_is_not_stored(transactional_db, open_des
     hints.read_soon(desk.inbox.pk, thread)
     desk.sync(sweep=False)
     assert statuses(desk, thread) == ["delivered", "open"]
+
+
+def test_a_question_asked_while_an_errand_judges_is_not_missed(open_desk, monkeypatch):
+    desk = open_desk("two_nodes")
+    thread = desk.pause(TWO)
+    decide(desk, desk.item(thread), "yes")
+    desk.visit()
+    desk.agent.wait(thread)
+    gather = Errand._gather
+
+    def overtaken(*args):
+        evidence = gather(*args)
+        desk.agent.answer(thread, "elsewhere")
+        desk.agent.client.runs.wait(thread, desk.agent.id, input={"first": "Pay 7?"})
+        desk.agent.wait(thread)
+        desk.sync()
+        return evidence
+
+    monkeypatch.setattr(Errand, "_gather", overtaken)
+    desk.visit()
+    desk.sync()
+    assert desk.item(thread).content.asked().payload == "Pay 7?"

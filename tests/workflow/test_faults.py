@@ -1,10 +1,17 @@
 """A write and its run under faults and races. The key appends, so a repeat would show."""
 
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.db.models import F
+
+from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.delivery.errand import Errand
+from reviewqueue.models import Delivery
+from reviewqueue.workflow import changing
 from tests.faults import proxy as faults
+from tests.workflow.stages import stage
 
 ONCE = [["approved"]]
 
@@ -114,3 +121,30 @@ def test_a_run_by_another_client_after_the_write_is_not_doubled(open_wait):
     wait.run()
     wait.desk.deliver()
     assert (wait.statuses(), wait.acted_on, wait.proxy.sends) == (["delivered"], ONCE, 1)
+
+
+def test_an_answer_to_the_next_stage_is_not_lost_in_the_run_that_is_still_owed(open_wait):
+    wait = open_wait()
+    moves_on = [{"id": "approve", "label": "Approve", "reply": "'SECOND'"}]
+    stages = [stage(write="stage", then="run", choices=moves_on), stage(value="SECOND")]
+    changing.save(OPERATOR, wait.desk.inbox, {"stages": stages})
+    wait.desk.sync()
+    for fault in (faults.relay, faults.drop_request):
+        wait.proxy.stage("send", fault)
+    wait.decide()
+    first = wait.item
+    for _ in range(2):
+        wait.desk.visit()
+    assert wait.statuses() == ["superseded", "decided"]  # Its run would void the next question.
+
+    for _ in range(2):
+        wait.desk.visit()
+    Delivery.objects.update(missing_since=F("missing_since") - timedelta(seconds=30))
+    wait.desk.visit()
+    assert wait.statuses() == ["superseded", "unknown", "open"]
+    recovery.send_again(wait.desk.cast.admin.actor, first.pk, first.deliveries.get().pk)
+    wait.desk.visit()
+    wait.decide()
+    second = wait.item
+    wait.desk.deliver()
+    assert (second.decisions.get().outcome, wait.state["log"]) == ("not_sent", [])

@@ -51,6 +51,7 @@ def listed(row: object) -> Listed:
         updated_at=name(mapping(row).get("updated_at")),
         graph=name(metadata.get("graph_id")),
         assistant=name(metadata.get("assistant_id")),
+        metadata=metadata,
     )
 
 

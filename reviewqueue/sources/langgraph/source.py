@@ -11,9 +11,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
-from urllib.parse import quote
-
-from langgraph_sdk.client import SyncHttpClient
+from weakref import WeakValueDictionary
 
 from reviewqueue.jsontext import Json, JsonObject, digest
 from reviewqueue.questions.stages import Stage
@@ -29,7 +27,8 @@ from reviewqueue.sources.base import (
     Unavailable,
 )
 from reviewqueue.sources.langgraph import fidelity, metadata, replies, state, waiting
-from reviewqueue.sources.transport import checked_last, client_for
+from reviewqueue.sources.langgraph.calls import Caller, thread_path
+from reviewqueue.sources.transport import checked_last
 
 INFO_SECONDS = 300
 FIRST_RUNS = 5
@@ -37,16 +36,16 @@ LONGEST_PAGE = 1000
 ASSISTANTS_PAGE = 100  # The most that every server gives.
 
 
-class LangGraphSource:
+class LangGraphSource(Caller):
     def __init__(self, target: Target) -> None:
+        super().__init__(target)
         self._graph = target.graph
         self._stages = target.stages
         definitions = [stage.definition for stage in target.stages]
         self._lens = f":{digest(definitions)[:8]}" if definitions else ""
         self._can_filter_values: bool | None = None
-        self._client = client_for(target)
-        # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
-        self._http = SyncHttpClient(self._client)
+        # Rows that a caller still holds. They spare the read that follows a request.
+        self._lately_listed = WeakValueDictionary[str, Listed]()
         self._can_select = True
         self._can_filter_history = True
         self._lists_newest_run_first = True
@@ -54,9 +53,6 @@ class LangGraphSource:
         self._takes_context_with_configurable = True
         self._info: dict[str, Any] = {}
         self._info_due = 0.0
-
-    def close(self) -> None:
-        self._client.close()
 
     def check(self) -> list[str]:
         try:
@@ -78,6 +74,13 @@ class LangGraphSource:
     def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
         return self._list({"status": "interrupted"} if paused_only else {}, offset, limit)
 
+    def count_paused(self) -> int:
+        try:
+            count = self._post("/threads/count", self._scope() | {"status": "interrupted"})
+        except SourceError:
+            return 0  # The listing that follows reports real faults.
+        return count if isinstance(count, int) and 0 < count < 2**31 else 0
+
     def listable_stages(self) -> Sequence[Stage]:
         if self._stages and self._can_filter_values is None:
             # A server that ignored the filter would list every idle thread, at every sweep.
@@ -93,7 +96,7 @@ class LangGraphSource:
 
     def thread(self, key: str) -> Listed | None:
         try:
-            return self._listed(self._get(_path(key)))
+            return self._listed(self._get(thread_path(key)))
         except Rejected as error:
             if error.status in (404, 422):
                 return None
@@ -152,18 +155,20 @@ class LangGraphSource:
 
     def end(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         with checked_last(last_check):
-            self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__end__"})
+            self._post(f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__end__"})
 
     def copy(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         with checked_last(last_check):
-            self._post(f"{_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
+            self._post(
+                f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"}
+            )
 
     def write(self, snapshot: Snapshot, stage: Stage, value: Json, last_check: LastCheck) -> str:
         values = {stage.write: value}
         fidelity.refuse_what_would_change(values, doubles="langgraph_js_version" in self._info)
         request = {"values": values} | ({"as_node": stage.as_node} if stage.as_node else {})
         with checked_last(last_check):
-            return waiting.step(self._post(f"{_path(snapshot.key)}/state", request)).id
+            return waiting.step(self._post(f"{thread_path(snapshot.key)}/state", request)).id
 
     def steps_since(self, key: str, checkpoint_id: str) -> list[Step]:
         return self._steps(key, lambda step: step.id <= checkpoint_id)
@@ -187,13 +192,15 @@ class LangGraphSource:
         runs = tuple(replies.run(row) for row in rows)
         if any(run.in_flight for run in runs):
             return Snapshot(key, runs, busy=True)
-        reply = self._get(f"{_path(key)}/state", {"subgraphs": True})
+        reply = self._get(f"{thread_path(key)}/state", {"subgraphs": "true"})
         head = waiting.step(reply)
         snapshot = waiting.with_stage(
             state.snapshot(key, runs, reply), head, self._stages, partial(self._steps, key)
         )
         if snapshot.pending:
-            snapshot = replace(snapshot, state=head.values, metadata=self._metadata(key, rows))
+            snapshot = replace(
+                snapshot, state=head.values, metadata=self._metadata(key, rows, reply)
+            )
         if [row.get("run_id") for row in self._runs(key, 1)] != [run.id for run in runs[:1]]:
             return Snapshot(key, runs, busy=True)
         # The checkpoint can be older than the question, and the run than a write to the state.
@@ -211,15 +218,20 @@ class LangGraphSource:
         assistant = (listed.assistant or listed.graph) if listed else ""
         return replace(snapshot, inherited={"assistant_id": assistant})
 
-    def _metadata(self, key: str, runs: list[dict[str, Any]]) -> JsonObject:
+    def _metadata(self, key: str, runs: list[dict[str, Any]], state: object) -> JsonObject:
         # A resume inherits none, so who started the work can be any number of runs back.
         if len(runs) >= FIRST_RUNS:
             runs = self._runs(key, LONGEST_PAGE)
-        return metadata.gather(self._get(_path(key)), runs)
+        listed = self._lately_listed.get(key)
+        made = [replies.mapping(each).get("created_at") for each in (state, *runs[:1])]
+        # Policies go by it, so a listing from before this question will not do.
+        if listed and listed.status != "busy" and all(_later(listed.updated_at, t) for t in made):
+            return metadata.gather({"metadata": listed.metadata}, runs)
+        return metadata.gather(self._get(thread_path(key)), runs)
 
     def _steps(self, key: str, far_enough: Callable[[Step], bool]) -> list[Step]:
         for limit in (3, 30, LONGEST_PAGE):
-            rows = replies.objects(self._post(f"{_path(key)}/history", {"limit": limit}))
+            rows = replies.objects(self._post(f"{thread_path(key)}/history", {"limit": limit}))
             steps = [waiting.step(row) for row in rows]
             if len(steps) < limit or any(map(far_enough, steps)):
                 break
@@ -227,14 +239,19 @@ class LangGraphSource:
 
     def _list(self, where: dict[str, Any], offset: int, limit: int) -> list[Listed]:
         query = {"offset": offset, "limit": limit, "sort_by": "updated_at", "sort_order": "desc"}
-        if self._graph:
-            kind = "assistant_id" if _is_uuid(self._graph) else "graph_id"
-            query["metadata"] = {kind: self._graph}
-        return [self._listed(row) for row in replies.objects(self._search(query | where))]
+        rows = replies.objects(self._search(query | self._scope() | where))
+        return [self._listed(row) for row in rows]
+
+    def _scope(self) -> dict[str, Any]:
+        kind = "assistant_id" if _is_uuid(self._graph) else "graph_id"
+        return {"metadata": {kind: self._graph}} if self._graph else {}
 
     def _listed(self, row: object) -> Listed:
         listed = replies.listed(row)
-        return replace(listed, lens=self._lens) if listed.status == "idle" else listed
+        if listed.status == "idle" and self._lens:
+            listed = replace(listed, lens=self._lens)
+        self._lately_listed[listed.key] = listed
+        return listed
 
     def _may_rerun_siblings(self) -> bool:
         """Older versions forget a subgraph's finished tasks when it is resumed again."""
@@ -252,7 +269,7 @@ class LangGraphSource:
 
     def _runs(self, key: str, limit: int) -> list[dict[str, Any]]:
         """The newest, newest first, in whichever order the server lists them."""
-        path = f"{_path(key)}/runs"
+        path = f"{thread_path(key)}/runs"
         if self._lists_newest_run_first:
             # It takes two to show the order.
             rows = replies.objects(self._get(path, {"limit": max(limit, 2)}))
@@ -270,7 +287,7 @@ class LangGraphSource:
         return sorted(rows, key=lambda row: replies.moment(row.get("created_at")))[::-1][:limit]
 
     def _start_run(self, key: str, request: dict[str, Any]) -> object:
-        path = f"{_path(key)}/runs"
+        path = f"{thread_path(key)}/runs"
         if not ("context" in request and "configurable" in request["config"]):
             return self._post(path, request)
         if self._takes_context_with_configurable:
@@ -285,7 +302,7 @@ class LangGraphSource:
 
     def _history(self, key: str, back_to: str, subgraph: str) -> list[dict[str, Any]]:
         """Enough checkpoints to hold the latest writes by hand since that one."""
-        path = f"{_path(key)}/history"
+        path = f"{thread_path(key)}/history"
         where: dict[str, Any] = {"checkpoint": {"checkpoint_ns": subgraph}} if subgraph else {}
         if self._can_filter_history:
             try:
@@ -340,22 +357,6 @@ class LangGraphSource:
         except SourceError:
             # A gateway may hide this page. The other requests report real faults.
             self._info_due = time.monotonic() + INFO_SECONDS / 30
-
-    def _get(self, path: str, query: dict[str, Any] | None = None) -> object:
-        try:
-            return self._http.get(path, params=query)
-        except ValueError:
-            raise replies.not_langgraph() from None
-
-    def _post(self, path: str, body: dict[str, Any]) -> object:
-        try:
-            return self._http.post(path, json=body)
-        except ValueError:
-            raise replies.not_langgraph() from None
-
-
-def _path(key: str) -> str:
-    return f"/threads/{quote(key, safe='').replace('.', '%2E')}"
 
 
 def _followable(inherited: object) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from langgraph_sdk.client import SyncHttpClient
 from reviewqueue.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
 from reviewqueue.sources.langgraph import checkpoints, replies, run_events
+from reviewqueue.sources.langgraph.calls import thread_path
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
 from reviewqueue.sources.langgraph.impatient import LISTEN, ImpatientTransport
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
-from reviewqueue.sources.langgraph.source import LangGraphSource, _path
+from reviewqueue.sources.langgraph.source import LangGraphSource
 from reviewqueue.sources.transport import checked_last
 
 STUDIO = "https://smith.langchain.com/studio/thread"
@@ -38,11 +39,11 @@ class ThreadSource(LangGraphSource):
         return self._list({"status": status} if status else {}, offset, limit)
 
     def state(self, key: str) -> State:
-        return checkpoints.state(self._get(f"{_path(key)}/state", {"subgraphs": True}))
+        return checkpoints.state(self._get(f"{thread_path(key)}/state", {"subgraphs": "true"}))
 
     def history(self, key: str, limit: int) -> list[Checkpoint]:
         """Newest first, and always from the top: servers disagree on how to ask for a page."""
-        rows = replies.objects(self._post(f"{_path(key)}/history", {"limit": limit}))
+        rows = replies.objects(self._post(f"{thread_path(key)}/history", {"limit": limit}))
         return [checkpoints.checkpoint(row) for row in rows]
 
     def runs(self, key: str) -> list[Run]:
@@ -91,7 +92,7 @@ class ThreadSource(LangGraphSource):
 
     def delete(self, key: str, check: LastCheck) -> None:
         with checked_last(check):
-            self._client.delete(_path(key))
+            self._client.delete(thread_path(key))
 
 
 def studio_url(url: str, key: str, info: dict[str, Any]) -> str:
@@ -105,4 +106,4 @@ def studio_url(url: str, key: str, info: dict[str, Any]) -> str:
 
 
 def _run_path(key: str, run_id: str) -> str:
-    return f"{_path(key)}/runs/{quote(run_id, safe='')}"
+    return f"{thread_path(key)}/runs/{quote(run_id, safe='')}"

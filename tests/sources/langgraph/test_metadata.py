@@ -65,3 +65,15 @@ def test_who_started_a_thread_outlives_its_resumes_on_the_real_server(deployment
         found = connected.read(thread).metadata
     assert (found["started_by"], found["team"]) == ("admin", "north")
     assert "very-secret" not in found.values()
+
+
+def test_a_listing_from_before_the_question_does_not_give_its_metadata(deployment):
+    agent = deployment.assistant("loop")
+    thread = agent.pause({"payload": "Again?"})
+    agent.client.threads.update(thread, metadata={"team": "north"})
+    with closing(sources.connect("langgraph", Target(agent.url))) as connected:
+        listed = connected.thread(thread)
+        assert connected.read(listed.key).metadata["team"] == "north"
+        agent.client.threads.update(thread, metadata={"team": "south"})
+        agent.answer(thread, "again")
+        assert connected.read(listed.key).metadata["team"] == "south"

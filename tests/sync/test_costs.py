@@ -1,0 +1,54 @@
+"""What the worker's everyday jobs cost in queries and requests."""
+
+from collections import Counter
+
+from reviewqueue import health
+from reviewqueue.models import Inbox
+from reviewqueue.sync import passes
+from reviewqueue.worker import jobs
+from tests.live.steps import decide, stage
+
+THREADS = 5
+
+
+def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
+    open_desk, django_assert_max_num_queries, monkeypatch
+):
+    monkeypatch.setattr(passes, "POLL_PAGE", 2)
+    monkeypatch.setattr(passes, "BATCH", 2)
+    desk = open_desk("ask")
+    thread, *_ = desk.agent.pause_many([{}] * THREADS)
+    requests, shown = [], []
+    stage(desk, "_get", lambda real, path, *more: requests.append(path) or real(path, *more))
+    stage(desk, "_post", lambda real, path, body: requests.append(path) or real(path, body))
+
+    def note_progress(self):
+        shown.append(health.troubles([Inbox.objects.get()])[desk.inbox.pk].cause)
+
+    monkeypatch.setattr(passes.Pass, "_catch_up_if_due", note_progress)
+    desk.sync()
+    assert shown == ["4 of 5 threads read so far.", "5 of 5 threads read so far."]
+    assert sum(thread in path for path in requests) == 3
+
+    with django_assert_max_num_queries(2):
+        assert [*jobs.claim_errands(Counter()), *jobs.claim_passes()] == []
+
+    requests.clear()
+    with django_assert_max_num_queries(9):
+        desk.sync(sweep=False)
+    assert requests == ["/threads/search"]
+
+    decide(desk, desk.item(thread), "yes")
+    requests.clear()
+    with django_assert_max_num_queries(28):
+        desk.visit()
+    desk.agent.wait(thread)
+    desk.sync(sweep=False)  # It leaves the thread to its delivery.
+    with django_assert_max_num_queries(30):
+        desk.visit()
+    assert desk.item(thread, "delivered")
+    assert sum(thread in path for path in requests) == 9
+
+    desk.agent.pause()
+    with django_assert_max_num_queries(38):
+        desk.sync(sweep=False)
