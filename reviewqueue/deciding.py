@@ -71,11 +71,21 @@ def decide(
     hold: timedelta = NO_HOLD,
     reason: str = "",
 ) -> Decision:
+    return decide_on(actor, access.find_item(actor, item_id), answers, version, hold, reason)
+
+
+def decide_on(
+    actor: Actor,
+    item: Item,
+    answers: Sequence[Answer],
+    version: str | None,
+    hold: timedelta = NO_HOLD,
+    reason: str = "",
+) -> Decision:
     """Takes answers to the item as it is shown, with its masks and any earlier approver's edit.
 
     Raises InvalidAnswer, or a Refused that says why not.
     """
-    item = access.find_item(actor, item_id)
     require_answerable(actor, item)
     reader = reading.Reader.of(item.inbox_id)
     asked = item.content.asked()

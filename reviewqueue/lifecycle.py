@@ -1,8 +1,10 @@
 """Every status that an item can move to, and the one way to move it."""
 
-from django.db.models import F, QuerySet
+from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue import updates
 from reviewqueue.database import require_transaction
 from reviewqueue.models import Decision, Item, Thread
 from reviewqueue.policies import waking
@@ -35,16 +37,19 @@ def lock_thread(thread_id: int) -> Thread:
 
 
 def touch_thread(thread_id: int) -> None:
-    Thread.objects.filter(pk=thread_id).update(revision=F("revision") + 1)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE reviewqueue_thread SET revision = revision + 1 WHERE id = %s", [thread_id]
+        )
 
 
 def move(item: Item, status: Item.Status, note: str = "") -> None:
     if status != item.status and status not in _NEXT.get(Status(item.status), ()):
         raise ValueError(f"An item cannot go from {item.status} to {status}.")
     now = timezone.now()
-    rows = Item.objects.filter(pk=item.pk, status=item.status)
+    row = {"pk": item.pk, "status": item.status}
     closed_at = None if status == Status.OPEN else item.closed_at or now
-    if not rows.update(status=status, note=note, changed_at=now, closed_at=closed_at):
+    if not updates.update(Item, row, status=status, note=note, changed_at=now, closed_at=closed_at):
         raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
     item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
     touch_thread(item.thread_id)
@@ -52,8 +57,8 @@ def move(item: Item, status: Item.Status, note: str = "") -> None:
         waking.look_again(item, reopened=True)
     elif status != Status.DECIDED:
         # Until now a refusal could have been undone, and these would have counted again.
-        collected = item.decisions.filter(outcome=Decision.Outcome.COLLECTING)
-        collected.update(outcome=Decision.Outcome.NOT_SENT)
+        collected = {"item_id": item.pk, "outcome": Decision.Outcome.COLLECTING}
+        updates.update(Decision, collected, outcome=Decision.Outcome.NOT_SENT)
 
 
 @compiled_once

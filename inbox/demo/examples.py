@@ -35,10 +35,11 @@ INBOXES = (
 
 
 def pause_examples(url: str) -> list[str]:
-    """Pause the opening threads and give their ids. The first is the oldest, to head the queue."""
-    first, *others = opening_examples()
+    """Pause the opening threads and give their ids. The first two head the queue, in order."""
+    first, second, *others = opening_examples()
     with _client(url) as client, ThreadPoolExecutor(8) as pool:
-        return [_pause(client, first), *pool.map(lambda other: _pause(client, other), others)]
+        leading = [_pause(client, first), _pause(client, second)]
+        return [*leading, *pool.map(lambda other: _pause(client, other), others)]
 
 
 def pause_another(url: str, number: int) -> str:

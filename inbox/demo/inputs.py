@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from inspect import cleandoc
+from itertools import zip_longest
 from typing import Any
 
 
@@ -75,7 +76,9 @@ def payment(payee: str, amount: int, invoice: str, iban: str) -> Example:
 
 
 def opening_examples() -> list[Example]:
-    return [*_emails(), *_operations(), *_finance(), *_writing(), *_payments(), *_banking()]
+    """One of each kind in turn, so that the first screen of the queue shows them all."""
+    kinds = (_emails(), _payments(), _operations(), _finance(), _banking(), _writing())
+    return [example for turn in zip_longest(*kinds) for example in turn if example]
 
 
 def later_example(number: int) -> Example:

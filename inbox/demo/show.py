@@ -22,6 +22,13 @@ from reviewqueue.models import Inbox, Item
 
 TRICKLE_SECONDS = 25
 MOST_OPEN = 60
+TOUR = f"""Things to try:
+
+  1. Press j to open the first question, then a to accept it or e to edit it. ? lists the keys.
+  2. Accept the €48,200 payment. It then waits for the director, whose link is below.
+  3. Open History to see what the agents received, and Insights for charts of the made-up
+     weeks in “{history.NAME}”.
+"""
 
 
 def run(folder: Path, port: int | None) -> None:
@@ -38,10 +45,10 @@ def run(folder: Path, port: int | None) -> None:
         url = serving.address_of(listener)
         print(f"{len(threads)} example threads are paused at {deployment}\n")
         print(f"Open this link to sign in as the admin:\n\n  {url}{links.pop('admin')}\n")
+        print(TOUR)
+        print("To be someone else as well, open their link in a private window:\n")
         for name, path in links.items():
-            print(f"Or as the {name}: {url}{path}")
-        print("\nIn Payments, the large payment needs the manager, then the director.")
-        print(f"Insights charts the made-up weeks in “{history.NAME}”.")
+            print(f"  {name:<9} {url}{path}")
         print("\nCtrl-C stops everything. The demo keeps nothing.", flush=True)
         stopping = threading.Event()
         threading.Thread(target=_trickle, args=[deployment, stopping], daemon=True).start()

@@ -7,10 +7,13 @@ from contextvars import ContextVar
 from datetime import datetime
 from functools import partial
 
-from reviewqueue import audit, lifecycle
+from django.db.models import QuerySet
+
+from reviewqueue import audit, lifecycle, updates
 from reviewqueue.access import WORKER, Actor
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
+from reviewqueue.queries import compiled_once
 
 logger = logging.getLogger(__name__)
 
@@ -56,13 +59,13 @@ def settle(
 ) -> None:
     """The thread must be locked."""
     delivery.state, delivery.cause, delivery.due_at = state, cause, look_again_at
-    delivery.save()
+    updates.save(delivery)
     decision = delivery.decision
     decision.outcome = _outcome(delivery)
     decision.unread_outcome = state != State.DELIVERED and actor.user_id != decision.user_id
-    decision.save(update_fields=["outcome", "unread_outcome"])
+    updates.save(decision, "outcome", "unread_outcome")
 
-    item = Item.objects.get(pk=delivery.item_id)
+    [item] = _item(delivery.item_id)
     if item.status in lifecycle.UNFINISHED:
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
         lifecycle.move(item, status, "" if status == Status.OPEN else cause)
@@ -112,10 +115,18 @@ def unanswered_status(item: Item) -> Item.Status:
 def revive(decision: Decision, item: Item) -> None:
     """A decision that was in doubt is on its way again."""
     decision.outcome, decision.unread_outcome = Decision.Outcome.PENDING, False
-    decision.save(update_fields=["outcome", "unread_outcome"])
+    updates.save(decision, "outcome", "unread_outcome")
     _share_outcome(decision)
     lifecycle.move(item, Status.DECIDED)
 
 
 def _share_outcome(decision: Decision) -> None:
-    decision.completes.update(outcome=decision.outcome, unread_outcome=decision.unread_outcome)
+    theirs = {"completed_by_id": decision.pk}
+    updates.update(
+        Decision, theirs, outcome=decision.outcome, unread_outcome=decision.unread_outcome
+    )
+
+
+@compiled_once
+def _item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.filter(pk=item_id)

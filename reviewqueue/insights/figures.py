@@ -1,6 +1,6 @@
-"""The figures for some inboxes over a period. No query gives back more than a few rows a day."""
+"""The figures for some inboxes over a period. The database does the counting."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -50,12 +50,17 @@ class Figures:
     @cached_property
     def backlog(self) -> list[int]:
         """How many items were open as each day ended."""
-        lasted = Q(status=Item.Status.OPEN) | Q(closed_at__gte=self.start)
-        items = Item.objects.filter(lasted, inbox__in=self.inbox_ids)
-        asked, closed = self._daily(items, "asked_at"), self._daily(items, "closed_at")
-        before = items.filter(asked_at__lt=self.start).count()
-        changes = (came - went for came, went in zip(asked, closed, strict=True))
-        return list(accumulate(changes, initial=before))[1:]
+        items = Item.objects.filter(inbox__in=self.inbox_ids)
+        # An index holds all that is needed of the open ones, and the rest are read only once.
+        still_open = items.filter(status=Item.Status.OPEN)
+        changes = Counter(dict(zip(self.days, self._daily(still_open, "asked_at"), strict=True)))
+        changes[self.days[0]] += still_open.filter(asked_at__lt=self.start).count()
+        closed = items.filter(closed_at__gte=self.start)
+        stays = closed.values_list(day_of("asked_at"), day_of("closed_at"))
+        for came, went, count in stays.annotate(count=Count("*")):
+            changes[max(came, self.days[0])] += count
+            changes[went] -= count
+        return list(accumulate(changes[day] for day in self.days))
 
     @cached_property
     def missed(self) -> list[int]:

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
 
 from reviewqueue import access, jsontext
 from reviewqueue.access import Actor
-from reviewqueue.models import Decision, Item
+from reviewqueue.models import Decision, Inbox, Item
 from reviewqueue.policies import proposals
 from reviewqueue.policies.counting import Approver
 from reviewqueue.privacy.masks import Masks
@@ -81,11 +82,17 @@ def approver(actor: Actor, item: Item) -> Approver | None:
 def _people(item: Item, user_ids: Sequence[int | None]) -> dict[int | None, Approver]:
     if not any(user_ids):
         return {}
-    users = access.deciders(item.inbox).filter(pk__in=user_ids)
+    rows = _deciders(item.inbox_id, tuple(filter(None, user_ids)))
     return {
-        user.pk: Approver(user.username, frozenset(each.name for each in user.review_groups.all()))
-        for user in users.prefetch_related("review_groups")
+        pk: Approver(name, frozenset(group for user, _, group in rows if group and user == pk))
+        for pk, name, _ in rows
     }
+
+
+@compiled_once
+def _deciders(inbox_id: int, user_ids: tuple[int, ...]) -> QuerySet[Any, Any]:
+    users = access.deciders(Inbox(pk=inbox_id)).filter(pk__in=among(user_ids))
+    return users.values_list("pk", "username", "review_groups__name")
 
 
 @compiled_once

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
@@ -13,6 +14,7 @@ from reviewqueue.policies.applying import Applied, Demands, demands_on
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.model import Deadline
+from reviewqueue.queries import compiled_once
 from reviewqueue.triage import handling
 
 Automatic = Oversight.Automatic
@@ -26,7 +28,7 @@ class Review:
         waking.hold_policies(item.inbox_id)
         self.item, self.standing = item, Standing.of(item)
         self.demands: Demands = demands_on(item, self.standing.answers)
-        self.row = Oversight.objects.filter(item=item).first() or Oversight(item=item)
+        self.row = row_of(item) or Oversight(item=item)
         self._before = model_to_dict(self.row, exclude=["wake_at"])
 
     def save(self) -> None:
@@ -133,8 +135,23 @@ def review_inbox(inbox: Inbox) -> None:
 
 def locked(item_id: int, thread_id: int) -> Item:
     lifecycle.lock_thread(thread_id)
-    return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
+    [item] = _item(item_id)
+    return item
+
+
+def row_of(item: Item) -> Oversight | None:
+    return next(iter(_rows(item.pk)), None)
 
 
 def group_named(name: str) -> Group | None:
     return Group.objects.filter(name=name).first() if name else None
+
+
+@compiled_once
+def _item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.select_related("inbox", "thread", "content").filter(pk=item_id)
+
+
+@compiled_once
+def _rows(item_id: int) -> QuerySet[Oversight]:
+    return Oversight.objects.filter(item=item_id)

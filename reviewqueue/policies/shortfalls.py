@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
 
 from reviewqueue import access
-from reviewqueue.models import Group, Inbox
+from reviewqueue.models import Inbox
 from reviewqueue.policies.counting import Shortfall, shortfall, stages_of
 from reviewqueue.policies.model import Terms
+from reviewqueue.queries import compiled_once
 
 
 class Staff:
@@ -16,26 +20,22 @@ class Staff:
         self._inbox = inbox
 
     def members(self, group: str) -> set[str]:
-        return self._groups.get(group, set()) if group else self._everyone
+        return self._groups.get(group, set())
 
     def shortfalls(self, terms: Terms) -> list[str]:
         short = shortfall(stages_of([terms]), self.members)
         return [*([said(short)] if short else []), *self._of_routing(terms)]
 
     @cached_property
-    def _everyone(self) -> set[str]:
-        return set(access.deciders(self._inbox).values_list("username", flat=True))
-
-    @cached_property
     def _groups(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
-        for group, username in Group.objects.values_list("name", "members__username"):
-            if username in self._everyone:
-                found.setdefault(group, set()).add(username)
+        for username, group in _deciders_and_groups(self._inbox.pk):
+            for name in ("", group or ""):
+                found.setdefault(name, set()).add(username)
         return found
 
     def _of_routing(self, terms: Terms) -> Iterator[str]:
-        if terms.assign_to and terms.assign_to not in self._everyone:
+        if terms.assign_to and terms.assign_to not in self.members(""):
             yield f"It assigns items to {terms.assign_to}, who may not decide in this inbox."
         escalation = terms.deadline.escalate_to if terms.deadline else ""
         for verb, group in (("assigns", terms.assign_to_group), ("escalates", escalation)):
@@ -48,3 +48,8 @@ def said(short: Shortfall, able_to: str = "may decide in this inbox") -> str:
     source = "" if "" in short.groups else f" from {' and '.join(short.groups)}"
     able = f"only {short.able}" if short.able else "none"
     return f"This cannot be met: it needs {people}{source}, and {able} {able_to}."
+
+
+@compiled_once
+def _deciders_and_groups(inbox_id: int) -> QuerySet[Any, Any]:
+    return access.deciders(Inbox(pk=inbox_id)).values_list("username", "review_groups__name")

@@ -5,9 +5,11 @@ however many workers try, and only if no person has decided first.
 """
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit, deciding, jsontext
@@ -18,6 +20,7 @@ from reviewqueue.policies import oversight, unattended
 from reviewqueue.policies.applying import Applied
 from reviewqueue.policies.model import Deadline, SetAnswer
 from reviewqueue.policies.oversight import Review
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import InvalidAnswer
 from reviewqueue.triage import handling
 
@@ -28,9 +31,7 @@ AFTER_A_FAULT = timedelta(minutes=1)
 
 
 def fire_due() -> None:
-    # The latest, or a deadline would wait behind every item that a changed policy has woken.
-    due = Oversight.objects.filter(wake_at__lte=timezone.now()).order_by("-wake_at")
-    for item_id, thread_id in sorted(due.values_list("item_id", "item__thread_id")[:AT_A_TIME]):
+    for item_id, thread_id in sorted(_due(timezone.now())):
         try:
             with transaction.atomic():
                 _attend_to(oversight.locked(item_id, thread_id))
@@ -38,7 +39,14 @@ def fire_due() -> None:
             raise
         except Exception:  # One odd item must not hold up the deadlines of the rest.
             logger.exception("The policies could not be applied to item %s.", item_id)
-            due.filter(item_id=item_id).update(wake_at=timezone.now() + AFTER_A_FAULT)
+            Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + AFTER_A_FAULT)
+
+
+@compiled_once
+def _due(now: datetime) -> QuerySet[Oversight, Any]:
+    """The latest, or a deadline would wait behind every item that a changed policy has woken."""
+    due = Oversight.objects.filter(wake_at__lte=now).order_by("-wake_at")
+    return due.values_list("item_id", "item__thread_id")[:AT_A_TIME]
 
 
 def _attend_to(item: Item) -> None:

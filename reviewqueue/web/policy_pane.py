@@ -2,7 +2,7 @@
 
 from reviewqueue.access import Actor
 from reviewqueue.models import Item, Oversight
-from reviewqueue.policies import approvals, shortfalls
+from reviewqueue.policies import approvals, oversight, shortfalls
 from reviewqueue.policies.applying import Demands, demands_on
 from reviewqueue.policies.approvals import Standing
 
@@ -22,7 +22,7 @@ class PolicyPane:
         self.own = standing.by(actor)
         self.has_approved = bool(self.count.current and actor.name in self.count.names)
         self.proposal = None if standing.is_plain else standing.decisions[0]
-        row = Oversight.objects.filter(item=item).first() if self.demands.applied else None
+        row = oversight.row_of(item) if self.demands.applied else None
         self.oversight = row
         self.left_because = _left_because(item) if row and row.automatic == _TRIED else ""
         self.names = [
