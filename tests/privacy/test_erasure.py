@@ -19,9 +19,13 @@ from reviewqueue.privacy import erasure, masking, retention
 from reviewqueue.questions.model import Answer
 from reviewqueue.threads import record, rewinds
 from reviewqueue.triage import handling
+from reviewqueue.workflow import changing
+from tests.ag_ui.desk import EndpointDesk
 from tests.cli.conftest import cli  # noqa: F401
 from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask
 from tests.rig.cast import human_interrupt
+from tests.sources.ag_ui import wire
+from tests.workflow.stages import stage
 
 
 def finish(cast, item, answer=None):
@@ -96,6 +100,35 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
     assert item.version not in "".join(AuditEvent.objects.values_list("body", flat=True))
     assert Selection((inbox.pk,), words="pay").page(9).ids == (kept.pk,)
     assert Decision.objects.get(item=kept).content.read()["payload"]
+    verifying.verify()
+
+
+def test_a_waiting_stage_and_an_ag_ui_run_get_real_values_and_leave_none(
+    transactional_db, cast, open_desk
+):
+    staged = open_desk("stage_routed")
+    mask(staged.inbox)
+    changing.save(OPERATOR, staged.inbox, {"stages": [stage(show=["log"], write="result")]})
+    waits = staged.pause({"amount": 5, "log": [TEXT]})
+    staged.decide(staged.item(waits), {"choice": "deny", "text": "Not ⟦email·1⟧"})
+    staged.deliver()
+    assert staged.agent.state(waits)["values"]["result"] == ["denied", f"Not {EMAIL}"]
+    with wire.serving() as server:
+        desk = EndpointDesk(cast, server.url)
+        mask(desk.inbox)
+        state = {"type": "STATE_SNAPSHOT", "snapshot": {"note": TEXT}}
+        server.will(state, wire.outcome(wire.confirmation("1", TEXT)))
+        run = desk.start(state={"note": TEXT})
+        server.will(wire.FINISHED)
+        desk.answer(run, {"choice": "yes"})
+        assert server.requests[-1]["state"] == {"note": TEXT}
+
+    for item in Item.objects.all():
+        erasure.erase(OPERATOR, item.pk)
+    staged.sync()
+
+    assert leaking_tables() == []
+    assert list(Item.objects.values_list("status", flat=True)) == ["delivered"] * 2
     verifying.verify()
 
 
