@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from reviewqueue.audit import walking
+from reviewqueue.audit.selection import DECIDED
 from reviewqueue.errors import NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Decision
 from reviewqueue.proof.checking import Body, Findings, check_whole
@@ -50,7 +51,7 @@ class _Audit:
     def check_event(self, entry: Entry, body: Body) -> None:
         if entry.sequence == self.head.sequence and entry.hash != self.head.hash:
             raise Fault(f"Event {entry.sequence} has been replaced: the chain had another hash.")
-        if body["kind"] != "decision.made":
+        if body["kind"] != DECIDED:
             return
         facts = body["facts"]
         about = f"Event {entry.sequence} records decision {facts.get('decision')}"
@@ -70,7 +71,8 @@ class _Audit:
                 f"Event {found.last + 1} is missing: the record ends at event {found.last}, "
                 f"but had reached event {self.head.sequence}."
             )
-        made = AuditEvent.objects.filter(content=OuterRef("content"))
+        # Not an exact match, for which SQLite might walk every event of the kind each time.
+        made = AuditEvent.objects.filter(content=OuterRef("content"), kind__endswith=DECIDED)
         if stray := Decision.objects.filter(~Exists(made)).order_by("pk").first():
             raise Fault(f"Decision {stray.pk} has no event. It was added, or its event removed.")
         if not found.events:

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import OuterRef, QuerySet, Subquery, TextField
-from django.db.models.functions import Cast, Substr
+from django.db.models import Case, OuterRef, QuerySet, Subquery, TextField, When
+from django.db.models.functions import Cast, Length
+from django.db.models.lookups import LessThan
 
 from reviewqueue.models import AuditEvent, AuditHead, Content
 from reviewqueue.proof.entries import Entry, Words
@@ -38,14 +39,15 @@ def entries(events: QuerySet[AuditEvent]) -> Iterator[Entry]:
     before = AuditEvent.objects.filter(pk=OuterRef("pk") - 1)
     rows = events.annotate(
         previous=Subquery(before.values("hash")),
-        start=Substr("content__text", 1, SMALL_TEXT),
+        # Whole or not at all, since SQLite would cut a part of it off at a NUL.
+        small=Case(When(LessThan(Length("content__text"), SMALL_TEXT), then="content__text")),
         moment=Cast("at", TextField()),  # As text, since it may have been made into anything.
     ).values_list(
-        *("pk", "body", "previous", "hash", "content", "start", "content__salt", "moment"),
+        *("pk", "body", "previous", "hash", "content", "small", "content__salt", "moment"),
         *("kind", "actor", "inbox", "item", "content__digest"),
     )
     for sequence, body, previous, own, content, text, salt, moment, *columns in rows:
-        if text and len(text) == SMALL_TEXT:
+        if text is None and salt is not None:
             text, salt = Content.objects.values_list("text", "salt").get(pk=content)
         copies = {"sequence": sequence, "at": _as_in_body(moment)}
         copies.update(zip(("kind", "actor", "inbox", "item", "content"), columns, strict=True))

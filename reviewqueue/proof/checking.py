@@ -47,7 +47,7 @@ def check_whole(
                 blanks.add(found.last)
             if entry.words and entry.words.masked:
                 first_masked.setdefault(str(body.get("inbox")), found.last)
-            if body["kind"] == "inbox.personal_data_changed":
+            if _turns_masking_on(body):
                 may_mask.add(str(body.get("inbox")))
             erased = body["facts"].get("events") if body["kind"].endswith(".erased") else None
             if isinstance(erased, list):
@@ -89,7 +89,7 @@ def _check_one(entry: Entry, body: Body | None, found: Findings) -> Body:
             "One of them has been replaced."
         )
     for key, copy in entry.copies.items():
-        if copy != body.get(key):
+        if key not in body or copy != body[key]:
             raise Fault(f"Event {number} has been changed: its {key} field is not as hashed.")
     words = entry.words
     if (words is None) != (body.get("content") is None):
@@ -102,6 +102,11 @@ def _check_one(entry: Entry, body: Body | None, found: Findings) -> Body:
         raise Fault(f"Event {number} has been changed: its contents do not match their digest.")
     found.events, found.last, found.last_hash = found.events + 1, number, entry.hash
     return body
+
+
+def _turns_masking_on(body: Body) -> bool:
+    masks = body["facts"].get("mask") or body["facts"].get("patterns")
+    return body["kind"] == "inbox.personal_data_changed" and bool(masks)
 
 
 def _parse(entry: Entry) -> Body | None:

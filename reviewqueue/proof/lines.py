@@ -73,7 +73,7 @@ class _Export:
             if text.isspace():
                 continue
             try:
-                fields = json.loads(text)
+                ended, fields = self.end is not None, _DECODER.decode(text)
                 filters, self.end = fields.pop("filter", None), fields.pop("end", None)
                 entry = _read(fields)
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -81,6 +81,8 @@ class _Export:
                     raise Invalid(NOT_AN_EXPORT) from None
                 lost = f"Event {last + 1}" if self.filters is None else f"The event after {last}"
                 raise Fault(f"{lost} is damaged or cut short: line {number} is no event.") from None
+            if ended:
+                raise Fault(f"Event {last} has been changed: it has an end, but more lines follow.")
             if last is None:
                 self.filters = filters
             elif filters != self.filters:
@@ -90,7 +92,7 @@ class _Export:
 
     def check_end(self, found: Findings) -> None:
         match self.end:
-            case {"lines": int(lines), "head": int(head)}:
+            case {"lines": int(lines), "head": int(head), **other} if not other:
                 if found.whole and head > found.last:
                     raise Fault(
                         f"Event {found.last + 1} is missing: the record had {head} events when "
@@ -101,6 +103,16 @@ class _Export:
             case _:
                 lost = f"Event {found.last + 1} is" if found.whole else "Events are"
                 raise Fault(f"{lost} missing: the export is cut short after event {found.last}.")
+
+
+def _each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Otherwise another reader could take a value that was never checked."""
+    if len(fields := dict(pairs)) != len(pairs):
+        raise ValueError
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_each_key_once)
 
 
 def _written(words: Words | None) -> object:

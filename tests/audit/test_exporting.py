@@ -13,7 +13,7 @@ from reviewqueue import deciding
 from reviewqueue.access import OPERATOR
 from reviewqueue.inboxes import members
 from reviewqueue.models import AuditEvent
-from reviewqueue.privacy.settings import mask_everything
+from reviewqueue.privacy import settings as personal_data
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import ROOT
 from tests.rig.cast import add_inbox, human_interrupt
@@ -36,6 +36,7 @@ def downloaded(client, path):
 
 
 def test_a_whole_export_shows_every_change_removal_reordering_and_cut(cli, record):
+    personal_data.save(OPERATOR, record.item.inbox, personal_data.Settings(retention_days=30))
     kept = cli.run("audit", "checkpoint").strip()
     events, made = events_in(cli.run("audit", "export")), record.made
     words = events[made - 1]["content"]
@@ -45,6 +46,8 @@ def test_a_whole_export_shows_every_change_removal_reordering_and_cut(cli, recor
         ("Event 3 has been changed: its actor", edited(events, 3, actor="admin")),
         ("Event 3 has been changed: its facts", edited(events, 3, facts={})),
         ("Event 3 has been changed: its remark", edited(events, 3, remark="approved")),
+        ("Event 3 has been changed: its approved", edited(events, 3, approved=None)),
+        ("Event 3 has been changed: it has an end", edited(events, 3, end="approved")),
         (f"Event {made} has been changed: its contents", edited(events, made, content=more)),
         (f"Event {made} has been changed: contents", edited(events, made, content=None)),
         (f"Event {made} has lost", edited(events, made, content={"erased": True})),
@@ -61,6 +64,9 @@ def test_a_whole_export_shows_every_change_removal_reordering_and_cut(cli, recor
     assert events[-1]["kind"] == "audit.exported"
     for expected, changed in cases:
         assert expected in cli.refusal("audit", "verify", "-", stdin=saved(changed))
+    # Of two keys of one name, some readers take the first.
+    doubled = saved(events).replace(b'{"sequence": 3,', b'{"actor": "admin", "sequence": 3,')
+    assert "Event 3 is damaged" in cli.refusal("audit", "verify", "-", stdin=doubled)
     half = saved(events)[:-40]
     assert f"Event {len(events)} is damaged" in cli.refusal("audit", "verify", "-", stdin=half)
     forged = saved(edited(events[:4], 4, end={"lines": 4, "head": 4}))
@@ -119,7 +125,7 @@ def test_an_export_is_checked_with_no_database_data_folder_or_settings(cli, reco
 
 
 def test_masked_contents_go_out_without_their_salt(cli, cast, inbox, record):
-    mask_everything(OPERATOR, inbox)
+    personal_data.mask_everything(OPERATOR, inbox)
     auditor, content = cast.auditor.client(), AuditEvent.objects.get(pk=record.made).content
     export = cli.run("audit", "export")
 

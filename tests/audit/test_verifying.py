@@ -44,6 +44,12 @@ def move_head(cursor):
     AuditHead.objects.update(sequence=last.sequence, hash=last.hash)
 
 
+def decide_with_a_comments_contents(cursor):
+    forged = Decision.objects.get()
+    forged.pk, forged.content_id = None, AuditEvent.objects.latest("pk").content_id
+    forged.save()
+
+
 def change(sequence, assignment):
     return f"UPDATE {EVENTS} SET {assignment} WHERE sequence = {sequence}"
 
@@ -79,7 +85,11 @@ def test_the_first_event_that_is_changed_missing_or_reordered_is_named(cli, reco
         (f"Event {made} records decision", f"UPDATE {DECISIONS} SET actor = 'admin'"),
         ("whose verdict has been changed", f"UPDATE {DECISIONS} SET verdict = 'refused'"),
         ("has no event", f"DELETE FROM {EVENTS} WHERE sequence >= {made}", move_head),
+        ("has no event", decide_with_a_comments_contents),
     ]
+    if connection.vendor == "sqlite":  # Whose text functions stop at a NUL.
+        padded = f"UPDATE {CONTENTS} SET text = text || char(0) || 'more' WHERE length(text) < 100"
+        cases.append(("do not match their digest", padded))
     assert f"unbroken, from event 1 to event {last}." in cli.run("audit", "verify")
 
     for expected, *statements in cases:
