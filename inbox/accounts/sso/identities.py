@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from inbox.accounts import sign_ins, users
-from inbox.accounts.models import Identity, User
+from inbox.accounts.models import Identity, Link, User
 from inbox.accounts.sso.configuration import Configuration
 from reviewqueue import audit
 from reviewqueue.access import Actor, Role, is_agent, require_admin
@@ -115,6 +115,8 @@ def _renew(configuration: Configuration, user: User, role: str | None) -> None:
         changes = {"role": {"from": user.role, "to": role}}
         user.role = role
         user.save(update_fields=["role"])
+        # With no admin left, a link from the first start would work again, for any log's reader.
+        Link.objects.filter(purpose=Link.Purpose.FIRST_ADMIN).delete()
         audit.record("user.changed", PROVIDER, user=user.username, changes=changes)
 
 

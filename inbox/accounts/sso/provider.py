@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from authlib.common.errors import AuthlibBaseError
-from authlib.integrations.base_client import MismatchingStateError
+from authlib.integrations.base_client.errors import MismatchingIssuerError, MismatchingStateError
 from authlib.integrations.django_client import DjangoOAuth2App, OAuth
 from django.http import HttpRequest, HttpResponse
 from joserfc.errors import JoseError
 from requests import RequestException
 
-from inbox.accounts.sso.configuration import Configuration, is_safe_address
+from inbox.accounts.sso.configuration import PREFIX, Configuration, is_safe_address
 from inbox.accounts.sso.identities import Person, is_subject
 from reviewqueue.database import release_connection
 from reviewqueue.errors import Forbidden, Refused
@@ -70,7 +70,8 @@ def _client(configuration: Configuration) -> Iterator[DjangoOAuth2App]:
     release_connection()
     try:
         described = client.load_server_metadata()
-        for name in ADDRESSES:
+        # The userinfo endpoint is optional, but its word on a person's groups counts as much.
+        for name in (*ADDRESSES, *described.keys() & {"userinfo_endpoint"}):
             if not is_safe_address(str(described.get(name))):
                 raise ProviderError(f"the provider's {name} is not an https address")
         methods = described.get("token_endpoint_auth_methods_supported") or ()
@@ -82,6 +83,8 @@ def _client(configuration: Configuration) -> Iterator[DjangoOAuth2App]:
         raise Forbidden(
             "This sign-in has expired, or was started in another browser. Start it again."
         ) from None
+    except MismatchingIssuerError:
+        raise ProviderError(f"the provider names another issuer than {PREFIX}ISSUER") from None
     except (AuthlibBaseError, JoseError) as error:
         raise ProviderError(str(error).strip(" :.")) from None
     except RequestException as error:

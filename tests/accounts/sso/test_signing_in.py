@@ -20,7 +20,10 @@ from reviewqueue.access import OPERATOR
 from reviewqueue.models import AuditEvent
 from reviewqueue.policies import groups
 from tests.accounts.sso import provider
+from tests.operations.stand_in import answering
 from tests.rig.cast import PASSWORD
+
+DISCOVERY = "/.well-known/openid-configuration"
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +78,7 @@ def api_status(token):
 
 def test_the_providers_groups_set_the_role_at_each_sign_in_and_losing_them_ends_access(db):
     directors, ours = (groups.add(OPERATOR, name, []) for name in ("Directors", "Managers"))
+    first_start = tokens.create_link(Link.Purpose.FIRST_ADMIN)
     first = Visit("Inbox Admins", "finance", "Directors", "Managers").back()
     user = User.objects.get()
     token = tokens.create_token(OPERATOR, user)
@@ -92,6 +96,7 @@ def test_the_providers_groups_set_the_role_at_each_sign_in_and_losing_them_ends_
     assert Visit(name="renamed", in_userinfo={"groups": ["support", "Directors"]}).back().is_in
     assert list(User.objects.values_list("username", "role")) == [("treasurer", "reviewer")]
     assert (first.is_in, api_status(token)) == (True, 200)
+    assert Client().get(first_start).status_code == 404
 
     for _ in range(2):
         refused = Visit("Directors").back()
@@ -161,6 +166,17 @@ def test_an_answer_counts_only_for_the_sign_in_that_asked_for_it(db, settings, m
     monkeypatch.setitem(sys.modules, "authlib", None)
     assert "[sso]" in Client().get("/login/sso/").text
     assert not User.objects.exists()
+
+
+def test_a_provider_with_another_issuer_or_a_plain_address_is_refused(db, settings):
+    described = httpx.get(f"{settings.OIDC.issuer}{DISCOVERY}", trust_env=False).json()
+    with answering(200, lambda _: [json.dumps(described).encode()]) as url:
+        settings.OIDC = replace(settings.OIDC, issuer=url)
+        assert "REVIEW_INBOX_OIDC_ISSUER" in Client().get("/login/sso/").text
+        described |= {"issuer": f"{url}/"}
+        assert Client().get("/login/sso/").status_code == 302
+        described |= {"userinfo_endpoint": "http://id.invalid/userinfo"}
+        assert "userinfo_endpoint is not an https" in Client().get("/login/sso/").text
 
 
 def test_a_browser_gets_there_and_back_under_the_strict_policy(site, page):
