@@ -11,7 +11,17 @@ from inbox.backup import tables
 from reviewqueue import audit, lifecycle
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import outcomes
-from reviewqueue.models import AuditEvent, Delivery, Heartbeat, Item, Leased, Sync
+from reviewqueue.models import (
+    AuditEvent,
+    Clock,
+    Delivery,
+    Heartbeat,
+    Inbox,
+    Item,
+    Leased,
+    Oversight,
+    Sync,
+)
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.notifications import Message, Notice
 
@@ -29,6 +39,7 @@ def make_safe(made_at: datetime | None) -> int:
     now = timezone.now()
     _skip_item_ids(made_at, now)
     _forget_the_running_original(now)
+    _leave_unverifiable_items_to_people()
     waiting = list(Delivery.objects.filter(state=Delivery.State.WAITING).order_by("pk"))
     for delivery in waiting:
         lifecycle.lock_thread(delivery.thread_id)
@@ -64,3 +75,12 @@ def _forget_the_running_original(now: datetime) -> None:
         if issubclass(model, Leased):
             model._base_manager.exclude(lease=None).update(lease=None, leased_until=None)
     Sync.objects.update(due_at=now, sweep_due_at=now)
+
+
+def _leave_unverifiable_items_to_people() -> None:
+    """Only a deployment can say whether the original answered a question that is open here."""
+    items = Item.objects.filter(status=Item.Status.OPEN).exclude(inbox__kind=Inbox.Kind.LANGGRAPH)
+    Clock.objects.filter(item__in=items).update(default_tried=True)
+    Oversight.objects.filter(item__in=items, automatic=Oversight.Automatic.DUE).update(
+        automatic=Oversight.Automatic.DONE
+    )

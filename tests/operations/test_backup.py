@@ -10,16 +10,18 @@ from django.apps import apps
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import AutoField
+from django.utils import timezone
 
 from inbox.accounts import tokens
 from inbox.accounts.models import User
 from inbox.backup import archive, restoring, saving, tables
 from reviewqueue import deciding
 from reviewqueue.access import OPERATOR
-from reviewqueue.audit.chain import link
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.listing import Selection
 from reviewqueue.models import AuditEvent, AuditHead, Item, Tally
+from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.proof.entries import link
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import Installation
 from tests.rig.cast import human_interrupt
@@ -56,6 +58,25 @@ def rows_and_last_ids():
         )
         for model in apps.get_models(include_auto_created=True)
     }
+
+
+def fill_empty_tables():
+    """Whatever they are, so that a new table is covered without anyone remembering it."""
+    samples = {"DateTimeField": timezone.now(), "DateField": timezone.now().date()}
+
+    def a_row_of(model):
+        if row := model._base_manager.first():
+            return row
+        values = {"status": "finished"} if model is StartedRun else {}
+        for field in model._meta.concrete_fields:
+            if field.is_relation:
+                values[field.name] = a_row_of(field.related_model)
+            elif not (field.has_default() or field.null or isinstance(field, AutoField)):
+                values[field.name] = samples.get(field.get_internal_type(), "1")
+        return model._base_manager.create(**values)
+
+    for each in apps.get_models(include_auto_created=True):
+        a_row_of(each)
 
 
 def rewrite(file, **members):
@@ -128,7 +149,9 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     tokens.create_token(OPERATOR, cast.admin.user)
     cast.admin.user.tokens.all().delete()
     item.deliveries.update(state="sending")
+    fill_empty_tables()
     before = rows_and_last_ids()
+    assert all(rows for rows, _ in before.values())
     saving.save(file)
     moved = Installation(tmp_path / "moved", DATABASE_URL=empty_postgres)
 
@@ -149,7 +172,9 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     assert "backup.restored" in restored
     assert after["reviewqueue.Item"][0] == before["reviewqueue.Item"][0]
     assert {name for name in before if before[name] != after[name]} == {
-        f"reviewqueue.{name}" for name in ("AuditEvent", "AuditHead", "Item", "Sync", "Tally")
+        "sessions.Session",
+        *(f"reviewqueue.{name}" for name in ("AuditEvent", "AuditHead", "Item", "Sync", "Tally")),
+        *(f"reviewqueue.{name}" for name in ("Heartbeat", "Message", "Notice")),  # Dropped.
     }
 
 

@@ -10,13 +10,16 @@ from django.conf import settings
 from django.db import connection
 
 from inbox.accounts import tokens
-from inbox.backup import saving
+from inbox.backup import aftermath, saving
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
-from reviewqueue.models import Item
+from reviewqueue.inboxes import registry
+from reviewqueue.models import Decision, Item
 from reviewqueue.sources.base import Uncertain
 from reviewqueue.sources.langgraph.source import LangGraphSource
 from tests.operations.installation import ROOT
+from tests.rig.cast import human_interrupt
+from tests.rig.policies import add_policy, wait
 
 YES = {"choice": "submit", "value": "pay"}
 
@@ -96,3 +99,18 @@ def test_only_a_person_sends_what_was_waiting_in_the_backup(way, open_desk, fres
         copy.item(taken_back.pk, "unknown")
         assert "backup.restored" in copy.http.get("/api/v1/audit?limit=200").text
     assert [desk.agent.answers(thread) for thread in threads] == [["pay"], [], ["pay"], ["pay"]]
+
+
+def test_no_policy_answers_a_pushed_question_that_the_original_may_have_answered(inbox, make_item):
+    pushed = registry.add(OPERATOR, "pushed", registry.Settings(), kind="push")
+    approve = {"verdict": "approve"}
+    for each in (inbox, pushed):
+        add_policy(each, "Late", actions=["pay"], deadline={"after": "1h", "default": approve})
+        add_policy(each, "Small", actions=["tip"], automatic=approve)
+        for action in ("pay", "tip"):
+            make_item(human_interrupt(action), inbox=each)
+
+    aftermath.make_safe(None)
+    wait(hours=2)
+
+    assert [each.inbox for each in Decision.objects.all()] == [inbox, inbox]
