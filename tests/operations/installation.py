@@ -128,5 +128,12 @@ class Running:
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', page)[1]
         return self.http.post(path, data={"csrfmiddlewaretoken": token, **fields})
 
+    def press_first_button(self, item_id):
+        page = self.http.get(f"/items/{item_id}/").text
+        action, form = re.search(r'id="answer" [^>]*?action="([^"?]+)(.*)', page, re.S).groups()
+        fields = re.findall(r'name="(csrfmiddlewaretoken|version|send)" value="([^"]*)"', form)
+        reply = self.http.post(action, data=dict(reversed(fields)))
+        assert reply.is_redirect, reply.text
+
     def sign_in(self):
         assert self.submit("/login/", username="admin", password=PASSWORD).status_code == 302

@@ -3,12 +3,15 @@ import re
 import runpy
 
 import pytest
+from django.core.checks import run_checks
 from django.core.exceptions import ImproperlyConfigured
+from django.test import override_settings
 
 from inbox import environment
 from tests.operations.installation import ROOT
 
 KEY = "k" * 40
+SECURITY = ("ALLOWED_", "CSRF_", "SECRET_", "SECURE_", "SESSION_", "SILENCED_")
 
 
 @pytest.fixture
@@ -75,6 +78,17 @@ def test_the_public_url_is_spelled_as_a_browser_sends_it(load):
     assert settings["CSRF_TRUSTED_ORIGINS"] == ["https://inbox.example.com"]
     assert settings["SESSION_COOKIE_SECURE"]
     assert "[fd00::7]" in load(URL="http://[fd00::7]:8000")["ALLOWED_HOSTS"]
+
+
+def test_djangos_deployment_checks_pass_once_the_public_url_is_https(load):
+    def warnings(**given):
+        chosen = {name: each for name, each in load(**given).items() if name.startswith(SECURITY)}
+        with override_settings(**chosen):
+            found = run_checks(tags=["security"], include_deployment_checks=True)
+            return [each.id for each in found if not each.is_silenced()]
+
+    assert warnings(URL="http://inbox.example.com")
+    assert warnings(URL="https://inbox.example.com") == []
 
 
 def test_the_docs_list_exactly_the_variables_that_are_read(load):

@@ -96,5 +96,9 @@ def test_the_core_install_has_no_elastic_licence(environment):
     assert [package.name for package in environment[1] if is_elastic(package)] == []
 
 
+def test_the_client_is_marked_as_typed(environment):
+    assert list(environment[0].parents[1].glob("lib/*/site-packages/inbox/client/py.typed"))
+
+
 def test_without_its_extra_the_demo_says_what_to_install(wheel):
     assert "[demo]" in wheel.refusal("demo")

@@ -1,0 +1,109 @@
+"""Real installs of the last commit. Its name keeps it out of bin/test: run bin/test-installs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.operations.installation import ROOT, Installation
+from tests.rig.programs import TOOLS
+
+OLDEST, NEWEST = "3.11", "3.13"
+NO_LANGGRAPH = """
+from inbox.client import Client
+Client("http://127.0.0.1:8000", "inbox", token="none").run(object(), {}, {})
+"""
+
+
+def run(*command):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def uv(*arguments):
+    program = shutil.which("uv") or shutil.which("uv", path=Path(sys.executable).parent)
+    assert program, "These checks need uv. Install it."
+    return run(program, *arguments)
+
+
+def python(version):
+    """A path, or the bare version for uv to find or fetch."""
+    if sys.version.startswith(f"{version}."):
+        return sys.executable
+    folder = TOOLS / f"python{version}"
+    if shutil.which("micromamba") and not folder.exists():
+        run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", f"python={version}")
+    return folder / "bin/python" if folder.exists() else version
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sources")
+    run("git", "clone", "--quiet", ROOT, folder / "clone")
+    uv("build", "--python", sys.executable, "--out-dir", folder, folder / "clone")
+    [wheel] = folder.glob("*.whl")  # Built from the source archive, so that is checked too.
+    return {"wheel": wheel, "git": f"git+{(folder / 'clone').as_uri()}", "clone": folder / "clone"}
+
+
+@pytest.fixture
+def install(tmp_path):
+    def into_a_new_environment(version, *arguments):
+        programs = tmp_path / "environment/bin"
+        uv("venv", "--python", python(version), programs.parent)
+        uv("pip", "install", "--python", programs / "python", *arguments)
+        assert run(programs / "python", "-V").startswith(f"Python {version}.")
+        return Installation(tmp_path / "elsewhere", [programs / "review-inbox"])
+
+    return into_a_new_environment
+
+
+def do_the_main_job(installation, deployment):
+    agent = deployment.assistant("ask")
+    thread = agent.pause({"payload": "Ship it? (yes/no)"})
+    with installation.serve(token=installation.admin_token()) as server:
+        server.api("/inboxes", {"slug": "ask", "url": agent.url, "graph": agent.id})
+        item = server.open_item(thread)["id"]
+        server.sign_in()
+        server.press_first_button(item)
+        server.item(item, "delivered")
+        assert server.http.get("/static/styles.css").status_code == 200
+        assert server.stop() == 0
+    assert agent.answers(thread) == ["yes"]
+    assert "unbroken" in installation.run("audit", "verify")
+    assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("version", [OLDEST, NEWEST])
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_clean_install_does_the_main_job(install, sources, source, version, deployment):
+    do_the_main_job(install(version, sources[source]), deployment)
+
+
+def test_the_version_floors_do_the_main_job(install, sources, deployment):
+    listed = ["--requirements", sources["clone"] / "pyproject.toml"]
+    extras = ["--extra=notifications", "--extra=sso"]
+    oldest = install(OLDEST, "--resolution=lowest-direct", *listed, *extras, sources["wheel"])
+    do_the_main_job(oldest, deployment)
+    run(oldest.command[0].with_name("python"), "-c", "import apprise, authlib.oidc.core")
+
+
+def test_each_missing_extra_says_what_to_install(install, sources):
+    core = install(OLDEST, sources["wheel"])
+    assert 'pip install ".[demo]"' in core.refusal("demo")
+
+    core.admin_token()
+    core.run("inbox", "add", "pushed", "--kind", "push")
+    core.set(OIDC_ISSUER="https://id.invalid", OIDC_CLIENT_ID="inbox", OIDC_ADMIN_GROUPS="admins")
+    with core.serve() as server:
+        assert ".[sso]" in server.http.get("/login/sso/").text
+        server.sign_in()
+        assert ".[notifications]" in server.http.get("/inboxes/pushed/notifications/").text
+    assert 'pip install ".[sso]"' in server.log.read_text()
+
+    script = [core.command[0].with_name("python"), "-I", "-c", NO_LANGGRAPH]
+    client = subprocess.run(script, capture_output=True, text=True, env={"PATH": os.defpath})
+    assert "pip install langgraph" in client.stderr
