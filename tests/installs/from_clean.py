@@ -1,4 +1,4 @@
-"""Real installs of the last commit. Its name keeps it out of bin/test: run bin/test-installs."""
+"""Real installs of the last commit, with the newest and the oldest packages allowed."""
 
 import os
 import shutil

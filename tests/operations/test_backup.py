@@ -36,6 +36,13 @@ def file(tmp_path):
 
 
 @pytest.fixture
+def no_database(django_db_blocker):
+    """For a test that opens only files of its own, and so need not run again on PostgreSQL."""
+    with django_db_blocker.unblock():
+        yield
+
+
+@pytest.fixture
 def backup(transactional_db, make_item, cast, file):
     make_item()
     saving.save(file)
@@ -87,7 +94,7 @@ def rewrite(file, **members):
             new.writestr(name, data)
 
 
-def test_a_running_server_is_backed_up_and_replaced_only_once_stopped(installed, file, db):
+def test_a_running_server_is_backed_up_and_replaced_only_once_stopped(installed, file, no_database):
     with installed.serve(token=installed.token) as server:
         done, added = threading.Event(), []
 
@@ -109,6 +116,9 @@ def test_a_running_server_is_backed_up_and_replaced_only_once_stopped(installed,
         assert "Another process" in installed.refusal("restore", file, "--replace")
     assert file.stat().st_mode & 0o777 == 0o600
     assert "--replace" in installed.refusal("restore", file)
+    with closing(sqlite3.connect(installed.data / "inbox.sqlite3")) as another_program:
+        another_program.execute("SELECT 1 FROM django_migrations").fetchall()
+        assert "Another process" in installed.refusal("restore", file, "--replace")
 
     installed.run("restore", file, "--replace")
 
@@ -131,12 +141,6 @@ def test_a_damaged_database_can_be_replaced_and_the_backups_key_comes_with_it(
     assert (kept / "inbox.sqlite3").read_bytes() == b"damaged" * 1000
     assert (kept / "encryption.key").read_text() == old_key
     assert (installed.data / "encryption.key").read_text().strip() == settings.ENCRYPTION_KEY
-
-
-def test_another_programs_connection_stops_a_restore(backup, installed):
-    with closing(sqlite3.connect(installed.data / "inbox.sqlite3")) as shell:
-        shell.execute("SELECT 1 FROM django_migrations").fetchall()
-        assert "Another process" in installed.refusal("restore", backup, "--replace")
 
 
 def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
@@ -178,7 +182,7 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     }
 
 
-def test_format_1_from_before_any_later_migration_restores(db, fresh, file, tmp_path):
+def test_format_1_from_before_any_later_migration_restores(no_database, fresh, file, tmp_path):
     old = tmp_path / "old.sqlite3"
     with tables.sqlite_as(DEFAULT_DB_ALIAS, old):
         state = MigrationExecutor(connection).migrate([("reviewqueue", "0001_initial")])
@@ -200,6 +204,8 @@ def test_a_key_from_the_environment_stays_out_and_is_needed_again(
     monkeypatch.setenv("REVIEW_INBOX_ENCRYPTION_KEY", KEY)
     settings.ENCRYPTION_KEY = KEY
     saving.save(file)
+    with pytest.raises(Conflict, match="already exists"):
+        saving.save(file)
     with zipfile.ZipFile(file) as written:
         assert not any(KEY.encode() in written.read(name) for name in written.namelist())
     settings.ENCRYPTION_KEY = KEY[::-1]
@@ -231,11 +237,6 @@ def test_a_bad_archive_is_refused_before_anything_is_touched(backup):
     with pytest.raises(Conflict, match="newer Review Inbox"):
         restoring.restore(backup, replace=True, without_key=False)
     assert rows_and_last_ids() == before
-
-
-def test_a_backup_overwrites_nothing(backup):
-    with pytest.raises(Conflict, match="already exists"):
-        saving.save(backup)
 
 
 def test_an_empty_database_is_taken_for_missing_settings(db, file):

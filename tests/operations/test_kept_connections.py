@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -6,6 +7,8 @@ from django.db.utils import ConnectionHandler
 
 from inbox import environment
 from inbox.sqlite3 import base
+from inbox.sqlite3.turns import Turns
+from tests.rig.desk import eventually
 
 
 @pytest.fixture
@@ -45,3 +48,40 @@ def test_one_in_a_transaction_or_in_error_is_not_kept(connect, last):
 
     assert second.connection is not spoilt
     second.close()
+
+
+def test_writers_go_in_the_order_they_came_however_the_one_before_ended(connect):
+    first = connect()
+    first.cursor().execute("CREATE TABLE turns (number)")
+    first.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
+    queue = base._turns[first.settings_dict["NAME"]]._waiting
+
+    def write(number):
+        mine = connect()
+        if number % 2:
+            mine.set_autocommit(False, force_begin_transaction_with_broken_autocommit=True)
+        mine.cursor().execute("INSERT INTO turns VALUES (%s)", [number])
+        {1: mine.rollback, 3: mine.commit}.get(number, mine.close)()
+
+    with ThreadPoolExecutor(7) as pool:
+        writers = []
+        for number in range(7):
+            writers.append(pool.submit(write, number))
+            eventually(lambda number=number: len(queue) == number + 2)
+        first.commit()
+    assert [each.exception() for each in writers] == [None] * 7
+    assert first.cursor().execute("SELECT * FROM turns").fetchall() == [
+        (0,),
+        (2,),
+        (3,),
+        (4,),
+        (6,),
+    ]
+
+
+def test_a_turn_that_is_given_up_on_holds_nobody_up():
+    turns = Turns()
+
+    assert [turns.take(0), turns.take(0)] == [True, False]
+    turns.end()
+    assert turns.take(0)

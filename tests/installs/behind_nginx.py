@@ -13,9 +13,8 @@ import httpx
 
 from inbox.demo.server import free_port
 from reviewqueue.jsontext import MAX_BYTES
-from tests.operations.installation import ROOT
+from tests.operations.installation import ROOT, Installation
 from tests.rig.desk import eventually
-from tests.rig.programs import skip_for_lack_of
 
 MAIN = """
 daemon off; master_process off; pid nginx.pid;
@@ -36,8 +35,7 @@ CERTIFY = (
 @contextmanager
 def nginx(folder, *, plain, secure, upstream):
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    if program is None:
-        skip_for_lack_of("nginx")
+    assert program, "This check needs nginx. Install it."
     site = (ROOT / "docs/nginx.conf").read_text()
     for shipped, here in {
         "listen 80": f"listen 127.0.0.1:{plain}",
@@ -66,10 +64,11 @@ def nginx(folder, *, plain, secure, upstream):
             process.terminate()
 
 
-def test_everything_works_through_the_shipped_configuration(installed, tmp_path):
+def test_everything_works_through_the_shipped_configuration(tmp_path):
+    installed = Installation(tmp_path / "installed")
     ports = {name: free_port() for name in ("plain", "secure", "upstream")}
     url = f"https://127.0.0.1:{ports['secure']}"
-    headers = {"Authorization": f"Bearer {installed.token}", "Origin": url}
+    headers = {"Authorization": f"Bearer {installed.admin_token()}", "Origin": url}
     installed.set(URL=url)
     with (
         nginx(tmp_path, **ports) as trust,
