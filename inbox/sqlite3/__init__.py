@@ -1,1 +1,1 @@
-"""Django's SQLite backend, with connections that can outlive a request."""
+"""Django's SQLite backend, fitted to a server with many short-lived threads."""

@@ -1,27 +1,76 @@
 """Each request and each job runs in a new thread, and Django would open a connection for each.
 
 A new one must read the schema, plan every query and fill its cache again, which doubles a page's
-time. So the long-running commands keep a few.
+time. So the long-running commands keep a few, and their writers take turns.
 """
 
 import atexit
 import sqlite3
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from weakref import WeakSet
 
+from django.db import OperationalError
 from django.db.backends.sqlite3 import base
+
+from inbox.sqlite3.turns import Turns
 
 MOST_IDLE = 8
 STATEMENTS = 500
+WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 
 _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
+_turns: dict[str, Turns] = {}
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     keeps_connections = False
+    _turn: Turns | None = None
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.execute_wrappers.append(self._in_turn)
+
+    def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        """A transaction keeps its turn until it ends, and a lone write until it has run."""
+        if self._turn or not self.keeps_connections or not sql.startswith(WRITES):
+            return execute(sql, *rest)
+        turns = _turns.setdefault(self._file, Turns())
+        if not turns.take(self.settings_dict["OPTIONS"]["timeout"]):
+            raise OperationalError("database is locked")
+        self._turn = turns
+        try:
+            return execute(sql, *rest)
+        finally:
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        if self._turn and not (self.connection and self.connection.in_transaction):
+            turns, self._turn = self._turn, None
+            turns.end()
+
+    def commit(self) -> None:
+        try:
+            super().commit()
+        finally:
+            self._end_turn()
+
+    def rollback(self) -> None:
+        try:
+            super().rollback()
+        finally:
+            self._end_turn()
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            if turns := self._turn:
+                self._turn = None
+                turns.end()
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         try:

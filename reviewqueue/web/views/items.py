@@ -65,7 +65,7 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
             return _show(request, pane)
         if (answers := _answers(pane, request.POST["send"])) is not None:
             hold = found.inbox.undo_time
-            decision = deciding.decide(actor, item_id, answers, version, hold, pane.reason)
+            decision = deciding.decide_on(actor, found, answers, version, hold, pane.reason)
             return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
