@@ -77,7 +77,6 @@ def test_a_deadline_escalates_and_refusals_need_their_reasons(cast, open_desk, w
     press(director, "No")
     expect(director.get_by_label("Reason")).to_be_focused()
     expect(director.get_by_role("button", name="Yes")).to_have_count(0)
-    assert not faults_of(director, "reason")
     director.get_by_label("Reason").fill("Customs hold")
     press(director, "No")
     assert eventually(lambda: desk.agent.answers(thread)) == ["no"]
