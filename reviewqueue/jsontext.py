@@ -40,7 +40,7 @@ def parse(text: str | bytes) -> Json:
         raise BadJson(f"This is nested more than {MAX_DEPTH} levels deep.") from None
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise BadJson(f"This is not valid JSON: {error.msg} ({place}).") from None
+        raise BadJson(f"This is not valid JSON: {_slip(error) or error.msg} ({place}).") from None
     except BadJson:
         raise
     except UnicodeDecodeError:
@@ -77,6 +77,20 @@ def storable(text: str, limit: int) -> str:
     """Outside text as a plain column takes it: no NUL, no lone surrogate, and not too long."""
     text = text[: limit + 1].replace("\0", "\ufffd").encode("utf-8", "replace").decode()
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    """What people often leave in JSON, and for which Python says only "Expecting value"."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "it is empty"
+    if rest.startswith("```"):
+        return "remove the ``` lines around it"
+    if rest.startswith(("//", "/*", "#")):
+        return "it cannot hold comments"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return "remove the comma before the closing bracket"
+    return ""
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -8,6 +8,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.operation import Operation
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
@@ -24,12 +25,18 @@ class StrictJson(Parser):
         return jsontext.parse(request.body)
 
 
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods after it, so it leaves our modules out."""
+        return operation.view_func.__name__
+
+
 def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
     class BearerToken(HttpBearer):
         def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
             return find_actor(token)
 
-    api = NinjaAPI(
+    api = Api(
         title="Review Inbox",
         version="1",
         description="Send `Authorization: Bearer TOKEN`. A token has only its user's rights.",

@@ -2,10 +2,10 @@
 
 import json
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db.models import Prefetch, prefetch_related_objects
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from reviewqueue.access import Actor
 from reviewqueue.models import Decision, Delivery, Item, Oversight
@@ -14,6 +14,10 @@ from reviewqueue.privacy import revealing
 from reviewqueue.privacy.masking import masks_of
 from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.stored import answer_to_json, question_from_json, question_to_json
+
+# An agent's text can hold half a surrogate pair, which Pydantic's own types refuse.
+Text = Annotated[Any, WithJsonSchema({"type": "string"})]
+Arguments = Annotated[Any, WithJsonSchema({"type": "object"})]
 
 
 class ChoiceOut(BaseModel):
@@ -25,9 +29,9 @@ class ChoiceOut(BaseModel):
 
 
 class PartOut(BaseModel):
-    name: Any
-    description: Any
-    args: Any
+    name: Text
+    description: Text
+    args: Arguments
     choices: list[ChoiceOut]
 
 
@@ -55,7 +59,7 @@ class ItemOut(BaseModel):
     note: str
     asked_at: datetime
     title: str
-    description: Any
+    description: Text
     payload: Any
     dialect: str
     repeated: bool = Field(description="It was answered and executed before, and is asked again.")

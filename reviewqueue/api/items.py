@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from django.db.models import Max
 from django.http import HttpRequest, JsonResponse
-from ninja import Router, Status
+from ninja import Router
 from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
@@ -17,7 +17,7 @@ from reviewqueue.models import Item
 from reviewqueue.questions.stored import parse_answers
 from reviewqueue.sync import passes
 
-router = Router(tags=["Items"], exclude_unset=True)
+router = Router(tags=["Items"])
 
 Remedy = Literal["take_back", "check_again", "send_again", "reopen", "close"]
 
@@ -78,16 +78,14 @@ def list_items(
     passes.watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
     page = selection.page(limit, cursor)
-    found = {"items": described(page.items(), actor), "next_cursor": page.next_cursor}
-    # As a response, since checking fifty items against the schema again would double the time.
-    return JsonResponse(found, NinjaJSONEncoder)
+    return _reply({"items": described(page.items(), actor), "next_cursor": page.next_cursor})
 
 
 @router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})
 def get_item(request: HttpRequest, item_id: int) -> Any:
     item = access.find_item(actor_of(request), item_id)
     passes.watch([item.inbox_id])
-    return described([item], actor_of(request))[0]
+    return _reply(described([item], actor_of(request))[0])
 
 
 @router.post("/items/{id:item_id}/decision", response={202: ItemOut, ERRORS: Error})
@@ -144,5 +142,10 @@ def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
     return _accepted(actor_of(request), item_id)
 
 
-def _accepted(actor: Actor, item_id: int) -> Status[Any]:
-    return Status(202, described([access.find_item(actor, item_id)], actor)[0])
+def _accepted(actor: Actor, item_id: int) -> JsonResponse:
+    return _reply(described([access.find_item(actor, item_id)], actor)[0], 202)
+
+
+def _reply(items: dict[str, Any], status: int = 200) -> JsonResponse:
+    """Validating would copy every payload. Tests hold these replies to their schemas instead."""
+    return JsonResponse(items, NinjaJSONEncoder, status=status)

@@ -4,7 +4,7 @@ from typing import Annotated, cast
 
 from django.http import HttpRequest
 from ninja import Query
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from reviewqueue.access import Actor
 
@@ -21,11 +21,20 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
+class ProblemOut(BaseModel):
+    message: str
+    part: int | None = Field(description="Its position among the item's parts, from 0.")
+    field: str = Field(description="The key of the answer, or empty.")
+    path: list[str | int] = Field(description="The place inside that key's value.")
+
+
 class Error(BaseModel):
     detail: str
+    problems: list[ProblemOut] = Field([], description="Only for an invalid answer.")
 
 
-ERRORS = frozenset({401, 403, 404, 409, 422})
+# 400, 413 and 503 come from the layers around every call.
+ERRORS = frozenset({400, 401, 403, 404, 409, 413, 422, 503})
 
 
 def actor_of(request: HttpRequest) -> Actor:

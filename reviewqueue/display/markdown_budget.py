@@ -11,7 +11,7 @@ STEPS_PER_ELEMENT = 100
 # The parser swaps what it has read for placeholders, which later searches read too.
 PLACEHOLDER_LENGTH = 15
 
-_INLINE_SYNTAX = re.compile(r"[*_~`\\<|\[]|://|www\.")
+INLINE_SYNTAX = re.compile(r"[*_~`\\<|\[]|://|www\.")
 
 
 class TooIntricate(Exception):
@@ -29,7 +29,7 @@ class Budget:
 
     def spend_on_inline(self, text: str) -> None:
         """Each mark may start a search of the rest of the text; a link does so in Python."""
-        marks = len(_INLINE_SYNTAX.findall(text))
+        marks = len(INLINE_SYNTAX.findall(text))
         length = len(text) + marks * PLACEHOLDER_LENGTH
         searches = marks * length // 16 + 2 * text.count("](") * length
         self.spend(STEPS_PER_ELEMENT * (1 + marks) + searches)

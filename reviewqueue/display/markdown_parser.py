@@ -11,7 +11,7 @@ from markdown.inlinepatterns import InlineProcessor, SimpleTextInlineProcessor
 from markdown.util import AtomicString
 
 from reviewqueue.display.markdown_blocks import add_blocks
-from reviewqueue.display.markdown_budget import Budget
+from reviewqueue.display.markdown_budget import INLINE_SYNTAX, Budget
 
 # Each of these drops text from the page. Without them it is shown as it was typed.
 _SWALLOWING = (
@@ -42,8 +42,11 @@ def parse(text: str) -> Element:
     tables = WholeRowTables(parser.parser, {"use_align_attribute": True})
     add_blocks(root, text.replace("\r\n", "\n").split("\n"), tables, budget)
     for element in root.iter():
-        if not isinstance(element.text, AtomicString):
-            budget.spend_on_inline(element.text or "")
+        if isinstance(text := element.text or "", AtomicString):
+            continue
+        budget.spend_on_inline(text)
+        if text and not INLINE_SYNTAX.search(text):
+            element.text = AtomicString(text)  # Most cells and lines. No pattern need read them.
     for name in ("inline", "unescape"):
         parser.treeprocessors[name].run(root)
     return root
