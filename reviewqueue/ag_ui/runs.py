@@ -12,7 +12,7 @@ from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox, Thread
 from reviewqueue.models.ag_ui import StartedRun
-from reviewqueue.privacy.masking import masks_for
+from reviewqueue.privacy.masking import masks_for, refuse_masks
 from reviewqueue.threads import record
 
 Status = StartedRun.Status
@@ -35,6 +35,7 @@ def start(
 ) -> tuple[StartedRun, bool]:
     """The run, and whether it is new. `given` has RunAgentInput's own names."""
     key = str(uuid.uuid4()) if thread_id is None else _checked(thread_id)
+    refuse_masks(given)
     _refuse_resuming(given)
     lock_configuration()
     if earlier := _of(inbox).filter(thread_key=key).exclude(status=Status.NOT_SENT).first():

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from django.contrib.auth import get_user_model
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
@@ -19,6 +20,7 @@ from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox
 from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.queries import compiled_once
 from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.ag_ui.pause import Pause, run_input
 from reviewqueue.sources.base import Rejected, SourceError, Unavailable
@@ -39,6 +41,8 @@ _listening: set[int] = set()  # The runs that this process has under way.
 
 
 def send_due() -> list[threading.Thread]:
+    if not _any_unfinished():
+        return []
     now = timezone.now()
     running = StartedRun.objects.filter(status=Status.RUNNING)
     if ours := list(_listening):
@@ -59,6 +63,12 @@ def send_due() -> list[threading.Thread]:
                 started.append(threading.Thread(target=_follow, args=[run], daemon=True))
                 started[-1].start()
     return started
+
+
+@compiled_once
+def _any_unfinished() -> QuerySet[StartedRun, int]:
+    unfinished = StartedRun.objects.filter(status__in=[Status.WAITING, Status.RUNNING])
+    return unfinished.values_list("pk", flat=True)[:1]
 
 
 def _follow(run: StartedRun) -> None:

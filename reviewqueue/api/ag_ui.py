@@ -22,7 +22,8 @@ class RunIn(Body):
 
 class RunOut(BaseModel):
     thread_id: str
-    status: StartedRun.Status
+    # Not its enum, which shares a name with an item's in the OpenAPI document.
+    status: str = Field(json_schema_extra={"enum": [*StartedRun.Status.values]})
     note: str
 
 

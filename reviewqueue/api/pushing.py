@@ -24,7 +24,9 @@ LONGEST_WAIT = 30
 class QuestionIn(Body):
     key: str = Field(description="Your own name for this question.")
     payload: Any
-    thread_id: str | None = Field(None, description="By default, the key.")
+    thread_id: str | None = Field(
+        None, description="By default the key, or a UUID if that is long or holds personal data."
+    )
     response_schema: Any = None
     metadata: dict[str, Any] | None = Field(None, description="Short, plain values are kept.")
 

@@ -11,6 +11,7 @@ from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Inbox, Rule
+from reviewqueue.privacy.masking import refuse_masks
 from reviewqueue.questions.rules import InvalidRule, parse_rule
 
 
@@ -75,6 +76,7 @@ def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
 
 
 def _checked_name(definition: Json) -> str:
+    refuse_masks(definition)
     try:
         return jsontext.storable(parse_rule(definition).name, 200)
     except InvalidRule as error:

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from reviewqueue import audit, jsontext, lifecycle
 from reviewqueue.access import Actor
@@ -13,6 +13,7 @@ from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.privacy.masking import holds_personal_data
 from reviewqueue.pushing import rows
 from reviewqueue.reading import Prepared, Reader
 from reviewqueue.sources.pushed import Posed
@@ -32,17 +33,15 @@ WITHDRAWN = "The agent has withdrawn this question."
 def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
     """The item, and whether it is new. The caller has checked that the actor may ask here."""
     _require_storable("key", posed.key, LONGEST_KEY)
-    if not thread_id:
-        fits = len(posed.key) <= LONGEST_THREAD_ID
-        thread_id = posed.key if fits else jsontext.digest(posed.key)
-    _require_storable("thread_id", thread_id, LONGEST_THREAD_ID)
+    thread_key = thread_id or _thread_for(posed.key, inbox)
+    _require_storable("thread_id", thread_key, LONGEST_THREAD_ID)
     posed = replace(posed, metadata=_short_and_plain(posed.metadata))
     digest = rows.digest(actor.user_id, posed)
     while not (item := _asked_before(inbox, thread_id, digest)):
         reader = Reader.of(inbox.pk)
-        prepared = reader.prepare(posed.asked, thread_id)
+        prepared = reader.prepare(posed.asked, thread_key)
         with transaction.atomic():
-            thread = _lock(inbox, thread_id, rows.key_digest(actor.user_id, posed))
+            thread = _lock(inbox, thread_key, rows.key_digest(actor.user_id, posed))
             if not _asked_before(inbox, thread_id, digest) and Reader.of(inbox.pk) == reader:
                 return _add(actor, thread, posed, prepared), True
     return item, False
@@ -61,12 +60,18 @@ def withdraw(actor: Actor, row: PushedQuestion) -> None:
     audit.record("item.withdrawn", actor, item=item)
 
 
+def _thread_for(key: str, inbox: Inbox) -> str:
+    """A thread's id is never masked or erased, and a digest would confirm a guess."""
+    fits = len(key) <= LONGEST_THREAD_ID and not holds_personal_data(key, inbox)
+    return key if fits else str(uuid.uuid4())
+
+
 def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
-    row = PushedQuestion.objects.filter(inbox=inbox, digest=digest).defer("posed").first()
+    row = next(iter(rows.with_digest(inbox.pk, digest)), None)
     item = rows.item_of(row) if row else None
     if row and item and _may_ask_afresh(row, item):
         return None
-    if item and item.thread.key != thread_id and not item.erased_at:
+    if item and thread_id not in ("", item.thread.key) and not item.erased_at:
         raise Conflict(
             f"This key and payload are item {item.pk}, of another thread. "
             "Give each thread's question a key of its own."
@@ -97,24 +102,20 @@ def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
     thread, _ = Thread.objects.get_or_create(
         deployment=inbox.deployment, key=thread_id, defaults={"inbox": inbox}
     )
-    others = _waiting_under(inbox.pk, key_digest).values_list("thread_id", flat=True)
+    others = [row.thread_id for row in rows.waiting_under(inbox.pk, key_digest)]
     for pk in sorted({thread.pk, *others}):
         lifecycle.lock_thread(pk)
     return thread
 
 
-def _waiting_under(inbox_id: int, key_digest: str) -> QuerySet[PushedQuestion]:
-    return PushedQuestion.objects.filter(inbox=inbox_id, key_digest=key_digest, waiting=True)
-
-
 def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item:
     row = rows.new(thread, actor.user_id, posed)
     with outcomes.recorded_last():
-        if earlier := _waiting_under(row.inbox_id, row.key_digest).first():
+        for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
             stop_asking(actor, earlier, REPLACED)
-        # From now on this push finds the new item, not one that it is asked in place of.
-        same_push = PushedQuestion.objects.filter(inbox=row.inbox_id, digest=row.digest)
-        same_push.update(digest=uuid.uuid4().hex)
+        for closed in rows.with_digest(row.inbox_id, row.digest):
+            closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
+            closed.save(update_fields=["digest"])
         row.save()
         snapshot = rows.snapshot(thread.key, [row], list(thread.pushed_runs.order_by("-pk")[:1]))
         mirror.add(thread, snapshot, snapshot.pending[0], prepared)

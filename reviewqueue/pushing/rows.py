@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from reviewqueue import jsontext
 from reviewqueue.models import Item, Thread
 from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Asked, Kind
 from reviewqueue.sources.base import Pending, Run, Snapshot
 from reviewqueue.sources.pushed import Posed
@@ -49,8 +50,18 @@ def close(rows: QuerySet[PushedQuestion]) -> None:
 
 
 def item_of(row: PushedQuestion) -> Item:
-    items = Item.objects.select_related("inbox", "thread", "content")
-    return items.filter(thread_id=row.thread_id, interrupt_id=row.interrupt_id).latest("pk")
+    return _latest_item(row.thread_id, row.interrupt_id)[0]
+
+
+@compiled_once
+def with_digest(inbox_id: int, digest: str) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(inbox=inbox_id, digest=digest).defer("posed")
+
+
+@compiled_once
+def waiting_under(inbox_id: int, key_digest: str) -> QuerySet[PushedQuestion]:
+    waiting = PushedQuestion.objects.filter(inbox=inbox_id, key_digest=key_digest, waiting=True)
+    return waiting.defer("posed")
 
 
 def of_item(item: Item) -> QuerySet[PushedQuestion]:
@@ -69,6 +80,12 @@ def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedR
         pending=tuple(Pending(name, each.asked, name, name) for name, each in posed.items()),
         metadata=posed[newest].metadata if newest else {},
     )
+
+
+@compiled_once
+def _latest_item(thread_id: int, interrupt_id: str) -> QuerySet[Item]:
+    items = Item.objects.select_related("inbox", "thread", "content")
+    return items.filter(thread=thread_id, interrupt_id=interrupt_id).order_by("-pk")[:1]
 
 
 def _run(run: PushedRun) -> Run:

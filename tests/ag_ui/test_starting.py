@@ -10,6 +10,8 @@ from reviewqueue import leases
 from reviewqueue.ag_ui import starting
 from reviewqueue.models import AuditEvent, Thread
 from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.models.privacy import Privacy
+from reviewqueue.privacy import retention
 from reviewqueue.worker import loop
 from tests.pushing.agents import Agent
 from tests.rig.desk import WAIT_SECONDS, eventually
@@ -20,7 +22,9 @@ RUNS = "/inboxes/assistant/runs"
 PAGE = f"{RUNS}/"
 
 
-def test_a_run_is_recorded_sent_once_and_shown_however_it_ends(transactional_db, desk, server):
+def test_a_run_is_recorded_sent_once_and_shown_however_it_ends(
+    transactional_db, desk, server, monkeypatch
+):
     admin, thread = desk.cast.admin.client(), str(uuid.uuid4())
     form = {"thread_id": thread, "message": "Ship\r\nit", "state": '{"order": 7}'}
     assert admin.post(PAGE, form | {"state": "{"}).status_code == 422
@@ -38,7 +42,8 @@ def test_a_run_is_recorded_sent_once_and_shown_however_it_ends(transactional_db,
     assert (asked.actor, asked.content.read()["input"]["state"]) == ("admin", {"order": 7})
     assert done.kind == "thread.change_done"
     assert desk.api("POST", RUNS, {"thread_id": thread}).status_code == 409
-    assert desk.api("POST", RUNS, {"thread_id": "someone@example.com"}).status_code == 422
+    for refused in ({"thread_id": "someone@example.com"}, {"state": {"to": "⟦email·1⟧"}}):
+        assert desk.api("POST", RUNS, refused).status_code == 422
 
     # Only a run that certainly did not happen can be started again.
     for reply, status, again in [
@@ -61,6 +66,12 @@ def test_a_run_is_recorded_sent_once_and_shown_however_it_ends(transactional_db,
     StartedRun.objects.filter(status="waiting").update(status="running", heard_at=long_ago)
     desk.send_runs()
     assert (desk.run_of(thread)["status"], len(server.requests)) == ("unknown", 5)
+
+    # Most of these never asked, so no item's erasure covers their input.
+    Privacy.objects.create(inbox=desk.inbox, retention_days=1)
+    monkeypatch.setattr(retention, "_cutoff", lambda days: timezone.now())
+    retention.erase_due()
+    assert [run.request.read() for run in StartedRun.objects.all()] == [{}] * 6
 
 
 def test_an_agent_can_neither_answer_a_run_nor_take_over_anothers(transactional_db, desk, server):

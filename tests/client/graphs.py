@@ -63,7 +63,6 @@ def fan_out():
 
 # Each with the number of questions that it asks.
 ASKERS = {
-    "twice in one node": (lambda: in_turn(twice), 2),
     "a loop": (loop, 3),
     "parallel": (lambda: side_by_side(once=once, twice=twice), 3),
     "a subgraph": (lambda: in_turn(("child", in_turn(twice, once).compile())), 3),

@@ -34,11 +34,8 @@ def build(ledger, checkpointer):
 if __name__ == "__main__":
     from langgraph.checkpoint.sqlite import SqliteSaver
 
+    assert not {"django", "reviewqueue"} & sys.modules.keys()
     url, token, folder = sys.argv[1:]
     with SqliteSaver.from_conn_string(f"{folder}/checkpoints.db") as saver:
         agent = build(Path(folder, "ledger"), saver)
-        result = Client(url, "rebookings", token=token).run(
-            agent, REQUEST, CONFIG, durability="sync"
-        )
-    assert not {"django", "reviewqueue"} & sys.modules.keys()
-    print(len(result["messages"]), result["messages"][-1].text)
+        Client(url, "rebookings", token=token).run(agent, REQUEST, CONFIG, durability="sync")

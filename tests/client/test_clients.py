@@ -63,13 +63,11 @@ def test_an_agent_killed_in_mid_wait_finds_its_item_and_rebooks_once(desk, tmp_p
             first.kill()
     desk.decide(item, {"choice": "approve"})
 
-    output = subprocess.check_output(command, cwd=ROOT, text=True, timeout=WAIT_SECONDS)
-    assert output == "4 Rebooked on XY12.\n"
-
-    with SqliteSaver.from_conn_string(f"{tmp_path}/checkpoints.db") as saver:
-        agent = rebooking.build(tmp_path / "ledger", saver)
-        once_more = client_of(desk).run(agent, rebooking.REQUEST, rebooking.CONFIG, timeout=5)
-    assert len(once_more["messages"]) == 4
+    for _ in range(2):
+        with SqliteSaver.from_conn_string(f"{tmp_path}/checkpoints.db") as saver:
+            agent, client = rebooking.build(tmp_path / "ledger", saver), client_of(desk)
+            result = client.run(agent, rebooking.REQUEST, rebooking.CONFIG, timeout=WAIT_SECONDS)
+        assert (len(result["messages"]), result["messages"][-1].text) == (4, "Rebooked on XY12.")
     assert (tmp_path / "ledger").read_text() == "XY12\n"
     assert list(desk.inbox.items.values_list("pk", "status")) == [(item.pk, "delivered")]
 

@@ -190,7 +190,8 @@ def test_what_cannot_be_stored_is_refused_by_name(desk):
 
     odd = {"text": "a\0\ud800", "large": 2**70}
     assert desk.agent.post("k" * 1000, odd).json()["payload"] == odd
-    assert desk.agent.post("nothing", None).status_code == 201
+    first, again = (desk.agent.post("refund-ops@example.com", None).json() for _ in range(2))
+    assert (first["id"], "@" in first["thread_id"]) == (again["id"], False)
 
 
 @pytest.mark.django_db(transaction=True)
