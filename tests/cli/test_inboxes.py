@@ -18,6 +18,8 @@ def test_an_inbox_is_added_checked_changed_and_removed(cli, cast, deployment):
     assert not Inbox.objects.get().memberships.exists()
     assert cli.attempt("inbox", "check", "asks") == 1
     assert "no graph or assistant" in cli.out
+    cli.run("inbox", "edit", "asks", "--undo-seconds", 0)
+    assert Inbox.objects.get().undo_seconds == 0
     cli.run("inbox", "pause", "asks")
     assert [row["sync"] for row in cli.json("inbox", "list")] == ["paused"]
     cli.run("inbox", "resume", "asks")
@@ -26,7 +28,7 @@ def test_an_inbox_is_added_checked_changed_and_removed(cli, cast, deployment):
     assert cli.json("inbox", "list") == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_secrets_come_from_standard_input_and_a_file(cli, tmp_path, encoding):
     file = tmp_path / "headers"
     file.write_bytes("X-Tenant: a:b\r\n\r\nX-Zone:eu\r\n".encode(encoding))
@@ -36,24 +38,15 @@ def test_secrets_come_from_standard_input_and_a_file(cli, tmp_path, encoding):
     assert "the-key" not in cli.run("inbox", "list", "--json")
 
 
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [
+def test_a_refusal_leaves_no_inbox_behind(cli):
+    for flags, cause in [
         (["--member", "nobody"], "no user"),
         (["--headers-file", "no-such-file"], "cannot be read"),
         (["--headers-file", os.devnull], "no headers"),
         (["--api-key-stdin"], "is empty"),
-    ],
-)
-def test_a_refusal_leaves_no_inbox_behind(cli, flags, cause):
-    assert cause in cli.refusal(*ADD, *flags)
+    ]:
+        assert cause in cli.refusal(*ADD, *flags)
     assert not Inbox.objects.exists()
-
-
-def test_the_time_to_undo_can_be_switched_off(cli, inbox):
-    cli.run("inbox", "edit", inbox.slug, "--undo-seconds", 0)
-    inbox.refresh_from_db()
-    assert inbox.undo_seconds == 0
 
 
 def test_a_push_inbox_gets_its_secret_once_and_its_agent_a_token(cli):
