@@ -37,8 +37,10 @@ def test_a_wait_holds_no_thread_and_ends_with_the_answer_the_time_or_the_server(
         assert (await poll(unanswered, 0.05)).json()["status"] == "open"
         polls, other = [poll(answered) for _ in range(10)], poll(unanswered)
         await until_waiting(11)
-        # Django gives each request a pool of one thread.
-        assert not [t for t in set(threading.enumerate()) - before if "ThreadPool" in t.name]
+        # Django gives each request a pool of one thread, which takes a moment to end.
+        while any("ThreadPool" in each.name for each in set(threading.enumerate()) - before):
+            await asyncio.sleep(0.01)
+        assert len(waiting) == 11
 
         await aside(lambda: (desk.decide(answered, YES), desk.deliver()))
         assert [(await each).json()["resume"] for each in polls] == ["yes"] * 10
