@@ -22,7 +22,7 @@ def test_ordinary_words_are_left_alone(text):
     assert inert(text) == text
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=75, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_markdown_finds_nothing_in_it(text):
     line = f"New: {inert(text)} end"

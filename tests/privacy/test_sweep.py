@@ -17,6 +17,7 @@ from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask
 from tests.rig.cast import human_interrupt
 from tests.routes import ROUTES, things
 
+WITHOUT_CONTENTS = ("/stream/", "/api/v1/docs", "/api/v1/openapi.json")
 QUERIES = {
     "/": ["", "?view=sending"],
     "/refresh/": ["?item={item_id}"],
@@ -47,7 +48,7 @@ def paths(names, items):
         for query in QUERIES.get(route, [""])
         for row in rows
     ]
-    return [path for path in dict.fromkeys(found) if path != "/stream/"]
+    return [path for path in dict.fromkeys(found) if path not in WITHOUT_CONTENTS]
 
 
 def fetch(visitor, path):

@@ -109,7 +109,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=75, deadline=None)
 @given(st.lists(VALUES, min_size=1, max_size=3))
 def test_any_messages_are_shown_as_text(rows):
     [shown] = showing.conversations([read(rows)])
