@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -31,7 +32,7 @@ class Applied:
         return Actor(f"(policy {self.policy.name}, version {self.policy.version})", Role.ADMIN, VIA)
 
     @property
-    def facts(self) -> dict[str, object]:
+    def facts(self) -> dict[str, Any]:
         return {"policy": self.policy.pk, "name": self.policy.name, "version": self.policy.version}
 
 

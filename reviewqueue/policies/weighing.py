@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from reviewqueue import lifecycle, shortcuts
 from reviewqueue.access import Actor
@@ -31,7 +32,7 @@ class Weight:
     count: Count | None = None
 
     @property
-    def facts(self) -> dict[str, object]:
+    def facts(self) -> dict[str, Any]:
         found: dict[str, object] = {
             "policies": [each.facts for each in self.demands.applied],
             "joins": [each.pk for each in self.joins],
