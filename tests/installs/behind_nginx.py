@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 import httpx
 
+from inbox.body_limit import REFUSAL
 from inbox.demo.server import free_port
 from reviewqueue.jsontext import MAX_BYTES
 from tests.operations.installation import ROOT, Installation
@@ -102,7 +103,7 @@ def test_everything_works_through_the_shipped_configuration(tmp_path):
         large = {"key": "large", "payload": "x" * (MAX_BYTES - 100)}
         assert server.api(items, large)["status"] == "open"
         refused = http.post(f"/api/v1{items}", content=bytes(MAX_BYTES + 1))
-        assert "8 MB" in refused.json()["detail"]
+        assert (refused.status_code, refused.content) == (413, REFUSAL)
 
         for path in ("/welcome/SECRET/", "/hooks/1/SECRET", "/history/?person=SECRET"):
             http.get(path, headers={"Referer": f"{url}/welcome/SECRET/"})

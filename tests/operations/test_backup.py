@@ -25,6 +25,7 @@ from reviewqueue.proof.entries import link
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import Installation
 from tests.rig.cast import human_interrupt
+from tests.rig.desk import eventually
 
 KEY = "0123456789abcdef" * 2
 KEY_CHECK = "d0cc87c62f7b71800215dbc6e1ba4df3aeb11da9a7d6ddd24b2465623438ab36"
@@ -108,6 +109,7 @@ def test_a_running_server_is_backed_up_and_replaced_only_once_stopped(installed,
         writer = threading.Thread(target=keep_writing)
         writer.start()
         try:
+            eventually(lambda: added, "the first write")
             assert "encryption key" in installed.run("backup", file)
         finally:
             done.set()
