@@ -42,7 +42,8 @@ class Standing:
 
     def masked_answers(self, masks: Masks) -> list[Answer]:
         """Call it first: it numbers any value that an approver brought in."""
-        return parse_answers(masks.hide([answer_to_json(each) for each in self.answers]))
+        real: jsontext.Json = [answer_to_json(each) for each in self.answers]
+        return parse_answers(masks.hide(real))
 
     @property
     def has_edit(self) -> bool:
