@@ -39,13 +39,16 @@ Refusal = Callable[[httpx.Response, Sequence[str]], SourceError]
 
 
 def client_for(
-    target: Target, refusal: Refusal = error_for, peer: str = "deployment"
+    target: Target,
+    refusal: Refusal = error_for,
+    peer: str = "deployment",
+    transport: httpx.BaseTransport | None = None,
 ) -> httpx.Client:
     headers = httpx.Headers(dict(target.headers), encoding="utf-8")
     headers["Accept-Encoding"] = "identity"
     if target.api_key:
         headers["x-api-key"] = target.api_key
-    transport = _Transport(target, refusal, peer)
+    transport = transport or _Transport(target, refusal, peer)
     return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
 
 

@@ -1,6 +1,6 @@
 """Makes one thread's items agree with a snapshot of it. Sync and delivery both end here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from django.db.models import Q, QuerySet
@@ -102,18 +102,33 @@ def apply(
         elif item.status == Status.DECIDED:
             # Only its delivery may close it: the run that we see could be its own.
             represented.add(item.fingerprint)
-    # A copy asks nothing and has forgotten what ran, so what is known of that is kept.
-    if adding and snapshot and snapshot.pending and not snapshot.busy:
-        for pending in snapshot.pending:
-            if pending.fingerprint not in represented and not _is_decided(thread, pending):
-                ready = (prepared or {}).get(pending.fingerprint)
-                add(thread, snapshot, pending, ready or reader.prepare(pending.asked, thread.key))
-        hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
-        steps = jsontext.dump(
-            [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
-        )
-        updates.update(Thread, {"pk": thread.pk}, finished_steps=steps)
+    if adding and snapshot:
+        add_all(thread, snapshot, reader, prepared or {}, represented)
     lifecycle.touch_thread(thread.pk)
+
+
+def add_all(
+    thread: Thread,
+    snapshot: Snapshot,
+    reader: reading.Reader,
+    prepared: Mapping[str, reading.Prepared],
+    represented: Collection[str] = (),
+) -> None:
+    """For a thread made in this transaction, this is all that apply would do."""
+    # A copy asks nothing and has forgotten what ran, so what is known of that is kept.
+    if snapshot.busy or not snapshot.pending:
+        return
+    for pending in snapshot.pending:
+        if pending.fingerprint not in represented and not _is_decided(thread, pending):
+            ready = prepared.get(pending.fingerprint)
+            add(thread, snapshot, pending, ready or reader.prepare(pending.asked, thread.key))
+    hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
+    steps = jsontext.dump(
+        [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
+    )
+    if steps != thread.finished_steps:
+        thread.finished_steps = steps
+        updates.save(thread, "finished_steps")
 
 
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:

@@ -164,7 +164,9 @@ class ThreadReader:
                     hints.was_read(self.inbox.pk, job.key)
         except (OperationalError, InterfaceError, Lease.Lost):
             raise
-        except Exception:
+        except Exception as error:
+            if isinstance(error, IntegrityError) and not job.known and self._threads([job.key]):
+                return hints.put_off(self.inbox.pk, job.key, SOON)  # Another made its row first.
             # One bad thread never stops a sync.
             logger.exception("Inbox %s could not store a thread.", self.inbox.slug)
             hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, UNEXPECTED)
@@ -181,11 +183,6 @@ class ThreadReader:
                 return False
         elif job.listed and job.snapshot and _is_worth_a_row(job.listed, job.snapshot):
             thread = Thread(deployment=self.inbox.deployment, key=job.key, inbox=self.inbox)
-            try:
-                with transaction.atomic():
-                    thread.save()
-            except IntegrityError:
-                return False
         else:
             return True
         thread.stamp, covered = "", True
@@ -196,13 +193,18 @@ class ThreadReader:
             # An uncovered thread keeps no stamp, so that an inbox added for it later reads it.
             if covered and not self._is_about_to_pause(job):
                 thread.stamp = job.listed.stamp
-        updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
+        if job.known:
+            updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
+        else:
+            thread.save()
         # A rule saved since the read began has already been applied to the items that it found.
         if prepared and (current := Reader.of(thread.inbox_id)) != reader:
             reader, prepared = current, {}
-        mirror.apply(thread, job.snapshot, reader, prepared, adding=covered)
         if job.known:
+            mirror.apply(thread, job.snapshot, reader, prepared, adding=covered)
             _bring_items_along(thread)
+        elif covered and job.snapshot:
+            mirror.add_all(thread, job.snapshot, reader, prepared)
         return True
 
     def _is_about_to_pause(self, job: _Job) -> bool:

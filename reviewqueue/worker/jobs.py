@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 # Counted per inbox, so that a deployment that hangs ties up only its own share.
 ERRANDS_PER_INBOX = 4
+STREAMS_PER_INBOX = 32  # An AG-UI errand listens for as long as its run takes.
 
 UNEXPECTED = SourceError("The worker met an unexpected error. Its log has the details.")
 
@@ -100,8 +101,9 @@ def claim_errands(running: Counter[int]) -> Iterator[Job]:
     if turns.are_backed_up():
         return
     running = running.copy()
-    for thread_id, inbox_id, *_ in _threads_due(timezone.now()):
-        if running[inbox_id] >= ERRANDS_PER_INBOX:
+    for thread_id, inbox_id, kind, *_ in _threads_due(timezone.now()):
+        most = STREAMS_PER_INBOX if kind == Inbox.Kind.AG_UI else ERRANDS_PER_INBOX
+        if running[inbox_id] >= most:
             continue
         if lease := Lease.take(Thread.objects.all(), thread_id):
             running[inbox_id] += 1
@@ -122,8 +124,10 @@ def _threads_due(now: datetime) -> QuerySet[Delivery, Any]:
         thread__inbox__paused=False,
         thread__inbox__removed_at=None,
     )
-    threads = due.values_list("thread_id", "thread__inbox_id").annotate(first=Min("due_at"))
+    columns = due.values_list("thread_id", "thread__inbox_id", "thread__inbox__kind")
+    threads = columns.annotate(first=Min("due_at"))
     place = Window(RowNumber(), partition_by="thread__inbox_id", order_by="first")
+    # No more from one inbox at a look, however long its backlog.
     return threads.annotate(place=place).filter(place__lte=ERRANDS_PER_INBOX).order_by("first")
 
 

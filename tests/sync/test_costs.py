@@ -50,5 +50,5 @@ def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
     assert sum(thread in path for path in requests) == 9
 
     desk.agent.pause()
-    with django_assert_max_num_queries(38):
+    with django_assert_max_num_queries(31):
         desk.sync(sweep=False)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import httpx
 from langgraph_sdk.client import SyncHttpClient
 
 from reviewqueue.sources.base import Target, Unavailable
@@ -17,8 +18,8 @@ def thread_path(key: str) -> str:
 
 
 class Caller:
-    def __init__(self, target: Target) -> None:
-        self._client = client_for(target)
+    def __init__(self, target: Target, transport: httpx.BaseTransport | None) -> None:
+        self._client = client_for(target, transport=transport)
         # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
         self._http = SyncHttpClient(self._client)
         # Given a whole URL, httpx parses it once instead of three times.

@@ -13,6 +13,8 @@ from itertools import pairwise
 from typing import Any
 from weakref import WeakValueDictionary
 
+import httpx
+
 from reviewqueue.jsontext import Json, JsonObject, digest
 from reviewqueue.questions.stages import Stage
 from reviewqueue.sources.base import (
@@ -37,8 +39,8 @@ ASSISTANTS_PAGE = 100  # The most that every server gives.
 
 
 class LangGraphSource(Caller):
-    def __init__(self, target: Target) -> None:
-        super().__init__(target)
+    def __init__(self, target: Target, transport: httpx.BaseTransport | None = None) -> None:
+        super().__init__(target, transport)
         self._graph = target.graph
         self._stages = target.stages
         definitions = [stage.definition for stage in target.stages]

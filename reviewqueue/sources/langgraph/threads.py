@@ -5,9 +5,6 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import httpx
-from langgraph_sdk.client import SyncHttpClient
-
 from reviewqueue.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
 from reviewqueue.sources.langgraph import checkpoints, replies, run_events
@@ -23,16 +20,8 @@ STUDIO = "https://smith.langchain.com/studio/thread"
 
 class ThreadSource(LangGraphSource):
     def __init__(self, target: Target, seconds: float) -> None:
-        super().__init__(target)
+        super().__init__(target, ImpatientTransport(target, seconds))
         self._url = target.url
-        with self._client as patient:
-            self._client = httpx.Client(
-                base_url=patient.base_url,
-                headers=patient.headers,
-                transport=ImpatientTransport(target, seconds),
-                trust_env=False,
-            )
-        self._http = SyncHttpClient(self._client)
 
     def with_status(self, status: str, offset: int, limit: int) -> list[Listed]:
         """Most recently changed first. A blank status is any."""
