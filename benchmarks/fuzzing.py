@@ -49,6 +49,7 @@ def _api(postgres: Postgres | None, seed: int, scale: int) -> bool:
             for label in sorted(caller.operations, key=lambda each: order.index(each.split()[0])):
                 known = len(caller.faults)
                 caller.fuzz(label, scale)
+                caller.sweep(label)
                 print(label, dict(sorted(Counter(caller.statuses[label]).items())), flush=True)
                 for fault in list(caller.faults.values())[known:]:
                     print(f"FAULT {fault}", flush=True)

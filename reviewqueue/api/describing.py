@@ -90,7 +90,8 @@ def _described(standing: Standing, revealed: bool) -> dict[str, Any]:
     if revealed:
         question = question_to_json(masks_of(item).real_question(question_from_json(question)))
     proposed = standing.masked_answers(masks)
-    found = _question(item, question, masks) | {"version": standing.version}
+    found = _question(item, question, masks)
+    found["version"] = standing.version
     for part, answer in zip(found["parts"], proposed, strict=False):
         part["args"] = part["args"] | (answer.args or {})
     oversight: Oversight | None = getattr(item, "oversight", None)

@@ -21,15 +21,15 @@ class Reference(DocsBase):
 
 
 def _call(method: str, path: str, operation: dict[str, Any]) -> dict[str, object]:
-    status, reply = min(operation["responses"].items(), key=lambda pair: int(pair[0]))
+    successes = sorted(status for status in operation["responses"] if int(status) < 300)
     return {
         "method": method.upper(),
         "path": path,
-        "description": operation.get("description", ""),
+        "description": operation.get("description", "").replace("`", ""),
         "query": [each["name"] for each in operation["parameters"] if each["in"] == "query"],
         "body": _carried(operation.get("requestBody", {})),
-        "status": status,
-        "reply": _carried(reply),
+        "status": " or ".join(map(str, successes)),
+        "reply": _carried(operation["responses"][successes[0]]),
     }
 
 

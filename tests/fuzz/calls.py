@@ -1,8 +1,10 @@
 """Schemathesis against a running server that has no worker, so no generated URL is ever called."""
 
+import re
 import uuid
 import warnings
 from collections import defaultdict
+from itertools import count, islice
 from random import Random
 
 import requests
@@ -16,7 +18,7 @@ from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
 from tests.fuzz import samples
-from tests.fuzz.damage import damaged
+from tests.fuzz.damage import damaged, unstorable
 
 CONNECTS_OUT = {"POST /api/v1/inboxes/{slug}/check"}
 CHECKS = [
@@ -36,9 +38,11 @@ class Scene:
     def __init__(self, url, people, random):
         """`people` has a name and a token for the admin, the reviewer and the agent."""
         self.url, self.people, self.random = url, people, random
+        self.numbers = count()
         self.session = requests.Session()
         self.session.trust_env = False
         self.push, self.ag_ui, self.langgraph = map(self.inbox, ("push", "ag_ui", "langgraph"))
+        self.make(f"/inboxes/{self.push}/personal-data", samples.PERSONAL_DATA, method="PATCH")
 
     def headers(self, role):
         return {"Authorization": f"Bearer {self.people[role][1]}"}
@@ -59,11 +63,12 @@ class Scene:
         return slug
 
     def name(self):
-        return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
+        return str(uuid.UUID(int=next(self.numbers), version=4))
 
     def question(self):
         payload, schema = self.random.choice(samples.QUESTIONS)
-        return {"key": self.name(), "payload": payload, "response_schema": schema, "metadata": {}}
+        more = {"thread_id": self.name(), "metadata": {"node": "ask", "by": "agent"}}
+        return {"key": self.name(), "payload": payload, "response_schema": schema} | more
 
     def item(self, state):
         asked = {"key": self.name(), "payload": samples.PAYMENT}
@@ -84,10 +89,17 @@ class Scene:
         policy = random.choice(samples.POLICIES) | {"assign_to": self.people["reviewer"][0]}
         policy, rule = policy | {"name": name}, samples.RULE | {"name": name}
         group = {"name": name, "members": [self.people["reviewer"][0]]}
-        inbox = {"name": name, "url": f"{NOWHERE}/{name}", "graph": "a", "headers": {"a": "b"}}
+        inbox = {
+            "name": name,
+            "url": f"{NOWHERE}/{name}",
+            "graph": "a",
+            "api_key": "k",
+            "headers": {"a": "b"},
+        }
         callback = {"callback_url": NOWHERE, "callback_body": "{'a': resume}", "undo_seconds": 1}
         run = {"thread_id": name, "messages": [{"role": "user", "content": "Hi"}], "state": {}}
-        bodies = {"decision": EDIT, "items": self.question(), "runs": run, "rules": rule}
+        bodies = {"end-thread": {"reason": "Stale"}, "decision": EDIT}
+        bodies |= {"items": self.question(), "runs": run, "rules": rule}
         bodies |= {"workflow": samples.WORKFLOW, "personal-data": samples.PERSONAL_DATA}
         bodies |= {"policies": policy, "{policy_id}": policy, "groups": group, "{group_id}": group}
         bodies["inboxes"] = random.choice([inbox, callback | {"kind": "push", "slug": name}])
@@ -156,6 +168,18 @@ class Caller:
             case = generated[number % len(generated)]
             self._call(case, keep_ids=number % 8 == 7)
 
+    def sweep(self, label):
+        """Chance would take long to try every field of a body with every unstorable value."""
+        operation = self.operations[label]
+        for number in count() if operation.body else ():
+            self.scene.random = Random(label)  # The same shape of body each time.
+            real, good = self.scene.real(operation.method.upper(), operation.path, "open")
+            self.scene.random = self.random
+            if (body := next(islice(unstorable(good), number, None), None)) is None:
+                return
+            ids = {each.name: real[each.name] for each in operation.path_parameters}
+            self.check(operation.Case(path_parameters=ids, body=body), "admin")
+
     def _call_plainly(self, operation):
         """So that even a short run sees the reply to a good call."""
         real, body = self.scene.real(operation.method.upper(), operation.path, "open")
@@ -197,6 +221,8 @@ class Caller:
             assert reply.status_code == expected or (not expected and reply.status_code < 500), (
                 f"{reply.status_code} {reply.text}"
             )
+            # An agent's half of a surrogate pair comes back, and the checks' parser refuses it.
+            reply.content = re.sub(rb"\\ud[89a-f]", rb"\\u00", reply.content)
             case.validate_response(reply, checks=CHECKS)
         except (AssertionError, FailureGroup, requests.RequestException) as error:
             said = " ".join(map(str, getattr(error, "exceptions", [error])))

@@ -64,6 +64,17 @@ def damaged(random, value):
     return root[0]
 
 
+def unstorable(value):
+    """A copy for each text or number near its top, with there what a column cannot hold."""
+    for number, (owner, key) in enumerate(_places([value], 3)):
+        kinds = {str: ["a\0b", "a\ud800", "a" * 5000], int: [-1, 2**31, 2**63]}
+        for worst in kinds.get(type(owner[key]), ()):
+            root = [copy.deepcopy(value)]
+            its_owner, its_key = list(_places(root, 3))[number]
+            its_owner[its_key] = worst
+            yield root[0]
+
+
 def garbled(random, data):
     """Bytes with a stretch replaced, removed or repeated, or cut short."""
     for _ in range(random.randint(1, 3)):
