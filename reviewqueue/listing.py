@@ -114,6 +114,7 @@ class Selection:
         """One query for each stretch that an index keeps in order."""
         statuses = self.statuses or tuple(Item.Status.values)
         few, items = self._filtered
+        stretches: list[QuerySet[Any]]
         if few:
             stretches = [items.alias(state=unindexed("status")).filter(state__in=statuses)]
         else:

@@ -41,7 +41,9 @@ def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Ro
 
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
-        shape = tuple(each if isinstance(each, bool) else type(each) for each in arguments)
+        shape: tuple[Any, ...] = tuple(
+            each if isinstance(each, bool) else type(each) for each in arguments
+        )
         connection = connections[DEFAULT_DB_ALIAS]  # Not the proxy, which is slow to read from.
         template, compiler, sql, places = compiled(connection.vendor, shape)
         parameters = [fixed if n < 0 else _parameter(arguments[n]) for n, fixed in places]

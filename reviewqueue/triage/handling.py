@@ -79,7 +79,7 @@ def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> Non
     _mark_changed(item)
     if person or group:
         outbox.note(outbox.Occasion.ASSIGNED, item)
-    to_group = {"to_group": group.name} if group else {}
+    to_group: dict[str, Any] = {"to_group": group.name} if group else {}
     audit.record("item.assigned", actor, item=item, to=person and person.username, **to_group)
 
 

@@ -42,7 +42,9 @@ def _in_order(ids: tuple[int, ...], rows: list[Row]) -> list[Row]:
 @compiled_once
 def _decisions(ids: tuple[int, ...]) -> QuerySet[Decision, Any]:
     return Decision.objects.filter(pk__in=among(ids)).values(
-        *("actor", "created_at", "outcome"),
+        "actor",
+        "created_at",
+        "outcome",
         key=F("pk"),
         title=F("item__title"),
         summary=F("item__summary"),

@@ -30,6 +30,7 @@ def queue_context(frame: Frame, open_item: Item | None) -> dict[str, object]:
     page = _page(frame, place)
     decides = frame.actor.role != Role.AUDITOR
     selectable = decides and place.is_of_open_items
+    open_id = open_item.pk if open_item else None
     return {
         "frame": frame,
         "actor": frame.actor,
@@ -37,7 +38,7 @@ def queue_context(frame: Frame, open_item: Item | None) -> dict[str, object]:
         "view": VIEWS[place.view],
         "heading": "All inboxes" if place.inbox == ALL else inboxes[0].name,
         "troubles": [frame.troubles[inbox.pk] for inbox in inboxes if inbox.pk in frame.troubles],
-        "rows": rows_of(page.ids, frame.inboxes, place, open_item and open_item.pk, selectable),
+        "rows": rows_of(page.ids, frame.inboxes, place, open_id, selectable),
         "first_page": place.at().url if place.after else "",
         "next_page": place.at(after=page.next_cursor).url if page.next_cursor else "",
         "selectable": selectable,

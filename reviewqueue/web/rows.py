@@ -75,7 +75,14 @@ def _tags(row: Values) -> list[tuple[str, str]]:
 @compiled_once
 def _rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
     return Item.objects.filter(pk__in=among(ids)).values(
-        *("id", "inbox_id", "status", "title", "summary", "asked_at", "priority", "repeated"),
+        "id",
+        "inbox_id",
+        "status",
+        "title",
+        "summary",
+        "asked_at",
+        "priority",
+        "repeated",
         graph=F("thread__graph"),
         due_at=F("oversight__due_at"),
         needed=F("oversight__approvals_needed"),
