@@ -133,7 +133,6 @@ class Sync(Leased):
     synced_at = models.DateTimeField(null=True)
     failure = models.TextField(blank=True)
     failures = models.PositiveIntegerField(default=0)
-    calm_until = models.DateTimeField(null=True)  # The deployment's Retry-After.
     backlog = models.PositiveIntegerField(default=0)  # Paused threads, as the first sync found.
     backlog_read = models.PositiveIntegerField(default=0)
     failing_since = models.DateTimeField(null=True)
