@@ -48,7 +48,7 @@ def client_for(
     headers["Accept-Encoding"] = "identity"
     if target.api_key:
         headers["x-api-key"] = target.api_key
-    transport = transport or _Transport(target, refusal, peer)
+    transport = transport or Transport(target, refusal, peer)
     return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
 
 
@@ -75,7 +75,7 @@ def checked_last(check: LastCheck) -> Iterator[None]:
         _last_check.reset(token)
 
 
-class _Transport(httpx.BaseTransport):
+class Transport(httpx.BaseTransport):
     def __init__(
         self, target: Target, refusal: Refusal = error_for, peer: str = "deployment"
     ) -> None:

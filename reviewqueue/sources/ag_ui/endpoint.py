@@ -56,7 +56,7 @@ def run(target: Target, request: JsonObject, last_check: LastCheck) -> Ending:
     return ending
 
 
-class _Listening(transport._Transport):
+class _Listening(transport.Transport):
     """The usual transport, with a run's limits in place of a reply's."""
 
     def __init__(self, target: Target) -> None:
