@@ -1,0 +1,85 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+from django.db import DEFAULT_DB_ALIAS
+from django.test import Client
+
+from inbox import schema
+from inbox.accounts.models import User
+from inbox.backup import tables
+from reviewqueue.inboxes import credentials, signing
+from reviewqueue.models import Decision, Inbox
+from tests.operations.installation import Installation
+from tests.released import API_KEY, PASSWORD
+
+FOLDERS = sorted(each.parent for each in Path(__file__).parent.glob("*/said.json"))
+# These tell of the clock or of a running worker, and not of what is stored.
+PASSING = {"problem"}
+
+
+def lost(then, now, path=""):
+    """Whatever was said then and is not said now. Later versions may say more."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        kept = then.keys() - PASSING
+        return [
+            each for key in kept for each in lost(then[key], now.get(key, ...), f"{path}/{key}")
+        ]
+    if isinstance(then, list) and isinstance(now, list) and len(then) <= len(now):
+        return [each for n, old in enumerate(then) for each in lost(old, now[n], f"{path}/{n}")]
+    return [] if then == now else [path]
+
+
+def test_there_is_a_release_to_hold_to_and_a_loss_would_be_seen():
+    assert FOLDERS
+    assert lost({"a": [1, {"b": None}]}, {"a": [1, {}], "c": 2}) == ["/a/1/b"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda each: each.name)
+def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_blocker):
+    said, copy = json.loads((folder / "said.json").read_text()), Installation(tmp_path / "copy")
+    shutil.copytree(folder / "data", copy.data)
+    settings.ENCRYPTION_KEY = (copy.data / "encryption.key").read_text().strip()
+    api = Client(headers={"Authorization": f"Bearer {said['token']}"})
+
+    with (
+        django_db_blocker.unblock(),
+        tables.sqlite_as(DEFAULT_DB_ALIAS, copy.data / "inbox.sqlite3"),
+    ):
+        schema.migrate()
+        now = {call: api.get(f"/api/v1{call}").json() for call in said["calls"]}
+        assert lost(said["calls"], now) == []
+        assert credentials.target_of(Inbox.objects.get(slug="payments")).api_key == API_KEY
+        assert signing.secrets_of(Inbox.objects.get(slug="freight"))[0].startswith("whsec_")
+        director = User.objects.get(username="reviewer-2")
+        assert PBKDF2PasswordHasher().verify(PASSWORD, director.password)
+        browser = Client()
+        browser.force_login(director, "django.contrib.auth.backends.ModelBackend")
+        items = [each for each in now["/items?limit=200"]["items"] if each["inbox"] == "payments"]
+        pages = [f"/items/{each['id']}/" for each in items]
+        pages += [f"/history/{pk}/" for pk in Decision.objects.values_list("pk", flat=True)]
+        assert {browser.get(page).status_code for page in pages} == {200}
+        assert "(3) " in browser.get("/?inbox=payments&q=invoice").text
+
+        [halfway] = [each for each in items if each.get("approvals")]
+        form = {"version": halfway["version"], "send": "0"}
+        browser.post(f"/items/{halfway['id']}/answer/", form)
+        [answer] = api.get(f"/api/v1/items/{halfway['id']}").json()["resume"]
+        assert answer["args"]["args"] == {"amount": 8500}
+
+    copy.run("audit", "verify", "--checkpoint", said["checkpoint"])
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda each: each.name)
+def test_its_backup_restores_and_its_export_verifies(folder, tmp_path):
+    checkpoint = json.loads((folder / "said.json").read_text())["checkpoint"]
+    fresh = Installation(tmp_path / "fresh")
+
+    fresh.run("restore", folder / "backup.zip")
+
+    assert "unbroken" in fresh.run("audit", "verify", "--checkpoint", checkpoint)
+    assert "unbroken" in fresh.run(
+        "audit", "verify", folder / "export.jsonl", "--checkpoint", checkpoint
+    )
