@@ -18,7 +18,7 @@ FORGOTTEN_SECONDS = 50  # After this long without a page, nobody counts as watch
 
 
 def main() -> None:
-    with agents.deployment(hurried=True) as server, installation() as site:
+    with agents.deployment() as server, installation() as site:
         admin, agent = site.seed()["admin"], server.assistant("ask")
         pausing = timed(lambda: agents.pause([agent], THREADS)) / 1000
         with site.run("serve", "--port=0") as web, web.client(admin) as api:

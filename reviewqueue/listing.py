@@ -73,8 +73,13 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True)
 class Page:
-    ids: tuple[int, ...]
+    after: Position | None
+    positions: list[Position]
     next_cursor: str | None
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(each.id for each in self.positions)
 
     def items(self) -> list[Item]:
         found = {item.pk: item for item in _items(self.ids)}
@@ -100,15 +105,23 @@ class Selection:
     without: frozenset[int] = frozenset()
 
     def page(self, size: int, cursor: str = "") -> Page:
-        found = self._positions(size + 1, Position.parse(cursor) if cursor else None)
-        following = found[size - 1].cursor if len(found) > size else None
-        return Page(tuple(each.id for each in found[:size]), following)
+        after = Position.parse(cursor) if cursor else None
+        found = self._positions(size + 1, after)
+        return Page(after, found[:size], found[size - 1].cursor if len(found) > size else None)
 
-    def next_open(self, item: Item, user_id: int | None) -> Position | None:
+    def next_open(self, item: Item, user_id: int | None, shown: Page) -> Position | None:
         """The next that nobody else has claimed, nor this person approved. It wraps round."""
-        taken = frozenset([item.pk, *_not_for(user_id or 0, timezone.now())])
-        others = replace(self, statuses=(Item.Status.OPEN,), without=taken)
-        return next(iter(others._positions(1, Position.of(item)) or others._positions(1)), None)
+        taken, here = (
+            frozenset([item.pk, *_not_for(user_id or 0, timezone.now())]),
+            Position.of(item),
+        )
+        # Nearly always it is on the page that is shown, which spares a query.
+        if shown.after is None or shown.after.rank(self.order) <= here.rank(self.order):
+            for each in shown.positions:
+                if each.rank(self.order) > here.rank(self.order) and each.id not in taken:
+                    return each
+        others = replace(self, without=taken)
+        return next(iter(others._positions(1, here) or others._positions(1)), None)
 
     def _positions(self, most: int, after: Position | None = None) -> list[Position]:
         """One query for each stretch that an index keeps in order."""

@@ -19,11 +19,11 @@ ACCEPT = {"answers": [{"choice": "accept"}]}
 
 
 @contextmanager
-def deployment(*, hurried: bool = False) -> Iterator[Deployment]:
-    """Unless hurried, it looks for new runs every half second, as it does for everyone."""
+def deployment() -> Iterator[Deployment]:
+    """Unlike the tests' server, it looks for new runs every half second, as it comes."""
     with (
         tempfile.TemporaryDirectory(prefix="benchmark-") as folder,
-        start_deployment(Path(folder), hurried=hurried) as url,
+        start_deployment(Path(folder), hurried=False) as url,
     ):
         yield Deployment(url)
 

@@ -23,7 +23,7 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
     user_id = actor.user_id or 0
     known = dict(_seen_by(user_id))
     here = item.pk if item and item.status == Item.Status.OPEN else None
-    left = [pk for pk in known if pk != here] if only else []
+    left = [pk for pk, seen in known.items() if pk != here and (only or now - seen > LASTS)]
     renew = here is not None and (here not in known or now - known[here] > RENEWED_AFTER)
     if not (left or renew):
         return

@@ -13,7 +13,6 @@ from reviewqueue.listing import Page, Position, Selection
 from reviewqueue.models import Decision, Item, Membership
 from reviewqueue.queries import among, compiled_once
 from reviewqueue.sync import passes
-from reviewqueue.triage import presence
 from reviewqueue.web.frame import Frame
 from reviewqueue.web.guard import is_htmx
 from reviewqueue.web.item_pane import ItemPane, state_of
@@ -86,18 +85,20 @@ def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> Ht
     here, actor = frame.place, frame.actor
     if not here.is_of_open_items:
         return _see_other(here.item_url(done.pk))
-    following = here.selection(frame.inboxes, actor.name).next_open(done, actor.user_id)
+    shown = _page(frame, here)
+    following = here.selection(frame.inboxes, actor.name).next_open(done, actor.user_id, shown)
     if following is None:
         return _see_other(here.at().url)
-    # The list follows the reviewer on to the next page, and round to the first.
-    pages = (here, here.at(), here.at(after=Position.of(done).cursor))
-    place = next((each for each in pages if following.id in _page(frame, each).ids), here)
-    if place != here or not is_htmx(request):
+    if following not in shown.positions:
+        # The list follows the reviewer on to the next page, and round to the first.
+        pages = (here.at(), here.at(after=Position.of(done).cursor))
+        place = next((each for each in pages if following.id in _page(frame, each).ids), here)
         return _see_other(place.item_url(following.id))
-    item = access.find_item(actor, following.id)
-    presence.look_at(actor, item, only=True)
-    response = show(request, frame, ItemPane(actor, item))
-    response["HX-Push-Url"] = place.item_url(item.pk)
+    if not is_htmx(request):
+        return _see_other(here.item_url(following.id))
+    # The page's next refresh says that they are looking at it, which spares a commit here.
+    response = show(request, frame, ItemPane(actor, access.find_item(actor, following.id)))
+    response["HX-Push-Url"] = here.item_url(following.id)
     if gone:
         response["X-Row-Gone"] = done.pk
     return response

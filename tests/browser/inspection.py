@@ -9,14 +9,18 @@ from playwright.sync_api import expect
 
 from tests.rig.site import settled
 
+# Only these are brought back: carrying axe's whole result takes longer than finding it.
+VIOLATIONS = """axe.run({resultTypes: ["violations"], selectors: false}).then(
+  ({violations}) => violations.map((each) => [each.id, each.nodes[0].html.slice(0, 200)]))"""
 TOO_WIDE = "[...document.querySelectorAll('html, main')].some(e => e.scrollWidth > e.clientWidth)"
 
 
 def faults_of(page, name):
     settled(page)
     expect(page.locator(".htmx-request:not([data-refresh])")).to_have_count(0)
-    violations = Axe().run(page).response["violations"]
-    faults = [(name, each["id"], each["nodes"][0]["html"][:200]) for each in violations]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    faults = [(name, *each) for each in page.evaluate(VIOLATIONS)]
     if page.evaluate(TOO_WIDE):
         faults.append((name, "scrolls sideways"))
     if folder := os.environ.get("REVIEW_INBOX_TEST_SCREENSHOTS"):

@@ -14,8 +14,7 @@ from tests.rig.site import press
 from tests.routes import ROUTES, things
 from tests.routes.reviewing import RULE
 
-DESKTOP = {"viewport": {"width": 1440, "height": 900}, "color_scheme": "light"}
-PHONE = {"viewport": {"width": 390, "height": 844}, "color_scheme": "dark"}
+LOOKS = {"phone": (390, 844, "dark"), "desktop": (1440, 900, "light")}
 # Streams, fragments, downloads, and redirects to other sites.
 NOT_PAGES = ("/refresh/", "/stream/", "/payload/", "/export/", "/studio/", ".json")
 FRAGMENTS = ("{key}/conversation/", "{key}/state/", "{key}/run/")
@@ -24,17 +23,19 @@ DESCRIPTION = "## Check\n\n| Item | Cost |\n|---|---:|\n| Crate | 5 |\n\n- [x] c
 
 
 class Inspector:
-    def __init__(self, page, look):
-        self.page, self.look, self.faults = page, look, []
+    def __init__(self, page):
+        self.page, self.faults = page, []
 
     def check(self, name):
-        self.faults += faults_of(self.page, f"{self.look}-{name}")
+        for look, (width, height, scheme) in LOOKS.items():
+            self.page.set_viewport_size({"width": width, "height": height})
+            self.page.emulate_media(color_scheme=scheme)
+            self.faults += faults_of(self.page, f"{look}-{name}")
 
 
-@pytest.fixture(params=["desktop", "phone"])
-def inspector(request, cast, visit):
-    look = {"desktop": DESKTOP, "phone": PHONE}[request.param]
-    return Inspector(visit(cast.admin, "/healthz", **look), request.param)
+@pytest.fixture
+def inspector(cast, visit):
+    return Inspector(visit(cast.admin, "/healthz"))
 
 
 def test_every_route_that_is_a_page(inspector, open_desk, cast):

@@ -3,8 +3,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.db import DEFAULT_DB_ALIAS
+from django.db.migrations.autodetector import MigrationAutodetector
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.state import ProjectState
 from django.test import Client
 
 from inbox import schema
@@ -35,6 +39,13 @@ def lost(then, now, path=""):
 def test_there_is_a_release_to_hold_to_and_a_loss_would_be_seen():
     assert FOLDERS
     assert lost({"a": [1, {"b": None}]}, {"a": [1, {}], "c": 2}) == ["/a/1/b"]
+
+
+def test_every_change_to_a_model_has_its_migration():
+    loader = MigrationLoader(None)
+    changes = MigrationAutodetector(loader.project_state(), ProjectState.from_apps(apps))
+
+    assert changes.changes(loader.graph) == {}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda each: each.name)

@@ -8,6 +8,16 @@ from contextlib import ExitStack
 import pytest
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
+# These are about the network, and other tests run the same queries on PostgreSQL.
+ONE_DATABASE_WILL_DO = (
+    "tests/accounts/sso/test_signing_in.py",
+    "tests/api/test_reference.py",
+    "tests/client/",
+    "tests/delivery/test_network_faults.py::TestTheRequestItself",
+    "tests/live/test_cases.py",
+    "tests/notifications/test_sending.py::test_the_worker_tells",
+    "tests/threads/test_changes.py::test_a_failed_request",
+)
 
 
 def pytest_configure(config):
@@ -22,7 +32,8 @@ def pytest_itemcollected(item):
         item.add_marker("browser")
     if "deployment" in fixtures:
         item.add_marker("live")
-    if fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db"):
+    uses_database = fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db")
+    if uses_database and not item.nodeid.startswith(ONE_DATABASE_WILL_DO):
         item.add_marker("database")
 
 
