@@ -2,8 +2,9 @@ import os
 
 from django.core.asgi import get_asgi_application
 
+from inbox.assets import Assets
 from inbox.body_limit import BodyLimit
 from reviewqueue.pushing.long_polls import LongPolls
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "inbox.settings")
-application = BodyLimit(LongPolls(get_asgi_application()))
+application = Assets(BodyLimit(LongPolls(get_asgi_application())))

@@ -3,9 +3,11 @@
 import gzip
 import hashlib
 import mimetypes
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.contrib.staticfiles import finders
@@ -33,19 +35,38 @@ class VersionedNames(StaticFilesStorage):
 
 
 def serve(request: HttpRequest) -> HttpResponse | None:
-    name = request.path.removeprefix(settings.STATIC_URL)
-    if name == request.path or name not in _files() or request.method not in ("GET", "HEAD"):
+    return _response(request.method or "", request.path, request.headers.get("Accept-Encoding", ""))
+
+
+class Assets:
+    """The same before Django, which would start a thread for each of a page's files."""
+
+    def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
+        self.app = app
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        accepted = dict(scope["headers"]).get(b"accept-encoding", b"").decode("latin-1")
+        if (response := _response(scope["method"], scope["path"], accepted)) is None:
+            return await self.app(scope, receive, send)
+        headers = [(name.encode(), value.encode()) for name, value in response.items()]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": response.content})
+
+
+def _response(method: str, path: str, accepted: str) -> HttpResponse | None:
+    name = path.removeprefix(settings.STATIC_URL)
+    if name == path or name not in _files() or method not in ("GET", "HEAD"):
         return None
-    asset, packs = _asset(name), "gzip" in request.headers.get("Accept-Encoding", "")
+    asset, packs = _asset(name), "gzip" in accepted
+    body = asset.packed if packs else asset.plain
     headers = {
         "Content-Type": f"{mimetypes.guess_type(name)[0]}; charset=utf-8",
+        "Content-Length": str(len(body)),
         "Cache-Control": f"max-age={_KEPT_SECONDS}, public",
         "Vary": "Accept-Encoding",
         "X-Content-Type-Options": "nosniff",
     }
-    if packs:
-        return HttpResponse(asset.packed, headers=headers | {"Content-Encoding": "gzip"})
-    return HttpResponse(asset.plain, headers=headers)
+    return HttpResponse(body, headers=headers | ({"Content-Encoding": "gzip"} if packs else {}))
 
 
 @cache

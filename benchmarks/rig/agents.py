@@ -36,14 +36,15 @@ def start(agent: Agent, number: int, **options: Any) -> str:
 
 
 def pause(agents: list[Agent], each: int) -> list[str]:
-    def paused() -> bool:
-        return agents[0].client.threads.count(status="interrupted") >= wanted
+    def paused() -> int:
+        ours = ({"assistant_id": agent.id} for agent in agents)
+        return sum(agents[0].client.threads.count(status="interrupted", metadata=m) for m in ours)
 
-    wanted = agents[0].client.threads.count(status="interrupted") + each * len(agents)
+    wanted = paused() + each * len(agents)
     with ThreadPoolExecutor(4) as pool:
         numbers = range(each * len(agents))
         threads = list(pool.map(lambda n: start(agents[n % len(agents)], n), numbers))
-    until(paused, "the threads to pause", seconds=900, every=0.25)
+    until(lambda: paused() >= wanted, "the threads to pause", every=0.25 + len(agents) / 20)
     return threads
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.rig.installation import Person
+from benchmarks.rig.installation import Person, until
 
 # A task that is queued from an animation frame runs once that frame has been drawn.
 WATCH = """
@@ -41,13 +41,9 @@ def new_page(browser: Browser, url: str, person: Person) -> Iterator[Page]:
 
 def painted_at(page: Page, name: str) -> float:
     """In milliseconds since the navigation began."""
-    while not (at := page.evaluate("name => painted.get(name)", name)):
-        page.wait_for_timeout(100)
-    return float(at)
+    return until(lambda: page.evaluate("name => painted.get(name)", name), name, 30, every=0.1)
 
 
 def first_paint(page: Page) -> float:
     find = "performance.getEntriesByName('first-contentful-paint')[0]?.startTime"
-    while not (at := page.evaluate(find)):
-        page.wait_for_timeout(100)
-    return float(at)
+    return until(lambda: page.evaluate(find), "the first paint", 30, every=0.1)

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import socket
+import sys
 import threading
 from argparse import Namespace
 from collections.abc import Callable
@@ -115,6 +116,8 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
 def _settle_in() -> None:
     """Before any thread starts."""
     keep_connections()
+    # A page gives up the interpreter at every query, and would wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.001)
     # What is loaded by now lasts, and each full collection would stall a page to look it over.
     gc.collect()
     gc.freeze()

@@ -61,13 +61,16 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
     });
   }
 
+  // Making a formatter takes longer than drawing the queue, so there is one, made when needed.
+  let formatter;
+  const local = (time) =>
+    (formatter ??= new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" })).format(new Date(time.dateTime));
   htmx.onLoad((content) => {
-    for (const time of content.querySelectorAll("time:not([title])")) {
-      const local = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-      time.title = time.hasAttribute("data-local") ? time.textContent : local;
-      if (time.hasAttribute("data-local")) time.textContent = local;
+    for (const time of content.querySelectorAll("time[data-local]:not([title])")) {
+      Object.assign(time, { title: time.textContent, textContent: local(time) });
     }
   });
+  on("pointerover", ({ target }) => target.matches("time:not([title])") && (target.title = local(target)));
 
   // The next item appears where a doubled key or click would land, so its buttons wait a moment.
   const waitToBeSeen = () => {
