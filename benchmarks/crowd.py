@@ -19,19 +19,19 @@ from benchmarks.rig.payloads import question
 
 REVIEWERS = 200
 INBOXES = 50
-RATE = 50
-SECONDS = 30
+RATES = (5, 50)
+SECONDS = 15
 WEB_PROCESSES = 2
 KINDS = ("langgraph", "push")
 
 
 class Crowd:
-    def __init__(self) -> None:
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
         self.pages: list[float] = []
         self.bare: list[float] = []
         self.errors = Counter[str]()
         self.decided = 0
-        self.measuring = False
 
     async def ask(self, client: httpx.AsyncClient, path: str, form: Any = None) -> bool:
         started = time.perf_counter()
@@ -41,9 +41,8 @@ class Crowd:
         except httpx.HTTPError as error:
             self.errors[str(error)[:40] or type(error).__name__] += 1
             return False
-        if self.measuring:
-            samples = self.bare if path == "/healthz" else self.pages
-            samples.append((time.perf_counter() - started) * 1000)
+        samples = self.bare if path == "/healthz" else self.pages
+        samples.append((time.perf_counter() - started) * 1000)
         return True
 
     async def watch(self, client: httpx.AsyncClient) -> None:
@@ -74,10 +73,7 @@ class Crowd:
         recorded = await self.ask(client, f"/items/{item['id']}/answer/?inbox=all", form)
         self.decided += recorded
 
-    async def run(
-        self, urls: list[str], people: list[Person], items: list[dict[str, Any]]
-    ) -> float:
-        """Decisions start on time, however long earlier ones take. Gives the seconds taken."""
+    async def run(self, urls: list[str], people: list[Person], items: list[dict[str, Any]]) -> None:
         unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         clients = [
             httpx.AsyncClient(
@@ -87,27 +83,44 @@ class Crowd:
                 verify=unused,
                 trust_env=False,
                 follow_redirects=True,
-                limits=httpx.Limits(keepalive_expiry=3),
+                limits=httpx.Limits(keepalive_expiry=1),
                 timeout=60,
             )
             for n, person in enumerate(people)
         ]
         watching = [asyncio.create_task(self.watch(client)) for client in clients]
         await asyncio.sleep(15)
-        self.measuring, started, turns = True, time.monotonic(), Counter[int]()
+        for rate in RATES:
+            await self.decide_at(rate, clients, [items.pop(0) for _ in range(rate * SECONDS)])
+        assert all(task.cancel() for task in watching), "A stream ended in an error."
+        await asyncio.gather(*watching, *(c.aclose() for c in clients), return_exceptions=True)
+
+    async def decide_at(
+        self, rate: int, clients: list[httpx.AsyncClient], items: list[dict[str, Any]]
+    ) -> None:
+        """Decisions start on time, however long earlier ones take."""
+        self.pages, self.bare, self.decided = [], [], 0
+        started, turns = time.monotonic(), Counter[int]()
         async with asyncio.TaskGroup() as group:
             for number, item in enumerate(items):
-                await asyncio.sleep(max(0, started + number / RATE - time.monotonic()))
+                await asyncio.sleep(max(0, started + number / rate - time.monotonic()))
                 inbox = int(item["inbox"].removeprefix("desk-"))
                 turns[inbox] += 1
                 client = clients[(inbox + INBOXES * turns[inbox]) % REVIEWERS]
                 group.create_task(self.decide(client, item))
-                if number % 10 == 0:
+                if number % 5 == 0:
                     group.create_task(self.ask(client, "/healthz"))
-        took = time.monotonic() - started
-        self.errors.update("a stream ended" for task in watching if not task.cancel())
-        await asyncio.gather(*watching, *(c.aclose() for c in clients), return_exceptions=True)
-        return took
+        reached, errors = self.decided / (time.monotonic() - started), self.errors.total()
+        report(
+            f"{REVIEWERS} reviewers, {INBOXES} {self.kind} inboxes, offered {rate} a second",
+            f"{reached:.0f} decisions a second, {errors} errors{dict(self.errors) or ''}, "
+            f"pages p95 {p95(self.pages):.0f} ms",
+            target=f"{RATES[-1]} a second, no errors, p95 200 ms",
+            met=round(reached) >= rate and not errors and p95(self.pages) <= 200
+            if rate == RATES[-1]
+            else None,
+            baseline=f"A bare view meanwhile: p95 {p95(self.bare):.0f} ms",
+        )
 
 
 def main() -> None:
@@ -122,7 +135,7 @@ def _measure(kind: str) -> None:
     with ExitStack() as stack:
         site = stack.enter_context(installation("postgresql"))
         people = site.seed(reviewers=REVIEWERS)
-        admin, each = people.pop("admin"), (RATE * SECONDS) // INBOXES + 25
+        admin, each = people.pop("admin"), sum(RATES) * SECONDS // INBOXES + 7
         serve = ("serve", "--no-worker", "--port=0")
         webs = [stack.enter_context(site.run(*serve)) for _ in range(WEB_PROCESSES)]
         stack.enter_context(site.run("worker"))
@@ -140,19 +153,8 @@ def _measure(kind: str) -> None:
             api.put(member, json={"role": "reviewer"}).raise_for_status()
         until(lambda: agents.open_count(api) == each * INBOXES, "the items", 900, every=2)
         queues = [agents.listed(api, inbox=f"desk-{number}") for number in range(INBOXES)]
-        items = [item for turn in zip(*queues, strict=True) for item in turn][: RATE * SECONDS]
-        crowd = Crowd()
-        took = asyncio.run(crowd.run([web.url for web in webs], list(people.values()), items))
-        delivered = len(agents.listed(api, status="delivered"))
-    rate, errors = crowd.decided / took, sum(crowd.errors.values())
-    report(
-        f"{REVIEWERS} reviewers and {INBOXES} {kind} inboxes",
-        f"{rate:.0f} decisions a second, {errors} errors{dict(crowd.errors) or ''}, "
-        f"pages p95 {p95(crowd.pages):.0f} ms; {delivered} of {crowd.decided} delivered by the end",
-        target=f"{RATE} a second, no errors, p95 200 ms",
-        met=round(rate) >= RATE and not errors and p95(crowd.pages) <= 200,
-        baseline=f"A bare view meanwhile: p95 {p95(crowd.bare):.0f} ms",
-    )
+        items = [item for turn in zip(*queues, strict=True) for item in turn]
+        asyncio.run(Crowd(kind).run([web.url for web in webs], list(people.values()), items))
 
 
 def _push(api: httpx.Client, each: int) -> None:

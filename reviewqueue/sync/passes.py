@@ -55,7 +55,8 @@ def watch(inbox_ids: Sequence[int]) -> None:
 
 @compiled_once
 def _unwatched(inbox_ids: tuple[int, ...], since: datetime) -> QuerySet[Sync, int]:
-    syncs = Sync.objects.filter(inbox_id__in=among(inbox_ids))
+    # Other kinds have nothing to poll: their questions come to them.
+    syncs = Sync.objects.filter(inbox_id__in=among(inbox_ids), inbox__kind=Inbox.Kind.LANGGRAPH)
     return syncs.exclude(watched_at__gt=since).values_list("pk", flat=True)
 
 
@@ -111,7 +112,9 @@ class Pass:
         if self.sync.synced_at is None:
             self._look_back()
         # Asked now, since someone may have begun to watch during the pass.
-        watched = not _unwatched((self.inbox.pk,), timezone.now() - WATCHED_FOR)
+        watched = self.inbox.has_threads and not _unwatched(
+            (self.inbox.pk,), timezone.now() - WATCHED_FOR
+        )
         if pages:
             wait = (WATCHED_SWEEP if watched else UNWATCHED_SWEEP) * pages
             self.lease.update(sweep_due_at=timezone.now() + wait)
