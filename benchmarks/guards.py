@@ -160,7 +160,7 @@ GUARDS = [
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.guards", description=__doc__)
+    parser = argparse.ArgumentParser(prog="bin/bench guards", description=__doc__)
     parser.add_argument("words", nargs="*", help="only guards whose name has one of these")
     words = parser.parse_args().words or [""]
     guards = [guard for guard in GUARDS if any(word in guard.name for word in words)]

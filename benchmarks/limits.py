@@ -1,6 +1,6 @@
 """Holds a real server to the limits in docs/limits.md, under a cap on memory and time. Linux only.
 
-python -m benchmarks.limits
+bin/bench limits
 """
 
 import http.client

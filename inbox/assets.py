@@ -17,6 +17,11 @@ from django.http import HttpRequest, HttpResponse
 # Every file in css/ as one, because a page is not drawn until the last has come.
 STYLES = "styles.css"
 _FIRST_STYLES = ("tokens", "base", "pages", "frame", "item", "queue", "threads")
+# Each further request costs a cold page a few milliseconds.
+_SCRIPTS = {
+    "page.js": ("django_htmx/htmx-2.min.js", "js/page.js", "js/fields.js", "js/threads.js"),
+    "queue.js": ("js/live.js", "js/drafts.js", "js/keys.js"),
+}
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -35,7 +40,9 @@ class VersionedNames(StaticFilesStorage):
 
 
 def serve(request: HttpRequest) -> HttpResponse | None:
-    return _response(request.method or "", request.path, request.headers.get("Accept-Encoding", ""))
+    """For a WSGI server, such as that of `manage.py runserver`."""
+    accepted, query = request.headers.get("Accept-Encoding", ""), request.GET.urlencode()
+    return _response(request.method or "", request.path, query, accepted)
 
 
 class Assets:
@@ -46,23 +53,26 @@ class Assets:
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
         accepted = dict(scope["headers"]).get(b"accept-encoding", b"").decode("latin-1")
-        if (response := _response(scope["method"], scope["path"], accepted)) is None:
+        query = scope["query_string"].decode("latin-1")
+        if (response := _response(scope["method"], scope["path"], query, accepted)) is None:
             return await self.app(scope, receive, send)
         headers = [(name.encode(), value.encode()) for name, value in response.items()]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": response.content})
 
 
-def _response(method: str, path: str, accepted: str) -> HttpResponse | None:
+def _response(method: str, path: str, query: str, accepted: str) -> HttpResponse | None:
     name = path.removeprefix(settings.STATIC_URL)
     if name == path or name not in _files() or method not in ("GET", "HEAD"):
         return None
     asset, packs = _asset(name), "gzip" in accepted
     body = asset.packed if packs else asset.plain
+    # During an upgrade, a new page can ask an old process for a version that it does not have.
+    is_wanted = query == f"v={asset.version}"
     headers = {
         "Content-Type": f"{mimetypes.guess_type(name)[0]}; charset=utf-8",
         "Content-Length": str(len(body)),
-        "Cache-Control": f"max-age={_KEPT_SECONDS}, public",
+        "Cache-Control": f"max-age={_KEPT_SECONDS}, public" if is_wanted else "no-store",
         "Vary": "Accept-Encoding",
         "X-Content-Type-Options": "nosniff",
     }
@@ -76,7 +86,7 @@ def _url(name: str) -> str:
 
 @cache
 def _asset(name: str) -> Asset:
-    plain = b"".join(path.read_bytes() for path in _files()[name])
+    plain = b"\n".join(path.read_bytes() for path in _files()[name])
     return Asset(plain, gzip.compress(plain), hashlib.sha256(plain).hexdigest()[:10])
 
 
@@ -89,4 +99,5 @@ def _files() -> dict[str, list[Path]]:
     }
     styles = [f"css/{name}.css" for name in _FIRST_STYLES]
     styles += sorted(name for name in found if name.startswith("css/") and name not in styles)
-    return found | {STYLES: [found[name][0] for name in styles]}
+    joined = {STYLES: styles, **_SCRIPTS}
+    return found | {whole: [found[name][0] for name in parts] for whole, parts in joined.items()}

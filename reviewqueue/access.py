@@ -88,7 +88,12 @@ def may_decide(actor: Actor, inbox: Inbox) -> bool:
 
 def deciders(inbox: Inbox) -> QuerySet[Any]:
     """The active users who may decide there, by name."""
-    reviewers = Q(role=Role.REVIEWER, pk__in=_reviewers(inbox).values("user_id"))
+    return deciders_in([inbox.pk])
+
+
+def deciders_in(inbox_ids: Any) -> QuerySet[Any]:
+    members = Membership.objects.filter(inbox__in=inbox_ids, role=Membership.Role.REVIEWER)
+    reviewers = Q(role=Role.REVIEWER, pk__in=members.values("user_id"))
     users = get_user_model().objects.filter(Q(role=Role.ADMIN) | reviewers, is_active=True)
     return users.order_by("username")
 

@@ -139,7 +139,10 @@ class Selection:
                 if len(rows) < most:
                     rows += stretch.filter(part).values_list(*Position._fields)[:most]
             found += map(Position._make, rows)
-        return sorted(found, key=lambda each: each.rank(self.order))[:most]
+        # One whose status changed between two of the queries is in both.
+        return sorted(
+            {each.id: each for each in found}.values(), key=lambda each: each.rank(self.order)
+        )[:most]
 
     @cached_property
     def _filtered(self) -> tuple[bool, QuerySet[Item]]:

@@ -3,6 +3,7 @@
 One thread asks the database on behalf of all this process's open pages.
 """
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +20,8 @@ from reviewqueue.database import release_connection
 from reviewqueue.models import Delivery, Hint, Item, Presence, Sync
 from reviewqueue.queries import compiled_once
 from reviewqueue.triage import presence
+
+logger = logging.getLogger(__name__)
 
 SECONDS = 0.1
 SLOWEST_SECONDS = 2
@@ -105,6 +108,9 @@ def _beat() -> None:
             release_connection()
         except (DatabaseError, InterfaceError):
             connection.close()
+            now = before
+        except Exception:  # If this thread ended, pages would never hear of a change again.
+            logger.exception("Changes could not be looked for.")
             now = before
         news = (now[0] - before[0]) | (now[1] ^ before[1])
         before = now

@@ -36,7 +36,7 @@ def _handed(before: str) -> str:
     )
 
 
-# Name: the event, its table, its condition and its statements.
+# By name: the event, table, condition and statements. A change needs a migration, if an empty one.
 _TRIGGERS = {
     "tally_item_added": ("INSERT", "item", "true", _item("new", 1)),
     "tally_item_moved": (
@@ -103,25 +103,29 @@ def fold() -> None:
         )
 
 
-@transaction.atomic
 def recount() -> None:
     """One statement, so that it sees the items and their tallies at the same moment."""
-    lock_configuration()
     key = ", ".join(_KEY)
+    drift = (
+        f"SELECT {key}, SUM(change) FROM ("
+        f"SELECT {key}, -change AS change FROM reviewqueue_tally UNION ALL "
+        f"SELECT inbox_id, status, {_HOLDER.format('h')}, 1 FROM reviewqueue_item "
+        "LEFT JOIN reviewqueue_handling h ON h.item_id = id"
+        f") every_row GROUP BY {key} HAVING SUM(change) <> 0"
+    )
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"{_INSERT} SELECT {key}, SUM(change) FROM ("
-            f"SELECT {key}, -change AS change FROM reviewqueue_tally UNION ALL "
-            f"SELECT inbox_id, status, {_HOLDER.format('h')}, 1 FROM reviewqueue_item "
-            "LEFT JOIN reviewqueue_handling h ON h.item_id = id"
-            f") every_row GROUP BY {key} HAVING SUM(change) <> 0"
-        )
+        cursor.execute(drift)  # First without a lock, since there is hardly ever any.
+        if cursor.fetchall():
+            with transaction.atomic():
+                lock_configuration()
+                cursor.execute(f"{_INSERT} {drift}")
 
 
 @transaction.atomic
 def install() -> None:
     """After every migration, since SQLite drops a table's triggers when one remakes it."""
-    names = "SELECT tgname FROM pg_trigger" if is_postgresql() else "SELECT name FROM sqlite_master"
+    ours = "SELECT tgname FROM pg_trigger WHERE pg_table_is_visible(tgrelid)"
+    names = ours if is_postgresql() else "SELECT name FROM sqlite_master"
     with connection.cursor() as cursor:
         cursor.execute(names)
         there = _TRIGGERS.keys() <= {name for (name,) in cursor.fetchall()}

@@ -41,6 +41,7 @@ class ItemPane:
 
     def __post_init__(self) -> None:
         item = self.item
+        self.state = state_of(item)  # First, so that it is never newer than what is drawn.
         self.standing = Standing.of(item)
         self.policy = PolicyPane(self.actor, self.standing)
         self.version = self.standing.version
@@ -143,9 +144,6 @@ class ItemPane:
 
     def thread_version(self) -> str:
         return deciding.thread_version(self.item)
-
-    def state(self) -> str:
-        return state_of(self.item)
 
 
 def state_of(item: Item) -> str:

@@ -1,25 +1,21 @@
 """Draws the queue's panes. A page and an htmx swap are made of the same partials."""
 
-from typing import Any
-
-from django.contrib.auth import get_user_model
-from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reviewqueue import access
 from reviewqueue.access import Actor, Role
-from reviewqueue.listing import Page, Position, Selection
-from reviewqueue.models import Decision, Item, Membership
-from reviewqueue.queries import among, compiled_once
+from reviewqueue.listing import Page, Position
+from reviewqueue.models import Decision, Item
 from reviewqueue.sync import passes
+from reviewqueue.triage import presence
+from reviewqueue.web.filter_menu import filter_options
 from reviewqueue.web.frame import Frame
 from reviewqueue.web.guard import is_htmx
 from reviewqueue.web.item_pane import ItemPane, state_of
-from reviewqueue.web.place import AGES, ALL, ORDERS, SIZES, VIEWS, Place
+from reviewqueue.web.place import ALL, VIEWS, Place
 from reviewqueue.web.rows import rows_of
 from reviewqueue.web.team_pane import TeamPane
-from reviewqueue.workflow import badges
 
 
 def queue_context(frame: Frame, open_item: Item | None) -> dict[str, object]:
@@ -48,14 +44,16 @@ def queue_context(frame: Frame, open_item: Item | None) -> dict[str, object]:
 def show(
     request: HttpRequest, frame: Frame, pane: ItemPane | None, status: int = 200
 ) -> HttpResponse:
-    has_news = pane is not None and _take_news(frame, pane)
+    trigger = request.headers.get("HX-Trigger", "")
+    # A pane also reloads by itself, in a tab that nobody may be looking at.
+    has_news = pane is not None and trigger != "reload" and _take_news(frame, pane)
     context: dict[str, object] = {"pane": pane}
     item = pane.item if pane else None
     if not is_htmx(request):
         context |= queue_context(frame, item) | filter_options(frame)
         return render(request, "queue/page.html", context, status=status)
     # A click on a row, or a post of the item's own form, leaves the list as it is.
-    from_row = request.headers.get("HX-Trigger", "").startswith("row-")
+    from_row = trigger.startswith("row-")
     if pane and (from_row or request.method == "POST") and not has_news:
         context |= {"actor": frame.actor, "place": frame.place}
     else:
@@ -96,7 +94,9 @@ def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> Ht
         return _see_other(place.item_url(following.id))
     if not is_htmx(request):
         return _see_other(here.item_url(following.id))
-    # The page's next refresh says that they are looking at it, which spares a commit here.
+    # The page's next refresh says where they are looking now, which mostly spares a commit here.
+    if done.status == Item.Status.OPEN:
+        presence.look_at(actor, None, only=True)
     response = show(request, frame, ItemPane(actor, access.find_item(actor, following.id)))
     response["HX-Push-Url"] = here.item_url(following.id)
     if gone:
@@ -106,35 +106,6 @@ def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> Ht
 
 def _see_other(url: str) -> HttpResponse:
     return HttpResponse(status=303, headers={"Location": url})
-
-
-def filter_options(frame: Frame) -> dict[str, object]:
-    """Suggestions come from the first open items, so that they cost the same at any size."""
-    inbox_ids = tuple(inbox.pk for inbox in frame.place.inboxes(frame.inboxes))
-    first = Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids
-    names = _graphs_and_actions(first)
-    return {
-        "graphs": sorted({graph for graph, _ in names if graph}),
-        "actions": sorted({action for _, action in names if action})[:100],
-        "assignees": _assignees(inbox_ids),
-        "ages": [(key, words) for key, (words, _) in AGES.items()],
-        "orders": ORDERS.items(),
-        "sizes": SIZES,
-        "badge_filters": badges.filters(first, frame.place.badge),
-    }
-
-
-@compiled_once
-def _graphs_and_actions(ids: tuple[int, ...]) -> QuerySet[Item, tuple[str, str | None]]:
-    items = Item.objects.filter(pk__in=among(ids))
-    return items.values_list("thread__graph", "actions__name").distinct()
-
-
-@compiled_once
-def _assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
-    members = Membership.objects.filter(inbox__in=among(inbox_ids), role=Membership.Role.REVIEWER)
-    people = get_user_model().objects.filter(Q(role=Role.ADMIN) | Q(pk__in=members.values("user")))
-    return people.filter(is_active=True).order_by("username").values_list("username", flat=True)
 
 
 def _page(frame: Frame, place: Place) -> Page:

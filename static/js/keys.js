@@ -82,6 +82,7 @@
     const field = target.closest("textarea, select, input:not([type=checkbox], [type=radio])");
     if (key === "Escape") return escape(field);
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      if (field && !field.closest("#item")) return;
       event.preventDefault();
       if (event.repeat) return;
       return press(field?.form?.id === "comment" ? $("button[form=comment]") : $("[data-send]"));

@@ -104,7 +104,8 @@
     const { target, fragment } = detail;
     if (!target.matches("#rows, #places, #team, #comments, #out-of-date")) return;
     const html = fragment.innerHTML;
-    const unchanged = drawn.get(target) === html && !(target.id === "rows" && heldBack);
+    // A reload that failed is asked for again in the same words.
+    const unchanged = drawn.get(target) === html && !(target.id === "rows" && heldBack) && !fragment.querySelector("#reload");
     if (unchanged || (quiet && target.querySelector(".menu[open]"))) return void (detail.shouldSwap = false);
     drawn.set(target, html);
     if (target.id === "rows") carryOver(target, fragment);

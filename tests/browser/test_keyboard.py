@@ -268,3 +268,15 @@ def test_moving_on_before_an_item_has_loaded_is_no_error(three, cast, visit):
     page.keyboard.press("j")
 
     shows(page, "third")
+
+
+def test_the_keys_that_send_do_nothing_from_the_search_box(make_item, cast, visit):
+    page = visit(cast.reviewer, f"/items/{make_item().pk}/end/")
+    settled(page)
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+
+    page.locator("#search").press("Control+Enter")
+    page.wait_for_timeout(150)
+
+    assert posts == []

@@ -160,3 +160,17 @@ def test_a_longer_page_takes_no_more_queries(path, cast, decide):
         return len(queries)
 
     assert queries_after_adding(1) == queries_after_adding(2, 3)
+
+
+def test_paging_by_time_goes_on_from_a_row_that_no_longer_matches(cast, make_item):
+    actor = cast.reviewer.actor
+    old, cursor, _ = (
+        deciding.decide(actor, make_item().pk, [Answer("accept")], None) for _ in "123"
+    )
+    Decision.objects.filter(pk=cursor.pk).update(outcome="delivered")
+
+    page = cast.auditor.client().get(
+        f"/history/?since=2020-01-01&outcome=pending&before={cursor.pk}"
+    )
+
+    assert [row["key"] for row in page.context["rows"]] == [str(old.pk)]

@@ -3,12 +3,16 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.templatetags.static import static
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from reviewqueue import deciding
 from reviewqueue.models import Handling, Item
+from reviewqueue.questions.model import Answer
 from reviewqueue.triage import handling
 from tests.rig.cast import add_inbox, human_interrupt
 
@@ -185,3 +189,20 @@ def test_earlier_questions_from_another_inbox_stay_there(make_item, cast):
         return [b"secret_action" in reply.content for reply in replies]
 
     assert (sees_it(cast.admin), sees_it(cast.reviewer)) == ([True, True], [False, False])
+
+
+def test_bad_news_is_not_taken_as_read_by_a_pane_that_reloads_itself(cast, make_item):
+    item, client = make_item(), cast.reviewer.client()
+    deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    item.decisions.update(outcome="failed", unread_outcome=True)
+
+    for trigger, still_unread in (("reload", True), (f"row-{item.pk}", False)):
+        client.get(f"/items/{item.pk}/", headers={"HX-Request": "true", "HX-Trigger": trigger})
+        assert item.decisions.get().unread_outcome == still_unread
+
+
+def test_a_static_file_is_kept_only_under_its_own_version():
+    address = static("styles.css")
+
+    assert "max-age" in Client().get(address)["Cache-Control"]
+    assert Client().get(f"{address}0")["Cache-Control"] == "no-store"

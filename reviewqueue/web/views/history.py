@@ -71,7 +71,8 @@ class Filters(forms.Form):
 
     def _by_time(self, rows: QuerySet[Any], before: int | None) -> QuerySet[Any]:
         """The index on the time then gives both the days and the order."""
-        if last := rows.filter(pk=before or 0).values_list(self.moment, flat=True).first():
+        cursor = rows.model.objects.filter(pk=before or 0)  # It may no longer pass the filters.
+        if last := cursor.values_list(self.moment, flat=True).first():
             earlier = Q(**{f"{self.moment}__lt": last}) | Q(pk__lt=before)
             rows = rows.filter(earlier, **{f"{self.moment}__lte": last})
         return rows.order_by(f"-{self.moment}", "-pk")

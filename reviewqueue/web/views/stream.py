@@ -45,13 +45,14 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
         with suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(note, inboxes)
 
-    ends_at = loop.time() + LIFE_SECONDS
+    ends_at, ping_at = loop.time() + LIFE_SECONDS, loop.time() + PING_SECONDS
     with pulse.listening(listener):
         # Something may have changed while the browser was not connected.
         yield "retry: 300\ndata: change\n\n"
         while loop.time() < ends_at and not pulse.closing.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), PING_SECONDS)
+                await asyncio.wait_for(woken.wait(), max(0.01, ping_at - loop.time()))
+            ping_at = loop.time() + PING_SECONDS
             woken.clear()
             news = bool(changed)
             changed.clear()

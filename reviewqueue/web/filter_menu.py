@@ -1,0 +1,40 @@
+"""What the queue's filter menu offers."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from reviewqueue import access
+from reviewqueue.listing import Selection
+from reviewqueue.models import Item
+from reviewqueue.queries import among, compiled_once
+from reviewqueue.web.frame import Frame
+from reviewqueue.web.place import AGES, ORDERS, SIZES
+from reviewqueue.workflow import badges
+
+
+def filter_options(frame: Frame) -> dict[str, object]:
+    """Suggestions come from the first open items, so that they cost the same at any size."""
+    inbox_ids = tuple(inbox.pk for inbox in frame.place.inboxes(frame.inboxes))
+    first = Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids
+    names = _graphs_and_actions(first)
+    return {
+        "graphs": sorted({graph for graph, _ in names if graph}),
+        "actions": sorted({action for _, action in names if action})[:100],
+        "assignees": _assignees(inbox_ids),
+        "ages": [(key, words) for key, (words, _) in AGES.items()],
+        "orders": ORDERS.items(),
+        "sizes": SIZES,
+        "badge_filters": badges.filters(first, frame.place.badge),
+    }
+
+
+@compiled_once
+def _graphs_and_actions(ids: tuple[int, ...]) -> QuerySet[Item, tuple[str, str | None]]:
+    items = Item.objects.filter(pk__in=among(ids))
+    return items.values_list("thread__graph", "actions__name").distinct()
+
+
+@compiled_once
+def _assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
+    return access.deciders_in(among(inbox_ids)).values_list("username", flat=True)
