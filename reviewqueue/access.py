@@ -122,10 +122,6 @@ def _joined(actor: Actor, role: Membership.Role) -> QuerySet[Inbox]:
     return Inbox.objects.filter(memberships__user_id=actor.user_id or 0, memberships__role=role)
 
 
-def _reviewers(inbox: Inbox) -> QuerySet[Membership]:
-    return Membership.objects.filter(inbox=inbox, role=Membership.Role.REVIEWER)
-
-
 def _named(inboxes: QuerySet[Inbox], slug: str) -> Inbox | None:
     usable = slug.isascii() and slug.isprintable()
     return inboxes.filter(slug=slug, removed_at=None).first() if usable else None
