@@ -14,8 +14,8 @@ WAIT = {"timeout": WAIT_SECONDS * 1000}
 
 
 @pytest.fixture
-def admin(live_server, cast, new_page):
-    page = new_page(base_url=live_server.url)
+def admin(site, cast, new_page):
+    page = new_page(base_url=site)
     page.goto("/inboxes/")
     page.get_by_label("User name").fill("admin")
     page.get_by_label("Password").fill(PASSWORD)

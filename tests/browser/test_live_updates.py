@@ -126,7 +126,8 @@ def test_two_reviewers_share_a_queue(make_item, cast, visit):
 def test_a_failed_post_leaves_the_form_as_it_was(make_item, cast, visit, browser_problems):
     page = visit(cast.reviewer, f"/items/{make_item().pk}/")
     press(page, "Respond")
-    page.get_by_label("Your reply").fill("Keep me")
+    with page.expect_response("**/preview/"):  # Or it would be refused too, at any moment.
+        page.get_by_label("Your reply").fill("Keep me")
     page.context.clear_cookies(name="review_inbox_session")
 
     press(page, "Send response")

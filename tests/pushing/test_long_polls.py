@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def test_a_wait_holds_no_thread_and_ends_with_the_answer_the_time_or_the_server(desk, monkeypatch):
     monkeypatch.setattr(long_polls, "LOOK_SECONDS", 0.01)
     answered, unanswered = desk.agent.ask("a"), desk.agent.ask("b")
-    waiting = application.app._waiting
+    waiting = application.app.app._waiting
 
     async def aside(work):
         await asyncio.to_thread(lambda: (work(), connection.close()))
