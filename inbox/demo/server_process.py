@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +21,15 @@ def end_with_parent() -> None:
         os.killpg(0, signal.SIGKILL)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def keep_nothing_on_disk() -> None:
+    """The command overwrites that setting, so it is read first.
+
+    With files, the server loads all of them again for every read of a thread's state.
+    """
+    with suppress(ImportError):
+        import_module("langgraph_runtime_inmem.checkpoint")
 
 
 def pick_up_runs_sooner() -> None:
@@ -41,6 +51,7 @@ def pick_up_runs_sooner() -> None:
 
 if __name__ == "__main__":
     end_with_parent()
+    keep_nothing_on_disk()
     if os.environ.get("HURRIED"):
         pick_up_runs_sooner()
     from langgraph_cli.cli import cli
