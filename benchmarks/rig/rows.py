@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from benchmarks.rig.payloads import question
 from inbox.accounts import tokens, users
-from reviewqueue import deciding, jsontext, models
+from reviewqueue import deciding, jsontext, models, tallies
 from reviewqueue.access import OPERATOR, Actor, Role
 from reviewqueue.audit.chain import link
 from reviewqueue.delivery import outcomes
@@ -86,6 +86,7 @@ class Copies:
             blank = _values(models.Handling())
             _insert(models.Handling, (blank | self._handling(n) for n in self.all[::50]))
             _insert(AuditEvent, self._events())
+        tallies.fold()  # As a worker does every two seconds.
         with connection.cursor() as cursor:
             counted = [Thread, Item, models.NamedAction, models.Content, models.Decision]
             for statement in connection.ops.sequence_reset_sql(
