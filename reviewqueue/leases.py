@@ -17,8 +17,7 @@ from django.utils import timezone
 
 from reviewqueue import updates
 from reviewqueue.database import is_postgresql, require_transaction
-from reviewqueue.models import Sync, Thread
-from reviewqueue.models.notifications import Channel
+from reviewqueue.models import Channel, Sync, Thread
 
 DURATION = timedelta(seconds=15)
 

@@ -18,8 +18,7 @@ from django.utils import timezone
 
 from reviewqueue import search
 from reviewqueue.errors import Invalid
-from reviewqueue.models import Decision, Group, Handling, Inbox, Item, NamedAction
-from reviewqueue.models.workflow import Badge
+from reviewqueue.models import Badge, Decision, Group, Handling, Inbox, Item, NamedAction
 from reviewqueue.queries import among, compiled_once, unindexed
 
 NOBODY = "-"  # As an assignee. No user name starts with it.

@@ -7,8 +7,7 @@ from reviewqueue.access import Actor, Role
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.inboxes import members
-from reviewqueue.models import Inbox, Membership
-from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.models import Inbox, Membership, PushedQuestion
 
 
 @transaction.atomic

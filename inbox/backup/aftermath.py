@@ -19,11 +19,12 @@ from reviewqueue.models import (
     Inbox,
     Item,
     Leased,
+    Message,
+    Notice,
     Oversight,
+    StartedRun,
     Sync,
 )
-from reviewqueue.models.ag_ui import StartedRun
-from reviewqueue.models.notifications import Message, Notice
 
 RESTORED = (
     "This was waiting to be sent when a backup was made, and that backup has been restored. "

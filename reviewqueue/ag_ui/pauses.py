@@ -9,8 +9,7 @@ from django.db import transaction
 from reviewqueue import jsontext, lifecycle
 from reviewqueue.access import WORKER, Actor
 from reviewqueue.errors import Conflict, Invalid
-from reviewqueue.models import Delivery, Inbox, Item
-from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.models import Delivery, Inbox, Item, PushedQuestion
 from reviewqueue.pushing import asking, rows
 from reviewqueue.sources.ag_ui.events import BadEvent
 from reviewqueue.sources.ag_ui.hearing import pause_in

@@ -10,8 +10,7 @@ from reviewqueue.access import Actor
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import JsonObject
-from reviewqueue.models import Inbox, Thread
-from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.models import Inbox, StartedRun, Thread
 from reviewqueue.privacy.masking import masks_for, refuse_masks
 from reviewqueue.threads import record
 

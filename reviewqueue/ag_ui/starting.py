@@ -18,8 +18,7 @@ from reviewqueue.database import release_connection
 from reviewqueue.errors import Refused
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.jsontext import JsonObject
-from reviewqueue.models import Inbox
-from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.models import Inbox, StartedRun
 from reviewqueue.queries import compiled_once
 from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.ag_ui.pause import Pause, run_input

@@ -7,8 +7,7 @@ from pydantic import BaseModel, Field
 
 from reviewqueue.ag_ui import runs
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.models import Inbox
-from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.models import Inbox, StartedRun
 
 router = Router(tags=["AG-UI"])
 

@@ -10,8 +10,7 @@ from reviewqueue import access, jsontext, lifecycle
 from reviewqueue.ag_ui import pauses
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.models import Inbox, Item
-from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.models import Inbox, Item, PushedQuestion
 from reviewqueue.pushing import asking, collecting, long_polls
 from reviewqueue.questions.model import Asked
 from reviewqueue.sources.pushed import Posed

@@ -1,15 +1,21 @@
-from reviewqueue.models import ag_ui, notifications, privacy, pushing, workflow
+from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Tally, Thread
+from reviewqueue.models.notifications import Channel, Message, Notice
 from reviewqueue.models.policies import Clock, Group, Oversight, Policy
+from reviewqueue.models.privacy import Privacy, Residue
+from reviewqueue.models.pushing import PushedQuestion, PushedRun
 from reviewqueue.models.triage import Handling, NamedAction, Presence, SavedView, Words
 from reviewqueue.models.workers import Heartbeat, Leased
+from reviewqueue.models.workflow import Badge, Workflow
 
 __all__ = [
     "AuditEvent",
     "AuditHead",
+    "Badge",
+    "Channel",
     "Chosen",
     "Clock",
     "Content",
@@ -24,20 +30,23 @@ __all__ = [
     "ItemContent",
     "Leased",
     "Membership",
+    "Message",
     "NamedAction",
+    "Notice",
     "OldId",
     "Oversight",
     "Policy",
     "Presence",
+    "Privacy",
+    "PushedQuestion",
+    "PushedRun",
+    "Residue",
     "Rule",
     "SavedView",
+    "StartedRun",
     "Sync",
     "Tally",
     "Thread",
     "Words",
-    "ag_ui",
-    "notifications",
-    "privacy",
-    "pushing",
-    "workflow",
+    "Workflow",
 ]

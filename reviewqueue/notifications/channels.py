@@ -13,8 +13,7 @@ from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.inboxes.credentials import seal
-from reviewqueue.models import Group, Inbox
-from reviewqueue.models.notifications import Channel, Message, Notice
+from reviewqueue.models import Channel, Group, Inbox, Message, Notice
 from reviewqueue.notifications import apprise_urls, by_webhook, sending
 from reviewqueue.notifications.news import News
 from reviewqueue.notifications.outbox import Occasion

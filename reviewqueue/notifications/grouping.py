@@ -6,8 +6,7 @@ from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue.database import require_transaction
-from reviewqueue.models import Item
-from reviewqueue.models.notifications import Message, Notice
+from reviewqueue.models import Item, Message, Notice
 from reviewqueue.notifications.outbox import Occasion
 from reviewqueue.queries import compiled_once
 

@@ -10,8 +10,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from reviewqueue.models import Inbox, Item
-from reviewqueue.models.notifications import Message
+from reviewqueue.models import Inbox, Item, Message
 from reviewqueue.notifications.outbox import Occasion
 from reviewqueue.privacy.detection import Masking
 

@@ -13,7 +13,7 @@ from reviewqueue.access import WORKER
 from reviewqueue.database import release_connection
 from reviewqueue.inboxes.credentials import Undecryptable, unseal
 from reviewqueue.leases import Lease
-from reviewqueue.models.notifications import Channel, Message
+from reviewqueue.models import Channel, Message
 from reviewqueue.notifications import by_apprise, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.notifications.news import News

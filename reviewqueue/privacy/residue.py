@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.backends.utils import CursorWrapper
 
 from reviewqueue.database import is_postgresql
-from reviewqueue.models.privacy import Residue
+from reviewqueue.models import Residue
 from reviewqueue.privacy.turns import in_turns
 
 PAGES_AT_ONCE = 500

@@ -8,9 +8,7 @@ from django.utils import timezone
 
 from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
-from reviewqueue.models import AuditEvent, Inbox, Item
-from reviewqueue.models.ag_ui import StartedRun
-from reviewqueue.models.privacy import Privacy
+from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
 from reviewqueue.privacy import erasure, residue
 from reviewqueue.privacy.turns import in_turns
 from reviewqueue.threads import record

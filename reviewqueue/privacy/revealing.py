@@ -9,8 +9,7 @@ from django.utils import timezone
 from reviewqueue import access, audit
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Forbidden
-from reviewqueue.models import AuditEvent, Inbox, Item
-from reviewqueue.models.privacy import Privacy
+from reviewqueue.models import AuditEvent, Inbox, Item, Privacy
 
 MINUTES = 10
 REVEALED = "item.revealed"

@@ -11,8 +11,7 @@ from reviewqueue import audit, jsontext
 from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Invalid
-from reviewqueue.models import Inbox
-from reviewqueue.models.privacy import Privacy
+from reviewqueue.models import Inbox, Privacy
 from reviewqueue.privacy import phones, remasking
 from reviewqueue.privacy.detection import KINDS, LOOKALIKE, NAME, Masking, Pattern
 

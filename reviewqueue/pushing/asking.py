@@ -11,8 +11,7 @@ from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import JsonObject
-from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
-from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, Thread
 from reviewqueue.privacy.masking import holds_personal_data
 from reviewqueue.pushing import rows
 from reviewqueue.reading import Prepared, Reader

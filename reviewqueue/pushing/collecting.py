@@ -4,8 +4,7 @@ from reviewqueue import lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.errors import NotFound, Refused
 from reviewqueue.jsontext import JsonObject
-from reviewqueue.models import Delivery, Inbox, Item
-from reviewqueue.models.pushing import PushedQuestion
+from reviewqueue.models import Delivery, Inbox, Item, PushedQuestion
 from reviewqueue.pushing import rows
 
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from reviewqueue import jsontext
-from reviewqueue.models import Item, Thread
-from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Asked, Kind
 from reviewqueue.sources.base import Pending, Run, Snapshot

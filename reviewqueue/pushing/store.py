@@ -11,8 +11,7 @@ from reviewqueue import jsontext, lifecycle
 from reviewqueue.database import release_connection
 from reviewqueue.delivery.judging import ENDED
 from reviewqueue.inboxes import signing
-from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
-from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.pushing import rows
 from reviewqueue.sources.base import Listed, Snapshot, Unavailable
 from reviewqueue.sources.pushed import NO_LONGER_ASKED, Callback, Outgoing, Posed

@@ -12,8 +12,7 @@ from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats,
 from reviewqueue.access import Actor
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
-from reviewqueue.models import Decision, Item
-from reviewqueue.models.workflow import Badge
+from reviewqueue.models import Badge, Decision, Item
 from reviewqueue.policies import proposals, weighing
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.privacy import revealing

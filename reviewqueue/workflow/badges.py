@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from reviewqueue import jsontext
 from reviewqueue.jsontext import Json, JsonObject
-from reviewqueue.models import Inbox, Item
-from reviewqueue.models.workflow import Badge
+from reviewqueue.models import Badge, Inbox, Item
 from reviewqueue.privacy import masking
 from reviewqueue.privacy.detection import MASK
 from reviewqueue.queries import among, compiled_once

@@ -11,8 +11,7 @@ from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import announce_work, lock_configuration
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.jsontext import Json, JsonObject
-from reviewqueue.models import Inbox, Item, Sync, Thread
-from reviewqueue.models.workflow import Badge, Workflow
+from reviewqueue.models import Badge, Inbox, Item, Sync, Thread, Workflow
 from reviewqueue.questions.rules import InvalidRule
 from reviewqueue.questions.stages import Stage, parse_stage
 from reviewqueue.workflow import badges

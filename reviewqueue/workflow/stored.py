@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 
-from reviewqueue.models.workflow import Workflow
+from reviewqueue.models import Workflow
 from reviewqueue.queries import compiled_once
 from reviewqueue.workflow.definition import Definition, parse_workflow
 

@@ -8,9 +8,7 @@ from django.utils import timezone
 
 from reviewqueue import leases
 from reviewqueue.ag_ui import starting
-from reviewqueue.models import AuditEvent, Thread
-from reviewqueue.models.ag_ui import StartedRun
-from reviewqueue.models.privacy import Privacy
+from reviewqueue.models import AuditEvent, Privacy, StartedRun, Thread
 from reviewqueue.privacy import retention
 from reviewqueue.worker import loop
 from tests.pushing.agents import Agent

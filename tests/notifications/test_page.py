@@ -5,8 +5,7 @@ from standardwebhooks.webhooks import Webhook
 
 from reviewqueue.inboxes import registry
 from reviewqueue.inboxes.credentials import unseal
-from reviewqueue.models import AuditEvent, Group
-from reviewqueue.models.notifications import Channel
+from reviewqueue.models import AuditEvent, Channel, Group
 
 PAGE = "/inboxes/payments/notifications/"
 TOKEN = "s3cr3tT0ken"

@@ -9,8 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from standardwebhooks.webhooks import Webhook
 
 from reviewqueue.access import OPERATOR
-from reviewqueue.models import AuditEvent, Group, Handling, Item
-from reviewqueue.models.notifications import Channel, Message, Notice
+from reviewqueue.models import AuditEvent, Channel, Group, Handling, Item, Message, Notice
 from reviewqueue.notifications import channels, grouping, sending
 from reviewqueue.notifications.outbox import Occasion, note
 from reviewqueue.privacy import remasking

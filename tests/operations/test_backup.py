@@ -19,8 +19,7 @@ from reviewqueue import deciding
 from reviewqueue.access import OPERATOR
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.listing import Selection
-from reviewqueue.models import AuditEvent, AuditHead, Item, Tally
-from reviewqueue.models.ag_ui import StartedRun
+from reviewqueue.models import AuditEvent, AuditHead, Item, StartedRun, Tally
 from reviewqueue.proof.entries import link
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import Installation

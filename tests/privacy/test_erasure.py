@@ -13,8 +13,7 @@ from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict
 from reviewqueue.inboxes import registry
 from reviewqueue.listing import Selection
-from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Thread
-from reviewqueue.models.privacy import Residue
+from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Residue, Thread
 from reviewqueue.privacy import erasure, masking, retention
 from reviewqueue.questions.model import Answer
 from reviewqueue.threads import record, rewinds

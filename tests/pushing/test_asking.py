@@ -10,8 +10,7 @@ from reviewqueue import deciding
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.inboxes import registry
-from reviewqueue.models import Item
-from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.models import Item, PushedQuestion, PushedRun
 from reviewqueue.privacy import erasure
 from reviewqueue.pushing.store import PushedQuestions
 from reviewqueue.questions.model import Answer

@@ -11,8 +11,7 @@ from reviewqueue import questions
 from reviewqueue.access import OPERATOR
 from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import registry
-from reviewqueue.models import AuditEvent, Item, ItemContent
-from reviewqueue.models.workflow import Badge
+from reviewqueue.models import AuditEvent, Badge, Item, ItemContent
 from reviewqueue.privacy import erasure
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.questions.model import Answer
