@@ -11,7 +11,7 @@ from reviewqueue.models import Chosen, Inbox, Item
 from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masking import masks_of
-from reviewqueue.privacy.turns import in_turns
+from reviewqueue.privacy.pacing import paced
 from reviewqueue.workflow import badges
 
 SECONDS_AT_ONCE = 5.0
@@ -32,7 +32,7 @@ def catch_up_with(inbox: Inbox) -> None:
     """For a few seconds: open items first, then the newest."""
     ids = behind(inbox).order_by("-pk").values_list("pk", flat=True)
     groups = ids.filter(status=Item.Status.OPEN), ids.exclude(status=Item.Status.OPEN)
-    for item_id in in_turns([pk for group in groups for pk in group[:5000]], SECONDS_AT_ONCE):
+    for item_id in paced([pk for group in groups for pk in group[:5000]], SECONDS_AT_ONCE):
         _remask(item_id)
 
 

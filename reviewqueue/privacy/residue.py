@@ -12,7 +12,7 @@ from django.db.backends.utils import CursorWrapper
 
 from reviewqueue.database import is_postgresql
 from reviewqueue.models import Residue
-from reviewqueue.privacy.turns import in_turns
+from reviewqueue.privacy.pacing import paced
 
 PAGES_AT_ONCE = 500
 WAIT_FOR_READERS_MS = 500
@@ -47,7 +47,7 @@ def remove() -> None:
 
 def _merge_index(cursor: CursorWrapper) -> None:
     # Negative starts a merge of all segments, and positive carries it on.
-    for pages in in_turns(chain([-PAGES_AT_ONCE], repeat(PAGES_AT_ONCE))):
+    for pages in paced(chain([-PAGES_AT_ONCE], repeat(PAGES_AT_ONCE))):
         before = _asked(cursor, "SELECT total_changes()")
         cursor.execute(_MERGE, [pages])
         if _asked(cursor, "SELECT total_changes()") - before < 2:

@@ -10,7 +10,7 @@ from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
 from reviewqueue.privacy import erasure, residue
-from reviewqueue.privacy.turns import in_turns
+from reviewqueue.privacy.pacing import paced
 from reviewqueue.threads import record
 
 SECONDS_AT_ONCE = 5.0
@@ -57,7 +57,7 @@ def _marks_repeats(change: AuditEvent, inbox: Inbox) -> bool:
 
 def _erase_some(inbox_id: int, days: int) -> None:
     found = due(inbox_id, days).values_list("pk", "thread_id")[:2000]
-    for item_id, thread_id in in_turns(found, SECONDS_AT_ONCE):
+    for item_id, thread_id in paced(found, SECONDS_AT_ONCE):
         with transaction.atomic():
             thread = lifecycle.lock_thread(thread_id)
             # An admin may just have mended the period, or another worker got here first.
