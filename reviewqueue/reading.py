@@ -9,7 +9,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.safestring import mark_safe
 
 from reviewqueue import jsontext, lifecycle, questions, search
 from reviewqueue.display import render_markdown, render_text
@@ -125,12 +124,6 @@ class Reader:
 
 def shown(item: Item) -> Question:
     return question_from_json(json.loads(item.content.question))
-
-
-def as_shown(item: Item, question: Question) -> dict[str, object]:
-    """For templates/item/read_only.html."""
-    description, *of_parts = map(mark_safe, json.loads(item.content.rendered))
-    return {"description": description, "parts": list(zip(question.parts, of_parts, strict=True))}
 
 
 def descriptions(question: Question) -> list[str]:

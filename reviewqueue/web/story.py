@@ -14,6 +14,7 @@ from reviewqueue.privacy.masks import Masks
 from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
+from reviewqueue.web.read_only import ReadOnly
 
 State = Delivery.State
 
@@ -91,12 +92,9 @@ class Story:
     def has_resume(self) -> bool:
         return "resume" in self._real
 
-    def shown(self) -> dict[str, object]:
-        if self.question is None:
-            return {}
-        description, *of_parts = reading.descriptions(self.question)
-        parts = zip(self.question.parts, of_parts, strict=True)
-        return {"description": description, "parts": list(parts)}
+    def shown(self) -> ReadOnly | None:
+        question = self.question
+        return ReadOnly(question, reading.descriptions(question)) if question else None
 
     def answered_parts(self) -> list[AnsweredPart]:
         parts = self.question.parts if self.question else ()

@@ -5,7 +5,7 @@ import re
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from reviewqueue import bulk, reading
+from reviewqueue import bulk
 from reviewqueue.access import Actor, Role, visible_inboxes
 from reviewqueue.errors import Forbidden, Invalid
 from reviewqueue.models import Decision, Item
@@ -13,6 +13,7 @@ from reviewqueue.web import panes
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.place import Place
+from reviewqueue.web.read_only import ReadOnly
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
@@ -43,7 +44,7 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
     context: dict[str, object] = {"place": place, "verdict": verdict}
     entries = bulk.plan(actor, list(versions), approve=approve)
     context["ready"] = [
-        (e, reading.as_shown(e.item, e.question)) for e in entries if not e.obstacle
+        (e, ReadOnly.as_stored(e.item, e.question)) for e in entries if not e.obstacle
     ]
     context["left_out"] = [entry for entry in entries if entry.obstacle]
     return framed(request, actor, "queue", "queue/bulk.html", context)

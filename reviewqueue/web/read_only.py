@@ -1,0 +1,20 @@
+"""A question laid out to be read, where it is not answered."""
+
+import json
+from collections.abc import Sequence
+
+from django.utils.safestring import mark_safe
+
+from reviewqueue.models import Item
+from reviewqueue.questions.model import Question
+
+
+class ReadOnly:
+    def __init__(self, question: Question, descriptions: Sequence[str]) -> None:
+        """The descriptions are HTML, as `reading.descriptions` gives them."""
+        self.description, *of_parts = map(mark_safe, descriptions)
+        self.parts = list(zip(question.parts, of_parts, strict=True))
+
+    @classmethod
+    def as_stored(cls, item: Item, question: Question) -> "ReadOnly":
+        return cls(question, json.loads(item.content.rendered))
