@@ -6,7 +6,7 @@ from reviewqueue import access, deciding, reading, shortcuts
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Refused
 from reviewqueue.models import Decision, Item
-from reviewqueue.policies import weighing
+from reviewqueue.policies.applying import demands_on
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
@@ -67,8 +67,10 @@ def _answers(
     standing = Standing.of(item)
     if not standing.is_plain:
         raise Conflict(f"{standing.decisions[0].actor} has proposed another answer to it.")
-    if approve and (obstacle := weighing.why_not_now(actor, standing)):
-        raise Conflict(obstacle)
+    if approve:
+        count = demands_on(item, standing.answers).count(standing.approvers())
+        if obstacle := standing.obstacle(actor, count):
+            raise Conflict(obstacle)
     answers = shortcuts.uniform_answers(question, approve=approve, reason=reason)
     if answers is None:
         raise Conflict(f"It has no plain way to {'approve' if approve else 'refuse'} it.")

@@ -3,14 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.contrib.auth import get_user_model
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviewqueue import audit
+from reviewqueue import audit, people
 from reviewqueue.access import Actor, Role, require_admin
 from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Invalid, NotFound
+from reviewqueue.errors import Invalid
 from reviewqueue.models import Inbox, Membership
 
 REVIEWER, AGENT = Membership.Role.REVIEWER, Membership.Role.AGENT
@@ -24,7 +23,7 @@ def names(inbox: Inbox, role: Membership.Role = REVIEWER) -> list[str]:
 def add(actor: Actor, inbox: Inbox, username: str, role: Membership.Role = REVIEWER) -> None:
     require_admin(actor)
     lock_configuration()
-    user = _user(username)
+    user = people.find_user(username)
     if obstacle := _obstacle(inbox, user, role):
         raise Invalid(obstacle, "members")
     if not Membership.objects.filter(inbox=inbox, user=user, role=role).exists():
@@ -37,7 +36,7 @@ def add(actor: Actor, inbox: Inbox, username: str, role: Membership.Role = REVIE
 def remove(actor: Actor, inbox: Inbox, username: str) -> None:
     require_admin(actor)
     lock_configuration()
-    user = _user(username)
+    user = people.find_user(username)
     leaving = Membership.objects.filter(inbox=inbox, user=user)
     revoked = revoke_agents_tokens(leaving)
     if leaving.delete()[0]:
@@ -86,11 +85,3 @@ def _obstacle(inbox: Inbox, user: Any, role: Membership.Role) -> str:
 
 def _live_memberships(user: Any) -> QuerySet[Membership]:
     return Membership.objects.filter(user=user, inbox__removed_at=None)
-
-
-def _user(username: str) -> Any:
-    usable = username.isascii() and username.isprintable()
-    user = get_user_model().objects.filter(username__iexact=username).first() if usable else None
-    if user is None:
-        raise NotFound(f"There is no user {username!r}. Add them first.")
-    return user

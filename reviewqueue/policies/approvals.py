@@ -11,7 +11,7 @@ from reviewqueue import access, jsontext
 from reviewqueue.access import Actor
 from reviewqueue.models import Decision, Inbox, Item
 from reviewqueue.policies import proposals
-from reviewqueue.policies.counting import Approver
+from reviewqueue.policies.counting import Approver, Count
 from reviewqueue.privacy.masks import Masks
 from reviewqueue.queries import among, compiled_once, unindexed
 from reviewqueue.questions.model import Answer
@@ -67,6 +67,11 @@ class Standing:
 
     def approvers(self) -> list[Approver]:
         return approvers_of(self.item, self.decisions)
+
+    def obstacle(self, actor: Actor, count: Count) -> str:
+        """Why this person could not approve it as it stands. Blank if they could."""
+        person = approver(actor, self.item) if count.needed else None
+        return count.obstacle(person) if person else ""
 
 
 def approvers_of(item: Item, decisions: Sequence[Decision]) -> list[Approver]:

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from reviewqueue import audit
+from reviewqueue import audit, people
 from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import people, store, waking
+from reviewqueue.policies import store, waking
 
 NAME_LENGTH = 60
 

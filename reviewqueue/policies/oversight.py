@@ -1,14 +1,15 @@
 """Brings an open item into line with its policies: its place, its people and its timers."""
 
 from datetime import datetime
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from reviewqueue import access, audit, lifecycle
-from reviewqueue.models import Clock, Group, Inbox, Item, Oversight
+from reviewqueue import access, audit, lifecycle, people
+from reviewqueue.models import Clock, Inbox, Item, Oversight
 from reviewqueue.policies import unattended, waking
 from reviewqueue.policies.applying import Applied, Demands, demands_on
 from reviewqueue.policies.approvals import Standing
@@ -29,7 +30,7 @@ class Review:
         self.item, self.standing = item, Standing.of(item)
         self.demands: Demands = demands_on(item, self.standing.answers)
         self.row = row_of(item) or Oversight(item=item)
-        self._before = model_to_dict(self.row, exclude=["wake_at"])
+        self._before = _shown_of(self.row)
 
     def save(self) -> None:
         row = self.row
@@ -37,26 +38,24 @@ class Review:
             return
         count = self.demands.count(self.standing.approvers())
         row.approvals_needed, row.approvals_given = count.needed, len(count.names)
-        clocks = self.clocks()
         row.due_at = min(
-            (clock.started_at + terms.after for _, terms, clock in clocks), default=None
+            (clock.started_at + terms.after for _, terms, clock in self.clocks), default=None
         )
         self._route(count)
         self._consider_automatic()
-        times = [self.next_step_at(terms, clock) for _, terms, clock in clocks]
+        times = [self.next_step_at(terms, clock) for _, terms, clock in self.clocks]
         times.append(timezone.now() if row.automatic == Automatic.DUE else None)
         row.wake_at = min(filter(None, times), default=None)
         row.save()
         priorities = (each.terms.priority for each in self.demands.applied)
         priority = max((each for each in priorities if each is not None), default=0)
-        if priority != self.item.priority or self._before != model_to_dict(
-            row, exclude=["wake_at"]
-        ):
+        if priority != self.item.priority or self._before != _shown_of(row):
             self.item.priority = priority
             Item.objects.filter(pk=self.item.pk).update(
                 priority=priority, changed_at=timezone.now()
             )
 
+    @cached_property
     def clocks(self) -> list[tuple[Applied, Deadline, Clock]]:
         """A deadline counts from when its policy first applied, so none is missed at birth."""
         found = []
@@ -91,12 +90,12 @@ class Review:
             if not (now.assignee_id or now.group_id):
                 person = access.deciders(item.inbox).filter(username=terms.assign_to).first()
                 handling.hand_over(
-                    routes[0].actor, item, person, group_named(terms.assign_to_group)
+                    routes[0].actor, item, person, people.group_named(terms.assign_to_group)
                 )
         elif turn != row.turn:
             asking = (each for each in self.demands.applied if each.terms.demands_people)
             if by := next(asking, None):
-                handling.hand_over(by.actor, item, None, group_named(turn))
+                handling.hand_over(by.actor, item, None, people.group_named(turn))
         row.routed, row.turn = row.routed or bool(routes), turn
 
     def _consider_automatic(self) -> None:
@@ -143,8 +142,8 @@ def row_of(item: Item) -> Oversight | None:
     return next(iter(_rows(item.pk)), None)
 
 
-def group_named(name: str) -> Group | None:
-    return Group.objects.filter(name=name).first() if name else None
+def _shown_of(row: Oversight) -> dict[str, object]:
+    return model_to_dict(row, exclude=["wake_at"])
 
 
 @compiled_once

@@ -5,13 +5,13 @@ from functools import lru_cache
 
 from django.db import transaction
 
-from reviewqueue import audit, jsontext
+from reviewqueue import audit, jsontext, people
 from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Group, Inbox, Policy
-from reviewqueue.policies import people, waking
+from reviewqueue.policies import waking
 from reviewqueue.policies.model import Terms
 from reviewqueue.policies.parsing import parse_terms
 

@@ -12,7 +12,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import audit, deciding, jsontext
+from reviewqueue import audit, deciding, jsontext, people
 from reviewqueue.errors import Refused
 from reviewqueue.models import Clock, Item, Oversight
 from reviewqueue.notifications import outbox
@@ -64,7 +64,7 @@ def _attend_to(item: Item) -> None:
             and _answer(review, chosen, chosen.terms.automatic.answer)
         ):
             return
-    for applied, deadline, clock in review.clocks():
+    for applied, deadline, clock in review.clocks:
         if _run_clock(review, applied, deadline, clock):
             return
     review.save()
@@ -89,7 +89,7 @@ def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Cloc
 def _escalate(item: Item, applied: Applied, deadline: Deadline) -> None:
     handling.wake(item)
     audit.record("item.overdue", applied.actor, item=item, **applied.facts)
-    if group := oversight.group_named(deadline.escalate_to):
+    if group := people.group_named(deadline.escalate_to):
         handling.hand_over(applied.actor, item, None, group)
     outbox.note(outbox.Occasion.OVERDUE, item)
 

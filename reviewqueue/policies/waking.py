@@ -34,17 +34,22 @@ def look_again(item: Item, *, reopened: bool = False) -> None:
 
 def look_again_at_all(inbox: Inbox) -> None:
     """First in the transaction that changes its policies, so that no crash can lose the change."""
-    list(inbox.policies.select_for_update().values_list("pk"))
+    _lock_policies("pg_advisory_xact_lock", inbox.pk)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
         cursor.execute(_WAKE_ALL, [now, inbox.pk])
 
 
 def hold_policies(inbox_id: int) -> None:
-    """Keeps a change to them waiting. Call it before the first audit event, never after."""
+    """Keeps a change to them waiting, and nothing else.
+
+    Call it before the first audit event, never after.
+    """
+    _lock_policies("pg_advisory_xact_lock_shared", inbox_id)
+
+
+def _lock_policies(function: str, inbox_id: int) -> None:
+    # Not their rows, since an inbox has none to lock while its first policy is being added.
     if is_postgresql():
         with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT 1 FROM reviewqueue_policy WHERE inbox_id = %s ORDER BY id FOR KEY SHARE",
-                [inbox_id],
-            )
+            cursor.execute(f"SELECT {function}(hashtext('review_inbox_policies'), %s)", [inbox_id])

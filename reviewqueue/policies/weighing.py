@@ -96,13 +96,6 @@ def weigh(
     return Weight(count.current is None, joins, replaces, demands, count)
 
 
-def why_not_now(actor: Actor, standing: Standing) -> str:
-    """Why this person could not approve it as it stands. Blank if they could."""
-    demands = demands_on(standing.item, standing.answers)
-    person = approvals.approver(actor, standing.item) if demands.people else None
-    return demands.count(standing.approvers()).obstacle(person) if person else ""
-
-
 def require_still_enough(item: Item, decision: Decision) -> None:
     """Before it is sent again: the policies and the approvers' rights may have changed since."""
     if decision.action != Decision.Action.ANSWER or decision.verdict == Verdict.REFUSED:

@@ -2,7 +2,7 @@
 
 from reviewqueue.access import Actor
 from reviewqueue.models import Item, Oversight
-from reviewqueue.policies import approvals, oversight, shortfalls
+from reviewqueue.policies import oversight, shortfalls
 from reviewqueue.policies.applying import Demands, demands_on
 from reviewqueue.policies.approvals import Standing
 
@@ -15,8 +15,7 @@ class PolicyPane:
         is_open = item.status == Item.Status.OPEN
         self.demands = demands_on(item, standing.answers) if is_open else Demands()
         self.count = self.demands.count(standing.approvers())
-        person = approvals.approver(actor, item) if self.demands.people else None
-        self.obstacle = self.count.obstacle(person) if person else ""
+        self.obstacle = standing.obstacle(actor, self.count)
         short = self.count.shortfall()
         self.shortfall = shortfalls.said(short, "can still approve it") if short else ""
         self.own = standing.by(actor)
@@ -25,12 +24,9 @@ class PolicyPane:
         row = oversight.row_of(item) if self.demands.applied else None
         self.oversight = row
         self.left_because = _left_because(item) if row and row.automatic == _TRIED else ""
-        self.names = [
-            each.policy.name for each in self.demands.applied if each.terms.demands_people
-        ]
-        self.doubts = [
-            each for each in self.demands.applied if each.match.doubt and each.terms.demands_people
-        ]
+        demanding = [each for each in self.demands.applied if each.terms.demands_people]
+        self.names = [each.policy.name for each in demanding]
+        self.doubts = [each for each in demanding if each.match.doubt]
 
 
 def _left_because(item: Item) -> str:

@@ -1,19 +1,21 @@
-"""The users and groups that an admin can name."""
+"""Finds the users and groups that an admin names, in whatever case the name is typed."""
 
 from typing import Any
 
 from django.contrib.auth import get_user_model
 
 from reviewqueue.access import Role
-from reviewqueue.errors import Invalid
+from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.models import Group
 
 
-def find_user(username: str, field: str) -> Any:
+def find_user(username: str, field: str | None = None) -> Any:
+    """One who is named in a field makes that field invalid. Any other is not found."""
     usable = username.isascii() and username.isprintable()
     user = get_user_model().objects.filter(username__iexact=username).first() if usable else None
     if user is None:
-        raise Invalid(f"There is no user {username[:150]!r}. Add them first.", field)
+        message = f"There is no user {username[:150]!r}. Add them first."
+        raise Invalid(message, field) if field else NotFound(message)
     return user
 
 
@@ -26,5 +28,5 @@ def find_decider(username: str, field: str) -> Any:
 
 def group_named(name: str) -> Group | None:
     # SQLite ignores the case of ASCII letters only.
-    wanted = name.casefold()
-    return next((group for group in Group.objects.all() if group.name.casefold() == wanted), None)
+    groups, wanted = Group.objects.all() if name else (), name.casefold()
+    return next((group for group in groups if group.name.casefold() == wanted), None)
