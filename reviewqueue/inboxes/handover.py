@@ -3,13 +3,12 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle, reading
+from reviewqueue import lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
+from reviewqueue.inboxes.moving import bring_items_along
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
-from reviewqueue.policies import waking
 from reviewqueue.sync.owners import Owners
-from reviewqueue.workflow import badges
 
 UNWATCHED = "No inbox covers this thread any more."
 
@@ -36,8 +35,6 @@ def reassign(actor: Actor, deployment: str) -> None:
         if owners.owner(thread.graph, thread.assistant) != thread.inbox_id
     ]
     for thread in leaving:
-        items = thread.items.filter(status__in=lifecycle.UNFINISHED)
-        moving = list(items)
         # Without its lease, a worker in mid-delivery cannot go on with the old inbox's key.
         thread.lease, thread.leased_until, thread.stamp = None, None, ""
         thread.revision += 1
@@ -45,15 +42,9 @@ def reassign(actor: Actor, deployment: str) -> None:
         thread.inbox_id = owner or thread.inbox_id
         thread.save()
         if owner:
-            items.update(inbox_id=owner, changed_at=timezone.now())
-        for item in moving:
-            if owner:
-                reading.refresh(item.pk, thread.pk)
-                item.refresh_from_db()
-                if item.status == Item.Status.OPEN:
-                    waking.look_again(item)
-                    badges.pin(item)
-            else:
+            bring_items_along(thread)
+        else:
+            for item in thread.items.filter(status__in=lifecycle.UNFINISHED):
                 _abandon(actor, item)
 
 

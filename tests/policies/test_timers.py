@@ -9,11 +9,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue import deciding
+from reviewqueue import arrival, deciding
 from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.errors import Conflict
-from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
+from reviewqueue.inboxes import registry
+from reviewqueue.models import AuditEvent, AuditHead, Decision, Handling, Item, Oversight
 from reviewqueue.policies import oversight, store, timers, unattended
 from reviewqueue.questions.model import Answer
 from reviewqueue.triage import handling
@@ -44,6 +45,19 @@ def test_routing_assigns_once_and_sets_the_order_of_the_queue(cast, inbox, make_
     assert Handling.objects.get(item=later).assignee is None
     store.remove(OPERATOR, inbox, policy.pk)
     assert order() == [earlier.pk, usual.pk, later.pk]
+
+
+def test_an_item_that_changes_inbox_drops_what_the_old_policies_gave_it(inbox, make_item):
+    add_policy(inbox, priority=10, approvals=2, deadline={"after": "1h", "default": REFUSE})
+    item = make_item(graph="refund")
+    assert Item.objects.get().priority == 10
+
+    refunds = registry.add(OPERATOR, "refunds", registry.Settings(url=inbox.url, graph="refund"))
+    wait(hours=2)
+
+    item.refresh_from_db()
+    assert (item.inbox, item.status, item.priority) == (refunds, "open", 0)
+    assert (item.oversight.approvals_needed, item.oversight.due_at) == (0, None)
 
 
 def test_a_deadline_escalates_and_then_gives_its_default(cast, inbox, make_item):
@@ -257,12 +271,42 @@ def test_removing_a_policy_waits_for_an_approval_under_way(
     assert Oversight.objects.values_list("approvals_given", "due_at").get() == (1, None)
 
 
-def test_one_item_that_fails_holds_up_no_other(inbox, make_item, monkeypatch, caplog):
+def test_an_item_that_arrives_beside_the_first_policy_gets_it(
+    transactional_db, inbox, make_item, monkeypatch
+):
+    welcome, additions = arrival.welcome, []
+
+    def add():
+        try:
+            add_policy(inbox, priority=5, deadline={"after": "1h"})
+        finally:
+            connection.close()
+
+    def welcome_and_linger(item):
+        welcome(item)
+        additions.append(pool.submit(add))
+        futures.wait(additions, timeout=0.3)
+
+    monkeypatch.setattr(arrival, "welcome", welcome_and_linger)
+    with ThreadPoolExecutor(1) as pool:
+        make_item()
+        additions[0].result()
+
+    assert Item.objects.get().priority == 5
+    assert Oversight.objects.get().due_at
+
+
+def break_a_constraint():
+    AuditHead.objects.create(id=2)
+
+
+@pytest.mark.parametrize("fault", [lambda: 1 / 0, break_a_constraint], ids=["code", "database"])
+def test_one_item_that_fails_holds_up_no_other(fault, inbox, make_item, monkeypatch, caplog):
     add_policy(inbox, automatic=APPROVE)
     odd, usual = make_item(), make_item()
     decide = deciding.decide
     monkeypatch.setattr(
-        deciding, "decide", lambda *a, **k: 1 / 0 if a[1] == odd.pk else decide(*a, **k)
+        deciding, "decide", lambda *a, **k: fault() if a[1] == odd.pk else decide(*a, **k)
     )
 
     timers.fire_due()
