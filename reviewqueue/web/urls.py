@@ -64,7 +64,7 @@ urlpatterns = [
     path("inboxes/new/", inboxes.edit, name="add_inbox"),
     path("inboxes/<slug:slug>/", inboxes.edit, name="edit_inbox"),
     path("inboxes/<slug:slug>/pause/", inboxes.pause, name="pause_inbox"),
-    path("inboxes/<slug:slug>/threads/", include("reviewqueue.web.views.threads_urls")),
+    path("inboxes/<slug:slug>/threads/", include("reviewqueue.web.views.threads.urls")),
     path("inboxes/<slug:slug>/remove/", inboxes.remove, name="remove_inbox"),
     path("inboxes/<slug:slug>/rules/", rules.index, name="rules"),
     path("inboxes/<slug:slug>/rules/export/", rules.export, name="export_rules"),

@@ -1,7 +1,5 @@
 """The buttons on a decision that waits, failed or may not have arrived."""
 
-import re
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
@@ -14,6 +12,7 @@ from reviewqueue.web import panes
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.item_pane import ItemPane
+from reviewqueue.web.numbers import number, numbers
 
 _DONE = {
     "take_back": "Taken back. Nothing was sent.",
@@ -29,12 +28,12 @@ MOST_AT_ONCE = 200
 def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = access.find_item(actor, item_id)
     access.require_decider(actor, item.inbox)
-    remedy, delivery = request.POST.get("remedy", ""), request.POST.get("delivery", "")
-    if remedy not in recovery.REMEDIES or not re.fullmatch("[0-9]{1,18}", delivery):
+    remedy, delivery = request.POST.get("remedy", ""), number(request.POST.get("delivery", ""))
+    if remedy not in recovery.REMEDIES or delivery is None:
         raise Invalid("The form is incomplete. Reload the page and try again.")
     frame = panes.frame_for(request, actor)
     try:
-        recovery.REMEDIES[remedy](actor, item_id, int(delivery))
+        recovery.REMEDIES[remedy](actor, item_id, delivery)
     except Conflict as refusal:
         pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal))
         return panes.show(request, frame, pane, 409)
@@ -51,9 +50,7 @@ def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
     place = frame.place.at(view="attention")
     context: dict[str, object] = {"place": place}
     if request.method == "POST":
-        ticked = [
-            each for each in request.POST.getlist("delivery") if re.fullmatch("[0-9]{1,18}", each)
-        ]
+        ticked = numbers(request.POST.getlist("delivery"))
         visible = Delivery.objects.filter(item__inbox__in=access.visible_inboxes(actor))
         deliveries = visible.filter(pk__in=ticked[:MOST_AT_ONCE]).select_related("item")
         context["results"] = [(each.item, _send_again(actor, each)) for each in deliveries]

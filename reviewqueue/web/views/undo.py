@@ -1,6 +1,5 @@
 """Takes back a person's latest decision, or those of a bulk action, while they are still held."""
 
-import re
 from datetime import timedelta
 
 from django.contrib import messages
@@ -14,6 +13,7 @@ from reviewqueue.models import Decision
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.numbers import numbers
 
 # A stray key must not take back this morning's answer to a deployment that is still down.
 RECENT = timedelta(minutes=2)
@@ -25,9 +25,7 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
         raise Forbidden("Auditors have no decisions to undo.")
     theirs = Decision.objects.filter(user_id=actor.user_id or 0).select_related("item")
     theirs = theirs.exclude(outcome=Decision.Outcome.NOT_SENT).order_by("-pk")
-    if ids := [
-        each for each in request.POST.getlist("decision") if re.fullmatch("[0-9]{1,18}", each)
-    ]:
+    if ids := numbers(request.POST.getlist("decision")):
         decisions = list(theirs.filter(pk__in=ids))
     else:
         decisions = list(theirs.filter(via="browser", created_at__gt=timezone.now() - RECENT)[:1])

@@ -1,6 +1,5 @@
 """The pieces of a thread that a page loads on their own, so that nothing waits for them."""
 
-import re
 from collections.abc import Callable
 from urllib.parse import urlencode
 
@@ -20,6 +19,7 @@ from reviewqueue.threads import following, showing, visit
 from reviewqueue.threads.conversation import conversations
 from reviewqueue.threads.following import Look, Stage
 from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.numbers import number
 
 # A tab left open on a long run settles down to the slower pace.
 QUICK_LOOKS, QUICK_PACE, SLOW_PACE = 120, "1s", "5s"
@@ -57,8 +57,7 @@ def run(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse
         awaited = look.stage == Stage.ASKING and not context["next_items"]
         unread = not look.heard.ended and bool(look.heard.events)
         goes_on = look.in_flight or look.stage == Stage.UNSENT or awaited or unread
-        counted = request.GET.get("looks", "")
-        looks = int(counted) + 1 if re.fullmatch("[0-9]{1,9}", counted) else 1
+        looks = (number(request.GET.get("looks", "")) or 0) + 1
     status = render_to_string("threads/run_status.html", context | {"actor": actor})
     shown = jsontext.digest(status)[:12]
     # An unchanged status is left alone, or a screen reader would say it every second.
@@ -112,11 +111,10 @@ def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor
         return following.look(there, key, run_id, cursor)
 
 
-def _item(inbox: Inbox, key: str, number: str) -> Item | None:
-    if not number:
+def _item(inbox: Inbox, key: str, given: str) -> Item | None:
+    if not given:
         return None
-    usable = re.fullmatch("[0-9]{1,18}", number)
-    item = Item.objects.filter(pk=number, inbox=inbox, thread__key=key).first() if usable else None
+    item = Item.objects.filter(pk=number(given) or 0, inbox=inbox, thread__key=key).first()
     if item is None:
         raise NotFound("This thread has no such item in this inbox.")
     return item

@@ -1,7 +1,6 @@
 """An inbox's threads, as its deployment has them now."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -18,7 +17,8 @@ from reviewqueue.threads.visit import Visit, visiting
 from reviewqueue.web.failures import failure
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
-from reviewqueue.web.views import threads_parts
+from reviewqueue.web.numbers import number
+from reviewqueue.web.views.threads import parts
 
 MOST_ITEMS = 200
 
@@ -29,7 +29,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     status = request.GET.get("status") or "all"
     if status not in visit.STATUSES:
         raise Invalid(f"A thread's status is one of: {', '.join(visit.STATUSES)}.")
-    offset = _number(request, "offset", 0)
+    offset = number(request.GET.get("offset", ""), digits=9) or 0
     context: dict[str, object] = {
         "inbox": inbox,
         "status": status,
@@ -55,7 +55,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
     """Whole, so that it works without JavaScript. Only a run in flight is followed by htmx."""
     inbox = access.find_inbox(actor, slug)
-    limit = max(history.SHOWN, min(_number(request, "checkpoints", 0), history.MOST))
+    limit = max(history.SHOWN, min(number(request.GET.get("checkpoints", "")) or 0, history.MOST))
     items = list(Item.objects.filter(inbox=inbox, thread__key=key).order_by("-pk")[:MOST_ITEMS])
     context: dict[str, object] = {"inbox": inbox, "key": key, "items": items}
     status = 200
@@ -70,8 +70,8 @@ def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     else:
         look = following.Look(following.stage(run, state), state, run.id if run else "")
         context |= {"listed": listed, "updated_at": checkpoints.when(listed.updated_at)}
-        context |= threads_parts.conversation_of(state) | threads_parts.state_of(state)
-        context |= threads_parts.standing(actor, inbox, key, look, None)
+        context |= parts.conversation_of(state) | parts.state_of(state)
+        context |= parts.standing(actor, inbox, key, look, None)
         context["follows"] = look.in_flight
     context["changes"] = changing.made_here(inbox, key)
     return framed(request, actor, "threads", "threads/thread.html", context, status)
@@ -125,11 +125,6 @@ def _history(there: Visit, key: str, limit: int, items: Sequence[Item]) -> dict[
         "more_checkpoints": more,
         "can_rewind": there.source.can_rewind(),
     }
-
-
-def _number(request: HttpRequest, name: str, default: int) -> int:
-    text = request.GET.get(name, "")
-    return int(text) if re.fullmatch("[0-9]{1,9}", text) else default
 
 
 def _unreadable(request: HttpRequest, inbox: Inbox, error: SourceError) -> HttpResponse:
