@@ -7,9 +7,10 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit, actor_of
+from reviewqueue.api.callers import auditor_or_admin
+from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit
 from reviewqueue.audit.wording import Told
-from reviewqueue.errors import Forbidden, Invalid
+from reviewqueue.errors import Invalid
 from reviewqueue.models import AuditEvent
 
 router = Router(tags=["History"])
@@ -45,8 +46,7 @@ def list_events(
     cursor: str = "",
 ) -> Any:
     """Oldest first."""
-    if not actor_of(request).reads_everything:
-        raise Forbidden("Only auditors and admins can read the audit events.")
+    auditor_or_admin(request, "the audit events")
     if not re.fullmatch("[0-9]{0,18}", cursor):
         raise Invalid("The cursor is not one that this server gave out.")
     events = AuditEvent.objects.filter(pk__gt=int(cursor or 0)).select_related("inbox", "content")

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field, RootModel
 
 from reviewqueue import access, health
 from reviewqueue.access import Actor
+from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.errors import Forbidden
 from reviewqueue.inboxes import members, registry, rules, signing
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
@@ -139,19 +139,19 @@ def get_inbox(request: HttpRequest, slug: str) -> Any:
 @router.patch("/inboxes/{slug}", response={200: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
 def change_inbox(request: HttpRequest, slug: str, body: InboxChange) -> Any:
     """What is left out stays as it is. A new host needs its key and headers again."""
-    actor, before = _as_admin(request, slug)
+    actor, before = as_admin(request, slug)
     return _saved(actor, registry.change(actor, before, body.settings()), before)
 
 
 @router.delete("/inboxes/{slug}", response={204: None, ERRORS: Error})
 def remove_inbox(request: HttpRequest, slug: str) -> Any:
-    registry.remove(*_as_admin(request, slug))
+    registry.remove(*as_admin(request, slug))
     return Status(204, None)
 
 
 @router.post("/inboxes/{slug}/check", response={200: CheckOut, ERRORS: Error})
 def check_inbox(request: HttpRequest, slug: str) -> Any:
-    actor, inbox = _as_admin(request, slug)
+    actor, inbox = as_admin(request, slug)
     try:
         graphs = registry.check(actor, inbox)
     except SourceError as error:
@@ -166,45 +166,36 @@ def check_inbox(request: HttpRequest, slug: str) -> Any:
 @router.post("/inboxes/{slug}/signing-secret", response={200: SecretOut, ERRORS: Error})
 def rotate_secret(request: HttpRequest, slug: str) -> Any:
     """For 24 hours, callbacks carry the old secret's signature too."""
-    return {"signing_secret": registry.rotate_secret(*_as_admin(request, slug))}
+    return {"signing_secret": registry.rotate_secret(*as_admin(request, slug))}
 
 
 @router.put("/inboxes/{slug}/members/{username}", response={200: MemberOut, ERRORS: Error})
 def add_member(request: HttpRequest, slug: str, username: str, body: MemberIn) -> Any:
-    members.add(*_as_admin(request, slug), username, Membership.Role(body.role))
+    members.add(*as_admin(request, slug), username, Membership.Role(body.role))
     return {"username": username, "role": body.role}
 
 
 @router.delete("/inboxes/{slug}/members/{username}", response={204: None, ERRORS: Error})
 def remove_member(request: HttpRequest, slug: str, username: str) -> Any:
-    members.remove(*_as_admin(request, slug), username)
+    members.remove(*as_admin(request, slug), username)
     return Status(204, None)
 
 
 @router.get("/inboxes/{slug}/rules", response={200: RulesOut, ERRORS: Error})
 def list_rules(request: HttpRequest, slug: str) -> Any:
-    actor = actor_of(request)
-    if not actor.reads_everything:
-        raise Forbidden("Only auditors and admins can see rules.")
-    stored = access.find_inbox(actor, slug).rules.all()
+    stored = access.find_inbox(auditor_or_admin(request, "rules"), slug).rules.all()
     return {"rules": [_rule(rule) for rule in stored]}
 
 
 @router.post("/inboxes/{slug}/rules", response={201: RuleOut, ERRORS: Error})
 def add_rule(request: HttpRequest, slug: str, body: RuleIn) -> Any:
-    return Status(201, _rule(rules.save(*_as_admin(request, slug), body.root)))
+    return Status(201, _rule(rules.save(*as_admin(request, slug), body.root)))
 
 
 @router.delete("/inboxes/{slug}/rules/{id:rule_id}", response={204: None, ERRORS: Error})
 def remove_rule(request: HttpRequest, slug: str, rule_id: int) -> Any:
-    rules.remove(*_as_admin(request, slug), rule_id)
+    rules.remove(*as_admin(request, slug), rule_id)
     return Status(204, None)
-
-
-def _as_admin(request: HttpRequest, slug: str) -> tuple[Actor, Inbox]:
-    actor = actor_of(request)
-    access.require_admin(actor)
-    return actor, access.find_inbox(actor, slug)
 
 
 def _rule(rule: Rule) -> dict[str, Any]:

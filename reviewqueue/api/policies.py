@@ -6,10 +6,9 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field, RootModel
 
 from reviewqueue import access
-from reviewqueue.access import Actor
+from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.errors import Forbidden
-from reviewqueue.models import Group, Inbox, Policy
+from reviewqueue.models import Group, Policy
 from reviewqueue.policies import groups, store
 from reviewqueue.policies.shortfalls import Staff
 
@@ -49,7 +48,7 @@ class GroupsOut(BaseModel):
 
 @router.get("/inboxes/{slug}/policies", response={200: PoliciesOut, ERRORS: Error})
 def list_policies(request: HttpRequest, slug: str) -> Any:
-    inbox = access.find_inbox(_reader(request), slug)
+    inbox = access.find_inbox(auditor_or_admin(request, "policies"), slug)
     staff = Staff(inbox)
     return {"policies": [_policy(policy, staff) for policy in inbox.policies.all()]}
 
@@ -57,25 +56,25 @@ def list_policies(request: HttpRequest, slug: str) -> Any:
 @router.post("/inboxes/{slug}/policies", response={201: PolicyOut, ERRORS: Error})
 def add_policy(request: HttpRequest, slug: str, body: PolicyIn) -> Any:
     """It applies to open items too."""
-    actor, inbox = _as_admin(request, slug)
+    actor, inbox = as_admin(request, slug)
     return Status(201, _policy(store.save(actor, inbox, body.root), Staff(inbox)))
 
 
 @router.put("/inboxes/{slug}/policies/{id:policy_id}", response={200: PolicyOut, ERRORS: Error})
 def replace_policy(request: HttpRequest, slug: str, policy_id: int, body: PolicyIn) -> Any:
-    actor, inbox = _as_admin(request, slug)
+    actor, inbox = as_admin(request, slug)
     return _policy(store.save(actor, inbox, body.root, store.find(inbox, policy_id)), Staff(inbox))
 
 
 @router.delete("/inboxes/{slug}/policies/{id:policy_id}", response={204: None, ERRORS: Error})
 def remove_policy(request: HttpRequest, slug: str, policy_id: int) -> Any:
-    store.remove(*_as_admin(request, slug), policy_id)
+    store.remove(*as_admin(request, slug), policy_id)
     return Status(204, None)
 
 
 @router.get("/groups", response={200: GroupsOut, ERRORS: Error})
 def list_groups(request: HttpRequest) -> Any:
-    _reader(request)
+    auditor_or_admin(request, "groups")
     return {"groups": [_group(group) for group in Group.objects.prefetch_related("members")]}
 
 
@@ -95,19 +94,6 @@ def remove_group(request: HttpRequest, group_id: int) -> Any:
     """A group that a policy names cannot be removed."""
     groups.remove(actor_of(request), group_id)
     return Status(204, None)
-
-
-def _reader(request: HttpRequest) -> Actor:
-    actor = actor_of(request)
-    if not actor.reads_everything:
-        raise Forbidden("Only auditors and admins can see policies and groups.")
-    return actor
-
-
-def _as_admin(request: HttpRequest, slug: str) -> tuple[Actor, Inbox]:
-    actor = actor_of(request)
-    access.require_admin(actor)
-    return actor, access.find_inbox(actor, slug)
 
 
 def _policy(policy: Policy, staff: Staff) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from reviewqueue import access
+from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.errors import Forbidden
 from reviewqueue.privacy import erasure, revealing, settings
 from reviewqueue.privacy.detection import Pattern
 
@@ -38,17 +38,14 @@ class ErasedOut(BaseModel):
 
 @router.get("/inboxes/{slug}/personal-data", response={200: PersonalData, ERRORS: Error})
 def get_personal_data(request: HttpRequest, slug: str) -> Any:
-    actor = actor_of(request)
-    if not actor.reads_everything:
-        raise Forbidden("Only auditors and admins can read an inbox's settings.")
+    actor = auditor_or_admin(request, "an inbox's settings")
     return _described(settings.of(access.find_inbox(actor, slug)))
 
 
 @router.patch("/inboxes/{slug}/personal-data", response={200: PersonalData, ERRORS: Error})
 def change_personal_data(request: HttpRequest, slug: str, body: PersonalData) -> Any:
     """What is left out stays as it is."""
-    actor = actor_of(request)
-    inbox = access.find_inbox(actor, slug)
+    actor, inbox = as_admin(request, slug)
     changes = body.model_dump(exclude_unset=True)
     if "patterns" in changes:
         changes["patterns"] = tuple(Pattern(**each) for each in changes["patterns"])

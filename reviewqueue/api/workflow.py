@@ -5,8 +5,8 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from reviewqueue import access
-from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.errors import Forbidden
+from reviewqueue.api.callers import as_admin, auditor_or_admin
+from reviewqueue.api.shapes import ERRORS, Body, Error
 from reviewqueue.workflow import changing
 from reviewqueue.workflow.stored import workflow_of
 
@@ -32,16 +32,12 @@ class WorkflowOut(BaseModel):
 
 @router.get("/inboxes/{slug}/workflow", response={200: WorkflowOut, ERRORS: Error})
 def get_workflow(request: HttpRequest, slug: str) -> Any:
-    actor = actor_of(request)
-    if not actor.reads_everything:
-        raise Forbidden("Only auditors and admins can see an inbox's workflow.")
+    actor = auditor_or_admin(request, "an inbox's workflow")
     return workflow_of(access.find_inbox(actor, slug).pk).to_json()
 
 
 @router.patch("/inboxes/{slug}/workflow", response={200: WorkflowOut, ERRORS: Error})
 def change_workflow(request: HttpRequest, slug: str, body: WorkflowChange) -> Any:
     """What is left out stays as it is. A list that is given replaces the whole list."""
-    actor = actor_of(request)
-    access.require_admin(actor)
     changes = body.model_dump(exclude_unset=True)
-    return changing.save(actor, access.find_inbox(actor, slug), changes).to_json()
+    return changing.save(*as_admin(request, slug), changes).to_json()
