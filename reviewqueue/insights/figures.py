@@ -15,6 +15,7 @@ from django.db.models.functions import RowNumber
 from reviewqueue.insights import counted
 from reviewqueue.insights.sql import day_of, seconds_between
 from reviewqueue.models import Decision, Item, Oversight
+from reviewqueue.queries import unindexed
 
 MOST_ROWS = 25
 
@@ -50,12 +51,13 @@ class Figures:
     @cached_property
     def backlog(self) -> list[int]:
         """How many items were open as each day ended."""
-        items = Item.objects.filter(inbox__in=self.inbox_ids)
-        # An index holds all that is needed of the open ones, and the rest are read only once.
-        still_open = items.filter(status=Item.Status.OPEN)
+        # An index holds all that is needed of the open ones.
+        still_open = Item.objects.filter(inbox__in=self.inbox_ids, status=Item.Status.OPEN)
         changes = Counter(dict(zip(self.days, self._daily(still_open, "asked_at"), strict=True)))
         changes[self.days[0]] += still_open.filter(asked_at__lt=self.start).count()
-        closed = items.filter(closed_at__gte=self.start)
+        # Closing changes an item, and only the time of that has an index.
+        closed = self._ours(Item.objects.filter(changed_at__gte=self.start))
+        closed = closed.filter(closed_at__gte=self.start)
         stays = closed.values_list(day_of("asked_at"), day_of("closed_at"))
         for came, went, count in stays.annotate(count=Count("*")):
             changes[max(came, self.days[0])] += count
@@ -79,26 +81,37 @@ class Figures:
     def by_action(self) -> list[Rates]:
         """The commonest, for each inbox apart. An item with several counts under each."""
         named = self._within(counted.concluding()).annotate(name=F("item__actions__name"))
-        return _rates(named.filter(name__isnull=False), "inbox_id")
+        rows = _counts(named.filter(name__isnull=False), "inbox_id")
+        return [Rates(**row) for row in rows[:MOST_ROWS]]
 
-    @cached_property
+    @property
     def by_reviewer(self) -> list[Rates]:
-        theirs = self._within(counted.standing()).exclude(counted.BY_POLICY)
-        return _rates(theirs.annotate(name=F("actor")))
+        return self._by_actor[False][:MOST_ROWS]
 
-    @cached_property
+    @property
     def by_policy(self) -> list[Rates]:
-        return _rates(self._of_policies().annotate(name=F("actor")))
+        return self._by_actor[True][:MOST_ROWS]
+
+    @property
+    def decided_by_policies(self) -> int:
+        return sum(each.total for each in self._by_actor[True])
 
     @cached_property
-    def decided_by_policies(self) -> int:
-        return self._of_policies().count()
-
-    def _of_policies(self) -> QuerySet[Decision]:
-        return self._within(counted.standing()).filter(counted.BY_POLICY)
+    def _by_actor(self) -> dict[bool, list[Rates]]:
+        """People's and policies', in one pass over the decisions."""
+        decisions = self._within(counted.standing())
+        named = decisions.annotate(name=unindexed("actor"), policy=counted.BY_POLICY)
+        found: dict[bool, list[Rates]] = {False: [], True: []}
+        for row in _counts(named, "policy"):
+            found[row.pop("policy")].append(Rates(**row))
+        return found
 
     def _within(self, decisions: QuerySet[Decision]) -> QuerySet[Decision]:
-        return decisions.filter(inbox__in=self.inbox_ids, created_at__gte=self.start)
+        return self._ours(decisions).filter(created_at__gte=self.start)
+
+    def _ours(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Not by the inbox's index, through which all that came before the period is read too."""
+        return rows.alias(whose=unindexed("inbox_id")).filter(whose__in=self.inbox_ids)
 
     def _daily(self, rows: QuerySet[Any], column: str) -> list[int]:
         within = rows.filter(**{f"{column}__gte": self.start}).annotate(day=day_of(column))
@@ -133,9 +146,9 @@ def _wait(count: int, by_rank: dict[int, float]) -> Wait:
     return Wait(count, round(fmean([low, high])), round(p95))
 
 
-def _rates(named: QuerySet[Any], *also: str) -> list[Rates]:
+def _counts(named: QuerySet[Any], *also: str) -> QuerySet[Any, dict[str, Any]]:
     verdicts = {
         verdict: Count("pk", filter=Q(verdict=verdict)) for verdict in Decision.Verdict.values
     }
     rows = named.values("name", *also).annotate(total=Count("*"), **verdicts)
-    return [Rates(**row) for row in rows.order_by("-total", "name", *also)[:MOST_ROWS]]
+    return rows.order_by("-total", "name", *also)
