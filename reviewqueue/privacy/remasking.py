@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 
 from reviewqueue import jsontext, lifecycle, reading
 from reviewqueue.models import Chosen, Inbox, Item
+from reviewqueue.pacing import paced
 from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masking import masks_of
-from reviewqueue.privacy.pacing import paced
 from reviewqueue.workflow import badges
 
 SECONDS_AT_ONCE = 5.0

@@ -12,7 +12,7 @@ from django.db.backends.utils import CursorWrapper
 
 from reviewqueue.database import is_postgresql
 from reviewqueue.models import Residue
-from reviewqueue.privacy.pacing import paced
+from reviewqueue.pacing import paced
 
 PAGES_AT_ONCE = 500
 WAIT_FOR_READERS_MS = 500

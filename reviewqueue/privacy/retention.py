@@ -9,8 +9,8 @@ from django.utils import timezone
 from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
+from reviewqueue.pacing import paced
 from reviewqueue.privacy import erasure, residue
-from reviewqueue.privacy.pacing import paced
 from reviewqueue.threads import record
 
 SECONDS_AT_ONCE = 5.0

@@ -12,6 +12,7 @@ from reviewqueue.database import announce_work, lock_configuration
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.models import Badge, Inbox, Item, Sync, Thread, Workflow
+from reviewqueue.pacing import paced
 from reviewqueue.questions.rules import InvalidRule
 from reviewqueue.questions.stages import Stage, parse_stage
 from reviewqueue.workflow import badges
@@ -59,7 +60,7 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
         lock_configuration()
         old = workflow_of(inbox.pk)
         new = parse_workflow(old.to_json() | changes(old))
-        if new.stages and inbox.kind != Inbox.Kind.LANGGRAPH:
+        if new.stages and not inbox.has_threads:
             raise Invalid("Only an inbox on a LangGraph server can have waiting stages.")
         document = new.to_json()
         if jsontext.same(document, old.to_json()):
@@ -84,10 +85,10 @@ def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:
     """One thread is locked at a time, so reviewers carry on meanwhile."""
     Badge.objects.filter(item__inbox=inbox).exclude(key__in=workflow.badge_keys).delete()
     unfinished = inbox.items.filter(status__in=lifecycle.UNFINISHED)
-    for item_id, thread_id in list(unfinished.values_list("pk", "thread_id")):
+    for item_id, thread_id in paced(unfinished.values_list("pk", "thread_id")):
         with transaction.atomic():
             lifecycle.lock_thread(thread_id)
             badges.pin(Item.objects.select_related("inbox", "content").get(pk=item_id))
-            if needs_state and inbox.kind == Inbox.Kind.LANGGRAPH:
+            if needs_state and inbox.has_threads:
                 # We keep no state beyond the chosen keys, so sync must read the thread again.
                 Thread.objects.filter(pk=thread_id).update(stamp="", revision=F("revision") + 1)

@@ -79,7 +79,7 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
     context = {
         "inbox": inbox,
         "stages": workflow.stages,
-        "has_stages": inbox.kind == Inbox.Kind.LANGGRAPH,
+        "has_stages": inbox.has_threads,
         "typed": request.POST if problem else stored,
         "problem": problem,
     }
