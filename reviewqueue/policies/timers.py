@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 AT_A_TIME = 200
 AFTER_A_FAULT = timedelta(minutes=1)
+AFTER_AN_OUTAGE = timedelta(seconds=3)
 
 
 def fire_due() -> None:
@@ -36,10 +37,16 @@ def fire_due() -> None:
             with transaction.atomic():
                 _attend_to(oversight.locked(item_id, thread_id))
         except (OperationalError, InterfaceError):
+            _put_off(item_id, AFTER_AN_OUTAGE)  # In case the database refuses only this one.
             raise
-        except Exception:  # One odd item must not hold up the deadlines of the rest.
+        except Exception:
             logger.exception("The policies could not be applied to item %s.", item_id)
-            Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + AFTER_A_FAULT)
+            _put_off(item_id, AFTER_A_FAULT)
+
+
+def _put_off(item_id: int, wait: timedelta) -> None:
+    """One odd item must not hold up the deadlines of the rest."""
+    Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + wait)
 
 
 @compiled_once

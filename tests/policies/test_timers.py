@@ -2,11 +2,12 @@
 
 from concurrent import futures
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from threading import Barrier
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, OperationalError, connection
 from django.utils import timezone
 
 from reviewqueue import arrival, deciding
@@ -14,7 +15,7 @@ from reviewqueue.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.errors import Conflict
 from reviewqueue.inboxes import registry
-from reviewqueue.models import AuditEvent, AuditHead, Decision, Handling, Item, Oversight
+from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
 from reviewqueue.policies import oversight, store, timers, unattended
 from reviewqueue.questions.model import Answer
 from reviewqueue.triage import handling
@@ -296,24 +297,26 @@ def test_an_item_that_arrives_beside_the_first_policy_gets_it(
     assert Oversight.objects.get().due_at
 
 
-def break_a_constraint():
-    AuditHead.objects.create(id=2)
-
-
-@pytest.mark.parametrize("fault", [lambda: 1 / 0, break_a_constraint], ids=["code", "database"])
-def test_one_item_that_fails_holds_up_no_other(fault, inbox, make_item, monkeypatch, caplog):
+@pytest.mark.parametrize("error", [ZeroDivisionError, IntegrityError, OperationalError])
+def test_one_item_that_fails_holds_up_no_other(error, inbox, make_item, monkeypatch):
     add_policy(inbox, automatic=APPROVE)
     odd, usual = make_item(), make_item()
     decide = deciding.decide
-    monkeypatch.setattr(
-        deciding, "decide", lambda *a, **k: fault() if a[1] == odd.pk else decide(*a, **k)
-    )
 
-    timers.fire_due()
+    def fail_on_the_odd_one(actor, item_id, *rest, **options):
+        decide(actor, item_id, *rest, **options)
+        if item_id == odd.pk:
+            raise error
 
+    with monkeypatch.context() as faulty:
+        faulty.setattr(deciding, "decide", fail_on_the_odd_one)
+        for _ in range(2):
+            with suppress(OperationalError):
+                timers.fire_due()
     assert (status(odd), status(usual)) == ("open", "decided")
-    assert Oversight.objects.get(item=odd).wake_at > timezone.now()
-    assert f"item {odd.pk}" in caplog.text
+
+    wait(minutes=1)
+    assert kinds(odd) == ["decision.made"]
 
 
 def test_an_automatic_approval_reaches_the_graph_through_the_worker(worker, open_desk):
