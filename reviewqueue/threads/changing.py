@@ -11,9 +11,9 @@ from django.db import transaction
 from reviewqueue import access, audit, lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.database import release_connection
-from reviewqueue.delivery.errand import FRESH_SECONDS
 from reviewqueue.errors import Conflict, Invalid
-from reviewqueue.leases import Lease, stopwatch
+from reviewqueue.freshness import Freshness
+from reviewqueue.leases import Lease
 from reviewqueue.models import AuditEvent, Delivery, Inbox, Thread
 from reviewqueue.policies import weighing
 from reviewqueue.sources.base import LastCheck, Rejected, SourceError, Unavailable
@@ -25,6 +25,7 @@ LEASE_WAIT_SECONDS = 5.0
 
 CHANGED = "The thread has changed since you looked, so nothing was done."
 OCCUPIED = "Something else is being sent to this thread, so nothing was done. Try again."
+GROWN_OLD = "The check of the thread had grown old."
 NO_OUTCOME = "No reply from the deployment is recorded."
 
 
@@ -63,8 +64,9 @@ def carry_out(actor: Actor, inbox: Inbox, wish: Wish) -> Outcome:
                 return earlier
             _refuse_if_held(inbox, wish)
             release_connection()
+            freshness = Freshness()
             plan = plans.plan(there, wish)
-            last_check = _while_fresh()
+            last_check = freshness.last_check(GROWN_OLD)
             if plan.version != wish.version:
                 raise Conflict(CHANGED)
             _record_request(actor, inbox, wish, plan, lease)
@@ -169,13 +171,3 @@ def _record_outcome(
             change=wish.change,
             run=run_id,
         )
-
-
-def _while_fresh() -> LastCheck:
-    age = stopwatch()
-
-    def check() -> None:
-        if age() > FRESH_SECONDS:
-            raise Unavailable("The check of the thread had grown old.")
-
-    return check
