@@ -25,14 +25,14 @@ def events(kinds: tuple[str, ...], fact: str, value: str) -> QuerySet[AuditEvent
     return _holding(kinds, _pair(fact, value))
 
 
-def rewinds_and_starts(thread_key: str) -> list[AuditEvent]:
-    """Newest first. Sync asks this for every new item."""
-    return _rewinds_and_starts(_pair("thread", thread_key))
+def was_rewound(thread_key: str) -> bool:
+    """Sync asks this for every new item. Rewinds are few, where every AG-UI run is a start."""
+    return bool(_one_rewind(_pair("thread", thread_key)))
 
 
 @compiled_once
-def _rewinds_and_starts(pair: str) -> QuerySet[AuditEvent]:
-    return _holding((REWIND, START), pair)
+def _one_rewind(pair: str) -> QuerySet[AuditEvent, int]:
+    return _holding((REWIND,), pair).values_list("pk", flat=True)[:1]
 
 
 def _holding(kinds: tuple[str, ...], pair: str) -> QuerySet[AuditEvent]:

@@ -7,7 +7,9 @@ from reviewqueue.threads import record
 
 
 def asks_again(thread: Thread, parent_checkpoint_id: str, payload: Json) -> bool:
-    for event in record.rewinds_and_starts(thread.key):
+    if not record.was_rewound(thread.key):
+        return False
+    for event in record.events((record.REWIND, record.START), "thread", thread.key):
         facts = event.facts()
         if record.events((record.NOT_DONE,), "change", facts["change"]).exists():
             continue
