@@ -3,14 +3,16 @@
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
-from reviewqueue import deciding, reading
+from reviewqueue import deciding, lifecycle, reading
 from reviewqueue.access import OPERATOR
+from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import members, rules
 from reviewqueue.listing import Selection
-from reviewqueue.models import AuditEvent, Chosen, Item, Thread
+from reviewqueue.models import AuditEvent, Chosen, Delivery, Item, Thread
 from reviewqueue.privacy import remasking, settings
 from reviewqueue.privacy.detection import Pattern
 from reviewqueue.privacy.masking import masks_for, masks_of
@@ -43,6 +45,33 @@ def test_masked_answers_send_real_values_and_a_damaged_mask_sends_nothing(cast, 
     assert not leaks(response.text)
     [sent] = item.decisions.get().content.read()["resume"]
     assert sent["args"]["args"] == ARGS | {"note": f"Call {PHONE}", "to": CARD}
+
+
+def test_the_list_to_send_again_masks_what_a_deployment_said(cast, inbox, make_item):
+    mask(inbox)
+    item = make_item(PAYLOAD)
+    delivery = deciding.decide(OPERATOR, item.pk, [Answer("accept")], None).deliveries.get()
+    with transaction.atomic():
+        outcomes.settle(delivery, Delivery.State.FAILED, f"No such customer: {EMAIL}")
+
+    page = cast.reviewer.client().get("/send-again/").text
+
+    assert "No such customer" in page
+    assert not leaks(page)
+
+
+def test_a_late_answer_is_refused_without_quoting_what_is_masked(cast, inbox, make_item):
+    mask(inbox)
+    item = make_item(PAYLOAD)
+    lifecycle.move(item, Item.Status.SUPERSEDED, f"The graph raised: no customer {EMAIL}")
+    body = {"answers": [{"choice": "accept"}]}
+
+    for response in (
+        cast.reviewer.api()("POST", f"/items/{item.pk}/decision", body),
+        cast.reviewer.client().get(f"/bulk/?verdict=approve&item={item.pk}"),
+    ):
+        assert "no customer" in response.text
+        assert not leaks(response.text)
 
 
 def test_search_cannot_confirm_a_masked_value(inbox, make_item, django_assert_num_queries):
