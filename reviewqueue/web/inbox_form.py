@@ -135,7 +135,7 @@ class InboxForm(forms.Form):
             use_required_attribute=False,
         )
         reviewers = get_user_model().objects.filter(role=Role.REVIEWER, is_active=True)
-        agents = Membership.objects.filter(role=Membership.Role.AGENT)
+        agents = Membership.objects.filter(role=Membership.Role.AGENT, inbox__removed_at=None)
         reviewers = reviewers.exclude(pk__in=agents.values("user_id"))
         names = sorted({*reviewers.values_list("username", flat=True), *current})
         self.fields["members"] = forms.MultipleChoiceField(
