@@ -75,7 +75,14 @@ def checked_last(check: LastCheck) -> Iterator[None]:
         _last_check.reset(token)
 
 
+def allow(seconds: float) -> None:
+    """From now, for all that remains of the exchange under way."""
+    _deadline.set(time.monotonic() + seconds)
+
+
 class Transport(httpx.BaseTransport):
+    """For other limits, override `exchange`, and build it from the methods that follow it."""
+
     def __init__(
         self, target: Target, refusal: Refusal = error_for, peer: str = "deployment"
     ) -> None:
@@ -105,7 +112,7 @@ class Transport(httpx.BaseTransport):
                 left = True
 
         try:
-            response = self._exchange(request, trace)
+            response = self.exchange(request, trace)
         except httpcore.LocalProtocolError:
             # Its own message quotes the header.
             raise Unavailable(
@@ -122,16 +129,16 @@ class Transport(httpx.BaseTransport):
             raise self._refusal(response, self._secrets)
         return response
 
-    def _exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
-        _deadline.set(time.monotonic() + MAX_REPLY_SECONDS)
+    def exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
+        allow(MAX_REPLY_SECONDS)
         timeouts = {"pool": MAX_REPLY_SECONDS, "connect": CONNECT_SECONDS}
         body = bytearray()
-        with self._open(request, trace, timeouts) as reply:
+        with self.open_reply(request, trace, timeouts) as reply:
             for chunk in reply.iter_stream():
-                self._take(body, chunk)
-        return self._whole(reply, body)
+                self.take(body, chunk)
+        return self.whole(reply, body)
 
-    def _open(
+    def open_reply(
         self, request: httpx.Request, trace: Any, timeouts: dict[str, float]
     ) -> AbstractContextManager[httpcore.Response]:
         return self._pool.stream(
@@ -142,13 +149,13 @@ class Transport(httpx.BaseTransport):
             extensions={"trace": trace, "timeout": timeouts},
         )
 
-    def _take(self, body: bytearray, chunk: bytes) -> None:
+    def take(self, body: bytearray, chunk: bytes) -> None:
         body.extend(chunk)
         if len(body) > MAX_REPLY_BYTES:
             raise TooLarge(f"The {self._peer}'s reply was larger than 64 MB.")
 
     @staticmethod
-    def _whole(reply: httpcore.Response, body: bytearray, **extensions: bool) -> httpx.Response:
+    def whole(reply: httpcore.Response, body: bytearray, **extensions: bool) -> httpx.Response:
         # Nothing is decompressed, so the size limit is a limit on memory too.
         headers = [pair for pair in reply.headers if pair[0].lower() != b"content-encoding"]
         return httpx.Response(

@@ -19,8 +19,8 @@ def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
     desk = open_desk("ask")
     thread, *_ = desk.agent.pause_many([{}] * THREADS)
     requests, shown = [], []
-    stage(desk, "_get", lambda real, path, *more: requests.append(path) or real(path, *more))
-    stage(desk, "_post", lambda real, path, body: requests.append(path) or real(path, body))
+    stage(desk, "get", lambda real, path, *more: requests.append(path) or real(path, *more))
+    stage(desk, "post", lambda real, path, body: requests.append(path) or real(path, body))
 
     def note_progress(self):
         shown.append(health.troubles([Inbox.objects.get()])[desk.inbox.pk].cause)
@@ -28,7 +28,7 @@ def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
     monkeypatch.setattr(passes.Pass, "_catch_up_if_due", note_progress)
     desk.sync()
     assert shown == ["4 of 5 threads read so far.", "5 of 5 threads read so far."]
-    assert sum(thread in path for path in requests) == 3
+    assert sum(thread in path for path in requests) == 2
 
     with django_assert_max_num_queries(2):
         assert [*jobs.claim_errands(Counter()), *jobs.claim_passes()] == []

@@ -29,8 +29,8 @@ def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(open_d
     assert item.content.asked().payload == {"amount": 5}
 
     requests = []
-    around(desk, "_get", lambda real, path, *more: requests.append(path) or real(path, *more))
-    around(desk, "_post", lambda real, path, body: requests.append(path) or real(path, body))
+    around(desk, "get", lambda real, path, *more: requests.append(path) or real(path, *more))
+    around(desk, "post", lambda real, path, body: requests.append(path) or real(path, body))
     desk.sync(sweep=False)
     assert requests == ["/threads/search"]
     desk.sync()

@@ -1,6 +1,5 @@
 """Posts one run to an endpoint and listens until it ends. Nothing is ever sent twice from here."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -62,21 +61,21 @@ class _Listening(transport.Transport):
     def __init__(self, target: Target) -> None:
         super().__init__(target, _refusal, "endpoint")
 
-    def _exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
-        transport._deadline.set(time.monotonic() + MAX_RUN_SECONDS)
+    def exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
+        transport.allow(MAX_RUN_SECONDS)
         timeouts = dict.fromkeys(("pool", "connect"), transport.CONNECT_SECONDS)
         body = bytearray()
         try:
-            with self._open(request, trace, timeouts) as reply:
+            with self.open_reply(request, trace, timeouts) as reply:
                 if 200 <= reply.status < 300:
                     ending = _listen(request.extensions[_HEARING], reply.iter_stream())
                     return httpx.Response(200, extensions={_ENDING: ending})
-                transport._deadline.set(time.monotonic() + transport.MAX_REPLY_SECONDS)
+                transport.allow(transport.MAX_REPLY_SECONDS)
                 for chunk in reply.iter_stream():
-                    self._take(body, chunk)
+                    self.take(body, chunk)
         except httpcore.ReadTimeout:
             raise Uncertain("The endpoint did not finish its reply in time.") from None
-        return self._whole(reply, body)
+        return self.whole(reply, body)
 
 
 def _listen(hearing: Hearing, chunks: Iterable[bytes]) -> Ending:

@@ -19,21 +19,21 @@ def thread_path(key: str) -> str:
 
 class Caller:
     def __init__(self, target: Target, transport: httpx.BaseTransport | None) -> None:
-        self._client = client_for(target, transport=transport)
+        self.client = client_for(target, transport=transport)
         # Over our own client, the SDK cannot add a key from the environment or follow a redirect.
-        self._http = SyncHttpClient(self._client)
+        self._http = SyncHttpClient(self.client)
         # Given a whole URL, httpx parses it once instead of three times.
-        self._base = str(self._client.base_url).rstrip("/")
+        self._base = str(self.client.base_url).rstrip("/")
         self._rest = (0.0, "")  # Until when the server wants no requests, and how it said so.
 
     def close(self) -> None:
-        self._client.close()
+        self.client.close()
 
-    def _get(self, path: str, query: dict[str, Any] | None = None) -> object:
+    def get(self, path: str, query: dict[str, Any] | None = None) -> object:
         url = self._base + path + (f"?{urlencode(query)}" if query else "")
         return self._call(lambda: self._http.get(url))
 
-    def _post(self, path: str, body: dict[str, Any]) -> object:
+    def post(self, path: str, body: dict[str, Any]) -> object:
         return self._call(lambda: self._http.post(self._base + path, json=body))
 
     def _call(self, request: Callable[[], object]) -> object:

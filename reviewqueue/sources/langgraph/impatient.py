@@ -28,17 +28,17 @@ class ImpatientTransport(transport.Transport):
                 raise
             raise TooLarge(f"The deployment did not reply within {self._seconds:g} s.") from None
 
-    def _exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
+    def exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
         listen = request.extensions.get(LISTEN)
-        transport._deadline.set(time.monotonic() + self._seconds)
+        transport.allow(self._seconds)
         timeouts = dict.fromkeys(("pool", "connect"), min(self._seconds, transport.CONNECT_SECONDS))
         body, ended = bytearray(), False
-        with self._open(request, trace, timeouts) as reply:
+        with self.open_reply(request, trace, timeouts) as reply:
             if listen:
-                transport._deadline.set(time.monotonic() + listen)
+                transport.allow(listen)
             try:
                 for chunk in reply.iter_stream():
-                    self._take(body, chunk)
+                    self.take(body, chunk)
                     if listen and len(body) > MAX_LISTEN_BYTES:
                         break
                 else:
@@ -46,4 +46,4 @@ class ImpatientTransport(transport.Transport):
             except httpcore.ReadTimeout:
                 if not listen:
                     raise
-        return self._whole(reply, body, ended=ended)
+        return self.whole(reply, body, ended=ended)

@@ -28,14 +28,13 @@ from reviewqueue.sources.base import (
     Target,
     Unavailable,
 )
-from reviewqueue.sources.langgraph import fidelity, metadata, replies, state, waiting
+from reviewqueue.sources.langgraph import assistants, fidelity, metadata, replies, state, waiting
 from reviewqueue.sources.langgraph.calls import Caller, thread_path
 from reviewqueue.sources.transport import checked_last
 
 INFO_SECONDS = 300
 FIRST_RUNS = 5
 LONGEST_PAGE = 1000
-ASSISTANTS_PAGE = 100  # The most that every server gives.
 
 
 class LangGraphSource(Caller):
@@ -51,20 +50,19 @@ class LangGraphSource(Caller):
         self._can_select = True
         self._can_filter_history = True
         self._lists_newest_run_first = True
-        self._shows_requests = True
+        self.shows_requests = True
         self._takes_context_with_configurable = True
         self._info: dict[str, Any] = {}
         self._info_due = 0.0
 
     def check(self) -> list[str]:
         try:
-            rows = self._assistants()
+            graphs = assistants.graphs(self)
         except Rejected as error:
             raise Rejected(
                 f"This is not a LangGraph server: it answered HTTP {error.status}."
             ) from None
-        graphs = sorted({replies.required(row, "graph_id") for row in rows})
-        if self._graph and self._graph not in graphs and not self._knows(self._graph):
+        if self._graph and self._graph not in graphs and not assistants.exists(self, self._graph):
             raise Rejected(
                 f"The deployment has no graph or assistant “{self._graph}”. "
                 f"Its graphs are: {', '.join(graphs) or 'none'}."
@@ -74,11 +72,11 @@ class LangGraphSource(Caller):
         return graphs
 
     def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
-        return self._list({"status": "interrupted"} if paused_only else {}, offset, limit)
+        return self.listing({"status": "interrupted"} if paused_only else {}, offset, limit)
 
     def count_paused(self) -> int:
         try:
-            count = self._post("/threads/count", self._scope() | {"status": "interrupted"})
+            count = self.post("/threads/count", self._scope() | {"status": "interrupted"})
         except SourceError:
             return 0  # The listing that follows reports real faults.
         return count if isinstance(count, int) and 0 < count < 2**31 else 0
@@ -88,17 +86,17 @@ class LangGraphSource(Caller):
             # A server that ignored the filter would list every idle thread, at every sweep.
             impossible = {"status": "idle", "values": {self._stages[0].key: str(uuid.uuid4())}}
             try:
-                self._can_filter_values = not self._list(impossible, 0, 1)
+                self._can_filter_values = not self.listing(impossible, 0, 1)
             except Rejected:
                 return ()
         return self._stages if self._can_filter_values else ()
 
     def threads_at(self, stage: Stage, *, offset: int, limit: int) -> list[Listed]:
-        return self._list({"status": "idle", "values": {stage.key: stage.value}}, offset, limit)
+        return self.listing({"status": "idle", "values": {stage.key: stage.value}}, offset, limit)
 
     def thread(self, key: str) -> Listed | None:
         try:
-            return self._listed(self._get(thread_path(key)))
+            return self._listed(self.get(thread_path(key)))
         except Rejected as error:
             if error.status in (404, 422):
                 return None
@@ -111,7 +109,7 @@ class LangGraphSource(Caller):
         # show their request, so does a breakpoint.
         return listed.status == "idle" and any(
             not (replies.run(row).succeeded and replies.shows_request(row))
-            for row in self._runs(listed.key, 1)
+            for row in self.newest_runs(listed.key, 1)
         )
 
     def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
@@ -139,7 +137,7 @@ class LangGraphSource(Caller):
             "metadata": notes,
             "multitask_strategy": "reject",
         }
-        if self._shows_requests:
+        if self.shows_requests:
             request |= _followable(request.get("stream_mode"))
         else:
             # Only here, since other servers copy the config's metadata into the thread.
@@ -157,20 +155,18 @@ class LangGraphSource(Caller):
 
     def end(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         with checked_last(last_check):
-            self._post(f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__end__"})
+            self.post(f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__end__"})
 
     def copy(self, snapshot: Snapshot, last_check: LastCheck) -> None:
         with checked_last(last_check):
-            self._post(
-                f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"}
-            )
+            self.post(f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
 
     def write(self, snapshot: Snapshot, stage: Stage, value: Json, last_check: LastCheck) -> str:
         values = {stage.write: value}
         fidelity.refuse_what_would_change(values, doubles="langgraph_js_version" in self._info)
         request = {"values": values} | ({"as_node": stage.as_node} if stage.as_node else {})
         with checked_last(last_check):
-            return waiting.step(self._post(f"{thread_path(snapshot.key)}/state", request)).id
+            return waiting.step(self.post(f"{thread_path(snapshot.key)}/state", request)).id
 
     def steps_since(self, key: str, checkpoint_id: str) -> list[Step]:
         return self._steps(key, lambda step: step.id <= checkpoint_id)
@@ -189,12 +185,16 @@ class LangGraphSource(Caller):
         return [int(number) for number in version[:2]] < [1, 3]
 
     def _read(self, key: str, back_to: set[str]) -> Snapshot:
-        self._refresh_info()  # Now, so that no request stands between the check and the send.
+        self.info()  # Now, so that no request stands between the check and the send.
+        reply = self.state_reply(key) if self._looks_newly_paused(key, back_to) else None
         rows = self._runs_back_to(key, back_to)
         runs = tuple(replies.run(row) for row in rows)
         if any(run.in_flight for run in runs):
             return Snapshot(key, runs, busy=True)
-        reply = self._get(f"{thread_path(key)}/state", {"subgraphs": "true"})
+        # Otherwise a state is known to belong to a run only if read between two looks at that run.
+        is_final = bool(rows) and state.is_where_it_paused(rows[0], reply)
+        if not is_final:
+            reply = self.state_reply(key)
         head = waiting.step(reply)
         snapshot = waiting.with_stage(
             state.snapshot(key, runs, reply), head, self._stages, partial(self._steps, key)
@@ -203,7 +203,7 @@ class LangGraphSource(Caller):
             snapshot = replace(
                 snapshot, state=head.values, metadata=self._metadata(key, rows, reply)
             )
-        if [row.get("run_id") for row in self._runs(key, 1)] != [run.id for run in runs[:1]]:
+        if not is_final and _run_ids(self.newest_runs(key, 1)) != _run_ids(rows[:1]):
             return Snapshot(key, runs, busy=True)
         # The checkpoint can be older than the question, and the run than a write to the state.
         times = [replies.mapping(reply).get("created_at"), *(r.get("updated_at") for r in rows[:1])]
@@ -220,32 +220,39 @@ class LangGraphSource(Caller):
         assistant = (listed.assistant or listed.graph) if listed else ""
         return replace(snapshot, inherited={"assistant_id": assistant})
 
+    def _looks_newly_paused(self, key: str, back_to: set[str]) -> bool:
+        listed = None if back_to else self._lately_listed.get(key)
+        return bool(listed and listed.status == "interrupted" and self.shows_requests)
+
     def _metadata(self, key: str, runs: list[dict[str, Any]], state: object) -> JsonObject:
         # A resume inherits none, so who started the work can be any number of runs back.
         if len(runs) >= FIRST_RUNS:
-            runs = self._runs(key, LONGEST_PAGE)
+            runs = self.newest_runs(key, LONGEST_PAGE)
         listed = self._lately_listed.get(key)
         made = [replies.mapping(each).get("created_at") for each in (state, *runs[:1])]
         # Policies go by it, so a listing from before this question will not do.
         if listed and listed.status != "busy" and all(_later(listed.updated_at, t) for t in made):
             return metadata.gather({"metadata": listed.metadata}, runs)
-        return metadata.gather(self._get(thread_path(key)), runs)
+        return metadata.gather(self.get(thread_path(key)), runs)
+
+    def state_reply(self, key: str) -> object:
+        return self.get(f"{thread_path(key)}/state", {"subgraphs": "true"})
 
     def _steps(self, key: str, far_enough: Callable[[Step], bool]) -> list[Step]:
         for limit in (3, 30, LONGEST_PAGE):
-            rows = replies.objects(self._post(f"{thread_path(key)}/history", {"limit": limit}))
+            rows = replies.objects(self.post(f"{thread_path(key)}/history", {"limit": limit}))
             steps = [waiting.step(row) for row in rows]
             if len(steps) < limit or any(map(far_enough, steps)):
                 break
         return steps
 
-    def _list(self, where: dict[str, Any], offset: int, limit: int) -> list[Listed]:
+    def listing(self, where: dict[str, Any], offset: int, limit: int) -> list[Listed]:
         query = {"offset": offset, "limit": limit, "sort_by": "updated_at", "sort_order": "desc"}
         rows = replies.objects(self._search(query | self._scope() | where))
         return [self._listed(row) for row in rows]
 
     def _scope(self) -> dict[str, Any]:
-        kind = "assistant_id" if _is_uuid(self._graph) else "graph_id"
+        kind = "assistant_id" if assistants.is_id(self._graph) else "graph_id"
         return {"metadata": {kind: self._graph}} if self._graph else {}
 
     def _listed(self, row: object) -> Listed:
@@ -263,24 +270,24 @@ class LangGraphSource(Caller):
         # Always from the top, since a run that starts between two pages would shift them.
         limit = FIRST_RUNS
         while True:
-            rows = self._runs(key, limit)
+            rows = self.newest_runs(key, limit)
             reaches = back_to <= {row.get("run_id") for row in rows}
             if reaches or len(rows) < limit or limit >= LONGEST_PAGE:
                 return rows
             limit = min(limit * 10, LONGEST_PAGE)
 
-    def _runs(self, key: str, limit: int) -> list[dict[str, Any]]:
+    def newest_runs(self, key: str, limit: int) -> list[dict[str, Any]]:
         """The newest, newest first, in whichever order the server lists them."""
         path = f"{thread_path(key)}/runs"
         if self._lists_newest_run_first:
             # It takes two to show the order.
-            rows = replies.objects(self._get(path, {"limit": max(limit, 2)}))
+            rows = replies.objects(self.get(path, {"limit": max(limit, 2)}))
             if rows:
-                self._shows_requests = replies.shows_request(rows[0])
+                self.shows_requests = replies.shows_request(rows[0])
             if not any(_later(b.get("created_at"), a.get("created_at")) for a, b in pairwise(rows)):
                 return rows[:limit]
             self._lists_newest_run_first = False
-        rows = replies.objects(self._get(path, {"limit": LONGEST_PAGE}))
+        rows = replies.objects(self.get(path, {"limit": LONGEST_PAGE}))
         if len(rows) >= LONGEST_PAGE:
             raise Rejected(
                 "This thread has too many runs to find its newest, since the deployment lists "
@@ -291,16 +298,16 @@ class LangGraphSource(Caller):
     def _start_run(self, key: str, request: dict[str, Any]) -> object:
         path = f"{thread_path(key)}/runs"
         if not ("context" in request and "configurable" in request["config"]):
-            return self._post(path, request)
+            return self.post(path, request)
         if self._takes_context_with_configurable:
             try:
-                return self._post(path, request)
+                return self.post(path, request)
             except Rejected as error:
                 if error.status != 400 or not re.search("configurable and context", str(error)):
                     raise
             self._takes_context_with_configurable = False
         # A server that refuses the two together makes the context from the configurable.
-        return self._post(path, {name: part for name, part in request.items() if name != "context"})
+        return self.post(path, {name: part for name, part in request.items() if name != "context"})
 
     def _history(self, key: str, back_to: str, subgraph: str) -> list[dict[str, Any]]:
         """Enough checkpoints to hold the latest writes by hand since that one."""
@@ -309,13 +316,13 @@ class LangGraphSource(Caller):
         if self._can_filter_history:
             try:
                 query = where | {"limit": 3, "metadata": {"source": "update"}}
-                return replies.objects(self._post(path, query))
+                return replies.objects(self.post(path, query))
             except Unavailable:
                 raise
             except SourceError:
                 pass  # If the filter is not the cause, the next request fails too.
         for limit in (10, 100, LONGEST_PAGE):
-            rows = replies.objects(self._post(path, where | {"limit": limit}))
+            rows = replies.objects(self.post(path, where | {"limit": limit}))
             if len(rows) < limit or _checkpoint_id(rows[-1]) <= back_to:
                 break
         self._can_filter_history = False
@@ -325,40 +332,25 @@ class LangGraphSource(Caller):
         if self._can_select:
             columns = ["thread_id", "status", "updated_at", "metadata"]
             try:
-                return self._post("/threads/search", query | {"select": columns})
+                return self.post("/threads/search", query | {"select": columns})
             except Rejected as error:
                 if error.status != 422:
                     raise
-        rows = self._post("/threads/search", query)
+        rows = self.post("/threads/search", query)
         self._can_select = False
         return rows
 
-    def _assistants(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = []
-        for offset in range(0, 100 * ASSISTANTS_PAGE, ASSISTANTS_PAGE):
-            query = {"offset": offset, "limit": ASSISTANTS_PAGE}
-            page = replies.objects(self._post("/assistants/search", query))
-            rows += page
-            if len(page) < ASSISTANTS_PAGE:
-                break
-        return rows
-
-    def _knows(self, assistant: str) -> bool:
-        try:
-            return _is_uuid(assistant) and bool(self._get(f"/assistants/{assistant}"))
-        except Rejected:
-            return False
-
-    def _refresh_info(self) -> None:
-        if time.monotonic() < self._info_due:
-            return
-        try:
-            self._info = replies.mapping(self._get("/info"))
-            self._info_due = time.monotonic() + INFO_SECONDS
-            self._can_filter_history = True  # What stopped it may have been a passing fault.
-        except SourceError:
-            # A gateway may hide this page. The other requests report real faults.
-            self._info_due = time.monotonic() + INFO_SECONDS / 30
+    def info(self) -> dict[str, Any]:
+        """What the server says of itself. It is asked again only now and then."""
+        if time.monotonic() >= self._info_due:
+            try:
+                self._info = replies.mapping(self.get("/info"))
+                self._info_due = time.monotonic() + INFO_SECONDS
+                self._can_filter_history = True  # What stopped it may have been a passing fault.
+            except SourceError:
+                # A gateway may hide this page. The other requests report real faults.
+                self._info_due = time.monotonic() + INFO_SECONDS / 30
+        return self._info
 
 
 def _followable(inherited: object) -> dict[str, Any]:
@@ -370,15 +362,12 @@ def _followable(inherited: object) -> dict[str, Any]:
     return {"stream_mode": kept + added, "stream_resumable": True, "stream_subgraphs": True}
 
 
+def _run_ids(rows: list[dict[str, Any]]) -> list[object]:
+    return [row.get("run_id") for row in rows]
+
+
 def _checkpoint_id(row: dict[str, Any]) -> str:
     return replies.name(replies.mapping(row.get("checkpoint")).get("checkpoint_id"))
-
-
-def _is_uuid(text: str) -> bool:
-    try:
-        return str(uuid.UUID(text)) == text
-    except ValueError:
-        return False
 
 
 def _later(first: object, second: object) -> bool:

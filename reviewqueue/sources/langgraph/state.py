@@ -59,6 +59,24 @@ def snapshot(key: str, runs: tuple[Run, ...], state: object) -> Snapshot:
     )
 
 
+def is_where_it_paused(run: dict[str, Any], state: object) -> bool:
+    """Whether a state, whenever it was read, can only be the one that this run left.
+
+    A run that is given input, and resumes nothing, makes new checkpoints with no question on them.
+    It goes no further once every task at one of them has ended, and one has asked.
+    """
+    given, fields = mapping(run.get("kwargs")), mapping(state)
+    tasks = objects(fields.get("tasks") or [])
+    return (
+        run.get("status") == "success"
+        and given.get("input") is not None
+        and not given.get("command")
+        and mapping(fields.get("metadata")).get("run_id") == run["run_id"]
+        and any(task.get("interrupts") for task in tasks)
+        and all(task.get("interrupts") or task.get("result") for task in tasks)
+    )
+
+
 def _with_cancellations(found: _Found) -> list[Pending]:
     """A failing task cancels its siblings, which is no fault of theirs.
 

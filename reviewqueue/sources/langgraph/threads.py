@@ -25,23 +25,23 @@ class ThreadSource(LangGraphSource):
 
     def with_status(self, status: str, offset: int, limit: int) -> list[Listed]:
         """Most recently changed first. A blank status is any."""
-        return self._list({"status": status} if status else {}, offset, limit)
+        return self.listing({"status": status} if status else {}, offset, limit)
 
     def state(self, key: str) -> State:
-        return checkpoints.state(self._get(f"{thread_path(key)}/state", {"subgraphs": "true"}))
+        return checkpoints.state(self.state_reply(key))
 
     def history(self, key: str, limit: int) -> list[Checkpoint]:
         """Newest first, and always from the top: servers disagree on how to ask for a page."""
-        rows = replies.objects(self._post(f"{thread_path(key)}/history", {"limit": limit}))
+        rows = replies.objects(self.post(f"{thread_path(key)}/history", {"limit": limit}))
         return [checkpoints.checkpoint(row) for row in rows]
 
     def runs(self, key: str) -> list[Run]:
         """The last few, newest first."""
-        return [replies.run(row) for row in self._runs(key, 10)]
+        return [replies.run(row) for row in self.newest_runs(key, 10)]
 
     def listen(self, key: str, run_id: str, cursor: Cursor, seconds: float) -> Heard:
         try:
-            reply = self._client.get(
+            reply = self.client.get(
                 f"{_run_path(key, run_id)}/stream",
                 params={"stream_mode": json.dumps(["custom", "messages-tuple"])},
                 headers={"Last-Event-ID": cursor.after, "Accept": "text/event-stream"},
@@ -52,13 +52,12 @@ class ThreadSource(LangGraphSource):
         return run_events.heard(reply.content, cursor, reply.extensions["ended"])
 
     def studio_url(self, key: str) -> str:
-        self._refresh_info()
-        return studio_url(self._url, key, self._info)
+        return studio_url(self._url, key, self.info())
 
     def can_rewind(self) -> bool:
         """Whether a run from an old checkpoint asks again. Older servers replay the old answer."""
-        self._refresh_info()
-        return self._shows_requests and not self.repeats_ids()
+        self.info()
+        return self.shows_requests and not self.repeats_ids()
 
     def rewind(self, snapshot: Snapshot, checkpoint_id: str, marker: str, check: LastCheck) -> str:
         pinned: Json = {"checkpoint_id": checkpoint_id, "checkpoint_ns": ""}
@@ -77,11 +76,11 @@ class ThreadSource(LangGraphSource):
     def stop(self, key: str, run_id: str, check: LastCheck) -> None:
         # The other action, rollback, would delete the run and its checkpoints.
         with checked_last(check):
-            self._client.post(f"{_run_path(key, run_id)}/cancel", params={"action": "interrupt"})
+            self.client.post(f"{_run_path(key, run_id)}/cancel", params={"action": "interrupt"})
 
     def delete(self, key: str, check: LastCheck) -> None:
         with checked_last(check):
-            self._client.delete(thread_path(key))
+            self.client.delete(thread_path(key))
 
 
 def studio_url(url: str, key: str, info: dict[str, Any]) -> str:

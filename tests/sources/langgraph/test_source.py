@@ -39,6 +39,39 @@ def test_the_newest_run_is_found_in_either_order(serve, connect, order):
     assert [each.id for each in snapshot.runs] == [f"r{number}" for number in range(7, -1, -1)]
 
 
+ASKING = {"id": "a", "name": "ask", "interrupts": [{"id": ID, "value": "Pay 5?"}]}
+FIRST_READS = {
+    "where the newest run paused": ("r1", [ASKING], {"input": {}}, ["state", "runs"]),
+    "from before the newest run": ("r0", [ASKING], {"input": {}}, ["state", "runs"] * 2),
+    "with a task still running": (
+        "r1",
+        [ASKING, {"id": "b"}],
+        {"input": {}},
+        ["state", "runs"] * 2,
+    ),
+    "that a resume may have left": (
+        "r1",
+        [ASKING],
+        {"command": {"resume": 1}},
+        ["state", "runs"] * 2,
+    ),
+}
+
+
+@pytest.mark.parametrize(("by", "tasks", "given", "asked"), FIRST_READS.values(), ids=FIRST_READS)
+def test_a_state_is_read_again_between_two_looks_at_the_runs_unless_it_is_final(
+    serve, connect, by, tasks, given, asked
+):
+    state = STATE | {"tasks": tasks, "metadata": {"run_id": by}, "created_at": run(1)["created_at"]}
+    answer = thread_with([run(1, kwargs=given), run(0, kwargs={})], state)
+    row = {"thread_id": "t1", "status": "interrupted", "updated_at": run(2)["created_at"]}
+    server = serve(lambda request: reply([row]) if request.method == "POST" else answer(request))
+    source = connect(server.url)
+    [listed] = source.threads(paused_only=True, offset=0, limit=1)
+    assert source.read(listed.key).newest_run_id == "r1"
+    assert [urlsplit(each.path).path.split("/")[-1] for each in server.requests[2:]] == asked
+
+
 def test_a_newest_run_that_is_out_of_reach_is_not_guessed(serve, connect):
     server = serve(thread_with([run(number, kwargs={}) for number in range(1001)]))
     with pytest.raises(Rejected, match="too many runs"):
