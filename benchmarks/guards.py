@@ -87,8 +87,8 @@ GUARDS = [
     Guard("lease fencing", "leases.py", ', "lease": self.token', "", "replaced_during_its_read"),
     Guard(
         "freshness check",
-        ERRAND,
-        "raise Unavailable(GROWN_OLD)",
+        "freshness.py",
+        "raise Unavailable(refusal)",
         "pass",
         "slept_checks_again",
     ),

@@ -22,7 +22,6 @@ from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import members, registry
 from reviewqueue.models import AuditEvent, AuditHead, Delivery, Inbox, Item, Thread
 from reviewqueue.questions.model import Answer, Asked
-from reviewqueue.reading import Reader
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.sync import mirror
 
@@ -183,7 +182,7 @@ def _original(inbox: Inbox, user: Any, number: int) -> int:
     thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=str(key))
     pending = Pending(key.hex, Asked(question(number), node="ask"), key.hex, "ask")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
-    mirror.apply(thread, snapshot, Reader.of(inbox.pk))
+    mirror.apply(thread, snapshot)
     item = thread.items.get()
     decision = deciding.decide(Actor.of(user, "api"), item.pk, [Answer("accept")], None)
     outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED)

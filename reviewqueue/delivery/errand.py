@@ -15,12 +15,14 @@ from reviewqueue import audit, lifecycle, updates
 from reviewqueue.access import WORKER
 from reviewqueue.backoff import backoff
 from reviewqueue.database import release_connection
-from reviewqueue.delivery import following, judging, outcomes, turns, verifying, writing
+from reviewqueue.delivery import following, judging, outcomes, throttle, verifying, writing
 from reviewqueue.delivery.following import Evidence
+from reviewqueue.freshness import Freshness
 from reviewqueue.leases import Lease, stopwatch
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.queries import compiled_once
-from reviewqueue.reading import Prepared, Reader
+from reviewqueue.questions.stages import Stage
+from reviewqueue.reading import Reader
 from reviewqueue.sources.base import (
     LastCheck,
     Rejected,
@@ -37,10 +39,6 @@ from reviewqueue.sync import hints, mirror
 
 State, Action = Delivery.State, Decision.Action
 
-# Well inside a lease, so a worker that froze after its check cannot send once it is replaced.
-FRESH_SECONDS = 8.0
-# For the read itself, which may be slow, but which a worker may also have slept through.
-READ_SECONDS = 60.0
 # How long to hold on to a request's result while the database is away.
 RECORD_SECONDS = 300.0
 FIRST_LOOK = timedelta(seconds=0.25)  # After a request. Few runs have ended sooner.
@@ -68,10 +66,10 @@ def _thread(thread_id: int) -> QuerySet[Thread]:
 
 
 @compiled_once
-def _unsettled(thread_id: int, now: datetime) -> QuerySet[Delivery]:
-    rows = Delivery.objects.filter(thread_id=thread_id, due_at__isnull=False)
+def _unsettled(thread_id: int, now: datetime, with_decisions: bool) -> QuerySet[Delivery]:
+    rows = Delivery.objects.filter(thread_id=thread_id, due_at__isnull=False).order_by("pk")
     rows = rows.exclude(Q(state=State.WAITING, not_before__gt=now))  # Its time to undo.
-    return rows.select_related("item__content", "decision__content").order_by("pk")
+    return rows.select_related("item", "decision__content") if with_decisions else rows
 
 
 class Errand:
@@ -80,41 +78,42 @@ class Errand:
     ) -> None:
         self.inbox, self.source, self.lease, self.stopping = inbox, source, lease, stopping
         self._repeats: set[int] = set()  # Deliveries that had already sent something.
+        self._has_sent = False
 
     def run(self) -> None:
+        self._visit(may_send=True)
+        if self._has_sent and self.inbox.takes_pushes and not self.stopping.is_set():
+            self._visit(may_send=False)  # Here a run has ended by the time its request returns.
+
+    def _visit(self, *, may_send: bool) -> None:
         [thread] = _thread(self.lease.pk)
         if thread.inbox_id != self.inbox.pk:
             return  # It has moved since it was seen due, and this source is the old inbox's.
-        deliveries = _unsettled(thread.pk, timezone.now())
+        deliveries = _unsettled(thread.pk, timezone.now(), True)
         # Another worker may have been here since this one saw it due, and been told to wait.
         if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
         back_to = {item.seen_after_run for item in mirror.unfinished_items((thread.pk,))}
-        release_connection()
-        since_start = stopwatch()
+        self._expect_to_wait()
+        freshness = Freshness()
         evidence = self._gather(thread, deliveries, back_to)
-        since_read = stopwatch()
+        last_check = freshness.last_check(GROWN_OLD)
         # While a decision waits to be sent, the thread's next question cannot be there yet.
         sent = any(each.state != State.WAITING for each in deliveries)
         ready = None
         if sent and evidence.snapshot and evidence.snapshot.pending:
-            reader = Reader.of(thread.inbox_id)
-            ready = reader, mirror.prepare(thread, evidence.snapshot, reader)
-
-        def last_check() -> None:
-            if since_read() > FRESH_SECONDS or since_start() > READ_SECONDS:
-                raise Unavailable(GROWN_OLD)
-
-        with turns.transaction_in_turn():
+            ready = mirror.prepare(thread, evidence.snapshot, Reader.of(thread.inbox_id))
+        with throttle.transaction_in_turn():
             self.lease.confirm()
             # Any that a person took back during the read are gone from this second look.
-            deliveries = self._afresh(deliveries)
+            deliveries = self._afresh(deliveries, with_decisions=True)
             with outcomes.recorded_last():
                 batch = self._take_stock(thread, deliveries, evidence, ready)
             snapshot = evidence.snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
-            if not batch or snapshot is None or self.stopping.is_set():
+            if not batch or snapshot is None or self.stopping.is_set() or not may_send:
                 return
+            stage = writing.stage_answered(batch[0])
             asks_again = batch[0].decision.action == Action.ASK_AGAIN
             copies_first = asks_again and not verifying.is_our_copy(batch[0], snapshot)
             if copies_first:
@@ -124,14 +123,19 @@ class Errand:
             else:
                 self._mark_sending(batch, snapshot)
             self.lease.renew()
-        release_connection()
+        self._expect_to_wait()
         if copies_first:
             self._copy(batch, snapshot, last_check)
         else:
-            self._send(batch, snapshot, last_check)
+            self._send(batch, snapshot, stage, last_check)
 
-    def _afresh(self, deliveries: Sequence[Delivery]) -> list[Delivery]:
-        return [each for each in _unsettled(self.lease.pk, timezone.now()) if each in deliveries]
+    def _expect_to_wait(self) -> None:
+        if self.inbox.address:  # Without one, the source is all in the database.
+            release_connection()
+
+    def _afresh(self, deliveries: Sequence[Delivery], *, with_decisions: bool) -> list[Delivery]:
+        present = _unsettled(self.lease.pk, timezone.now(), with_decisions)
+        return [each for each in present if each in deliveries]
 
     def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:
         snapshot = self.source.read(thread.key, back_to)
@@ -163,7 +167,7 @@ class Errand:
         as_read: Thread,
         deliveries: list[Delivery],
         evidence: Evidence,
-        ready: tuple[Reader, dict[str, Prepared]] | None,
+        ready: mirror.Preparation | None,
     ) -> list[Delivery]:
         thread = lifecycle.lock_thread(as_read.pk)
         snapshot, unsent = evidence.snapshot, []
@@ -179,10 +183,7 @@ class Errand:
         if batch:
             return batch
         if thread.revision == as_read.revision:
-            reader = Reader.of(thread.inbox_id)
-            mirror.apply(
-                thread, snapshot, reader, ready[1] if ready and reader == ready[0] else None
-            )
+            mirror.apply(thread, snapshot, ready)
         if thread.revision != as_read.revision or (snapshot and snapshot.busy):
             updates.update(Thread, {"pk": thread.pk}, stamp="")
             if not mirror.being_delivered((thread.pk,)):
@@ -220,14 +221,20 @@ class Errand:
             return self._note_result(batch, State.FAILED, error)
         self._note_result(batch, State.WAITING)
 
-    def _send(self, batch: Sequence[Delivery], snapshot: Snapshot, last_check: LastCheck) -> None:
+    def _send(
+        self,
+        batch: Sequence[Delivery],
+        snapshot: Snapshot,
+        stage: Stage | None,
+        last_check: LastCheck,
+    ) -> None:
         answers = {}
         for delivery in batch:
             decided = delivery.decision.content.read()
             if "resume" in decided:
                 answers[delivery.item.interrupt_id] = decided["resume"]
         markers = [str(delivery.decision.marker) for delivery in batch]
-        stage, run_id, copy_id = writing.stage_answered(batch[0]), "", ""
+        run_id = copy_id = ""
         try:
             if batch[0].decision.action == Action.END_THREAD:
                 self.source.end(snapshot, last_check)
@@ -249,6 +256,7 @@ class Errand:
             self._note_result(batch, State.SENDING, error)  # Step 6.
         else:
             self._note_result(batch, State.SENT, run_id=run_id, copy_id=copy_id)
+            self._has_sent = True
 
     def _note_result(
         self,
@@ -276,14 +284,15 @@ class Errand:
         run_id: str,
         copy_id: str,
     ) -> None:
-        with turns.transaction_in_turn():
+        first_look = FIRST_LOOK if self.inbox.has_threads else timedelta()
+        with throttle.transaction_in_turn():
             self.lease.confirm()
-            for delivery in self._afresh(batch):
+            for delivery in self._afresh(batch, with_decisions=False):
                 if state in (State.FAILED, State.UNKNOWN):
                     lead = writing.RUN_REFUSED if writing.is_written(delivery) else ""
                     outcomes.settle(delivery, state, f"{lead} {error}".strip())
                     continue
-                wait = backoff(delivery.attempts, error) if error else FIRST_LOOK
+                wait = backoff(delivery.attempts, error) if error else first_look
                 delivery.state, delivery.run_id = state, run_id
                 delivery.cause, delivery.due_at = str(error or ""), timezone.now() + wait
                 delivery.copy_id = copy_id or delivery.copy_id

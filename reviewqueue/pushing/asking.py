@@ -116,7 +116,7 @@ def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item
             closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
             closed.save(update_fields=["digest"])
         row.save()
-        snapshot = rows.snapshot(thread.key, [row], list(thread.pushed_runs.order_by("-pk")[:1]))
+        snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
         mirror.add(thread, snapshot, snapshot.pending[0], prepared)
         lifecycle.touch_thread(thread.pk)
     item = rows.item_of(row)
@@ -127,7 +127,7 @@ def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item
 def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
     """With the thread locked. A request under way is its errand's, and one in doubt a person's."""
     item = rows.item_of(row)
-    rows.close(rows.of_item(item))
+    rows.close(item.thread_id, [item.interrupt_id])
     lifecycle.touch_thread(item.thread_id)
     if held := item.deliveries.filter(state=State.WAITING).first():
         if held.sent_at:

@@ -2,11 +2,11 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
-from reviewqueue import jsontext
+from reviewqueue import jsontext, updates
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Asked, Kind
@@ -43,9 +43,11 @@ def posed_in(row: PushedQuestion) -> Posed:
     return Posed(row.key, Asked(payload, schema, node, Kind(kind)), metadata, context)
 
 
-def close(rows: QuerySet[PushedQuestion]) -> None:
-    """Its item holds the question from now on."""
-    rows.update(waiting=False, posed="")
+def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
+    """Their items hold the questions from now on."""
+    for each in interrupt_ids:
+        row = {"thread_id": thread_id, "interrupt_id": each}
+        updates.update(PushedQuestion, row, waiting=False, posed="")
 
 
 def item_of(row: PushedQuestion) -> Item:
@@ -61,6 +63,21 @@ def with_digest(inbox_id: int, digest: str) -> QuerySet[PushedQuestion]:
 def waiting_under(inbox_id: int, key_digest: str) -> QuerySet[PushedQuestion]:
     waiting = PushedQuestion.objects.filter(inbox=inbox_id, key_digest=key_digest, waiting=True)
     return waiting.defer("posed")
+
+
+@compiled_once
+def waiting_in(thread_id: int) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(thread=thread_id, waiting=True).order_by("pk")
+
+
+@compiled_once
+def newest_run(thread_id: int) -> QuerySet[PushedRun]:
+    return PushedRun.objects.filter(thread=thread_id).order_by("-pk")[:1]
+
+
+@compiled_once
+def runs_since(thread_id: int, run_id: int) -> QuerySet[PushedRun]:
+    return PushedRun.objects.filter(thread=thread_id, pk__gte=run_id).order_by("-pk")
 
 
 def of_item(item: Item) -> QuerySet[PushedQuestion]:

@@ -1,6 +1,7 @@
 """Makes one thread's items agree with a snapshot of it. Sync and delivery both end here."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from django.db.models import Q, QuerySet
@@ -64,27 +65,33 @@ def is_copied(item: Item, snapshot: Snapshot) -> bool:
     )
 
 
+@dataclass(frozen=True)
+class Preparation:
+    """The slow part of apply, done before the lock is taken."""
+
+    reader: reading.Reader
+    questions: Mapping[str, reading.Prepared]  # By fingerprint.
+
+
 def prepare(
     thread: Thread | None, snapshot: Snapshot | None, reader: reading.Reader
-) -> dict[str, reading.Prepared]:
-    """The slow part of apply, by fingerprint, for the questions that look new. It needs no lock."""
+) -> Preparation | None:
+    """Of the questions that look new."""
     if snapshot is None or not snapshot.pending:
-        return {}
+        return None
     items = unfinished_items((thread.pk,)) if thread else []
     known = {item.fingerprint for item in items if not why_superseded(item, snapshot)}
     release_connection()
-    return {
-        pending.fingerprint: reader.prepare(pending.asked, snapshot.key)
-        for pending in snapshot.pending
-        if pending.fingerprint not in known
-    }
+    new = [each for each in snapshot.pending if each.fingerprint not in known]
+    return Preparation(
+        reader, {each.fingerprint: reader.prepare(each.asked, snapshot.key) for each in new}
+    )
 
 
 def apply(
     thread: Thread,
     snapshot: Snapshot | None,
-    reader: reading.Reader,
-    prepared: Mapping[str, reading.Prepared] | None = None,
+    prepared: Preparation | None = None,
     *,
     adding: bool = True,
 ) -> None:
@@ -103,15 +110,14 @@ def apply(
             # Only its delivery may close it: the run that we see could be its own.
             represented.add(item.fingerprint)
     if adding and snapshot:
-        add_all(thread, snapshot, reader, prepared or {}, represented)
+        add_all(thread, snapshot, prepared, represented)
     lifecycle.touch_thread(thread.pk)
 
 
 def add_all(
     thread: Thread,
     snapshot: Snapshot,
-    reader: reading.Reader,
-    prepared: Mapping[str, reading.Prepared],
+    prepared: Preparation | None,
     represented: Collection[str] = (),
 ) -> None:
     """For a thread made in this transaction, this is all that apply would do."""
@@ -120,8 +126,7 @@ def add_all(
         return
     for pending in snapshot.pending:
         if pending.fingerprint not in represented and not _is_decided(thread, pending):
-            ready = prepared.get(pending.fingerprint)
-            add(thread, snapshot, pending, ready or reader.prepare(pending.asked, thread.key))
+            add(thread, snapshot, pending, _under_present_rules(thread, pending, prepared))
     hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
     steps = jsontext.dump(
         [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
@@ -131,9 +136,19 @@ def add_all(
         updates.save(thread, "finished_steps")
 
 
+def _under_present_rules(
+    thread: Thread, pending: Pending, prepared: Preparation | None
+) -> reading.Prepared:
+    """A rule saved since the preparation has already been applied to the items that it found."""
+    reader = reading.Reader.of(thread.inbox_id)
+    ready = prepared.questions if prepared and prepared.reader == reader else {}
+    return ready.get(pending.fingerprint) or reader.prepare(pending.asked, thread.key)
+
+
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:
     if lifecycle.awaits_a_person(item) and not snapshot.busy:
-        updates.update(Item, {"pk": item.pk}, seen_after_run=snapshot.newest_run_id)
+        if item.seen_after_run != snapshot.newest_run_id:
+            updates.update(Item, {"pk": item.pk}, seen_after_run=snapshot.newest_run_id)
         if snapshot.state:
             badges.pin(item, snapshot.state)
 

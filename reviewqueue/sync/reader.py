@@ -1,21 +1,22 @@
 """Reads threads from a deployment, several at once, and mirrors each."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import partial
 
 from django.db import IntegrityError, InterfaceError, OperationalError, transaction
-from django.utils import timezone
+from django.utils.functional import cached_property
 
-from reviewqueue import jsontext, lifecycle, reading, updates
+from reviewqueue import jsontext, lifecycle, updates
 from reviewqueue.database import release_connection
+from reviewqueue.inboxes import moving
 from reviewqueue.leases import Lease
-from reviewqueue.models import Inbox, Item, Thread
-from reviewqueue.policies import waking
-from reviewqueue.reading import Prepared, Reader
+from reviewqueue.models import Inbox, Thread
+from reviewqueue.reading import Reader
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
 from reviewqueue.sync.owners import Owners
@@ -48,15 +49,16 @@ def _is_worth_a_row(listed: Listed, snapshot: Snapshot) -> bool:
     return bool(snapshot.pending) or snapshot.at_stage or listed.status == PAUSED
 
 
-def _bring_items_along(thread: Thread) -> None:
-    """To the inbox that the thread now belongs to, and under its rules and policies."""
-    for item in mirror.unfinished_items((thread.pk,)):
-        if item.inbox_id != thread.inbox_id:
-            item.inbox_id, item.changed_at = thread.inbox_id, timezone.now()
-            updates.save(item, "inbox_id", "changed_at")
-            if item.status == Item.Status.OPEN:
-                reading.refresh(item.pk, thread.pk)
-                waking.look_again(Item.objects.get(pk=item.pk))
+def _a_few_at_a_time(fetch: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Iterator[_Job]:
+    """In order. It keeps only a little ahead of its caller, so that few states are in memory."""
+    with ThreadPoolExecutor(AT_ONCE, "read") as pool:
+        ahead: deque[Future[_Job]] = deque()
+        for job in jobs:
+            ahead.append(pool.submit(fetch, job))
+            if len(ahead) == 2 * AT_ONCE:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
 
 class ThreadReader:
@@ -90,20 +92,19 @@ class ThreadReader:
             key: _Job(key, row, known.get(key), set(), only_changed) for key, row in listed.items()
         }
         by_id = {thread.pk: jobs[key] for key, thread in known.items()}
-        for item in mirror.unfinished_items(tuple(by_id)):
-            by_id[item.thread_id].back_to.add(item.seen_after_run)
-        for thread_id in mirror.being_delivered(tuple(by_id)):
-            by_id[thread_id].being_delivered = True
+        if by_id:
+            for item in mirror.unfinished_items(tuple(by_id)):
+                by_id[item.thread_id].back_to.add(item.seen_after_run)
+            for thread_id in mirror.being_delivered(tuple(by_id)):
+                by_id[thread_id].being_delivered = True
         may_be_put_off = bool(hints.any_put_off(self.inbox.pk))
         fetch = partial(self._fetch, owners=self.owners)
         reader = Reader.of(self.inbox.pk)
         release_connection()
-        # A few at a time, so that no more than a few states are in memory.
-        with ThreadPoolExecutor(AT_ONCE, "read") as pool:
-            for job in pool.map(fetch, jobs.values()):
-                self._store(job, reader, may_be_put_off)
-                job.snapshot = None
-                release_connection()
+        for job in _a_few_at_a_time(fetch, jobs.values()):
+            self._store(job, reader, may_be_put_off)
+            job.snapshot = None
+            release_connection()
         refusals = [job.error for job in jobs.values() if isinstance(job.error, Unavailable)]
         for refusal in refusals:
             if refusal.retry_after:
@@ -157,7 +158,7 @@ class ThreadReader:
             prepared = mirror.prepare(job.known, job.snapshot, reader)
             with transaction.atomic():
                 self.lease.confirm()
-                settled = job.skipped or self._mirror(job, reader, prepared)
+                settled = job.skipped or self._mirror(job, prepared)
                 if not settled or self._is_about_to_pause(job):
                     hints.put_off(self.inbox.pk, job.key, SOON)
                 elif may_be_put_off:
@@ -171,7 +172,7 @@ class ThreadReader:
             logger.exception("Inbox %s could not store a thread.", self.inbox.slug)
             hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, UNEXPECTED)
 
-    def _mirror(self, job: _Job, reader: Reader, prepared: dict[str, Prepared]) -> bool:
+    def _mirror(self, job: _Job, prepared: mirror.Preparation | None) -> bool:
         """False when the thread changed here while it was being read."""
         if job.known:
             thread = lifecycle.lock_thread(job.known.pk)
@@ -197,14 +198,11 @@ class ThreadReader:
             updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
         else:
             thread.save()
-        # A rule saved since the read began has already been applied to the items that it found.
-        if prepared and (current := Reader.of(thread.inbox_id)) != reader:
-            reader, prepared = current, {}
         if job.known:
-            mirror.apply(thread, job.snapshot, reader, prepared, adding=covered)
-            _bring_items_along(thread)
+            mirror.apply(thread, job.snapshot, prepared, adding=covered)
+            moving.bring_items_along(thread)
         elif covered and job.snapshot:
-            mirror.add_all(thread, job.snapshot, reader, prepared)
+            mirror.add_all(thread, job.snapshot, prepared)
         return True
 
     def _is_about_to_pause(self, job: _Job) -> bool:

@@ -14,7 +14,7 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from reviewqueue import sources
-from reviewqueue.delivery import errand, turns
+from reviewqueue.delivery import errand, throttle
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.leases import Lease, unleased
 from reviewqueue.models import Delivery, Inbox, Sync, Thread
@@ -41,7 +41,8 @@ class Connections:
         self._lock = threading.Lock()
 
     def to(self, inbox: Inbox) -> Source:
-        target = replace(target_of(inbox), stages=workflow_of(inbox.pk).stages)
+        stages = workflow_of(inbox.pk).stages if inbox.has_threads else ()
+        target = replace(target_of(inbox), stages=stages)
         with self._lock:
             if inbox.pk not in self._sources or self._sources[inbox.pk][0] != target:
                 # The one replaced is not closed: a request may be under way on it.
@@ -98,7 +99,7 @@ class Job:
 
 def claim_errands(running: Counter[int]) -> Iterator[Job]:
     """The longest overdue first."""
-    if turns.are_backed_up():
+    if throttle.is_backed_up():
         return
     running = running.copy()
     for thread_id, inbox_id, kind, *_ in _threads_due(timezone.now()):

@@ -26,7 +26,7 @@ from reviewqueue.worker.notices import listen
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
-SHORTEST_TICK_SECONDS = 0.02  # However often work arrives. One look then serves several jobs.
+SHORTEST_TICK_SECONDS = 0.05  # However often work arrives. One look then serves several jobs.
 BEAT_SECONDS = leases.DURATION.total_seconds() / 5
 DRAIN_SECONDS = 3.0
 ERRANDS_PER_TICK = 8  # So that the next tick can tell whether they are backing up.
@@ -52,7 +52,7 @@ class Worker:
             threading.Thread(target=listen, args=[self._stopping], daemon=True).start()
         for thread in self._chores:
             thread.start()
-        database_away = False
+        database_away = was_woken = False
         while not self._stopping.is_set():
             work_arrived.clear()
             try:
@@ -73,8 +73,9 @@ class Worker:
                     logger.warning("The database is back.")
                 database_away = False
                 release_connection()
-                self._stopping.wait(SHORTEST_TICK_SECONDS)
-                work_arrived.wait(TICK_SECONDS - SHORTEST_TICK_SECONDS)
+                rest = SHORTEST_TICK_SECONDS if was_woken else 0
+                self._stopping.wait(rest)
+                was_woken = work_arrived.wait(TICK_SECONDS - rest)
         self._drain()
 
     def _tick(self) -> None:
@@ -112,7 +113,8 @@ class Worker:
                 job.lease.release()
         finally:
             connection.close()
-            work_arrived.set()
+            if job.is_errand:  # Another may have been waiting for its place.
+                work_arrived.set()
 
     def _keep_doing(self, chore: Chore) -> None:
         while not self._stopping.is_set():

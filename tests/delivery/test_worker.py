@@ -7,7 +7,7 @@ from django.db import connection, transaction
 
 from reviewqueue import leases, lifecycle
 from reviewqueue.database import is_postgresql
-from reviewqueue.delivery import turns
+from reviewqueue.delivery import throttle
 from reviewqueue.leases import Lease
 from reviewqueue.models import Thread
 from reviewqueue.worker import jobs
@@ -51,16 +51,16 @@ def test_the_worker_outlives_an_unexpected_error(transactional_db, monkeypatch, 
 
 
 def test_no_errand_starts_while_others_queue_and_none_queues_for_ever(scene, monkeypatch):
-    monkeypatch.setattr(turns, "_turns", threading.Semaphore(0))
-    monkeypatch.setattr(turns, "LONG_QUEUE", 1)
+    monkeypatch.setattr(throttle, "_turns", threading.Semaphore(0))
+    monkeypatch.setattr(throttle, "LONG_QUEUE", 1)
     scene.decide()
-    waiting = threading.Thread(target=turns._wait)
+    waiting = threading.Thread(target=throttle._wait)
     waiting.start()
-    eventually(turns.are_backed_up)
+    eventually(throttle.is_backed_up)
     assert list(jobs.claim_errands(Counter())) == []
-    turns._turns.release()
+    throttle._turns.release()
     waiting.join()
 
-    monkeypatch.setattr(turns, "LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(throttle, "LONGEST_WAIT_SECONDS", 0)
     scene.deliver()
     assert scene.answers == ["yes"]

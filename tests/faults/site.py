@@ -23,7 +23,7 @@ PASSWORD = "correct-horse-battery"
 HURRIED = {
     "reviewqueue.leases:DURATION": 3,
     "reviewqueue.worker.loop:BEAT_SECONDS": 0.6,
-    "reviewqueue.delivery.errand:FRESH_SECONDS": 2,
+    "reviewqueue.freshness:FRESH_SECONDS": 2,
     "reviewqueue.delivery.following:PATIENCE": 2,
     "reviewqueue.backoff:LONGEST_SECONDS": 1,
 }

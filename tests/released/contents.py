@@ -16,7 +16,6 @@ from reviewqueue.models import Delivery, Inbox, Item, Thread
 from reviewqueue.notifications import channels
 from reviewqueue.privacy import erasure, settings
 from reviewqueue.questions.model import Answer, Asked
-from reviewqueue.reading import Reader
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.sync import mirror
 from reviewqueue.triage import handling
@@ -87,7 +86,7 @@ def _ask(inbox, payload):
     thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=str(key))
     pending = Pending(key.hex, Asked(payload, node="ask"), key.hex, "ask")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
-    mirror.apply(thread, snapshot, Reader.of(inbox.pk))
+    mirror.apply(thread, snapshot)
     return thread.items.get()
 
 

@@ -13,7 +13,6 @@ from reviewqueue.access import OPERATOR, Actor, Role
 from reviewqueue.inboxes import members, registry
 from reviewqueue.models import Thread
 from reviewqueue.questions.model import Asked, Kind
-from reviewqueue.reading import Reader
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.sync import mirror
 
@@ -91,7 +90,7 @@ def make_item(inbox):
                 inbox=inbox, deployment=inbox.deployment, key=str(key), graph=graph
             )
             snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
-            mirror.apply(thread, snapshot, Reader.of(inbox.pk))
+            mirror.apply(thread, snapshot)
         return thread.items.get()
 
     return make

@@ -31,7 +31,7 @@ def transaction_in_turn() -> Iterator[None]:
             _turns.release()
 
 
-def are_backed_up() -> bool:
+def is_backed_up() -> bool:
     """More errands would only wait, while what they had read grew old."""
     return len(_waiting) >= LONG_QUEUE
 
