@@ -1,11 +1,13 @@
 import os
 
-from django.core.asgi import get_asgi_application
+import django
 
 from inbox.assets import Assets
 from inbox.body_limit import BodyLimit
+from inbox.handler import Handler
 from inbox.turnstile import Turnstile
 from reviewqueue.pushing.long_polls import LongPolls
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "inbox.settings")
-application = Assets(BodyLimit(LongPolls(Turnstile(get_asgi_application()))))
+django.setup(set_prefix=False)
+application = Assets(BodyLimit(LongPolls(Turnstile(Handler()))))

@@ -1,6 +1,6 @@
 """Lets requests into Django a few at a time, in the order they came.
 
-Django starts a thread for each. Hundreds of them share one interpreter, so each holds its database
+Each runs in a thread. Hundreds of them would share one interpreter, so each would hold its database
 connection and its locks for far longer, and the rest time out. In a queue they are only late.
 """
 

@@ -1,17 +1,31 @@
 """The few places where SQLite and PostgreSQL differ."""
 
 import threading
+from typing import Any
 
-from django.db import connection, transaction
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.backends.utils import CursorWrapper
 
 WORK_CHANNEL = "review_inbox_work"
+PREPARED_STATEMENTS = 500
 
 # Set when this process, or another on the same PostgreSQL, has committed work for a worker.
 work_arrived = threading.Event()
 
 
 def is_postgresql() -> bool:
-    return connection.vendor == "postgresql"
+    return connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
+
+
+def prepared_cursor(database: Any) -> CursorWrapper:
+    """For SQL that runs often. PostgreSQL would spend longer planning it than running it."""
+    cursor: CursorWrapper = database.cursor()
+    if database.vendor == "postgresql":
+        # Django's own cursors put the values into the text, and are never prepared.
+        database.connection.prepared_max = PREPARED_STATEMENTS
+        cursor.cursor = psycopg.Cursor(database.connection)
+    return cursor
 
 
 def require_transaction() -> None:

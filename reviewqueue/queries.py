@@ -1,16 +1,18 @@
 """Tools for the few queries that run on every page or decision."""
 
-import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from enum import Enum
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import F, Func, QuerySet
 from django.db.models.expressions import RawSQL
+from psycopg.sql import Literal
 
-from reviewqueue.database import is_postgresql
+from reviewqueue.database import is_postgresql, prepared_cursor
+from reviewqueue.results import reader_for
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -23,34 +25,38 @@ def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Ro
 
     Django takes several times longer to write a query than a database takes to answer it. So
     `build` is called once, with stand-ins, and must only hand its arguments on to filters: whole
-    numbers, text, times, and tuples of ids for `among`. Only a bool may change the query's shape.
+    numbers, text, times, and tuples of ids for `among`. Only a bool, an enum's member or None may
+    change the query's shape.
     """
 
     @cache
-    def compiled(
-        vendor: str, shape: tuple[object, ...]
-    ) -> tuple[Any, Any, str, list[tuple[int, Any]]]:
-        stand_ins = [_stand_in(kind, position) for position, kind in enumerate(shape)]
-        queryset = build(*stand_ins)  # type: ignore[call-arg]
+    def compiled(vendor: str, shape: tuple[object, ...]) -> tuple[str, list[Any], Any]:
+        stand_ins = {n: _stand_in(kind, n) for n, kind in enumerate(shape) if type(kind) is type}
+        given = (stand_ins.get(n, each) for n, each in enumerate(shape))
+        queryset = build(*given)  # type: ignore[call-arg]
         compiler = queryset.query.get_compiler(queryset.db)
         sql, parameters = compiler.as_sql()
-        places = {_parameter(each): n for n, each in enumerate(stand_ins) if each not in (0, 1)}
-        if lost := places.keys() - set(parameters):
+        positions = {_parameter(each, compiler.connection): n for n, each in stand_ins.items()}
+        if lost := positions.keys() - set(parameters):
             raise TypeError(f"{build.__name__} does not pass its arguments on as they are: {lost}")
-        return queryset, compiler, sql, [(places.get(each, -1), each) for each in parameters]
+        places = [(positions.get(each), each) for each in parameters]
+        if vendor == "postgresql":
+            sql, places = _with_constants(sql, places)
+        return sql, places, reader_for(queryset, compiler)
 
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
-        shape: tuple[Any, ...] = tuple(
-            each if isinstance(each, bool) else type(each) for each in arguments
+        shape = tuple(
+            each if each is None or isinstance(each, bool | Enum) else type(each)
+            for each in arguments
         )
         connection = connections[DEFAULT_DB_ALIAS]  # Not the proxy, which is slow to read from.
-        template, compiler, sql, places = compiled(connection.vendor, shape)
-        parameters = [fixed if n < 0 else _parameter(arguments[n]) for n, fixed in places]
-        compiler, queryset = copy.copy(compiler), template.all()
-        compiler.connection, compiler.as_sql = connection, lambda: (sql, parameters)
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        sql, places, read = compiled(connection.vendor, shape)
+        values = [each if n is None else _parameter(arguments[n], connection) for n, each in places]
+        with prepared_cursor(connection) as cursor:
+            cursor.execute(sql, values)
+            rows: list[Row] = read(cursor.fetchall(), connection)
+        return rows
 
     return run  # type: ignore[return-value]
 
@@ -58,7 +64,7 @@ def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Ro
 def among(ids: Iterable[int]) -> RawSQL:
     """For `__in`. Any number of ids is one parameter."""
     sql = "SELECT unnest(%s::bigint[])" if is_postgresql() else "SELECT value FROM json_each(%s)"
-    return RawSQL(sql, [_parameter(tuple(ids))])
+    return RawSQL(sql, [_parameter(tuple(ids), connections[DEFAULT_DB_ALIAS])])
 
 
 def unindexed(column: str) -> F | Func:
@@ -66,19 +72,25 @@ def unindexed(column: str) -> F | Func:
     return F(column) if is_postgresql() else Func(column, template="+%(expressions)s")
 
 
+def _with_constants(sql: str, places: Sequence[tuple[int | None, Any]]) -> tuple[str, list[Any]]:
+    """PostgreSQL keeps one plan for all calls only if it can see what they have in common."""
+    marks = tuple(
+        Literal(value).as_string().replace("%", "%%") if n is None else "%s" for n, value in places
+    )
+    return sql.replace("%%", "%%%%") % marks, [each for each in places if each[0] is not None]
+
+
 def _stand_in(kind: Any, position: int) -> Any:
     number = _UNLIKELY + position
-    if isinstance(kind, bool):
-        return kind
     if kind is datetime:
         return datetime(2001, 1, 1, tzinfo=UTC) + timedelta(microseconds=number)
     return str(number) if issubclass(kind, str) else {int: number, tuple: (number,)}[kind]
 
 
-def _parameter(value: Any) -> Any:
+def _parameter(value: Any, connection: Any) -> Any:
     if isinstance(value, tuple):
         listed = ",".join(map(str, value))
-        return f"{{{listed}}}" if is_postgresql() else f"[{listed}]"
+        return f"{{{listed}}}" if connection.vendor == "postgresql" else f"[{listed}]"
     if isinstance(value, datetime):
-        return connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
+        return connection.ops.adapt_datetimefield_value(value)
     return str(value) if isinstance(value, str) else value

@@ -218,5 +218,5 @@ def _insert(model: type[Model], rows: Iterable[Row]) -> None:
 
 def _session(user: Any) -> str:
     client = Client()
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    client.force_login(user, "inbox.accounts.sessions.Backend")
     return str(client.session.session_key)

@@ -18,7 +18,7 @@ VISITOR = Actor("(visitor)", Role.REVIEWER, "browser")
 def enter(request: HttpRequest, user: User, method: str, until: datetime | None = None) -> None:
     with transaction.atomic():
         audit.record("user.signed_in", Actor.of(user, "browser"), user=user.username, method=method)
-    auth.login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    auth.login(request, user, backend="inbox.accounts.sessions.Backend")
     request.session.set_expiry(until)
 
 

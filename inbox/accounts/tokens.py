@@ -2,9 +2,10 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -13,6 +14,7 @@ from reviewqueue import audit
 from reviewqueue.access import Actor
 from reviewqueue.database import lock_configuration
 from reviewqueue.errors import Conflict, NotFound
+from reviewqueue.queries import compiled_once
 
 LINK_LIFE = timedelta(days=3)
 
@@ -38,9 +40,14 @@ def revoke_token(actor: Actor, user: User, token_id: int) -> None:
 
 
 def actor_for_token(secret: str) -> Actor | None:
-    holders = User.objects.filter(tokens__digest=_digest(secret.strip()), is_active=True)
-    user = holders.exclude(identity__trusted_until__lte=timezone.now()).first()
-    return Actor.of(user, "api") if user else None
+    holders = _holders(_digest(secret.strip()), timezone.now())
+    return Actor.of(holders[0], "api") if holders else None
+
+
+@compiled_once
+def _holders(digest: str, now: datetime) -> QuerySet[User]:
+    holders = User.objects.filter(tokens__digest=digest, is_active=True)
+    return holders.exclude(identity__trusted_until__lte=now)
 
 
 def create_link(purpose: Link.Purpose, user: User | None = None) -> str:

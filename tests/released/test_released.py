@@ -67,7 +67,7 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         director = User.objects.get(username="reviewer-2")
         assert PBKDF2PasswordHasher().verify(PASSWORD, director.password)
         browser = Client()
-        browser.force_login(director, "django.contrib.auth.backends.ModelBackend")
+        browser.force_login(director, "inbox.accounts.sessions.Backend")
         items = [each for each in now["/items?limit=200"]["items"] if each["inbox"] == "payments"]
         pages = [f"/items/{each['id']}/" for each in items]
         pages += [f"/history/{pk}/" for pk in Decision.objects.values_list("pk", flat=True)]

@@ -40,7 +40,7 @@ class Person:
 
     def client(self, **options):
         client = Client(**options)
-        client.force_login(self.user, "django.contrib.auth.backends.ModelBackend")
+        client.force_login(self.user, "inbox.accounts.sessions.Backend")
         return client
 
     def api(self):
