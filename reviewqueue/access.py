@@ -44,14 +44,16 @@ WORKER = Actor("(worker)", Role.ADMIN, "worker")
 
 def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
     """Removed ones too, since their history stays."""
-    if actor.reads_everything:
-        return Inbox.objects.all()
-    return _joined(actor, Membership.Role.REVIEWER)
+    return _visible(_member(actor))
+
+
+def visible_ids(actor: Actor) -> tuple[int, ...]:
+    return tuple(_visible_ids(_member(actor)))
 
 
 def live_inboxes(actor: Actor) -> list[Inbox]:
     """Those that they see and that are not removed, by name, with their sync."""
-    return _all_live_inboxes() if actor.reads_everything else _live_inboxes_of(actor.user_id or 0)
+    return _live_inboxes(_member(actor))
 
 
 def find_inbox(actor: Actor, slug: str) -> Inbox:
@@ -63,7 +65,7 @@ def find_inbox(actor: Actor, slug: str) -> Inbox:
 
 def find_push_inbox(actor: Actor, slug: str) -> Inbox:
     """One in which they may ask."""
-    inbox = _named(_joined(actor, Membership.Role.AGENT), slug)
+    inbox = _named(_joined(actor.user_id or 0, Membership.Role.AGENT), slug)
     if inbox is None or actor.role != Role.REVIEWER:
         inbox = find_inbox(actor, slug)
         if not actor.is_admin:
@@ -118,8 +120,17 @@ def require_admin(actor: Actor) -> None:
         raise Forbidden("Only an admin can do this.")
 
 
-def _joined(actor: Actor, role: Membership.Role) -> QuerySet[Inbox]:
-    return Inbox.objects.filter(memberships__user_id=actor.user_id or 0, memberships__role=role)
+def _member(actor: Actor) -> int | None:
+    """The user whose memberships limit what they see, or None if nothing does."""
+    return None if actor.reads_everything else actor.user_id or 0
+
+
+def _visible(member: int | None) -> QuerySet[Inbox]:
+    return Inbox.objects.all() if member is None else _joined(member, Membership.Role.REVIEWER)
+
+
+def _joined(user_id: int, role: Membership.Role) -> QuerySet[Inbox]:
+    return Inbox.objects.filter(memberships__user_id=user_id, memberships__role=role)
 
 
 def _named(inboxes: QuerySet[Inbox], slug: str) -> Inbox | None:
@@ -138,15 +149,11 @@ def _membership(inbox_id: int, user_id: int) -> QuerySet[Membership, int]:
     return found.values_list("pk", flat=True)
 
 
-def _live(inboxes: QuerySet[Inbox]) -> QuerySet[Inbox]:
-    return inboxes.filter(removed_at=None).select_related("sync").order_by("name", "pk")
+@compiled_once
+def _visible_ids(member: int | None) -> QuerySet[Inbox, int]:
+    return _visible(member).values_list("pk", flat=True)
 
 
 @compiled_once
-def _all_live_inboxes() -> QuerySet[Inbox]:
-    return _live(Inbox.objects.all())
-
-
-@compiled_once
-def _live_inboxes_of(user_id: int) -> QuerySet[Inbox]:
-    return _live(visible_inboxes(Actor("", Role.REVIEWER, "", user_id)))
+def _live_inboxes(member: int | None) -> QuerySet[Inbox]:
+    return _visible(member).filter(removed_at=None).select_related("sync").order_by("name", "pk")

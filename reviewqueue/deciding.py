@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats
+from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats, updates
 from reviewqueue.access import Actor
 from reviewqueue.database import announce_work
 from reviewqueue.errors import Conflict, Forbidden
@@ -276,9 +276,9 @@ def _content(
 def _commit(
     actor: Actor, item: Item, made: _Made, hold: timedelta, weight: Weight = ENOUGH
 ) -> Decision:
-    made.content.save()
+    updates.insert(made.content)
     now = timezone.now()
-    decision = Decision.objects.create(
+    decision = Decision(
         item=item,
         inbox_id=item.inbox_id,
         user_id=actor.user_id,
@@ -292,15 +292,18 @@ def _commit(
         created_at=now,
         firm_at=now + hold,
     )
-    chosen = Chosen.objects.bulk_create(
-        Chosen(
-            decision=decision,
-            choice=jsontext.storable(choice.id, 100),
-            label=jsontext.storable(choice.label, 100),
-            tone=choice.tone,
+    updates.insert(decision)
+    chosen = [
+        updates.insert(
+            Chosen(
+                decision=decision,
+                choice=jsontext.storable(choice.id, 100),
+                label=jsontext.storable(choice.label, 100),
+                tone=choice.tone,
+            )
         )
         for choice in {choice.id: choice for choice in made.choices}.values()
-    )
+    ]
     decision.labels = [each.label for each in chosen]
     if weight.replaces:
         _rows(weight.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
@@ -328,9 +331,10 @@ def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision])
     if earlier:
         _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
     send_at = max(each.firm_at for each in (decision, *earlier))
-    Delivery.objects.create(
+    delivery = Delivery(
         decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
     )
+    updates.insert(delivery)
     lifecycle.move(item, Status.DECIDED)
     announce_work()
 

@@ -13,13 +13,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.contrib.auth import get_user_model
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from reviewqueue import search
 from reviewqueue.errors import Invalid
 from reviewqueue.models import Badge, Decision, Group, Handling, Inbox, Item, NamedAction
-from reviewqueue.queries import among, compiled_once, unindexed
+from reviewqueue.queries import Limit, among, compiled_once, is_among, unindexed
 
 NOBODY = "-"  # As an assignee. No user name starts with it.
 FEW = 3000
@@ -124,48 +125,58 @@ class Selection:
 
     def _positions(self, most: int, after: Position | None = None) -> list[Position]:
         """One query for each stretch that an index keeps in order."""
-        statuses = self.statuses or tuple(Item.Status.values)
-        few, items = self._filtered
-        stretches: list[QuerySet[Any]]
-        if few:
-            stretches = [items.alias(state=unindexed("status")).filter(state__in=statuses)]
-        else:
-            stretches = [items.filter(status=status) for status in statuses]
+        few, conditions = self._conditions
+        alone = len(self.inbox_ids) == 1 and self.order == Order.PRIORITY and not few
+        inboxes = self.inbox_ids[0] if alone else self.inbox_ids
+        statuses = [None] if few else list(map(Item.Status, self.statuses or Item.Status.values))
         found: list[Position] = []
-        for stretch in stretches:
+        for status in statuses:
             rows: list[Any] = []
-            for part in self._after(after) if after else [Q()]:
+            for start in self._starts(after):
                 if len(rows) < most:
-                    rows += stretch.filter(part).values_list(*Position._fields)[:most]
+                    stretch = (self.order, status, inboxes, self._left_out, *start)
+                    rows += (
+                        _stretch(*stretch).filter(*conditions)[:most]
+                        if conditions
+                        else _first_of(Limit(most), *stretch)
+                    )
             found += map(Position._make, rows)
-        # One whose status changed between two of the queries is in both.
-        return sorted(
-            {each.id: each for each in found}.values(), key=lambda each: each.rank(self.order)
-        )[:most]
+        # One that moved between two of the queries is in both.
+        unique = list({each.id: each for each in found}.values())
+        if len(statuses) > 1:
+            unique.sort(key=lambda each: each.rank(self.order))
+        return unique[:most]
+
+    def _starts(self, at: Position | None) -> list[tuple[int | None, datetime | None, int | None]]:
+        if at is None:
+            return [(None, None, None)]
+        if self.order != Order.PRIORITY:
+            return [(None, at.asked_at, at.id)]
+        return [at, (at.priority, None, None)]
 
     @cached_property
-    def _filtered(self) -> tuple[bool, QuerySet[Item]]:
-        items, few = Item.objects.order_by(*_COLUMNS[self.order]), False
+    def _left_out(self) -> tuple[int, ...] | None:
+        return (*self.without, *(_snoozed(timezone.now()) if self.snoozed is False else ())) or None
+
+    @cached_property
+    def _conditions(self) -> tuple[bool, list[Any]]:
+        """Those beyond the plain queue's, and whether they leave only a few ids."""
+        few = False
+        conditions: list[Any] = []
         for rows, column, ids in self._requirements():
-            if ids is not None:
-                items, few = items.filter(pk__in=among(ids)), True
+            if ids is None:
+                conditions.append(Exists(rows.filter(**{column: OuterRef("pk")})))
             else:
-                items = items.filter(Exists(rows.filter(**{column: OuterRef("pk")})))
-        if len(self.inbox_ids) == 1 and self.order == Order.PRIORITY and not few:
-            items = items.filter(inbox_id=self.inbox_ids[0])
-        else:
-            items = items.alias(box=unindexed("inbox_id")).filter(box__in=self.inbox_ids)
+                few = True
+                conditions.append(Q(pk__in=among(ids)))
+        if few and self.statuses:
+            conditions.append(In(unindexed("status"), self.statuses))
         if self.assignee == NOBODY:
             held = Q(assignee__isnull=False) | Q(group__isnull=False) | _claimed()
-            items = items.filter(~Exists(Handling.objects.filter(held, item=OuterRef("pk"))))
+            conditions.append(~Exists(Handling.objects.filter(held, item=OuterRef("pk"))))
         if self.older_than:
-            items = items.filter(asked_at__lt=timezone.now() - self.older_than)
-        if left_out := [
-            *self.without,
-            *(_snoozed(timezone.now()) if self.snoozed is False else ()),
-        ]:
-            items = items.exclude(pk__in=among(left_out))
-        return few, items
+            conditions.append(Q(asked_at__lt=timezone.now() - self.older_than))
+        return few, conditions
 
     def _requirements(self) -> Iterator[tuple[QuerySet[Any], str, list[int] | None]]:
         """Rows of which an item must have one, their column for its id, and those ids if few."""
@@ -188,13 +199,38 @@ class Selection:
             ids = list(rows.order_by().values_list(column, flat=True)[:FEW])
             yield rows, column, ids if len(ids) < FEW else None
 
-    def _after(self, at: Position) -> list[Q]:
-        if self.order == Order.NEWEST:
-            return [Q(asked_at__lte=at.asked_at) & (Q(asked_at__lt=at.asked_at) | Q(pk__lt=at.id))]
-        later = Q(asked_at__gte=at.asked_at) & (Q(asked_at__gt=at.asked_at) | Q(pk__gt=at.id))
-        if self.order == Order.OLDEST:
-            return [later]
-        return [Q(later, priority=at.priority), Q(priority__lt=at.priority)]
+
+def _stretch(
+    order: Order,
+    status: Item.Status | None,
+    inboxes: int | tuple[int, ...],
+    left_out: tuple[int, ...] | None,
+    priority: int | None,
+    asked_at: datetime | None,
+    pk: int | None,
+) -> QuerySet[Item, Any]:
+    """Those of that priority after that time and id. With a priority alone, those below it."""
+    items = Item.objects.order_by(*_COLUMNS[order])
+    if status:
+        items = items.filter(status=status.value)
+    if isinstance(inboxes, int):
+        items = items.filter(inbox_id=inboxes)
+    else:
+        items = items.filter(is_among(unindexed("inbox_id"), inboxes))
+    if left_out:
+        items = items.exclude(is_among(F("pk"), left_out))
+    if priority is not None:
+        items = items.filter(Q(priority=priority) if asked_at else Q(priority__lt=priority))
+    if asked_at and order == Order.NEWEST:
+        items = items.filter(Q(asked_at__lt=asked_at) | Q(pk__lt=pk), asked_at__lte=asked_at)
+    elif asked_at:
+        items = items.filter(Q(asked_at__gt=asked_at) | Q(pk__gt=pk), asked_at__gte=asked_at)
+    return items.values_list(*Position._fields)
+
+
+@compiled_once
+def _first_of(most: Limit, *stretch: Any) -> QuerySet[Item, Any]:
+    return _stretch(*stretch)[:most]
 
 
 @compiled_once

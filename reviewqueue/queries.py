@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from enum import Enum
-from functools import cache, wraps
+from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import F, Func, QuerySet
+from django.db.models import BooleanField, F, Func, QuerySet
 from django.db.models.expressions import RawSQL
 from psycopg.sql import Literal
 
@@ -20,16 +20,23 @@ Row = TypeVar("Row")
 _UNLIKELY = 1_987_654_300
 
 
+class Limit(int):
+    """How many rows to take. Django writes it into the SQL, so it is part of a query's shape."""
+
+
+_SHAPING = (bool, Enum, Limit)
+
+
 def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Runs the query that `build` returns, without building it again for each call.
 
     Django takes several times longer to write a query than a database takes to answer it. So
     `build` is called once, with stand-ins, and must only hand its arguments on to filters: whole
-    numbers, text, times, and tuples of ids for `among`. Only a bool, an enum's member or None may
-    change the query's shape.
+    numbers, text, times, and tuples of ids for `among`. Only a bool, an enum's member, a `Limit` or
+    None may change the query's shape.
     """
 
-    @cache
+    @lru_cache(maxsize=200)
     def compiled(vendor: str, shape: tuple[object, ...]) -> tuple[str, list[Any], Any]:
         stand_ins = {n: _stand_in(kind, n) for n, kind in enumerate(shape) if type(kind) is type}
         given = (stand_ins.get(n, each) for n, each in enumerate(shape))
@@ -47,8 +54,7 @@ def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Ro
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
         shape = tuple(
-            each if each is None or isinstance(each, bool | Enum) else type(each)
-            for each in arguments
+            each if each is None or isinstance(each, _SHAPING) else type(each) for each in arguments
         )
         connection = connections[DEFAULT_DB_ALIAS]  # Not the proxy, which is slow to read from.
         sql, places, read = compiled(connection.vendor, shape)
@@ -65,6 +71,14 @@ def among(ids: Iterable[int]) -> RawSQL:
     """For `__in`. Any number of ids is one parameter."""
     sql = "SELECT unnest(%s::bigint[])" if is_postgresql() else "SELECT value FROM json_each(%s)"
     return RawSQL(sql, [_parameter(tuple(ids), connections[DEFAULT_DB_ALIAS])])
+
+
+def is_among(column: F | Func, ids: Iterable[int]) -> Func:
+    """The same as a condition, which PostgreSQL never turns into a join that loses the order."""
+    if not is_postgresql():
+        return Func(column, among(ids), arg_joiner=" IN ", function="", output_field=BooleanField())
+    listed = RawSQL("%s::bigint[]", among(ids).params)
+    return Func(column, listed, arg_joiner=" = ANY", function="", output_field=BooleanField())
 
 
 def unindexed(column: str) -> F | Func:

@@ -70,7 +70,7 @@ def _model_maker(info: Any, select: Any, annotations: dict[str, int]) -> Callabl
     def make(row: Row) -> Any:
         if row[key] is None:
             return None
-        # As unpickling does. No model has an __init__ or a from_db of its own.
+        # As unpickling does. No model has a constructor of its own.
         found = model.__new__(model)
         found.__dict__ = {name: row[n] for name, n in places.items()}
         found._state = state = ModelState()

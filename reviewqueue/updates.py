@@ -48,7 +48,10 @@ def save(row: Model, *names: str) -> None:
 def _insertion(model: type[Model], numbered: bool) -> tuple[str, list[Any]]:
     meta = model._meta
     fields = [each for each in meta.concrete_fields if not (numbered and each.primary_key)]
-    columns, marks = ", ".join(f'"{each.column}"' for each in fields), ", ".join(["%s"] * len(fields))
+    columns, marks = (
+        ", ".join(f'"{each.column}"' for each in fields),
+        ", ".join(["%s"] * len(fields)),
+    )
     sql = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks}) RETURNING "{meta.pk.column}"'
     return sql, fields
 

@@ -3,12 +3,14 @@
 from datetime import timedelta
 
 import pytest
+from django.apps import apps
 from django.db import connection
+from django.db.models import F, Max, Model, signals
 from django.test.utils import CaptureQueriesContext
 
 from reviewqueue import deciding
 from reviewqueue.models import Item
-from reviewqueue.queries import among, compiled_once
+from reviewqueue.queries import among, compiled_once, is_among
 from reviewqueue.questions.model import Answer
 from reviewqueue.triage import handling
 from tests.rig.cast import add_inbox
@@ -37,6 +39,41 @@ def test_each_call_has_its_own_arguments_and_text_stays_text(make_item):
     assert asked(both, second.title, early) == [second]
     assert asked(both, first.title, early + timedelta(microseconds=1)) == []
     assert asked((), first.title, early) == []
+
+
+def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
+    held, free = make_item("100%s sure? (y/n)"), make_item()
+    handling.assign(cast.admin.actor, held.pk, "reviewer-2")
+
+    def laid_open(row, depth=2):
+        if not isinstance(row, Model):
+            return repr(row)
+        state = row._state
+        own = {name: repr(value) for name, value in vars(row).items() if name != "_state"}
+        joined = {k: laid_open(v, depth - 1) for k, v in state.fields_cache.items() if depth}
+        return type(row), own, joined, state.adding, state.db
+
+    for shape in (
+        lambda items: items.select_related("inbox__sync", "handling__assignee", "oversight"),
+        lambda items: items.select_related("content").defer("content__rendered", "note"),
+        lambda items: items.annotate(graph=F("thread__graph")).filter(title__contains="100%s"),
+        lambda items: items.values("asked_at", "closed_at", "jammed", key=F("thread__key")),
+        lambda items: items.values_list("pk").annotate(Max("asked_at"), Max("closed_at")),
+        lambda items: items.values_list("repeated", flat=True).distinct(),
+    ):
+
+        def build(ids, shape=shape):
+            return shape(Item.objects.filter(is_among(F("pk"), ids)).order_by("pk"))
+
+        ids = (held.pk, free.pk)
+        expected = list(map(laid_open, build(ids)))
+        assert list(map(laid_open, compiled_once(build)(ids))) == expected != []
+
+
+def test_no_model_counts_on_its_constructor():
+    own = [model for model in apps.get_models() if model.__init__ is not Model.__init__]
+    assert own == []
+    assert not (signals.pre_init.receivers or signals.post_init.receivers)
 
 
 def test_a_query_that_changes_its_argument_is_refused(db):

@@ -1,8 +1,10 @@
 import pytest
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from reviewqueue import updates
 from reviewqueue.models import Item
+from reviewqueue.models.workflow import Badge
 
 
 def test_only_the_named_fields_of_the_matching_rows_change(make_item):
@@ -17,3 +19,8 @@ def test_only_the_named_fields_of_the_matching_rows_change(make_item):
     ]
     with pytest.raises(LookupError):
         updates.save(Item(pk=other.pk + 1), "note")
+
+
+def test_an_inserted_row_is_stored_whole_and_knows_its_id(make_item):
+    row = updates.insert(Badge(item=make_item(), key="it's", value="100%s"))
+    assert model_to_dict(Badge.objects.get(pk=row.pk)) == model_to_dict(row)

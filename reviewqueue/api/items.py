@@ -73,8 +73,7 @@ def list_items(
     actor = actor_of(request)
     if status and status not in Item.Status:
         raise Invalid(f"status must be one of: {', '.join(Item.Status.values)}.")
-    inboxes = [access.find_inbox(actor, inbox)] if inbox else access.visible_inboxes(actor)
-    inbox_ids = tuple(each.pk for each in inboxes)
+    inbox_ids = (access.find_inbox(actor, inbox).pk,) if inbox else access.visible_ids(actor)
     passes.watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
     page = selection.page(limit, cursor)

@@ -5,11 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from django.core.handlers.asgi import ASGIRequest
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from reviewqueue import pulse
-from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.access import Actor, visible_ids
 from reviewqueue.web.guard import Who, allow
 
 PING_SECONDS = 5
@@ -23,8 +22,7 @@ LIFE_SECONDS = 60
 def stream(request: HttpRequest, actor: Actor) -> HttpResponseBase:
     if not isinstance(request, ASGIRequest):
         return HttpResponse(status=204)  # It would tie up a WSGI thread. The page polls instead.
-    visible = set(visible_inboxes(actor).values_list("pk", flat=True))
-    connection.close()
+    visible = set(visible_ids(actor))
     return StreamingHttpResponse(
         _events(None if actor.reads_everything else visible),
         content_type="text/event-stream",
