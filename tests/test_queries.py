@@ -73,7 +73,7 @@ def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
 def test_no_model_counts_on_its_constructor():
     own = [model for model in apps.get_models() if model.__init__ is not Model.__init__]
     assert own == []
-    assert not (signals.pre_init.receivers or signals.post_init.receivers)
+    assert signals.pre_init.receivers + signals.post_init.receivers == []
 
 
 def test_a_query_that_changes_its_argument_is_refused(db):
@@ -98,7 +98,7 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
     def counted(request):
         with CaptureQueriesContext(connection) as queries:
             assert request().status_code == 200
-        return len([each for each in queries if "SAVEPOINT" not in each["sql"]])
+        return len([each for each in queries if "SAVEPOINT" not in (each["sql"] or "")])
 
     def counts(item):
         def get(path):
