@@ -21,8 +21,8 @@ def is_postgresql() -> bool:
 def prepared_cursor(database: Any) -> CursorWrapper:
     """For SQL that runs often. PostgreSQL would spend longer planning it than running it."""
     cursor: CursorWrapper = database.cursor()
-    if database.vendor == "postgresql":
-        # Django's own cursors put the values into the text, and are never prepared.
+    # Django's own cursors are never prepared, and only they can fill its log of queries.
+    if database.vendor == "postgresql" and not database.queries_logged:
         database.connection.prepared_max = PREPARED_STATEMENTS
         cursor.cursor = psycopg.Cursor(database.connection)
     return cursor

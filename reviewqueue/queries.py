@@ -17,7 +17,7 @@ from reviewqueue.results import reader_for
 P = ParamSpec("P")
 Row = TypeVar("Row")
 
-_UNLIKELY = 1_987_654_300
+_UNLIKELY = 31_713  # As a constant in a query. It fits any integer column.
 
 
 class Limit(int):

@@ -98,7 +98,7 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
     def counted(request):
         with CaptureQueriesContext(connection) as queries:
             assert request().status_code == 200
-        return len([each for each in queries if "SAVEPOINT" not in (each["sql"] or "")])
+        return len([each for each in queries if "SAVEPOINT" not in each["sql"]])
 
     def counts(item):
         def get(path):
