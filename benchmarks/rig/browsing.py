@@ -24,7 +24,9 @@ new MutationObserver(() => {
   for (const row of document.querySelectorAll(".row")) note(row.id);
   const open = document.querySelector("[data-open]");
   if (open) note(`item-${open.dataset.open}`);
-}).observe(document, { childList: true, subtree: true });
+  const picture = document.querySelector("[data-shown]");
+  if (picture) note(`picture-${picture.dataset.shown}`);
+}).observe(document, { childList: true, subtree: true, attributeFilter: ["data-shown"] });
 """
 
 

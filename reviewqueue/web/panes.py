@@ -17,6 +17,8 @@ from reviewqueue.web.place import ALL, VIEWS, Place
 from reviewqueue.web.rows import rows_of
 from reviewqueue.web.team_pane import TeamPane
 
+LONGEST_AHEAD = 20_000  # Laying out more, unseen, would hold up the item that is being read.
+
 
 def queue_context(frame: Frame, open_item: Item | None) -> dict[str, object]:
     place = frame.place
@@ -102,6 +104,20 @@ def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> Ht
     if gone:
         response["X-Row-Gone"] = done.pk
     return response
+
+
+def ahead(request: HttpRequest, frame: Frame, item: Item) -> HttpResponse:
+    """The pane that deciding this item would bring, for static/js/ahead.js. It changes nothing."""
+    here, actor = frame.place, frame.actor
+    if here.is_of_open_items:
+        shown = _page(frame, here)
+        following = here.selection(frame.inboxes, actor.name).next_open(item, actor.user_id, shown)
+        if following and following in shown.positions:
+            found = access.find_item(actor, following.id)
+            if len(found.content.question) <= LONGEST_AHEAD:
+                context = {"pane": ItemPane(actor, found), "actor": actor, "place": here}
+                return render(request, "item/pane.html", context)
+    return HttpResponse(status=204)
 
 
 def _see_other(url: str) -> HttpResponse:

@@ -6,6 +6,16 @@ const BACKGROUND = "[data-background], [data-refresh]";
 const inBackground = (element) => element.matches(BACKGROUND);
 const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
 
+// Making a formatter takes longer than drawing the queue, so there is one, made when needed.
+let formatter;
+const localTime = (time) =>
+  (formatter ??= new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" })).format(new Date(time.dateTime));
+const showLocalTimes = (content) => {
+  for (const time of content.querySelectorAll("time[data-local]:not([title])")) {
+    Object.assign(time, { title: time.textContent, textContent: localTime(time) });
+  }
+};
+
 (() => {
   const UNSEEN_MS = 400;
 
@@ -61,16 +71,8 @@ const requestUnderWay = () => $(`.htmx-request:not(${BACKGROUND})`);
     });
   }
 
-  // Making a formatter takes longer than drawing the queue, so there is one, made when needed.
-  let formatter;
-  const local = (time) =>
-    (formatter ??= new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" })).format(new Date(time.dateTime));
-  htmx.onLoad((content) => {
-    for (const time of content.querySelectorAll("time[data-local]:not([title])")) {
-      Object.assign(time, { title: time.textContent, textContent: local(time) });
-    }
-  });
-  on("pointerover", ({ target }) => target.matches("time:not([title])") && (target.title = local(target)));
+  htmx.onLoad(showLocalTimes);
+  on("pointerover", ({ target }) => target.matches("time:not([title])") && (target.title = localTime(target)));
 
   // The next item appears where a doubled key or click would land, so its buttons wait a moment.
   const waitToBeSeen = () => {

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from reviewqueue.access import OPERATOR
 from reviewqueue.inboxes import registry
-from reviewqueue.models import Decision, Delivery
+from reviewqueue.models import Decision, Delivery, Presence
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
 from tests.rig.site import key, open_row, press, settled
@@ -280,3 +280,24 @@ def test_the_keys_that_send_do_nothing_from_the_search_box(make_item, cast, visi
     page.wait_for_timeout(150)
 
     assert posts == []
+
+
+def test_the_next_item_is_only_pictured_until_the_decision_is_recorded(three, cast, visit):
+    page, held = visit(cast.reviewer), []
+    page.route("**/answer/*", lambda route: held.append(route))
+    with page.expect_response("**/next/*"):
+        open_row(page, "first")
+    picture = page.locator("#ahead")
+
+    key(page, "a")
+    expect(picture).to_have_attribute("data-shown", str(three[1].pk))
+    assert [each.item for each in Presence.objects.all()] == [three[0]]
+    page.keyboard.press("a")
+    expect(picture).to_be_hidden()  # The server is taking too long.
+    [post] = held
+    assert f"/items/{three[0].pk}/" in post.request.url
+    post.continue_()
+
+    shows(page, "second")
+    expect(picture).to_be_hidden()
+    assert [decision.item for decision in Decision.objects.all()] == [three[0]]
