@@ -16,7 +16,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue import updates
-from reviewqueue.database import is_postgresql, require_transaction
+from reviewqueue.database import is_postgresql, prepared_cursor, require_transaction
 from reviewqueue.models import Channel, Sync, Thread
 
 DURATION = timedelta(seconds=15)
@@ -54,7 +54,7 @@ class Lease:
         lease, meta, now = cls(among.model, pk, uuid.uuid4()), among.model._meta, timezone.now()
         lock = "FOR NO KEY UPDATE SKIP LOCKED" if is_postgresql() else ""
         until, since = map(connection.ops.adapt_datetimefield_value, (now + DURATION, now))
-        with connection.cursor() as cursor:
+        with prepared_cursor(connection) as cursor:
             sql = _TAKE.format(table=meta.db_table, pk=meta.pk.column, lock=lock)
             cursor.execute(sql, [lease.token.hex, until, pk, since])
             if not cursor.rowcount:

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import updates
-from reviewqueue.database import require_transaction
+from reviewqueue.database import prepared_cursor, require_transaction
 from reviewqueue.models import Decision, Item, Thread
 from reviewqueue.policies import waking
 from reviewqueue.queries import compiled_once
@@ -37,7 +37,7 @@ def lock_thread(thread_id: int) -> Thread:
 
 
 def touch_thread(thread_id: int) -> None:
-    with connection.cursor() as cursor:
+    with prepared_cursor(connection) as cursor:
         cursor.execute(
             "UPDATE reviewqueue_thread SET revision = revision + 1 WHERE id = %s", [thread_id]
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import Q
 
-from reviewqueue import audit, jsontext, lifecycle
+from reviewqueue import audit, jsontext, lifecycle, updates
 from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict, Invalid, NotFound
@@ -115,7 +115,7 @@ def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item
         for closed in rows.with_digest(row.inbox_id, row.digest):
             closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
             closed.save(update_fields=["digest"])
-        row.save()
+        updates.insert(row)
         snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
         mirror.add(thread, snapshot, snapshot.pending[0], prepared)
         lifecycle.touch_thread(thread.pk)

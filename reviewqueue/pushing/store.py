@@ -159,8 +159,7 @@ def _answered(thread: Thread, ids: Collection[str], markers: Sequence[str]) -> s
     run = PushedRun(
         thread=thread, markers=jsontext.dump(markers), answered=jsontext.dump(list(ids))
     )
-    run.save()
-    return str(run.pk)
+    return str(updates.insert(run).pk)
 
 
 def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) -> None:
@@ -169,7 +168,7 @@ def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) 
     for posed in asks:
         row = rows.new(thread, asker_id, posed)
         row.digest = row.key_digest = uuid.uuid4().hex  # A run that asks the same asks afresh.
-        row.save()
+        updates.insert(row)
 
 
 def _being_sent(thread_id: int) -> int:

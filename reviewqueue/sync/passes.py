@@ -76,7 +76,7 @@ def due(now: datetime) -> Q:
 
 
 def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
-    now, sync = timezone.now(), Sync.objects.get(inbox=inbox)
+    now, sync = timezone.now(), inbox.sync
     if sync.failure != str(error):
         logger.warning("Inbox %s cannot be synced: %s", inbox.slug, type(error).__name__)
     lease.update(
@@ -111,10 +111,7 @@ class Pass:
         pages = self._sweep() if self.sync.sweep_due_at <= started else 0
         if self.sync.synced_at is None:
             self._look_back()
-        # Asked now, since someone may have begun to watch during the pass.
-        watched = self.inbox.has_threads and not _unwatched(
-            (self.inbox.pk,), timezone.now() - WATCHED_FOR
-        )
+        watched = self._is_watched()
         if pages:
             wait = (WATCHED_SWEEP if watched else UNWATCHED_SWEEP) * pages
             self.lease.update(sweep_due_at=timezone.now() + wait)
@@ -125,6 +122,13 @@ class Pass:
             failures=0,
             failing_since=None,
         )
+
+    def _is_watched(self) -> bool:
+        since = timezone.now() - WATCHED_FOR
+        if self.sync.watched_at and self.sync.watched_at > since:
+            return self.inbox.has_threads
+        # Someone may have begun to watch during the pass.
+        return self.inbox.has_threads and not _unwatched((self.inbox.pk,), since)
 
     def _catch_up(self) -> None:
         self._read_hinted()

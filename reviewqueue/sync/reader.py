@@ -2,8 +2,9 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -49,16 +50,18 @@ def _is_worth_a_row(listed: Listed, snapshot: Snapshot) -> bool:
     return bool(snapshot.pending) or snapshot.at_stage or listed.status == PAUSED
 
 
-def _a_few_at_a_time(fetch: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Iterator[_Job]:
+def _a_few_at_a_time(fetch: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Generator[_Job]:
     """In order. It keeps only a little ahead of its caller, so that few states are in memory."""
-    with ThreadPoolExecutor(AT_ONCE, "read") as pool:
-        ahead: deque[Future[_Job]] = deque()
+    pool, ahead = ThreadPoolExecutor(AT_ONCE, "read"), deque[Future[_Job]]()
+    try:
         for job in jobs:
             ahead.append(pool.submit(fetch, job))
             if len(ahead) == 2 * AT_ONCE:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class ThreadReader:
@@ -101,10 +104,11 @@ class ThreadReader:
         fetch = partial(self._fetch, owners=self.owners)
         reader = Reader.of(self.inbox.pk)
         release_connection()
-        for job in _a_few_at_a_time(fetch, jobs.values()):
-            self._store(job, reader, may_be_put_off)
-            job.snapshot = None
-            release_connection()
+        with closing(_a_few_at_a_time(fetch, jobs.values())) as fetched:
+            for job in fetched:
+                self._store(job, reader, may_be_put_off)
+                job.snapshot = None
+                release_connection()
         refusals = [job.error for job in jobs.values() if isinstance(job.error, Unavailable)]
         for refusal in refusals:
             if refusal.retry_after:
@@ -197,7 +201,7 @@ class ThreadReader:
         if job.known:
             updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
         else:
-            thread.save()
+            updates.insert(thread)
         if job.known:
             mirror.apply(thread, job.snapshot, prepared, adding=covered)
             moving.bring_items_along(thread)

@@ -8,11 +8,12 @@ from django.utils import timezone
 
 from reviewqueue import health, jsontext
 from reviewqueue.delivery.errand import Errand
+from reviewqueue.inboxes import registry
 from reviewqueue.models import Delivery, Hint, Inbox, Sync
 from reviewqueue.sources.base import TooLarge, Unavailable, Uncertain
 from reviewqueue.sync import hints
 from tests.faults import proxy as faults
-from tests.live.steps import TWO, answer, decide, end_thread, stage, statuses
+from tests.live.steps import TWO, answer, decide, end_thread, just_before, stage, statuses
 
 
 def trouble():
@@ -134,3 +135,24 @@ def test_a_question_asked_while_an_errand_judges_is_not_missed(open_desk, monkey
     desk.visit()
     desk.sync()
     assert desk.item(thread).content.asked().payload == "Pay 7?"
+
+
+def test_a_question_answered_during_its_first_read_is_not_taken_for_the_next(open_desk):
+    desk = open_desk("two_in_one")
+    thread = desk.agent.pause(TWO)
+    just_before(desk, "newest_runs", lambda: desk.agent.answer(thread, "yes"))
+    desk.sync()
+    [item] = desk.items(thread, status=None)
+    assert item.content.asked().payload == TWO["second"]
+    assert item.seen_after_run == desk.agent.runs(thread)[0]["run_id"]
+
+
+def test_a_pass_ends_quietly_when_its_inbox_is_removed_while_it_fails(open_desk, cast):
+    def removed(real, **_):
+        registry.remove(cast.admin.actor, desk.inbox)
+        raise Unavailable("The deployment is unreachable.")
+
+    desk = open_desk("ask")
+    stage(desk, "threads", removed)
+    desk.sync()
+    assert not Sync.objects.exists()
