@@ -93,7 +93,7 @@ def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> No
         # A rewind's record marks the questions that come a second time, so it goes last.
         changes = changes.exclude(kind=record.REWIND)
     inbox_ids = {thread.inbox_id, *thread.items.values_list("inbox_id", flat=True)}
-    of_thread = blank(changes.filter(inbox__in=inbox_ids))
+    of_thread = blank(record.within(changes, inbox_ids))
     done = []
     for item in items:
         events, of_thread = sorted(blank(item.events.all()) + of_thread), []

@@ -87,7 +87,7 @@ def outcome_of(change: str) -> Outcome | None:
 
 
 def made_here(inbox: Inbox, key: str) -> list[tuple[AuditEvent, Outcome | None]]:
-    requests = record.events(record.REQUESTS, "thread", key).filter(inbox=inbox)[:10]
+    requests = record.within(record.events(record.REQUESTS, "thread", key), [inbox.pk])[:10]
     return [(event, outcome_of(event.facts()["change"])) for event in requests]
 
 

@@ -1,10 +1,12 @@
 """Finds a thread's changes in the audit chain, which is their only record."""
 
+from collections.abc import Collection
+
 from django.db.models import QuerySet, Value
 
 from reviewqueue import jsontext
 from reviewqueue.models import AuditEvent
-from reviewqueue.queries import compiled_once
+from reviewqueue.queries import compiled_once, unindexed
 
 STOP, RESUME, REWIND, START, DELETE = REQUESTS = (
     "thread.stop_requested",
@@ -23,6 +25,11 @@ DONE, NOT_DONE, UNKNOWN = OUTCOMES = (
 def events(kinds: tuple[str, ...], fact: str, value: str) -> QuerySet[AuditEvent]:
     """Newest first."""
     return _holding(kinds, _pair(fact, value))
+
+
+def within(found: QuerySet[AuditEvent], inbox_ids: Collection[int]) -> QuerySet[AuditEvent]:
+    """Not by the inbox's index, which leads to all its events and not only the few of a kind."""
+    return found.alias(whose=unindexed("inbox_id")).filter(whose__in=inbox_ids)
 
 
 def was_rewound(thread_key: str) -> bool:

@@ -10,10 +10,11 @@ from django.urls import reverse
 from reviewqueue import access, lifecycle
 from reviewqueue.access import Actor
 from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.models import Inbox, Item
+from reviewqueue.models import Inbox
 from reviewqueue.privacy.masking import masks_for
 from reviewqueue.sources.base import SourceError
 from reviewqueue.threads import changing, record
+from reviewqueue.threads.items import items_of
 from reviewqueue.threads.plans import Wish
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
@@ -122,10 +123,10 @@ def _confirm(
         if not said:
             status = 502 if isinstance(error, SourceError) else error.status
     else:
-        items = Item.objects.filter(inbox=inbox, thread__key=afresh.key)
-        context["unfinished"] = list(items.filter(status__in=lifecycle.UNFINISHED).order_by("pk"))
+        items = list(items_of(inbox, [afresh.key]).order_by("pk"))
+        context["unfinished"] = [each for each in items if each.status in lifecycle.UNFINISHED]
         if wish.checkpoint_id:
-            context["asked"] = list(items.filter(checkpoint_id=wish.checkpoint_id).order_by("pk"))
+            context["asked"] = [each for each in items if each.checkpoint_id == wish.checkpoint_id]
     return _page(request, actor, inbox, wish, context, status)
 
 

@@ -13,6 +13,7 @@ from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.langgraph import checkpoints
 from reviewqueue.threads import changing, drawing, following, history, visit
+from reviewqueue.threads.items import items_of
 from reviewqueue.threads.visit import Visit, visiting
 from reviewqueue.web.failures import failure
 from reviewqueue.web.frame import framed
@@ -42,7 +43,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     except SourceError as error:
         context["failure"] = str(error)
         return framed(request, actor, "threads", "threads/index.html", context, 502)
-    items = Item.objects.filter(inbox=inbox, thread__key__in=[row.key for row in page.threads])
+    items = items_of(inbox, [row.key for row in page.threads])
     latest = dict(items.order_by("pk").values_list("thread__key", "title"))
     context["older"] = page.older
     context["rows"] = [
@@ -56,7 +57,7 @@ def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     """Whole, so that it works without JavaScript. Only a run in flight is followed by htmx."""
     inbox = access.find_inbox(actor, slug)
     limit = max(history.SHOWN, min(number(request.GET.get("checkpoints", "")) or 0, history.MOST))
-    items = list(Item.objects.filter(inbox=inbox, thread__key=key).order_by("-pk")[:MOST_ITEMS])
+    items = list(items_of(inbox, [key]).order_by("-pk")[:MOST_ITEMS])
     context: dict[str, object] = {"inbox": inbox, "key": key, "items": items}
     status = 200
     try:
