@@ -9,7 +9,9 @@ from tests.live.steps import stage as around
 from tests.workflow.stages import DENY, stage
 
 
-def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(open_desk, monkeypatch):
+def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(
+    open_desk, cast, monkeypatch
+):
     monkeypatch.setattr(passes, "POLL_PAGE", 2)  # So that polling cannot be what finds them.
     desk = open_desk("stage_routed")
     old, answered, *done = desk.agent.pause_many(
@@ -27,6 +29,9 @@ def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(open_d
     item = desk.inbox.items.get()
     assert (item.thread.key, item.title, item.dialect) == (old, "Check", "stage")
     assert item.content.asked().payload == {"amount": 5}
+    page = cast.admin.client().get(f"/inboxes/{desk.inbox.slug}/threads/{old}/").text
+    assert "Waiting at a stage" in page
+    assert "Breakpoint" not in page
 
     requests = []
     around(desk, "get", lambda real, path, *more: requests.append(path) or real(path, *more))

@@ -12,12 +12,13 @@ from reviewqueue import access, jsontext
 from reviewqueue.access import Actor
 from reviewqueue.errors import NotFound
 from reviewqueue.models import Inbox, Item
-from reviewqueue.sources.base import SourceError
+from reviewqueue.sources.base import AT_STAGE, SourceError
 from reviewqueue.sources.langgraph.checkpoints import State
 from reviewqueue.sources.langgraph.run_events import Cursor
 from reviewqueue.threads import following, showing, visit
 from reviewqueue.threads.conversation import conversations
 from reviewqueue.threads.following import Look, Stage
+from reviewqueue.threads.items import items_of
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
 
@@ -81,10 +82,11 @@ def standing(
     actor: Actor, inbox: Inbox, key: str, look: Look, item: Item | None
 ) -> dict[str, object]:
     context: dict[str, object] = {"inbox": inbox, "key": key, "look": look, "item": item}
-    waiting = Item.objects.filter(
-        inbox=inbox, thread__key=key, status__in=(Item.Status.OPEN, Item.Status.DECIDED)
-    ).exclude(pk=item.pk if item else 0)
-    asks = look.stage in (Stage.ASKING, Stage.MOVED_ON)
+    waiting = items_of(inbox, [key], (Item.Status.OPEN, Item.Status.DECIDED))
+    waiting = waiting.exclude(pk=item.pk if item else 0)
+    if look.stage == Stage.FINISHED:  # Which is how a run that waits at a stage ends, too.
+        waiting = waiting.filter(position=AT_STAGE)
+    asks = look.stage in (Stage.ASKING, Stage.MOVED_ON, Stage.FINISHED)
     context["next_items"] = list(waiting.order_by("pk")[:10]) if asks else []
     context["may_stop"] = look.in_flight and access.may_decide(actor, inbox)
     if item and look.state and look.stage == Stage.FINISHED:
@@ -114,7 +116,7 @@ def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor
 def _item(inbox: Inbox, key: str, given: str) -> Item | None:
     if not given:
         return None
-    item = Item.objects.filter(pk=number(given) or 0, inbox=inbox, thread__key=key).first()
+    item = items_of(inbox, [key]).filter(pk=number(given) or 0).first()
     if item is None:
         raise NotFound("This thread has no such item in this inbox.")
     return item
