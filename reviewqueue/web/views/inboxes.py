@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import Count
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
@@ -22,7 +23,7 @@ from reviewqueue.web.views.pushing import show_once
 
 @allow(Who.AUDITORS)
 def index(request: HttpRequest, actor: Actor) -> HttpResponse:
-    live = Inbox.objects.filter(removed_at=None).select_related("sync").order_by("name")
+    live = Inbox.objects.filter(removed_at=None).select_related("sync").order_by(Lower("name"))
     inboxes = list(live.annotate(rule_count=Count("rules")).prefetch_related("memberships__user"))
     troubles = health.troubles(inboxes)
     rows = [(inbox, troubles.get(inbox.pk)) for inbox in inboxes]

@@ -36,7 +36,7 @@ class Row:
 
 @allow(Who.SIGNED_IN)
 def index(request: HttpRequest, actor: Actor) -> HttpResponse:
-    visible = list(access.visible_inboxes(actor).filter(removed_at=None).order_by("name", "pk"))
+    visible = access.live_inboxes(actor)
     slug = request.GET.get("inbox", "")
     chosen = [access.find_inbox(actor, slug)] if slug else visible
     days = PERIODS.get(request.GET.get("days", ""), USUAL_PERIOD)
