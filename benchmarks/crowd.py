@@ -31,7 +31,7 @@ class Crowd:
         self.pages: list[float] = []
         self.bare: list[float] = []
         self.errors = Counter[str]()
-        self.decided = 0
+        self.decided, self.last_decided_at = 0, 0.0
 
     async def ask(self, client: httpx.AsyncClient, path: str, form: Any = None) -> bool:
         started = time.perf_counter()
@@ -72,6 +72,9 @@ class Crowd:
         form = {"version": item["version"], "p0-drawn": "", "send": "0"}
         recorded = await self.ask(client, f"/items/{item['id']}/answer/?inbox=all", form)
         self.decided += recorded
+        self.last_decided_at = time.monotonic()
+        await asyncio.sleep(0.2)  # As static/js/ahead.js does.
+        await self.ask(client, f"/items/{item['id']}/next/?inbox=all")
 
     async def run(self, urls: list[str], people: list[Person], items: list[dict[str, Any]]) -> None:
         unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -110,7 +113,7 @@ class Crowd:
                 group.create_task(self.decide(client, item))
                 if number % 5 == 0:
                     group.create_task(self.ask(client, "/healthz"))
-        reached, errors = self.decided / (time.monotonic() - started), self.errors.total()
+        reached, errors = self.decided / (self.last_decided_at - started), self.errors.total()
         report(
             f"{REVIEWERS} reviewers, {INBOXES} {self.kind} inboxes, offered {rate} a second",
             f"{reached:.0f} decisions a second, {errors} errors{dict(self.errors) or ''}, "

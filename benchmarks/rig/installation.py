@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 ROOT = Path(__file__).resolve().parents[2]
 DATABASES = ("sqlite", "postgresql")
+_REFUSING = socket.socket()
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Installation:
 
     def seed(self, **sizes: object) -> dict[str, Person]:
         """See seeding.Sizes. Gives the people by name."""
-        printed = self.python("benchmarks.rig.seeding", json.dumps(sizes))
+        printed = self.python("benchmarks.rig.seeding", json.dumps(sizes | {"url": _refusing_url()}))
         return {each["name"]: Person(**each) for each in json.loads(printed)}
 
     def python(self, module: str, *arguments: str) -> str:
@@ -101,6 +103,13 @@ class Installation:
         finally:
             process.terminate()
             process.wait()
+
+
+def _refusing_url() -> str:
+    """An item's page asks its deployment for the thread, so this is a port of ours that refuses."""
+    if not _REFUSING.getsockname()[1]:
+        _REFUSING.bind(("127.0.0.1", 0))
+    return f"http://127.0.0.1:{_REFUSING.getsockname()[1]}"
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from inbox.cli import startup
 
 @dataclass(frozen=True)
 class Sizes:
+    url: str
     inboxes: int = 0
     reviewers: int = 0  # Each is a member of two inboxes.
     open_items: int = 0
     closed_items: int = 0  # Each was decided and delivered.
     events: int = 0
-    url: str = "http://127.0.0.1:9"  # Never called: seeded inboxes are served without a worker.
 
 
 def main() -> None:
