@@ -176,7 +176,7 @@ class Place:
         )
 
 
-@lru_cache(maxsize=2000)
+@lru_cache(maxsize=500)
 def _url(place: Place) -> str:
     """The sidebar links to dozens of places, and to the same ones on every page."""
     return f"{reverse('queue')}?{place.query}"

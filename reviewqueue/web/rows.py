@@ -49,7 +49,7 @@ def rows_of(
     return [found[pk] for pk in ids if pk in found]
 
 
-@lru_cache(maxsize=4000)
+@lru_cache(maxsize=1500)
 def _drawn(**shown: object) -> SafeString:
     """Most rows are as they were a moment ago. All that a row shows is in the key."""
     return render_to_string("queue/row.html", shown)

@@ -4,6 +4,8 @@
   const DWELL_MS = 200;
   // Past this, the item that is still being decided comes back.
   const LONGEST_MS = 1000;
+  // A server that took longer over the last decision is spared the extra work.
+  const BUSY_MS = 250;
 
   // In a closed root, so that no selector, form or id of the page can meet it.
   const host = $("#ahead");
@@ -11,6 +13,7 @@
   const picture = Object.assign(document.createElement("div"), { inert: true });
   let ready = null;
   let timer;
+  let took = 0;
 
   const marksOf = (id) => $(`.rows li:not(.gone) #row-${id} .row-tags`)?.textContent;
   const fetchNext = async (form) => {
@@ -26,7 +29,7 @@
   };
   const arrive = () => {
     const form = $("#answer[data-ahead]");
-    if (form) setTimeout(() => form.isConnected && !requestUnderWay() && fetchNext(form), DWELL_MS);
+    if (form) setTimeout(() => form.isConnected && !requestUnderWay() && took < BUSY_MS && fetchNext(form), DWELL_MS);
   };
   on("item:drawn", arrive);
   arrive();
@@ -36,6 +39,8 @@
     delete host.dataset.shown;
   };
   on("htmx:beforeSend", ({ detail: { elt, xhr, requestConfig } }) => {
+    const started = performance.now();
+    if (elt.id === "answer") xhr.addEventListener("readystatechange", () => (took = performance.now() - started), { once: true });
     // Only for a button that is seldom refused, and an item that nobody has taken meanwhile.
     const button = requestConfig.triggeringEvent?.submitter;
     if (elt !== ready?.form || !button?.matches("[name=send]:not([data-send], .danger)")) return;
