@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db.models import Q, QuerySet, TextChoices
+from django.db.models.functions import Lower
 
 from reviewqueue.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
@@ -156,4 +157,5 @@ def _visible_ids(member: int | None) -> QuerySet[Inbox, int]:
 
 @compiled_once
 def _live_inboxes(member: int | None) -> QuerySet[Inbox]:
-    return _visible(member).filter(removed_at=None).select_related("sync").order_by("name", "pk")
+    live = _visible(member).filter(removed_at=None)
+    return live.select_related("sync").order_by(Lower("name"), "pk")

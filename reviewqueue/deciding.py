@@ -194,7 +194,7 @@ def require_answerable(actor: Actor, item: Item) -> None:
     if item.status != Status.OPEN:
         raise _no_longer_open(actor, item)
     if item.note:
-        raise Conflict(item.note)
+        raise Conflict(masks_of(item).cover(item.note))
 
 
 def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:
@@ -218,7 +218,8 @@ def _no_longer_open(actor: Actor, item: Item) -> Conflict:
         .last()
     )
     if winner is None:
-        return Conflict(f"This item is no longer open, so nothing was sent. {item.note}".strip())
+        note = masks_of(item).cover(item.note)
+        return Conflict(f"This item is no longer open, so nothing was sent. {note}".strip())
     chosen = ", ".join(winner.labels)
     who = "You have" if winner.actor == actor.name else f"{winner.actor} has"
     return Conflict(f"{who} already decided this item ({chosen}). Nothing more was sent.")

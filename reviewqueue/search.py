@@ -8,7 +8,7 @@ import regex
 from django.db import connection
 from django.db.models import Q, QuerySet
 
-from reviewqueue import jsontext
+from reviewqueue import jsontext, updates
 from reviewqueue.database import is_postgresql
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Item, NamedAction, Words
@@ -56,10 +56,14 @@ class Entry:
         return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
 
     def save(self, item: Item, *, is_new: bool) -> None:
-        Words(item=item, text=self.words).save(force_insert=is_new)
-        if not is_new:
+        words = Words(item=item, text=self.words)
+        if is_new:
+            updates.insert(words)
+        else:
+            words.save()
             item.actions.all().delete()
-        NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in self.actions)
+        for name in self.actions:
+            updates.insert(NamedAction(item=item, name=name))
 
 
 def matching(typed: str, most: int) -> list[int] | None:

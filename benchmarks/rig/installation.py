@@ -79,7 +79,9 @@ class Installation:
 
     def seed(self, **sizes: object) -> dict[str, Person]:
         """See seeding.Sizes. Gives the people by name."""
-        printed = self.python("benchmarks.rig.seeding", json.dumps(sizes | {"url": _refusing_url()}))
+        printed = self.python(
+            "benchmarks.rig.seeding", json.dumps(sizes | {"url": _refusing_url()})
+        )
         return {each["name"]: Person(**each) for each in json.loads(printed)}
 
     def python(self, module: str, *arguments: str) -> str:

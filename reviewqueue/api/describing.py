@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from django.db.models import Prefetch, prefetch_related_objects
 from pydantic import BaseModel, Field, WithJsonSchema
 
+from reviewqueue import jsontext
 from reviewqueue.access import Actor
 from reviewqueue.models import Decision, Delivery, Item, Oversight
 from reviewqueue.policies.approvals import Standing
@@ -68,7 +69,9 @@ class ItemOut(BaseModel):
     priority: int
     due_at: datetime | None
     approvals: ApprovalsOut | None = Field(None, description="While a policy demands people.")
-    resume: Any = Field(None, description="The value for the graph. Present once decided.")
+    resume: Any = Field(
+        None, description="The value for the graph. Present once decided, until erased."
+    )
     decided_by: str | None = None
     delivery: DeliveryOut | None = None
 
@@ -92,6 +95,8 @@ def _described(standing: Standing, revealed: bool) -> dict[str, Any]:
     proposed = standing.masked_answers(masks)
     found = _question(item, question, masks)
     found["version"] = standing.version
+    if revealed:
+        found["title"] = jsontext.storable(question["title"], 300)
     for part, answer in zip(found["parts"], proposed, strict=False):
         part["args"] = part["args"] | (answer.args or {})
     oversight: Oversight | None = getattr(item, "oversight", None)
@@ -154,6 +159,6 @@ def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
     if latest.state == Delivery.State.NOT_SENT:
         return found
     found["decided_by"] = latest.decision.actor
-    if latest.decision.action == Decision.Action.ANSWER:
+    if latest.decision.action == Decision.Action.ANSWER and not item.erased_at:
         found["resume"] = masks.cover(latest.decision.content.read().get("resume"))
     return found

@@ -25,6 +25,7 @@ class Link:
     count: int
     current: bool
     trouble: Trouble | None = None
+    has_threads: bool = False  # To browse, which only the one inbox in view offers.
 
 
 class Frame:
@@ -61,11 +62,6 @@ class Frame:
         here = self.place.at().query if self.section == "queue" else None
         return next((view for view in self.saved_views if view.query == here), None)
 
-    @property
-    def one_inbox(self) -> Inbox | None:
-        inboxes = self.place.inboxes(self.inboxes)
-        return inboxes[0] if len(inboxes) == 1 else None
-
     def count(self, view: str) -> int:
         return sum(self._count(inbox.pk, view) for inbox in self.place.inboxes(self.inboxes))
 
@@ -91,6 +87,7 @@ class Frame:
 
     def inbox_links(self) -> list[Link]:
         here = self.place.inbox if self.section == "queue" else ""
+        in_view = self.place.inboxes(self.inboxes)
         links = [
             Link(
                 inbox.slug,
@@ -100,6 +97,7 @@ class Frame:
                 self._count(inbox.pk, "open"),
                 inbox.slug == here,
                 self.troubles.get(inbox.pk),
+                inbox.has_threads and in_view == [inbox],
             )
             for inbox in self.inboxes
         ]

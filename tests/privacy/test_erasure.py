@@ -96,6 +96,7 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
     erased = Item.objects.exclude(pk=kept.pk)
     assert set(erased.values_list("fingerprint", "version")) == {("", "")}
     assert not Decision.objects.filter(item__in=erased).exclude(version="").exists()
+    assert "resume" not in api("GET", f"/items/{item.pk}").json()
     assert item.version not in "".join(AuditEvent.objects.values_list("body", flat=True))
     assert Selection((inbox.pk,), words="pay").page(9).ids == (kept.pk,)
     assert Decision.objects.get(item=kept).content.read()["payload"]

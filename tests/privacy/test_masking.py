@@ -169,6 +169,13 @@ def test_a_mask_cannot_reach_an_agent_in_a_rule_or_in_a_runs_input(inbox):
         rules.save(OPERATOR, inbox, rule)
 
 
+def test_a_reveal_shows_the_title_too(cast, inbox, make_item):
+    mask(inbox)
+    item = make_item(f"Pay {EMAIL}? (yes/no)")
+    assert EMAIL not in item.title
+    assert EMAIL in cast.reviewer.api()("POST", f"/items/{item.pk}/reveal").json()["title"]
+
+
 def test_a_reveal_is_recorded_and_is_for_one_person_one_item_and_a_while(
     cast, inbox, make_item, monkeypatch
 ):

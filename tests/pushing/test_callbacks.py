@@ -107,6 +107,12 @@ def test_a_receiver_that_does_not_deduplicate_is_never_sent_an_answer_twice(cast
         desk.deliver()
         desk.visit()
         assert (status_of(item), len(receiver.received)) == (status, count)
+        offered = cast.admin.client().get("/send-again/").text
+        is_in_doubt = status == "unknown"
+        assert ("could act twice" in offered, " checked>" in offered) == (
+            is_in_doubt,
+            not is_in_doubt,
+        )
         recovery.send_again(cast.admin.actor, item.pk, item.deliveries.latest("pk").pk)
     receiver.replies = [429]
     desk.deliver()
