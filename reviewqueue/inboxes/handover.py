@@ -3,11 +3,13 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle
+from reviewqueue import lifecycle, updates
 from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes.moving import bring_items_along
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
+from reviewqueue.queries import compiled_once
+from reviewqueue.sync import mirror
 from reviewqueue.sync.owners import Owners
 
 UNWATCHED = "No inbox covers this thread any more."
@@ -29,35 +31,42 @@ def reassign(actor: Actor, deployment: str) -> None:
     Sync.objects.filter(inbox__deployment=deployment).update(
         due_at=timezone.now(), sweep_due_at=timezone.now(), lease=None, leased_until=None
     )
-    leaving = [
-        lifecycle.lock_thread(thread.pk)
-        for thread in _unfinished(deployment).order_by("pk")
-        if owners.owner(thread.graph, thread.assistant) != thread.inbox_id
-    ]
-    for thread in leaving:
+    for thread in _lock_leaving(deployment, owners):
         # Without its lease, a worker in mid-delivery cannot go on with the old inbox's key.
         thread.lease, thread.leased_until, thread.stamp = None, None, ""
         thread.revision += 1
         owner = owners.owner(thread.graph, thread.assistant)
         thread.inbox_id = owner or thread.inbox_id
-        thread.save()
+        updates.save(thread, "lease", "leased_until", "stamp", "revision", "inbox_id")
         if owner:
             bring_items_along(thread)
         else:
-            for item in thread.items.filter(status__in=lifecycle.UNFINISHED):
+            for item in mirror.unfinished_items((thread.pk,)):
                 _abandon(actor, item)
 
 
 def _abandon(actor: Actor, item: Item) -> None:
-    for delivery in item.deliveries.exclude(due_at=None):
+    for delivery in _unsettled(item.pk):
         in_doubt = delivery.sent_at and delivery.decision.action != Decision.Action.ASK_AGAIN
         unsent = delivery.state == Delivery.State.WAITING and not in_doubt
         state = Delivery.State.NOT_SENT if unsent else Delivery.State.UNKNOWN
         outcomes.settle(delivery, state, UNWATCHED, actor=actor)
-    item.refresh_from_db()
+        item.refresh_from_db()
     lifecycle.move(item, Item.Status.SUPERSEDED, UNWATCHED)
 
 
-def _unfinished(deployment: str) -> QuerySet[Thread]:
+def _lock_leaving(deployment: str, owners: Owners) -> list[Thread]:
+    """Those with an unfinished item. All at once, since no thread is locked after an event."""
     items = Item.objects.filter(thread=OuterRef("pk"), status__in=lifecycle.UNFINISHED)
-    return Thread.objects.filter(Exists(items), deployment=deployment)
+    threads = Thread.objects.filter(Exists(items), deployment=deployment).order_by("pk")
+    rows = threads.values_list("pk", "graph", "assistant", "inbox_id")
+    return [
+        lifecycle.lock_thread(pk)
+        for pk, graph, assistant, inbox_id in rows
+        if owners.owner(graph, assistant) != inbox_id
+    ]
+
+
+@compiled_once
+def _unsettled(item_id: int) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(item=item_id, due_at__isnull=False)
