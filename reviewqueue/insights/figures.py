@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from itertools import accumulate
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
@@ -16,6 +16,8 @@ from reviewqueue.insights import counted
 from reviewqueue.insights.sql import day_of, seconds_between
 from reviewqueue.models import Decision, Item, Oversight
 from reviewqueue.queries import unindexed
+
+Row = TypeVar("Row", Item, Decision)
 
 MOST_ROWS = 25
 
@@ -109,7 +111,7 @@ class Figures:
     def _within(self, decisions: QuerySet[Decision]) -> QuerySet[Decision]:
         return self._ours(decisions).filter(created_at__gte=self.start)
 
-    def _ours(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+    def _ours(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         """Not by the inbox's index, through which all that came before the period is read too."""
         return rows.alias(whose=unindexed("inbox_id")).filter(whose__in=self.inbox_ids)
 
@@ -150,5 +152,6 @@ def _counts(named: QuerySet[Any], *also: str) -> QuerySet[Any, dict[str, Any]]:
     verdicts = {
         verdict: Count("pk", filter=Q(verdict=verdict)) for verdict in Decision.Verdict.values
     }
-    rows = named.values("name", *also).annotate(total=Count("*"), **verdicts)
+    rows: QuerySet[Any, dict[str, Any]] = named.values("name", *also)
+    rows = rows.annotate(total=Count("*"), **verdicts)
     return rows.order_by("-total", "name", *also)

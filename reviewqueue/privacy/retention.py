@@ -38,8 +38,8 @@ def _cutoff(days: int) -> datetime:
 def _erase_thread_changes(inbox: Inbox, days: int) -> None:
     """A run that was started from here has an input on record, and may never ask anything."""
     unsent = StartedRun.objects.filter(status=StartedRun.Status.WAITING).values("request")
-    changes = AuditEvent.objects.filter(kind__in=record.REQUESTS + record.OUTCOMES)
-    changes = record.within(changes, [inbox.pk])
+    everywhere = AuditEvent.objects.filter(kind__in=record.REQUESTS + record.OUTCOMES)
+    changes = record.within(everywhere, [inbox.pk])
     old = changes.filter(at__lt=_cutoff(days), content__salt__gt="").exclude(content__in=unsent)
     if sequences := [each.pk for each in old[:500] if not _marks_repeats(each, inbox)]:
         with transaction.atomic():
