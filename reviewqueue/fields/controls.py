@@ -165,8 +165,12 @@ class NumberField(TypedField):
 
 class DateField(TypedField):
     kind = "date"
-    input_type = "date"
     needed = "Choose a date."
+
+    def __init__(self, slot: Slot) -> None:
+        super().__init__(slot)
+        # A date picker posts a half-typed date, or 31 February, as blank. Here blank is an answer.
+        self.input_type = "text" if slot.optional or slot.nullable else "date"
 
     @staticmethod
     def holds(text: str) -> bool:
@@ -185,7 +189,7 @@ class DateField(TypedField):
 
     @property
     def unit(self) -> str:
-        return self.placeholder.lower() if self.slot.optional else ""
+        return "" if self.input_type == "date" else f"like {_FORMAT_EXAMPLES['date']}"
 
 
 class JsonField(TypedField):

@@ -100,6 +100,13 @@ def test_a_date_control_needs_the_schema_and_a_value_that_fits(schema, value, is
     assert editing.sends({"x": "2031-05-06"}) == {"x": "2031-05-06"}
 
 
+@pytest.mark.parametrize(("types", "required"), [("string", False), (["string", "null"], True)])
+def test_an_impossible_date_is_not_taken_for_no_date(types, required):
+    editing = one({"type": types, "format": "date"}, required=required)
+    assert editing.page.field("x")["type"] == "text"  # A date picker would post it as blank.
+    assert "year, month and day" in editing.refusal("x", {"x": "2030-02-31"})
+
+
 @pytest.mark.parametrize(
     "schema", [{"type": ["integer", "null"]}, {"anyOf": [{"type": "integer"}, {"type": "null"}]}]
 )
