@@ -127,6 +127,9 @@ class PartForm:
                 return None
             if choice.asks != Asks.NOTHING:
                 self.draw(choice)
+            if choice.asks == Asks.VALUE:  # Its defaults would go out unseen.
+                self.errors.append("Check these fields, then send again.")
+                return None
         if choice.asks in _TEXTS:
             return Answer(choice.id, text=self.text if self.text.strip() else None)
         if choice.asks == Asks.NOTHING or self.fields is None:

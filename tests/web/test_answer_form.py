@@ -124,3 +124,17 @@ def test_undo_takes_back_only_ones_own_unsent_decision(make_item, post, cast):
     assert b"too late" in cast.reviewer.client().post("/undo/").content
     states = dict(Delivery.objects.values_list("item_id", "state"))
     assert states == {sent.pk: "sending", held.pk: "not_sent"}
+
+
+def test_a_forms_defaults_are_not_sent_before_they_are_drawn(make_item, post):
+    schema = {"properties": {"amount": {"type": "integer", "default": 900}}}
+    requests = [{"key": key, "mode": "form", "requested_schema": schema} for key in "ab"]
+    item = make_item({"type": "mcp_elicitation", "requests": requests})
+    chosen = {"p0_choice": "0", "p1_drawn": "1", "p1_choice": "1", "send": "chosen"}
+
+    response = post(item, p0_drawn="1", **chosen)
+
+    assert response.status_code == 422
+    assert b'value="900"' in response.content
+    post(item, p0_drawn="0", **chosen)
+    assert resume()["responses"]["a"] == {"action": "accept", "content": {"amount": 900}}
