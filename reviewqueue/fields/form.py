@@ -31,8 +31,6 @@ class ValueForm:
         self._root.read(posted or {})
         self._labelled = bool(label)
         self._fields = list(self._root.walk())
-        pressed = (posted or {}).get(RESHAPE, "")
-        self.reshaped = pressed.startswith((f"{self._root.name}-", f"{self._root.name}:"))
         self._may_complain = posted is not None and RESHAPE not in posted
         self.changed = any(field.touched for field in self._fields)
         self._complete = not any(field.errors or field.unanswered() for field in self._fields)

@@ -20,8 +20,6 @@ _NAMING_KEYS = "label", "title", "name"
 class FreeForm:
     """The suggestions and the kinds share one radio group, so only one can be meant."""
 
-    reshaped = False  # Every control is on the page from the start.
-
     def __init__(
         self,
         prefix: str,

@@ -6,10 +6,10 @@ Shapes only choose fields. They do not validate, so leaving a keyword out is alw
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from urllib.parse import unquote
 
 from reviewqueue.jsontext import Json, JsonObject, same
 from reviewqueue.questions.model import Missing
+from reviewqueue.questions.schemas import referred_to
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 MAX_MEMBERS = 500  # Options of an enum, or properties of an object.
@@ -106,7 +106,7 @@ class Shapes:
     def _combined(self, schema: JsonObject, nesting: int) -> Shape:
         shape = _own_keywords(schema)
         if "$ref" in schema:
-            target = self._once(self._follow(schema["$ref"]), nesting)
+            target = self._once(referred_to(schema["$ref"], self._root), nesting)
             shape = self._merge(
                 shape, replace(target, title="", model=target.title or target.model)
             )
@@ -163,20 +163,6 @@ class Shapes:
             self._merge(replace(shared, type=variant.type or shared.type), variant)
             for variant in shape.variants
         ]
-
-    def _follow(self, reference: Json) -> Json:
-        if not isinstance(reference, str) or not (reference + "/").startswith("#/"):
-            return None
-        found = self._root
-        for step in unquote(reference).split("/")[1:]:
-            key = step.replace("~1", "/").replace("~0", "~")
-            if isinstance(found, list) and key.isdecimal() and len(key) < 9:
-                found = found[int(key)] if int(key) < len(found) else None
-            elif isinstance(found, dict):
-                found = found.get(key)
-            else:
-                return None
-        return found
 
 
 def _own_keywords(schema: JsonObject) -> Shape:

@@ -76,11 +76,24 @@ def resolved(schema: Json, root: Json) -> JsonObject:
     while isinstance(schema, dict) and isinstance(ref := schema.get("$ref"), str):
         if not ref.startswith("#/"):
             break
-        schema = root
-        for step in unquote(ref).split("/")[1:]:
-            key = step.replace("~1", "/").replace("~0", "~")
-            schema = schema.get(key) if isinstance(schema, dict) else None
+        schema = referred_to(ref, root)
     return schema if isinstance(schema, dict) else {}
+
+
+def referred_to(reference: Json, root: Json) -> Json:
+    """What a $ref such as #/$defs/Name points at. None for any other kind, or a broken one."""
+    if not isinstance(reference, str) or not (reference + "/").startswith("#/"):
+        return None
+    found = root
+    for step in unquote(reference).split("/")[1:]:
+        key = step.replace("~1", "/").replace("~0", "~")
+        if isinstance(found, list) and key.isdecimal() and len(key) < 9:
+            found = found[int(key)] if int(key) < len(found) else None
+        elif isinstance(found, dict):
+            found = found.get(key)
+        else:
+            return None
+    return found
 
 
 def properties(schema: Json, root: Json) -> JsonObject:

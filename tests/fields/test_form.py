@@ -10,7 +10,7 @@ NEEDS_TEXT = {"properties": {"why": {"type": "string"}}, "required": ["why"]}
 @pytest.mark.parametrize("posted", [None, {}, {"p1-f-0": "2", "reshape": "p1-f-1:add"}])
 def test_a_post_without_its_fields_leaves_a_form_alone(posted):
     form = ValueForm("p", initial={"n": 1, "to": ["a"], "ok": True}, posted=posted)
-    assert (form.changed, form.reshaped, form.is_valid) == (False, False, True)
+    assert (form.changed, form.is_valid) == (False, True)
     assert form.value == {"n": 1, "to": ["a"], "ok": True}
 
 

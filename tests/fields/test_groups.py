@@ -13,13 +13,12 @@ ORDER = {
 
 def test_rows_come_and_go_while_the_others_keep_their_values():
     editing = Editing({"to": ["a\r\nb", "drop", 1.0], "memo": "old"})
-    assert editing.post({"memo": "new"}, press="Remove to 2").reshaped
-    assert editing.post(press="Add to to").reshaped
+    editing.post({"memo": "new"}, press="Remove to 2")
+    editing.post(press="Add to to")
     assert "autofocus" in editing.page.field("to 3")
     assert editing.refusal("to 3") == "Enter a number."
     sent = editing.sends({"to 3": "7"})
     assert exactly(sent) == exactly({"to": ["a\r\nb", 1.0, 7.0], "memo": "new"})
-    assert not editing.form.reshaped
 
 
 def test_adding_a_row_and_removing_it_is_no_change():
@@ -46,7 +45,7 @@ def test_a_tuple_has_its_rows_and_no_buttons():
 def test_a_tagged_union_opens_on_its_value_and_can_switch_and_come_back():
     editing = Editing(ORDER, Order.model_json_schema())
     assert editing.page.field("Iban")["text"].strip() == "XX00 1234"
-    assert editing.post(press="card").reshaped
+    editing.post(press="card")
     assert editing.sends({"Last Digits": "0042"}) == {
         **ORDER,
         "payment": {"method": "card", "last_digits": "0042"},

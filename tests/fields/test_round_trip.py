@@ -115,7 +115,7 @@ def test_the_page_after_any_buttons_sends_what_the_server_held(value, schema, pr
     editing = Editing(value, schema)
     for press in presses:
         if buttons := editing.page.all("button", name="reshape"):
-            assert editing.post_named({"reshape": buttons[press % len(buttons)]["value"]}).reshaped
+            editing.post_named({"reshape": buttons[press % len(buttons)]["value"]})
     assert_sound(editing.page)
     held = editing.form.value
     assert repr(editing.post().value) == repr(held)
