@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import jsontext, lifecycle, questions, search
+from reviewqueue import jsontext, lifecycle, questions, search, updates
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, ItemContent
@@ -77,9 +77,10 @@ class Prepared:
             setattr(item, name, value)
         item.changed_at = timezone.now()
         kept = jsontext.dump(metadata or {}) if is_new else item.content.metadata
-        item.save()
+        write = updates.insert if is_new else updates.save
+        write(item)
         item.content = ItemContent(item=item, metadata=kept, **self.content_fields)
-        item.content.save(force_insert=is_new)
+        write(item.content)
         self.entry.save(item, is_new=is_new)
 
 

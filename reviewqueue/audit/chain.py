@@ -16,9 +16,7 @@ from reviewqueue.queries import compiled_once
 
 def keep(words: Mapping[str, object]) -> Content:
     """Store what an agent or a person wrote, apart from the chain."""
-    content = digested(words)
-    content.save()
-    return content
+    return updates.insert(digested(words))
 
 
 def digested(words: Mapping[str, object]) -> Content:
@@ -66,7 +64,7 @@ def record(
         }
     )
     event.hash = link(head.hash, event.body)
-    event.save()
+    updates.insert(event)
     updates.update(AuditHead, {"pk": head.pk}, sequence=event.sequence, hash=event.hash)
     return event
 

@@ -101,13 +101,13 @@ def test_the_application_cannot_change_or_delete_an_event(make_item, cast):
     assert list(AuditEvent.objects.values()) == before
 
 
-def test_a_change_that_cannot_be_recorded_does_not_happen(inbox, monkeypatch):
-    def fail(*_, **__):
-        raise OSError
+def test_a_change_that_cannot_be_recorded_does_not_happen(inbox):
+    def fail_the_event(execute, sql, *rest):
+        if sql.startswith(f'INSERT INTO "{AuditEvent._meta.db_table}"'):
+            raise OSError
+        return execute(sql, *rest)
 
-    monkeypatch.setattr(AuditEvent, "save", fail)
-
-    with pytest.raises(OSError):  # noqa: PT011
+    with connection.execute_wrapper(fail_the_event), pytest.raises(OSError):  # noqa: PT011
         registry.change(OPERATOR, inbox, registry.Settings(name="Changed"))
 
     assert Inbox.objects.get().name == "Payments"
