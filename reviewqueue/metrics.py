@@ -9,7 +9,7 @@ from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from reviewqueue import health
+from reviewqueue import health, tallies
 from reviewqueue.models import Delivery, Inbox, Item
 
 
@@ -25,16 +25,17 @@ class Metrics(Collector):
 
 
 def _items(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
-    rows = Item.objects.values_list("inbox_id", "status")
-    yield _counted("items", "Items.", inboxes, "status", Item.Status.values, rows)
+    counts = tallies.counts([inbox.pk for inbox in inboxes])
+    yield _counted("items", "Items.", inboxes, "status", Item.Status.values, counts)
     waiting = Item.objects.filter(status=Item.Status.OPEN).values_list("inbox_id")
     oldest = _ages(waiting.annotate(Min("asked_at")))
     yield _by_inbox("oldest_open_seconds", "Age of the oldest open item.", inboxes, oldest)
 
 
 def _deliveries(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
-    rows = Delivery.objects.values_list("item__inbox_id", "state")
-    yield _counted("deliveries", "Deliveries.", inboxes, "state", Delivery.State.values, rows)
+    rows = Delivery.objects.values_list("item__inbox_id", "state").annotate(Count("pk"))
+    counts = {(inbox_id, state): count for inbox_id, state, count in rows.order_by()}
+    yield _counted("deliveries", "Deliveries.", inboxes, "state", Delivery.State.values, counts)
     by_inbox = Delivery.objects.values_list("item__inbox_id")
     live = _ages(by_inbox.filter(state=Delivery.State.WAITING).annotate(Min("not_before")))
     yield _by_inbox("oldest_waiting_seconds", "Longest wait of an unsent answer.", inboxes, live)
@@ -58,10 +59,9 @@ def _counted(
     inboxes: Sequence[Inbox],
     label: str,
     values: Sequence[str],
-    rows: QuerySet[Any, Any],
+    counts: Mapping[tuple[int, str], int],
 ) -> GaugeMetricFamily:
     """With the zeros, so that an alert need not tell "none" from "no data"."""
-    counts = {(pk, value): count for pk, value, count in rows.annotate(Count("pk")).order_by()}
     gauge = GaugeMetricFamily(f"review_inbox_{name}", meaning, labels=["inbox", label])
     for inbox in inboxes:
         for value in values:
