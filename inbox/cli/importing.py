@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from getpass import getpass
 from pathlib import Path
 
-from inbox.cli.users import line_from_stdin
+from inbox.cli.terminal import line_from_stdin
 from reviewqueue.access import OPERATOR
 from reviewqueue.display import visible
 from reviewqueue.errors import Invalid
@@ -17,7 +17,7 @@ from reviewqueue.jsontext import MAX_BYTES
 
 def import_inboxes(options: Namespace) -> int:
     try:
-        with Path(options.file).open("rb") as file:
+        with Path(options.file).expanduser().open("rb") as file:
             saved = agent_inbox.read(file.read(MAX_BYTES + 1))
     except OSError as error:
         raise Invalid(f"{options.file} cannot be read: {error.strerror}.") from None

@@ -7,8 +7,7 @@ from django.db import transaction
 
 from inbox import textfiles
 from inbox.agents import enrolling
-from inbox.cli.terminal import one_line, print_table
-from inbox.cli.users import line_from_stdin
+from inbox.cli.terminal import line_from_stdin, one_line, print_table
 from reviewqueue import health, tallies
 from reviewqueue.access import OPERATOR, find_inbox
 from reviewqueue.errors import Invalid

@@ -62,7 +62,9 @@ def show(options: Namespace) -> None:
     [shown] = described([item], actor if options.reveal else None)
     if options.json:
         return _print_json(shown)
-    print(f"Item {item.pk}: {one_line(item.title)}")
+    question = reading.shown(item)
+    question = masks_of(item).real_question(question) if options.reveal else question
+    print(f"Item {item.pk}: {one_line(question.title if options.reveal else item.title)}")
     facts = {
         "Inbox": item.inbox.slug,
         "Thread": item.thread.key,
@@ -79,18 +81,17 @@ def show(options: Namespace) -> None:
         if fact:
             print(f"{name + ':':<12}{one_line(fact)}")
     proposed = shown.get("approvals", {}).get("answers", [])
-    question = reading.shown(item)
-    question = masks_of(item).real_question(question) if options.reveal else question
     question = proposals.laid_over(question, parse_answers(proposed))
     _print_text("Description", question.description)
     if question.details:
         _print_text("Details", jsontext.pretty(question.details))
     for number, part in enumerate(question.parts, 1):
-        print(f"\nPart {number} of {len(question.parts)}: {one_line(part.name)}")
+        name = part.name and f": {one_line(part.name)}"
+        print(f"\nPart {number} of {len(question.parts)}{name}")
         _print_part(part)
     if proposed:
         _print_text("Answers so far", jsontext.pretty(proposed))
-    if "resume" in shown:
+    if "resume" in shown and not item.erased_at:
         _print_text("Value for the graph", jsontext.pretty(shown["resume"]))
 
 

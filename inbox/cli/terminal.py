@@ -1,13 +1,28 @@
-"""Prints text that others wrote, so that it cannot move the cursor or pass for our own lines."""
+"""Reads secrets, and prints others' text so that it cannot move the cursor or pass for ours."""
 
+import sys
 from collections.abc import Mapping, Sequence
+from getpass import getpass
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from inbox import textfiles
 from reviewqueue.display import visible
 from reviewqueue.display.characters import mark
+from reviewqueue.errors import Invalid
+
+
+def line_from_stdin(what: str) -> str:
+    if sys.stdin.isatty():
+        return getpass(f"Type the {what}: ")
+    line = textfiles.read_stdin().strip("\r\n")
+    if not line:
+        raise Invalid(f"Standard input is empty. Pipe the {what} into this command.")
+    if "\n" in line or "\r" in line:
+        raise Invalid(f"Standard input has several lines. Give the {what} alone.")
+    return line
 
 
 def one_line(text: object) -> str:

@@ -1,17 +1,15 @@
 """user and token."""
 
-import sys
 from argparse import Namespace
-from getpass import getpass
 
 from django.conf import settings
 from django.db import transaction
 
-from inbox import textfiles
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link, User
+from inbox.accounts.sso import identities
+from inbox.cli.terminal import line_from_stdin
 from reviewqueue.access import OPERATOR, Role
-from reviewqueue.errors import Invalid
 
 
 def add(options: Namespace) -> None:
@@ -28,7 +26,10 @@ def reset(options: Namespace) -> None:
     user = users.find(options.name)
     users.change(OPERATOR, user, active=True)
     users.reset(OPERATOR, user)
-    _print_link(user)
+    if identities.signs_in_there(user):
+        print(f"Ended the sessions and tokens of {user.username}, who uses single sign-on.")
+    else:
+        _print_link(user)
 
 
 def deactivate(options: Namespace) -> None:
@@ -38,17 +39,6 @@ def deactivate(options: Namespace) -> None:
 
 def create_token(options: Namespace) -> None:
     print(tokens.create_token(OPERATOR, users.find(options.name)))
-
-
-def line_from_stdin(what: str) -> str:
-    if sys.stdin.isatty():
-        return getpass(f"Type the {what}: ")
-    line = textfiles.read_stdin().strip("\r\n")
-    if not line:
-        raise Invalid(f"Standard input is empty. Pipe the {what} into this command.")
-    if "\n" in line or "\r" in line:
-        raise Invalid(f"Standard input has several lines. Give the {what} alone.")
-    return line
 
 
 def _print_link(user: User) -> None:

@@ -1,9 +1,10 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from inbox.accounts import tokens
-from inbox.accounts.models import User
+from inbox.accounts.models import Identity, User
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -35,3 +36,11 @@ def test_a_token_works_until_its_user_is_reset_or_deactivated(cli, cast, command
     assert tokens.actor_for_token(token).name == "reviewer-1"
     cli.run("user", command, "reviewer-1")
     assert tokens.actor_for_token(token) is None
+
+
+def test_a_single_sign_on_user_is_given_no_link_that_cannot_work(cli, cast, settings):
+    settings.OIDC = SimpleNamespace(issuer="https://id.example.com")
+    Identity.objects.create(user=cast.reviewer.user, issuer=settings.OIDC.issuer, subject="id-1")
+    said = cli.run("user", "reset", "reviewer-1")
+    assert "single sign-on" in said
+    assert "/welcome/" not in said
