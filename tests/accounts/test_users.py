@@ -6,9 +6,11 @@ from django.test import Client
 
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link, Token, User
+from inbox.agents import enrolling
 from reviewqueue import audit
 from reviewqueue.access import OPERATOR
 from reviewqueue.errors import Conflict
+from reviewqueue.inboxes import registry
 from reviewqueue.models import AuditEvent
 from tests.rig.cast import PASSWORD
 
@@ -109,3 +111,10 @@ def test_a_database_failure_writes_no_secret_back_into_the_page(cast, monkeypatc
         assert response.status_code == 503
         assert NEW["password"] not in response.text
         assert "Try again with what you entered" not in response.text
+
+
+def test_an_agent_is_listed_as_one(cast):
+    inbox = registry.add(OPERATOR, "pushed", registry.Settings(), "push")
+    enrolling.token_for(OPERATOR, inbox, "billing-agent")
+    page = cast.admin.client().get("/users/").text
+    assert re.findall(r"<strong>([\w-]+)</strong></td>\s*<td>Agent<", page) == ["billing-agent"]

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
@@ -12,6 +13,7 @@ from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
 from reviewqueue.access import Actor, Role, require_admin
 from reviewqueue.errors import Invalid
+from reviewqueue.models import Membership
 from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
 
@@ -31,6 +33,8 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         except Invalid as refusal:
             form.add_error(refusal.field, str(refusal))
     everyone = User.objects.order_by("-is_active", "username").select_related("identity")
+    agents = Membership.objects.filter(role=Membership.Role.AGENT, inbox__removed_at=None)
+    everyone = everyone.annotate(is_agent=Exists(agents.filter(user=OuterRef("pk"))))
     context = {"people": everyone.prefetch_related("memberships__inbox"), "form": form}
     return framed(
         request, actor, "users", "accounts/users.html", context, 422 if form.errors else 200
