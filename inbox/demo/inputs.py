@@ -162,8 +162,7 @@ def _emails() -> list[Example]:
             """
             ## Second reminder for invoice INV-20931
 
-            The invoice is **32 days overdue**. This customer has always paid before, so the
-            draft stays friendly and leaves out the late fee.
+            The invoice is **32 days overdue**. They have always paid, so there is no late fee.
 
             1. Invoice sent, for €7,480.00
             2. First reminder opened, with no reply
@@ -220,8 +219,7 @@ def _finance() -> list[Example]:
             "forklift lease, 24 months",
             "€14,160",
             """
-            The budget's owner has agreed. The old truck has been out of use for **nine days**
-            this quarter.
+            The budget's owner has agreed. The old truck has lost **nine days** this quarter.
 
             - €590 a month, servicing included
             - Can be ended after 12 months for two months' rent
