@@ -13,6 +13,7 @@ JsonObject: TypeAlias = dict[str, Json]
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 100
+_CONTAINERS = (dict, list)
 
 
 class BadJson(ValueError):
@@ -53,13 +54,14 @@ def parse(text: str | bytes) -> Json:
 
 
 def depth(value: Json) -> int:
-    levels, layer = 0, [value]
-    while containers := [each for each in layer if isinstance(each, dict | list)]:
+    levels, layer = 0, [value] if isinstance(value, _CONTAINERS) else []
+    while layer:
         levels += 1
         layer = [
             child
-            for each in containers
+            for each in layer
             for child in (each.values() if isinstance(each, dict) else each)
+            if isinstance(child, _CONTAINERS)
         ]
     return levels
 
