@@ -1,7 +1,9 @@
 """serve and worker."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import socket
 import sys
@@ -23,6 +25,7 @@ from reviewqueue.errors import Conflict, Refused
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
 EXIT_SECONDS = DRAIN_SECONDS + 1
+M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def serve(options: Namespace) -> None:
@@ -116,6 +119,9 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
 def _settle_in() -> None:
     """Before any thread starts."""
     keep_connections()
+    if platform.libc_ver()[0] == "glibc":
+        # Each thread would get a heap of its own, and what one has freed no other could use.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     # A page gives up the interpreter at every query, and would wait 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
     # What is loaded by now lasts, and each full collection would stall a page to look it over.
