@@ -64,7 +64,7 @@ def show(options: Namespace) -> None:
         return _print_json(shown)
     question = reading.shown(item)
     question = masks_of(item).real_question(question) if options.reveal else question
-    print(f"Item {item.pk}: {one_line(question.title if options.reveal else item.title)}")
+    print(f"Item {item.pk}: {one_line(shown['title'])}")
     facts = {
         "Inbox": item.inbox.slug,
         "Thread": item.thread.key,
@@ -91,7 +91,7 @@ def show(options: Namespace) -> None:
         _print_part(part)
     if proposed:
         _print_text("Answers so far", jsontext.pretty(proposed))
-    if "resume" in shown and not item.erased_at:
+    if "resume" in shown:
         _print_text("Value for the graph", jsontext.pretty(shown["resume"]))
 
 
