@@ -6,10 +6,9 @@ from django.utils import timezone
 from reviewqueue import lifecycle, updates
 from reviewqueue.access import Actor
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes.moving import bring_items_along
+from reviewqueue.inboxes.moving import bring_items_along, unfinished_items
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
 from reviewqueue.queries import compiled_once
-from reviewqueue.sync import mirror
 from reviewqueue.sync.owners import Owners
 
 UNWATCHED = "No inbox covers this thread any more."
@@ -41,7 +40,7 @@ def reassign(actor: Actor, deployment: str) -> None:
         if owner:
             bring_items_along(thread)
         else:
-            for item in mirror.unfinished_items((thread.pk,)):
+            for item in unfinished_items(thread.pk):
                 _abandon(actor, item)
 
 
