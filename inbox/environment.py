@@ -172,7 +172,6 @@ def database(url: str, folder: Path) -> dict[str, Any]:
     options = {
         "pool": {"min_size": 1, "max_size": 16, "timeout": 5, "reconnect_timeout": 5},
         "connect_timeout": 5,
-        "prepare_threshold": 0,
         # A frozen process must not keep its row locks, nor a locked table keep a page waiting.
         "options": "-c lock_timeout=5s -c idle_in_transaction_session_timeout=15s",
     }

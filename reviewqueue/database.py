@@ -1,7 +1,7 @@
 """The few places where SQLite and PostgreSQL differ."""
 
 import threading
-from typing import Any
+from typing import Any, Self
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
@@ -14,6 +14,16 @@ PREPARED_STATEMENTS = 500
 work_arrived = threading.Event()
 
 
+class _PreparingCursor(psycopg.Cursor[Any]):
+    def execute(self, *arguments: Any, **options: Any) -> Self:
+        # Only meanwhile, or psycopg would keep the text of Django's queries, values and all.
+        self.connection.prepare_threshold, self.connection.prepared_max = 0, PREPARED_STATEMENTS
+        try:
+            return super().execute(*arguments, **options)
+        finally:
+            self.connection.prepare_threshold = None
+
+
 def is_postgresql() -> bool:
     return connections[DEFAULT_DB_ALIAS].vendor == "postgresql"
 
@@ -23,8 +33,7 @@ def prepared_cursor(database: Any) -> CursorWrapper:
     cursor: CursorWrapper = database.cursor()
     # Django's own cursors are never prepared, and only they can fill its log of queries.
     if database.vendor == "postgresql" and not database.queries_logged:
-        database.connection.prepared_max = PREPARED_STATEMENTS
-        cursor.cursor = psycopg.Cursor(database.connection)
+        cursor.cursor = _PreparingCursor(database.connection)
     return cursor
 
 

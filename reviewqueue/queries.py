@@ -53,7 +53,7 @@ def compiled_once(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Ro
 
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
-        shape = tuple(
+        shape: tuple[Any, ...] = tuple(
             each if each is None or isinstance(each, _SHAPING) else type(each) for each in arguments
         )
         connection = connections[DEFAULT_DB_ALIAS]  # Not the proxy, which is slow to read from.

@@ -70,6 +70,18 @@ def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
         assert list(map(laid_open, compiled_once(build)(ids))) == expected != []
 
 
+def test_postgresql_prepares_only_the_compiled_queries(make_item):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite's own driver keeps its statements.")
+    item = make_item()
+    compiled_once(lambda pk: Item.objects.filter(pk=pk, note="compiled"))(item.pk)
+    Item.objects.filter(note="private").exists()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT string_agg(statement, ' ') FROM pg_prepared_statements")
+        assert "'compiled'" in cursor.fetchone()[0]
+    assert "private" not in repr(vars(connection.connection._prepared))
+
+
 def test_no_model_counts_on_its_constructor():
     own = [model for model in apps.get_models() if model.__init__ is not Model.__init__]
     assert own == []
