@@ -1,10 +1,11 @@
 """Reads threads from a deployment, several at once, and mirrors each."""
 
 import logging
+import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -17,6 +18,7 @@ from reviewqueue.database import release_connection
 from reviewqueue.inboxes import moving
 from reviewqueue.leases import Lease
 from reviewqueue.models import Inbox, Thread
+from reviewqueue.policies.applying import policies_of
 from reviewqueue.reading import Reader
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
@@ -25,6 +27,7 @@ from reviewqueue.sync.owners import Owners
 logger = logging.getLogger(__name__)
 
 AT_ONCE = 4
+GROUP_SECONDS = 0.05  # New threads that are made ready within this share one commit.
 PAUSED = "interrupted"
 SOON = timedelta(seconds=0.3)
 AFTER_FAILURE = timedelta(seconds=15)
@@ -41,6 +44,7 @@ class _Job:
     only_changed: bool
     being_delivered: bool = False
     snapshot: Snapshot | None = None
+    prepared: mirror.Preparation | None = None
     skipped: bool = False
     error: SourceError | None = None
 
@@ -62,6 +66,16 @@ def _a_few_at_a_time(fetch: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Gen
             yield ahead.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _in_groups(jobs: Iterable[_Job], seconds: float) -> Iterator[list[_Job]]:
+    group, ends = list[_Job](), time.monotonic() + seconds
+    for job in jobs:
+        group.append(job)
+        if time.monotonic() >= ends:
+            yield group
+            group, ends = [], time.monotonic() + seconds
+    yield group
 
 
 class ThreadReader:
@@ -103,11 +117,16 @@ class ThreadReader:
         may_be_put_off = bool(hints.any_put_off(self.inbox.pk))
         fetch = partial(self._fetch, owners=self.owners)
         reader = Reader.of(self.inbox.pk)
+        # Only where no thread is locked and no policy writes to the record: locks have an order.
+        share_commits = len(jobs) > 1 and not known and not policies_of(self.inbox.pk)
         release_connection()
         with closing(_a_few_at_a_time(fetch, jobs.values())) as fetched:
-            for job in fetched:
-                self._store(job, reader, may_be_put_off)
-                job.snapshot = None
+            prepared = (self._prepare(job, reader) for job in fetched)
+            for group in _in_groups(prepared, GROUP_SECONDS if share_commits else 0):
+                with transaction.atomic() if len(group) > 1 else nullcontext():
+                    for job in group:
+                        self._store(job, may_be_put_off)
+                        job.snapshot = job.prepared = None
                 release_connection()
         refusals = [job.error for job in jobs.values() if isinstance(job.error, Unavailable)]
         for refusal in refusals:
@@ -152,17 +171,26 @@ class ThreadReader:
             return False
         return bool(job.back_to) or self.source.may_be_asking(job.listed)
 
-    def _store(self, job: _Job, reader: Reader, may_be_put_off: bool) -> None:
+    def _prepare(self, job: _Job, reader: Reader) -> _Job:
+        try:
+            job.prepared = mirror.prepare(job.known, job.snapshot, reader)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("Inbox %s could not read a thread's questions.", self.inbox.slug)
+            job.error = SourceError(UNEXPECTED)
+        return job
+
+    def _store(self, job: _Job, may_be_put_off: bool) -> None:
         if job.skipped and not may_be_put_off:
             return
         if job.error:
             failure = jsontext.storable(str(job.error), 2000)
             return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
         try:
-            prepared = mirror.prepare(job.known, job.snapshot, reader)
             with transaction.atomic():
                 self.lease.confirm()
-                settled = job.skipped or self._mirror(job, prepared)
+                settled = job.skipped or self._mirror(job)
                 if not settled or self._is_about_to_pause(job):
                     hints.put_off(self.inbox.pk, job.key, SOON)
                 elif may_be_put_off:
@@ -176,7 +204,7 @@ class ThreadReader:
             logger.exception("Inbox %s could not store a thread.", self.inbox.slug)
             hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, UNEXPECTED)
 
-    def _mirror(self, job: _Job, prepared: mirror.Preparation | None) -> bool:
+    def _mirror(self, job: _Job) -> bool:
         """False when the thread changed here while it was being read."""
         if job.known:
             thread = lifecycle.lock_thread(job.known.pk)
@@ -200,13 +228,12 @@ class ThreadReader:
                 thread.stamp = job.listed.stamp
         if job.known:
             updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
+            mirror.apply(thread, job.snapshot, job.prepared, adding=covered)
+            moving.bring_items_along(thread)
         else:
             updates.insert(thread)
-        if job.known:
-            mirror.apply(thread, job.snapshot, prepared, adding=covered)
-            moving.bring_items_along(thread)
-        elif covered and job.snapshot:
-            mirror.add_all(thread, job.snapshot, prepared)
+            if covered and job.snapshot:
+                mirror.add_all(thread, job.snapshot, job.prepared)
         return True
 
     def _is_about_to_pause(self, job: _Job) -> bool:

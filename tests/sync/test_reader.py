@@ -6,12 +6,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue import health, jsontext
+from reviewqueue import arrival, health, jsontext
 from reviewqueue.delivery.errand import Errand
 from reviewqueue.inboxes import registry
 from reviewqueue.models import Delivery, Hint, Inbox, Sync
 from reviewqueue.sources.base import TooLarge, Unavailable, Uncertain
-from reviewqueue.sync import hints
+from reviewqueue.sync import hints, reader
 from tests.faults import proxy as faults
 from tests.live.steps import TWO, answer, decide, end_thread, just_before, stage, statuses
 
@@ -156,3 +156,17 @@ def test_a_pass_ends_quietly_when_its_inbox_is_removed_while_it_fails(open_desk,
     stage(desk, "threads", removed)
     desk.sync()
     assert not Sync.objects.exists()
+
+
+def test_a_thread_that_cannot_be_stored_leaves_nothing_in_a_shared_commit(open_desk, monkeypatch):
+    def welcome(item):
+        if item.thread.key == bad:
+            Inbox.objects.create(pk=desk.inbox.pk)  # An error of the database's own.
+
+    desk = open_desk("ask")
+    bad, *others = desk.agent.pause_many([{}] * 3)
+    monkeypatch.setattr(reader, "GROUP_SECONDS", 3600)
+    monkeypatch.setattr(arrival, "welcome", welcome)
+    desk.sync()
+    assert {item.thread.key for item in desk.inbox.items.all()} == set(others)
+    assert [hint.thread_key for hint in Hint.objects.exclude(failure="")] == [bad]
