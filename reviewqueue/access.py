@@ -7,9 +7,9 @@ from django.contrib.auth import get_user_model
 from django.db.models import Q, QuerySet, TextChoices
 from django.db.models.functions import Lower
 
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
-from reviewqueue.queries import compiled_once
 
 
 class Role(TextChoices):

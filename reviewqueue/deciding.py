@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats, updates
+from reviewqueue import access, audit, jsontext, lifecycle, reading, repeats
 from reviewqueue.access import Actor
-from reviewqueue.database import announce_work
+from reviewqueue.database import announce_work, updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.errors import Conflict, Forbidden
 from reviewqueue.jsontext import Json
 from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
@@ -19,7 +20,6 @@ from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.weighing import Weight
 from reviewqueue.privacy.detection import MASK
 from reviewqueue.privacy.masking import masks_of
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import (
     Answer,
     Asked,

@@ -9,8 +9,8 @@ from django.db.models import Count, Max, Min, QuerySet
 from django.utils import timezone
 
 from reviewqueue import leases
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox, Sync
-from reviewqueue.queries import among, compiled_once
 
 FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
 

@@ -15,8 +15,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import updates
-from reviewqueue.database import is_postgresql, prepared_cursor, require_transaction
+from reviewqueue.database import is_postgresql, prepared_cursor, require_transaction, updates
 from reviewqueue.models import Channel, Sync, Thread
 
 DURATION = timedelta(seconds=15)

@@ -4,11 +4,10 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import updates
-from reviewqueue.database import prepared_cursor, require_transaction
+from reviewqueue.database import prepared_cursor, require_transaction, updates
+from reviewqueue.database.queries import among, compiled_once, unindexed
 from reviewqueue.models import Decision, Item, Thread
 from reviewqueue.policies import waking
-from reviewqueue.queries import compiled_once
 
 Status = Item.Status
 
@@ -27,6 +26,12 @@ _NEXT = {
 def awaits_a_person(item: Item) -> bool:
     """Its thread is stopped at it, and no decision on it is under way or in doubt."""
     return item.status == Status.OPEN or (item.status == Status.FAILED and item.jammed)
+
+
+@compiled_once
+def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
+    theirs = Item.objects.filter(thread_id__in=among(thread_ids)).order_by(unindexed("pk"))
+    return theirs.alias(state=unindexed("status")).filter(state__in=[s.value for s in UNFINISHED])
 
 
 def lock_thread(thread_id: int) -> Thread:

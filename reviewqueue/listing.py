@@ -18,9 +18,9 @@ from django.db.models.lookups import In
 from django.utils import timezone
 
 from reviewqueue import search
+from reviewqueue.database.queries import Limit, among, compiled_once, is_among, unindexed
 from reviewqueue.errors import Invalid
 from reviewqueue.models import Badge, Decision, Group, Handling, Inbox, Item, NamedAction
-from reviewqueue.queries import Limit, among, compiled_once, is_among, unindexed
 
 NOBODY = "-"  # As an assignee. No user name starts with it.
 FEW = 3000

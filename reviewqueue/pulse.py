@@ -17,8 +17,8 @@ from django.utils import timezone
 
 from reviewqueue import health
 from reviewqueue.database import release_connection
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Delivery, Hint, Item, Presence, Sync
-from reviewqueue.queries import compiled_once
 from reviewqueue.triage import presence
 
 logger = logging.getLogger(__name__)

@@ -10,14 +10,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import jsontext, lifecycle, questions, search, updates
+from reviewqueue import jsontext, lifecycle, questions, search
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, ItemContent
 from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masks import NOTHING, Masks
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Asked, Question, Reading
 from reviewqueue.questions.rules import Rule, parse_rule

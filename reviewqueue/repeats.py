@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from reviewqueue import jsontext, lifecycle
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Decision, Delivery, Item
-from reviewqueue.queries import compiled_once
 
 _MAY_HAVE_RUN = (Item.Status.DELIVERED, Item.Status.UNKNOWN, Item.Status.SUPERSEDED)
 

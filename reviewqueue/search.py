@@ -8,12 +8,12 @@ import regex
 from django.db import connection
 from django.db.models import Q, QuerySet
 
-from reviewqueue import jsontext, updates
-from reviewqueue.database import is_postgresql
+from reviewqueue import jsontext
+from reviewqueue.database import is_postgresql, updates
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.jsontext import Json
 from reviewqueue.models import Item, NamedAction, Words
 from reviewqueue.privacy.detection import MASK
-from reviewqueue.queries import among, compiled_once
 from reviewqueue.questions.model import Question
 
 # Of the arguments, the descriptions and so on. PostgreSQL indexes a megabyte for each row.

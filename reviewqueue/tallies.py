@@ -14,8 +14,8 @@ from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from reviewqueue.database import is_postgresql, lock_configuration
+from reviewqueue.database.queries import among, compiled_once, unindexed
 from reviewqueue.models import Group, Handling, Item, Tally
-from reviewqueue.queries import among, compiled_once, unindexed
 
 _KEY = ("inbox_id", "status", "assignee_id", "group_id")
 _INSERT = f"INSERT INTO reviewqueue_tally ({', '.join(_KEY)}, change)"

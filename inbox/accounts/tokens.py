@@ -13,8 +13,8 @@ from inbox.accounts.models import Link, Token, User
 from reviewqueue import audit
 from reviewqueue.access import Actor
 from reviewqueue.database import lock_configuration
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.errors import Conflict, NotFound
-from reviewqueue.queries import compiled_once
 
 LINK_LIFE = timedelta(days=3)
 

@@ -15,11 +15,11 @@ from reviewqueue import audit
 from reviewqueue.access import WORKER
 from reviewqueue.ag_ui import pauses, runs
 from reviewqueue.database import release_connection
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.errors import Refused
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Inbox, StartedRun
-from reviewqueue.queries import compiled_once
 from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.ag_ui.pause import Pause, run_input
 from reviewqueue.sources.base import Rejected, SourceError, Unavailable

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import jsontext, updates
+from reviewqueue import jsontext
 from reviewqueue.access import Actor
-from reviewqueue.database import require_transaction
+from reviewqueue.database import require_transaction, updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
-from reviewqueue.queries import compiled_once
 
 
 def keep(words: Mapping[str, object]) -> Content:

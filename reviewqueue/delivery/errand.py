@@ -11,16 +11,16 @@ from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import audit, lifecycle, updates
+from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
 from reviewqueue.backoff import backoff
-from reviewqueue.database import release_connection
+from reviewqueue.database import release_connection, updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery import following, judging, outcomes, throttle, verifying, writing
 from reviewqueue.delivery.following import Evidence
 from reviewqueue.freshness import Freshness
 from reviewqueue.leases import Lease, stopwatch
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.stages import Stage
 from reviewqueue.reading import Reader
 from reviewqueue.sources.base import (
@@ -93,7 +93,7 @@ class Errand:
         # Another worker may have been here since this one saw it due, and been told to wait.
         if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
-        back_to = {item.seen_after_run for item in mirror.unfinished_items((thread.pk,))}
+        back_to = {item.seen_after_run for item in lifecycle.unfinished_items((thread.pk,))}
         self._expect_to_wait()
         freshness = Freshness()
         evidence = self._gather(thread, deliveries, back_to)

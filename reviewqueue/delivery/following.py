@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle, updates
+from reviewqueue import lifecycle
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery import judging, outcomes, writing
 from reviewqueue.delivery.judging import Verdict
 from reviewqueue.models import Decision, Delivery, Item
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.stages import Then
 from reviewqueue.sources.base import AT_STAGE, Snapshot, Step
 

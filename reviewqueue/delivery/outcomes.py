@@ -9,11 +9,12 @@ from functools import partial
 
 from django.db.models import QuerySet
 
-from reviewqueue import audit, lifecycle, updates
+from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER, Actor
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
-from reviewqueue.queries import compiled_once
 
 logger = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import updates
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery import outcomes, writing
 from reviewqueue.models import Decision, Delivery
-from reviewqueue.queries import compiled_once
 from reviewqueue.sources.base import Snapshot
 from reviewqueue.sync import mirror
 

@@ -3,12 +3,13 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle, updates
+from reviewqueue import lifecycle
 from reviewqueue.access import Actor
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes.moving import bring_items_along, unfinished_items
+from reviewqueue.inboxes.moving import bring_items_along
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
-from reviewqueue.queries import compiled_once
 from reviewqueue.sync.owners import Owners
 
 UNWATCHED = "No inbox covers this thread any more."
@@ -40,7 +41,7 @@ def reassign(actor: Actor, deployment: str) -> None:
         if owner:
             bring_items_along(thread)
         else:
-            for item in unfinished_items(thread.pk):
+            for item in lifecycle.unfinished_items((thread.pk,)):
                 _abandon(actor, item)
 
 

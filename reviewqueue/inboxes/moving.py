@@ -1,18 +1,16 @@
 """Moves a thread's unfinished items to the inbox that it now belongs to."""
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import lifecycle, reading
 from reviewqueue.models import Item, Thread
 from reviewqueue.policies import waking
-from reviewqueue.queries import compiled_once
 from reviewqueue.workflow import badges
 
 
 def bring_items_along(thread: Thread) -> None:
     """And under that inbox's rules, policies and badges. The thread must be locked."""
-    for item in unfinished_items(thread.pk):
+    for item in lifecycle.unfinished_items((thread.pk,)):
         if item.inbox_id == thread.inbox_id:
             continue
         Item.objects.filter(pk=item.pk).update(inbox_id=thread.inbox_id, changed_at=timezone.now())
@@ -21,8 +19,3 @@ def bring_items_along(thread: Thread) -> None:
             item.refresh_from_db()
             waking.look_again(item)
             badges.pin(item)
-
-
-@compiled_once
-def unfinished_items(thread_id: int) -> QuerySet[Item]:
-    return Item.objects.filter(thread=thread_id, status__in=lifecycle.UNFINISHED)

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
+from reviewqueue.database.queries import unindexed
 from reviewqueue.insights import counted
 from reviewqueue.insights.sql import day_of, seconds_between
 from reviewqueue.models import Decision, Item, Oversight
-from reviewqueue.queries import unindexed
 
 Row = TypeVar("Row", Item, Decision)
 

@@ -6,9 +6,9 @@ from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue.database import require_transaction
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Item, Message, Notice
 from reviewqueue.notifications.outbox import Occasion
-from reviewqueue.queries import compiled_once
 
 # Both waits grow with the number of notices, which is what tells a first sync from a trickle.
 # Each is in seconds: to start with, more for each notice, and at most.

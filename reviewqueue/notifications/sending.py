@@ -11,13 +11,13 @@ from django.utils import timezone
 from reviewqueue import audit, leases
 from reviewqueue.access import WORKER
 from reviewqueue.database import release_connection
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.inboxes.credentials import Undecryptable, unseal
 from reviewqueue.leases import Lease
 from reviewqueue.models import Channel, Message
 from reviewqueue.notifications import by_apprise, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.notifications.news import News
-from reviewqueue.queries import compiled_once
 
 logger = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from reviewqueue.access import Actor, Role
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Item, Policy
 from reviewqueue.policies import store
 from reviewqueue.policies.counting import Approver, Count, Members, stages_of
 from reviewqueue.policies.matching import Match, match
 from reviewqueue.policies.model import Terms
 from reviewqueue.policies.shortfalls import Staff
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Answer, Question
 from reviewqueue.reading import Reader
 

@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 
 from reviewqueue import access, jsontext
 from reviewqueue.access import Actor
+from reviewqueue.database.queries import among, compiled_once, unindexed
 from reviewqueue.models import Decision, Inbox, Item
 from reviewqueue.policies import proposals
 from reviewqueue.policies.counting import Approver, Count
 from reviewqueue.privacy.masks import Masks
-from reviewqueue.queries import among, compiled_once, unindexed
 from reviewqueue.questions.model import Answer
 from reviewqueue.questions.stored import answer_to_json, parse_answers
 

@@ -9,13 +9,13 @@ from django.forms import model_to_dict
 from django.utils import timezone
 
 from reviewqueue import access, audit, lifecycle, people
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Clock, Inbox, Item, Oversight
 from reviewqueue.policies import unattended, waking
 from reviewqueue.policies.applying import Applied, Demands, demands_on
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.model import Deadline
-from reviewqueue.queries import compiled_once
 from reviewqueue.triage import handling
 
 Automatic = Oversight.Automatic

@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 
 from reviewqueue import access
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Inbox
 from reviewqueue.policies.counting import Shortfall, shortfall, stages_of
 from reviewqueue.policies.model import Terms
-from reviewqueue.queries import compiled_once
 
 
 class Staff:

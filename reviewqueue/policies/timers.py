@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit, deciding, jsontext, people
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.errors import Refused
 from reviewqueue.models import Clock, Item, Oversight
 from reviewqueue.notifications import outbox
@@ -20,7 +21,6 @@ from reviewqueue.policies import oversight, unattended
 from reviewqueue.policies.applying import Applied
 from reviewqueue.policies.model import Deadline, SetAnswer
 from reviewqueue.policies.oversight import Review
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import InvalidAnswer
 from reviewqueue.triage import handling
 

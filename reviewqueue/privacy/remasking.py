@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewqueue import jsontext, lifecycle, reading
+from reviewqueue.database.pacing import paced
 from reviewqueue.models import Chosen, Inbox, Item
-from reviewqueue.pacing import paced
 from reviewqueue.policies import waking
 from reviewqueue.privacy.detection import Masking
 from reviewqueue.privacy.masking import masks_of

@@ -11,8 +11,8 @@ from django.db import connection
 from django.db.backends.utils import CursorWrapper
 
 from reviewqueue.database import is_postgresql
+from reviewqueue.database.pacing import paced
 from reviewqueue.models import Residue
-from reviewqueue.pacing import paced
 
 PAGES_AT_ONCE = 500
 WAIT_FOR_READERS_MS = 500

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from reviewqueue import audit, lifecycle
 from reviewqueue.access import WORKER
+from reviewqueue.database.pacing import paced
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
-from reviewqueue.pacing import paced
 from reviewqueue.privacy import erasure, residue
 from reviewqueue.threads import record
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import Q
 
-from reviewqueue import audit, jsontext, lifecycle, updates
+from reviewqueue import audit, jsontext, lifecycle
 from reviewqueue.access import Actor
+from reviewqueue.database import updates
 from reviewqueue.delivery import outcomes
 from reviewqueue.errors import Conflict, Invalid, NotFound
 from reviewqueue.jsontext import JsonObject

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
-from reviewqueue import jsontext, updates
+from reviewqueue import jsontext
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Asked, Kind
 from reviewqueue.sources.base import Pending, Run, Snapshot
 from reviewqueue.sources.pushed import Posed

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import Max, QuerySet
 
-from reviewqueue import jsontext, lifecycle, updates
-from reviewqueue.database import release_connection
+from reviewqueue import jsontext, lifecycle
+from reviewqueue.database import release_connection, updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery.judging import ENDED
 from reviewqueue.inboxes import signing
 from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.pushing import rows
-from reviewqueue.queries import compiled_once
 from reviewqueue.sources.base import Listed, Snapshot, Unavailable
 from reviewqueue.sources.pushed import NO_LONGER_ASKED, Callback, Outgoing, Posed
 

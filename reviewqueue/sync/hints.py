@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.database import announce_work
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Hint
-from reviewqueue.queries import compiled_once
 
 LONGEST_WAIT = timedelta(hours=6)
 AT_A_TIME = 20

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import arrival, jsontext, lifecycle, reading, repeats, updates
-from reviewqueue.database import release_connection
+from reviewqueue import arrival, jsontext, lifecycle, reading, repeats
+from reviewqueue.database import release_connection, updates
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.models import Delivery, Item, Thread
-from reviewqueue.queries import among, compiled_once
 from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot
 from reviewqueue.threads import rewinds
 from reviewqueue.workflow import badges
@@ -21,11 +21,6 @@ GONE = "The thread no longer exists on the deployment."
 ANSWERED_ELSEWHERE = "It was answered elsewhere."
 CHANGED = "The thread has changed, and no longer asks this question."
 UNJAMMED = "The step that had failed has since run, so the question can be answered again."
-
-
-@compiled_once
-def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
-    return Item.objects.filter(thread_id__in=among(thread_ids), status__in=lifecycle.UNFINISHED)
 
 
 @compiled_once
@@ -79,7 +74,7 @@ def prepare(
     """Of the questions that look new."""
     if snapshot is None or not snapshot.pending:
         return None
-    items = unfinished_items((thread.pk,)) if thread else []
+    items = lifecycle.unfinished_items((thread.pk,)) if thread else []
     known = {item.fingerprint for item in items if not why_superseded(item, snapshot)}
     release_connection()
     new = [each for each in snapshot.pending if each.fingerprint not in known]
@@ -99,7 +94,7 @@ def apply(
     if being_delivered((thread.pk,)):
         return  # Our own run would look like someone else's. Its delivery calls this when done.
     represented = set()
-    for item in unfinished_items((thread.pk,)):
+    for item in lifecycle.unfinished_items((thread.pk,)):
         reason = why_superseded(item, snapshot)
         if not reason and snapshot:
             represented.add(item.fingerprint)

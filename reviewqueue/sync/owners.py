@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Inbox
-from reviewqueue.queries import compiled_once
 
 
 @dataclass(frozen=True)

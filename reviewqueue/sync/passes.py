@@ -15,9 +15,9 @@ from django.utils import timezone
 from reviewqueue import jsontext
 from reviewqueue.backoff import backoff
 from reviewqueue.database import announce_work, release_connection
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.leases import Lease
 from reviewqueue.models import Hint, Inbox, Item, Sync
-from reviewqueue.queries import among, compiled_once
 from reviewqueue.sources.base import Counting, Listed, Source, SourceError, StageSource, TooLarge
 from reviewqueue.sync import hints
 from reviewqueue.sync.reader import ThreadReader

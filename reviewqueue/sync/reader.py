@@ -13,8 +13,8 @@ from functools import partial
 from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.utils.functional import cached_property
 
-from reviewqueue import jsontext, lifecycle, updates
-from reviewqueue.database import release_connection
+from reviewqueue import jsontext, lifecycle
+from reviewqueue.database import release_connection, updates
 from reviewqueue.inboxes import moving
 from reviewqueue.leases import Lease
 from reviewqueue.models import Inbox, Thread
@@ -110,7 +110,7 @@ class ThreadReader:
         }
         by_id = {thread.pk: jobs[key] for key, thread in known.items()}
         if by_id:
-            for item in mirror.unfinished_items(tuple(by_id)):
+            for item in lifecycle.unfinished_items(tuple(by_id)):
                 by_id[item.thread_id].back_to.add(item.seen_after_run)
             for thread_id in mirror.being_delivered(tuple(by_id)):
                 by_id[thread_id].being_delivered = True

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
+from reviewqueue.database.queries import unindexed
 from reviewqueue.models import Inbox, Item
-from reviewqueue.queries import unindexed
 
 
 def items_of(inbox: Inbox, keys: Collection[str], statuses: Collection[str] = ()) -> QuerySet[Item]:

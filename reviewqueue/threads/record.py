@@ -5,8 +5,8 @@ from collections.abc import Collection
 from django.db.models import QuerySet, Value
 
 from reviewqueue import jsontext
+from reviewqueue.database.queries import compiled_once, unindexed
 from reviewqueue.models import AuditEvent
-from reviewqueue.queries import compiled_once, unindexed
 
 STOP, RESUME, REWIND, START, DELETE = REQUESTS = (
     "thread.stop_requested",

@@ -6,10 +6,10 @@ from django.db.models import Q, QuerySet
 
 from reviewqueue import reading
 from reviewqueue.access import Actor, may_decide
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.jsontext import JsonObject
 from reviewqueue.models import Item
 from reviewqueue.privacy.masking import masks_of
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Question
 
 MOST_SHOWN = 5

@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from reviewqueue import access, audit, lifecycle
 from reviewqueue.access import Actor
+from reviewqueue.database.queries import compiled_once, unindexed
 from reviewqueue.errors import Conflict, Invalid
 from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
 from reviewqueue.notifications import outbox
-from reviewqueue.queries import compiled_once, unindexed
 
 CLAIM = timedelta(minutes=15)
 LONGEST_COMMENT = 10_000

@@ -7,10 +7,10 @@ from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import updates
 from reviewqueue.access import Actor
+from reviewqueue.database import updates
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Item, Presence
-from reviewqueue.queries import compiled_once
 
 # A visible page reports in every 15 seconds.
 LASTS = timedelta(seconds=35)

@@ -5,9 +5,9 @@ from typing import Any
 from django.db.models import QuerySet
 
 from reviewqueue import access
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.listing import Selection
 from reviewqueue.models import Item
-from reviewqueue.queries import among, compiled_once
 from reviewqueue.web.frame import Frame
 from reviewqueue.web.place import AGES, ORDERS, SIZES
 from reviewqueue.workflow import badges

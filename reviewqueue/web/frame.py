@@ -10,9 +10,9 @@ from django.shortcuts import render
 
 from reviewqueue import access, health, tallies
 from reviewqueue.access import Actor, Role
+from reviewqueue.database.queries import among, compiled_once, unindexed
 from reviewqueue.health import Trouble
 from reviewqueue.models import Decision, Inbox, SavedView
-from reviewqueue.queries import among, compiled_once, unindexed
 from reviewqueue.web.place import ALL, VIEWS, Place
 
 

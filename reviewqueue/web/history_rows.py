@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from reviewqueue.audit.wording import Told, headline
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.models import AuditEvent, Chosen, Decision
-from reviewqueue.queries import among, compiled_once
 
 Row = dict[str, Any]
 

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats, shortcuts
 from reviewqueue.access import Actor
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
 from reviewqueue.models import Badge, Decision, Item
@@ -17,7 +18,6 @@ from reviewqueue.policies import proposals, weighing
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.privacy import revealing
 from reviewqueue.privacy.masking import masks_of
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Kind, Problem
 from reviewqueue.triage import earlier
 from reviewqueue.web.answer_form import AnswerForm

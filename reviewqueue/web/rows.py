@@ -10,8 +10,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.models import Inbox, Item
-from reviewqueue.queries import among, compiled_once
 from reviewqueue.web.place import ALL, Place
 from reviewqueue.web.tags import age, due, mood
 from reviewqueue.workflow.badges import of_items

@@ -7,11 +7,11 @@ from typing import Any
 from django.db.models import QuerySet, prefetch_related_objects
 
 from reviewqueue import reading
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.display import render_diff
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.privacy import masking
 from reviewqueue.privacy.masks import Masks
-from reviewqueue.queries import compiled_once
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
 from reviewqueue.web.read_only import ReadOnly

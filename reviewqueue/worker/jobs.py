@@ -14,12 +14,12 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from reviewqueue import sources
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.delivery import errand, throttle
 from reviewqueue.inboxes.credentials import target_of
 from reviewqueue.leases import Lease, unleased
 from reviewqueue.models import Delivery, Inbox, Sync, Thread
 from reviewqueue.pushing.connecting import store_of
-from reviewqueue.queries import compiled_once
 from reviewqueue.sources.base import Source, SourceError, Target
 from reviewqueue.sync import passes
 from reviewqueue.workflow.stored import workflow_of

@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import jsontext
+from reviewqueue.database.queries import among, compiled_once
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.models import Badge, Inbox, Item
 from reviewqueue.privacy import masking
 from reviewqueue.privacy.detection import MASK
-from reviewqueue.queries import among, compiled_once
 from reviewqueue.questions.form import see
 from reviewqueue.questions.wording import one_line
 from reviewqueue.workflow.stored import workflow_of

@@ -9,10 +9,10 @@ from django.utils import timezone
 from reviewqueue import audit, jsontext, lifecycle
 from reviewqueue.access import Actor, require_admin
 from reviewqueue.database import announce_work, lock_configuration
+from reviewqueue.database.pacing import paced
 from reviewqueue.errors import Invalid, NotFound
 from reviewqueue.jsontext import Json, JsonObject
 from reviewqueue.models import Badge, Inbox, Item, Sync, Thread, Workflow
-from reviewqueue.pacing import paced
 from reviewqueue.questions.rules import InvalidRule
 from reviewqueue.questions.stages import Stage, parse_stage
 from reviewqueue.workflow import badges

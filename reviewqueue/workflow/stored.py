@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 
+from reviewqueue.database.queries import compiled_once
 from reviewqueue.models import Workflow
-from reviewqueue.queries import compiled_once
 from reviewqueue.workflow.definition import Definition, parse_workflow
 
 

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from reviewqueue import pacing
+from reviewqueue.database import pacing
 
 
 def test_a_long_job_leaves_gaps_for_other_writers_and_stops_on_time(monkeypatch):

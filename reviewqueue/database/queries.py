@@ -12,7 +12,7 @@ from django.db.models.expressions import RawSQL
 from psycopg.sql import Literal
 
 from reviewqueue.database import is_postgresql, prepared_cursor
-from reviewqueue.results import reader_for
+from reviewqueue.database.results import reader_for
 
 P = ParamSpec("P")
 Row = TypeVar("Row")

@@ -2,7 +2,7 @@ import pytest
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from reviewqueue import updates
+from reviewqueue.database import updates
 from reviewqueue.models import Item
 from reviewqueue.models.workflow import Badge
 

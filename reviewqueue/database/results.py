@@ -1,6 +1,6 @@
 """Turns a compiled query's rows into what its queryset would give, with the set-up done once.
 
-This leans on Django's compiler, so tests/test_queries.py holds each kind of result against the ORM.
+This leans on Django's compiler, so a test holds each kind of result against the ORM.
 """
 
 from collections.abc import Callable, Sequence

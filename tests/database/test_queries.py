@@ -9,8 +9,8 @@ from django.db.models import F, Max, Model, signals
 from django.test.utils import CaptureQueriesContext
 
 from reviewqueue import deciding
+from reviewqueue.database.queries import among, compiled_once, is_among
 from reviewqueue.models import Item
-from reviewqueue.queries import among, compiled_once, is_among
 from reviewqueue.questions.model import Answer
 from reviewqueue.triage import handling
 from tests.rig.cast import add_inbox
