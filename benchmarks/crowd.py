@@ -19,7 +19,7 @@ from benchmarks.rig.payloads import question
 
 REVIEWERS = 200
 INBOXES = 50
-RATES = (5, 50)
+RATES = (10, 20, 50)
 SECONDS = 15
 WEB_PROCESSES = 2
 KINDS = ("langgraph", "push")
