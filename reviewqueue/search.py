@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import regex
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Func, Q, QuerySet, Value
+from django.db.models.functions import Concat, StrIndex
+from django.db.models.lookups import GreaterThan
 
 from reviewqueue import jsontext
 from reviewqueue.database import is_postgresql, updates
@@ -96,8 +98,16 @@ def _is_common(typed: str, most: int) -> bool:
     if last < most * SURE:
         return False
     step = max(1, last // SAMPLE) | 1
-    hits = having(typed).filter(pk__in=among(range(last, 0, -step))).count()
+    starts = (f" {word}" for word in _typed_words(typed))
+    hits = _hits(tuple(range(last, 0, -step)), *starts)[0]
     return hits >= SURE and hits * step >= 2 * most
+
+
+@compiled_once
+def _hits(ids: tuple[int, ...], *starts: str) -> QuerySet[Words, int]:
+    found = (GreaterThan(StrIndex(Concat(Value(" "), "text"), Value(each)), 0) for each in starts)
+    sample = Words.objects.filter(*found, pk__in=among(ids))
+    return sample.values_list(Func("pk", function="COUNT"), flat=True)
 
 
 @compiled_once

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db.models import F, QuerySet
-from django.template.loader import render_to_string
+from django.template import Context, Engine, Template
 from django.utils import timezone
+from django.utils.html import escape
 from django.utils.safestring import SafeString
 
 from reviewqueue.database.queries import among, compiled_once
@@ -25,7 +26,7 @@ def rows_of(
     by_id, badges = {inbox.pk: inbox for inbox in inboxes}, defaultdict(list)
     for badge in of_items(ids):
         badges[badge.item_id].append((badge.key, badge.value, badge.step, len(badge.step_names)))
-    found = {}
+    found, query = {}, escape(place.query)
     for row in _rows(ids):
         if (inbox := by_id.get(row["inbox_id"])) is None:
             continue
@@ -33,8 +34,8 @@ def rows_of(
         names += [row["graph"]] if row["graph"] != inbox.graph or not names else []
         due_at = row["due_at"] if row["status"] == Item.Status.OPEN else None
         found[row["id"]] = _drawn(
-            id=str(row["id"]),
-            query=place.query,
+            id=SafeString(row["id"]),
+            url=SafeString(f"/items/{row['id']}/?{query}"),
             current=row["id"] == open_id,
             ticks=ticks,
             title=row["title"],
@@ -52,7 +53,12 @@ def rows_of(
 @lru_cache(maxsize=1500)
 def _drawn(**shown: object) -> SafeString:
     """Most rows are as they were a moment ago. All that a row shows is in the key."""
-    return render_to_string("queue/row.html", shown)
+    return _template().render(Context(shown, use_l10n=False, use_tz=False))
+
+
+@cache
+def _template() -> Template:
+    return Engine.get_default().get_template("queue/row.html")
 
 
 def _tags(row: Values) -> list[tuple[str, str]]:

@@ -72,10 +72,9 @@ def erase(item: Item) -> None:
 
 def filters(item_ids: Sequence[int], applied: Collection[str]) -> list[Filter]:
     """With the badges of those items as options."""
-    offered = Badge.objects.filter(item__in=among(item_ids))
     pairs = [each.partition("=")[::2] for each in applied]
     values: dict[str, list[str]] = {}
-    for key, value in dict.fromkeys([*pairs, *offered.values_list("key", "value")]):
+    for key, value in dict.fromkeys([*pairs, *_pairs(tuple(item_ids))]):
         values.setdefault(key, []).append(value)
     return [
         Filter(key, [(f"{key}={value}", value) for value in sorted(values[key][:MAX_OPTIONS])])
@@ -90,3 +89,8 @@ def _is_plain(value: Json) -> bool:
 @compiled_once
 def of_items(ids: tuple[int, ...]) -> QuerySet[Badge]:
     return Badge.objects.filter(item_id__in=among(ids))
+
+
+@compiled_once
+def _pairs(ids: tuple[int, ...]) -> QuerySet[Badge, tuple[str, str]]:
+    return Badge.objects.filter(item_id__in=among(ids)).values_list("key", "value")
