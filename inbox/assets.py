@@ -46,7 +46,7 @@ def serve(request: HttpRequest) -> HttpResponse | None:
 
 
 class Assets:
-    """The same before Django, which would start a thread for each of a page's files."""
+    """The same before Django, where each of a page's files would wait for a thread."""
 
     def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
         self.app = app

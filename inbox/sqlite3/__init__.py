@@ -1,1 +1,1 @@
-"""Django's SQLite backend, fitted to a server with many short-lived threads."""
+"""Django's SQLite backend, fitted to a server with many short requests and jobs."""

@@ -1,4 +1,4 @@
-"""Each request and each job runs in a new thread, and Django would open a connection for each.
+"""Django would open a connection for each request and each job.
 
 A new one must read the schema, plan every query and fill its cache again, which doubles a page's
 time. So the long-running commands keep a few, and their writers take turns.

@@ -85,11 +85,10 @@ def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> Ht
     here, actor = frame.place, frame.actor
     if not here.is_of_open_items:
         return _see_other(here.item_url(done.pk))
-    shown = _page(frame, here)
-    following = here.selection(frame.inboxes, actor.name).next_open(done, actor.user_id, shown)
+    following, is_listed = _following(frame, done)
     if following is None:
         return _see_other(here.at().url)
-    if following not in shown.positions:
+    if not is_listed:
         # The list follows the reviewer on to the next page, and round to the first.
         pages = (here.at(), here.at(after=Position.of(done).cursor))
         place = next((each for each in pages if following.id in _page(frame, each).ids), here)
@@ -109,15 +108,20 @@ def move_on(request: HttpRequest, frame: Frame, done: Item, *, gone: bool) -> Ht
 def ahead(request: HttpRequest, frame: Frame, item: Item) -> HttpResponse:
     """The pane that deciding this item would bring, for static/js/ahead.js. It changes nothing."""
     here, actor = frame.place, frame.actor
-    if here.is_of_open_items:
-        shown = _page(frame, here)
-        following = here.selection(frame.inboxes, actor.name).next_open(item, actor.user_id, shown)
-        if following and following in shown.positions:
-            found = access.find_item(actor, following.id)
-            if len(found.content.question) <= LONGEST_AHEAD:
-                context = {"pane": ItemPane(actor, found), "actor": actor, "place": here}
-                return render(request, "item/pane.html", context)
-    return HttpResponse(status=204)
+    following, is_listed = _following(frame, item) if here.is_of_open_items else (None, False)
+    found = access.find_item(actor, following.id) if following and is_listed else None
+    if found is None or len(found.content.question) > LONGEST_AHEAD:
+        return HttpResponse(status=204)
+    context = {"pane": ItemPane(actor, found), "actor": actor, "place": here}
+    return render(request, "item/pane.html", context)
+
+
+def _following(frame: Frame, item: Item) -> tuple[Position | None, bool]:
+    """The next open item, and whether it is on the page of the list that is shown."""
+    here, actor = frame.place, frame.actor
+    shown = _page(frame, here)
+    following = here.selection(frame.inboxes, actor.name).next_open(item, actor.user_id, shown)
+    return following, following in shown.positions
 
 
 def _see_other(url: str) -> HttpResponse:
