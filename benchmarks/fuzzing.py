@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from benchmarks.rig.installation import DATABASES, ROOT, Installation
-from reviewqueue.jsontext import MAX_BYTES
+from reviewqueue.lib.jsontext import MAX_BYTES
 from tests.fuzz.calls import Caller
 from tests.rig.postgres import URL_VARIABLE, Postgres
 

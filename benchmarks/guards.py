@@ -15,8 +15,8 @@ from tests.rig import deployment, postgres
 
 ROOT = Path(__file__).resolve().parents[1]
 COPIED = ("benchmarks", "inbox", "reviewqueue", "static", "templates", "tests")
-TESTS = ("tests/delivery", "tests/workflow")
-ERRAND = "delivery/errand.py"
+TESTS = ("tests/delivery",)
+ERRAND = "delivery/job.py"
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ GUARDS = [
     ),
     Guard(
         "no resend after 30 s",
-        "delivery/following.py",
+        "delivery/tracking.py",
         "return _give_up(delivery, NO_TRACE)",
         "delivery.state = State.WAITING",
         "unknown_takes_thirty_seconds",
@@ -84,17 +84,19 @@ GUARDS = [
         '"multitask_strategy": "enqueue"',
         "does_not_queue_behind_a_run",
     ),
-    Guard("lease fencing", "leases.py", ', "lease": self.token', "", "replaced_during_its_read"),
+    Guard(
+        "lease fencing", "core/leases.py", ', "lease": self.token', "", "replaced_during_its_read"
+    ),
     Guard(
         "freshness check",
-        "freshness.py",
+        "core/freshness.py",
         "raise Unavailable(refusal)",
         "pass",
         "slept_checks_again",
     ),
     Guard(
         "one-decision lock",
-        "lifecycle.py",
+        "items/status.py",
         ".select_for_update(no_key=True)",
         "",
         "racing_reviewers",
@@ -109,7 +111,7 @@ GUARDS = [
     ),
     Guard(
         "race detection: a rewrite",
-        "delivery/following.py",
+        "delivery/tracking.py",
         "delivery.pk in evidence.edited",
         "False",
         "rewrite_that_slips_in",
@@ -123,21 +125,21 @@ GUARDS = [
     ),
     Guard(
         "stage: the write landed",
-        "delivery/writing.py",
+        "delivery/stage_writes.py",
         "not (_changed(stage.write, before, ours) or _holds(ours, stage.write, value))",
         "False",
         "write_that_does_not_land",
     ),
     Guard(
         "stage: the write followed the question",
-        "delivery/writing.py",
+        "delivery/stage_writes.py",
         "ours.parent != before.id",
         "False",
         "state_that_the_reviewer_did_not_see",
     ),
     Guard(
         "stage: the run follows the write",
-        "delivery/writing.py",
+        "delivery/stage_writes.py",
         "snapshot.checkpoint_id == delivery.copy_id",
         "True",
         "after_the_write_is_not_doubled",

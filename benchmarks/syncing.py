@@ -7,7 +7,7 @@ import httpx
 from benchmarks.rig import agents
 from benchmarks.rig.figures import median, report, timed
 from benchmarks.rig.installation import installation, until
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.lib.jsontext import JsonObject
 from tests.faults.proxy import Proxy, relay
 from tests.rig.deployment import Agent
 

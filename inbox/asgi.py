@@ -3,11 +3,14 @@ import os
 import django
 
 from inbox.assets import Assets
-from inbox.body_limit import BodyLimit
-from inbox.handler import Handler
-from inbox.turnstile import Turnstile
-from reviewqueue.pushing.long_polls import LongPolls
+from inbox.server.body_limit import BodyLimit
+from inbox.server.concurrency_limit import Turnstile
+from inbox.server.handler import Handler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "inbox.settings")
 django.setup(set_prefix=False)
+
+# Late, because it reads the models.
+from reviewqueue.api.long_polls import LongPolls  # noqa: E402
+
 application = Assets(BodyLimit(LongPolls(Turnstile(Handler()))))

@@ -14,7 +14,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from inbox import textfiles
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 
 PREFIX = "REVIEW_INBOX_"
 SHORTEST_KEY = 32

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.middleware.gzip import GZipMiddleware
 
 from inbox import assets
-from inbox.probes import PROBES
+from inbox.server.probes import PROBES
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

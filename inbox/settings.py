@@ -5,7 +5,7 @@ from pathlib import Path
 
 from inbox import environment
 from inbox.accounts.sso import configuration as sso
-from reviewqueue.jsontext import MAX_BYTES
+from reviewqueue.lib.jsontext import MAX_BYTES
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a clone has them beside it.
@@ -66,7 +66,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "reviewqueue.web.tags",
-                "reviewqueue.privacy.tags",
+                "reviewqueue.web.privacy_tags",
             ],
         },
     }

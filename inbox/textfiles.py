@@ -4,8 +4,8 @@ import codecs
 import sys
 from pathlib import Path
 
-from reviewqueue.errors import Invalid
-from reviewqueue.jsontext import MAX_BYTES
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.lib.jsontext import MAX_BYTES
 
 
 def read_file(path: str) -> str:

@@ -8,7 +8,7 @@ api = build_api(actor_for_token)
 
 urlpatterns = [
     path("", include("reviewqueue.web.urls")),
-    path("", include("inbox.agents.views")),
+    path("", include("inbox.accounts.agents.views")),
     path("login/", signing_in.SignIn.as_view(), name="login"),
     path("login/sso/", single_sign_on.start, name="sso"),
     path("login/sso/callback/", single_sign_on.finish, name="sso_callback"),

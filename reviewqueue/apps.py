@@ -13,15 +13,15 @@ class ReviewQueue(AppConfig):
 
 
 def _make_way(plan: Sequence[object], **_: object) -> None:
-    from reviewqueue import tallies
+    from reviewqueue.queue import counters as tallies
 
     if plan:
         tallies.remove()
 
 
 def _install_triggers(using: str, **_: object) -> None:
-    from reviewqueue import tallies
     from reviewqueue.audit import triggers
+    from reviewqueue.queue import counters as tallies
 
     triggers.install(using)
     tallies.install()

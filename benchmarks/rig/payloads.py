@@ -1,6 +1,6 @@
 """Questions of the size and shape that agents really ask."""
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 
 ACTIONS = ("pay_invoice", "send_email", "refund_order", "book_freight", "close_account")
 CITIES = ("Antwerp", "Busan", "Callao", "Durban", "Esbjerg", "Fremantle", "Genoa", "Halifax")

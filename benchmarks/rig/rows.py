@@ -15,13 +15,17 @@ from django.utils import timezone
 
 from benchmarks.rig.payloads import question
 from inbox.accounts import tokens, users
-from reviewqueue import deciding, jsontext, models, tallies
-from reviewqueue.access import OPERATOR, Actor, Role
+from reviewqueue import models
 from reviewqueue.audit.chain import link
+from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import members, registry
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Delivery, Inbox, Item, Thread
 from reviewqueue.questions.model import Answer, Asked
+from reviewqueue.queue import counters as tallies
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.sync import mirror
 

@@ -5,7 +5,7 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest
 
 from inbox.accounts import sign_ins, throttle
-from reviewqueue.access import Role
+from reviewqueue.core.access import Role
 
 
 def _new_password(label: str) -> forms.CharField:

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from reviewqueue.access import Role
+from reviewqueue.core.access import Role
 
 
 class Users(BaseUserManager["User"]):

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from inbox.accounts.models import User
-from reviewqueue.database.queries import compiled_once
+from reviewqueue.db.queries import compiled_once
 
 
 class SessionStore(db.SessionStore):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from inbox.accounts.models import Failures, User
 from reviewqueue import audit
-from reviewqueue.access import Actor, Role
+from reviewqueue.core.access import Actor, Role
 
 VISITOR = Actor("(visitor)", Role.REVIEWER, "browser")
 

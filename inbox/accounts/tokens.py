@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from inbox.accounts.models import Link, Token, User
 from reviewqueue import audit
-from reviewqueue.access import Actor
-from reviewqueue.database import lock_configuration
-from reviewqueue.database.queries import compiled_once
-from reviewqueue.errors import Conflict, NotFound
+from reviewqueue.core.access import Actor
+from reviewqueue.db import lock_configuration
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.lib.errors import Conflict, NotFound
 
 LINK_LIFE = timedelta(days=3)
 

@@ -6,9 +6,9 @@ from django.db import transaction
 
 from inbox.accounts.models import Identity, User
 from reviewqueue import audit
-from reviewqueue.access import Actor, Role, is_agent, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.core.access import Actor, Role, is_agent, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 
 
 def find(username: str) -> User:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.lib.errors import Conflict, Invalid
 
 FORMAT = 1
 MANIFEST, DATABASE, KEY = "backup.json", "inbox.sqlite3", "encryption.key"

@@ -10,10 +10,11 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection
 from django.utils import timezone
 
-from inbox import locks, schema
-from inbox.backup import aftermath, archive, saving, tables
-from reviewqueue.database import is_postgresql
-from reviewqueue.errors import Conflict, NotFound
+from inbox.backup import archive, saving, tables
+from inbox.backup import post_restore as aftermath
+from inbox.startup import locks, schema
+from reviewqueue.db import is_postgresql
+from reviewqueue.lib.errors import Conflict, NotFound
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection, transaction
 from django.utils import timezone
 
-from inbox import environment, schema
+from inbox import environment
 from inbox.backup import archive, tables
-from reviewqueue.database import is_postgresql
-from reviewqueue.errors import Conflict, NotFound
+from inbox.startup import schema
+from reviewqueue.db import is_postgresql
+from reviewqueue.lib.errors import Conflict, NotFound
 from reviewqueue.models import AuditEvent
 
 

@@ -12,8 +12,8 @@ from django.db.models import AutoField, Model
 from django.db.utils import ConnectionHandler
 
 from inbox import environment
-from inbox.backup.unguarding import triggers_lifted
-from reviewqueue.errors import Conflict
+from inbox.backup.drop_triggers import triggers_lifted
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Tally
 
 ROWS_AT_ONCE = 10  # A row can hold tens of megabytes.

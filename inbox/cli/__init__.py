@@ -9,7 +9,7 @@ from importlib import import_module
 from django.core.exceptions import ImproperlyConfigured
 
 from inbox.cli.arguments import parser
-from reviewqueue.errors import Refused
+from reviewqueue.lib.errors import Refused
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -11,19 +11,19 @@ from typing import cast
 from rich.console import Console
 from rich.progress import Progress
 
-from inbox import schema
 from inbox.cli import startup
-from reviewqueue.errors import Conflict, Invalid, NotFound
+from inbox.startup import schema
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.proof import lines
 from reviewqueue.proof.checking import Findings
 from reviewqueue.proof.entries import Checkpoint, Fault
 
 
 def export(options: Namespace) -> None:
-    from reviewqueue.access import OPERATOR
     from reviewqueue.audit import verifying, wording
     from reviewqueue.audit.exporting import Export
     from reviewqueue.audit.selection import Selection
+    from reviewqueue.core.access import OPERATOR
     from reviewqueue.models import Inbox
 
     verifying.checkpoint()  # Refuses a database with no events, which is the wrong one.
@@ -60,7 +60,8 @@ def verify(options: Namespace) -> None:
 
 def _verify_database(checkpoints: Sequence[Checkpoint]) -> Findings:
     _open_database()
-    from reviewqueue.audit import triggers, verifying, walking
+    from reviewqueue.audit import batches as walking
+    from reviewqueue.audit import triggers, verifying
 
     absent = ", ".join(each.name for each in triggers.missing())
     unguarded = (

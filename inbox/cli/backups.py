@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from inbox import locks
 from inbox.cli import startup
+from inbox.startup import locks
 
 
 def backup(options: Namespace) -> None:

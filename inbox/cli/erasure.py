@@ -7,9 +7,10 @@ from dataclasses import asdict, fields, replace
 
 from django.db import OperationalError
 
-from reviewqueue.access import OPERATOR, find_inbox
-from reviewqueue.privacy import erasure, residue, settings
-from reviewqueue.privacy.detection import Pattern
+from reviewqueue.core.access import OPERATOR, find_inbox
+from reviewqueue.masking.detection import Pattern
+from reviewqueue.privacy import erasure, settings
+from reviewqueue.privacy import sqlite_vacuum as residue
 
 
 def erase(options: Namespace) -> None:

@@ -7,12 +7,12 @@ from getpass import getpass
 from pathlib import Path
 
 from inbox.cli.terminal import line_from_stdin
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.display import visible
-from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import agent_inbox, importing
 from reviewqueue.inboxes.importing import Row
-from reviewqueue.jsontext import MAX_BYTES
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.lib.jsontext import MAX_BYTES
 
 
 def import_inboxes(options: Namespace) -> int:

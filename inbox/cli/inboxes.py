@@ -6,15 +6,19 @@ from argparse import Namespace
 from django.db import transaction
 
 from inbox import textfiles
-from inbox.agents import enrolling
+from inbox.accounts.agents import enrolling
 from inbox.cli.terminal import line_from_stdin, one_line, print_table
-from reviewqueue import health, tallies
-from reviewqueue.access import OPERATOR, find_inbox
-from reviewqueue.errors import Invalid
-from reviewqueue.inboxes import credentials, members, registry, signing
+from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets as signing
+from reviewqueue.core.access import OPERATOR, find_inbox
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
-from reviewqueue.inboxes.registry import Settings
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
+from reviewqueue.queue import counters as tallies
+from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 
 

@@ -10,18 +10,22 @@ from ninja.responses import NinjaJSONEncoder
 from inbox import textfiles
 from inbox.accounts import users
 from inbox.cli.terminal import one_line, print_table, quoted
-from reviewqueue import access, deciding, health, jsontext, reading
-from reviewqueue.access import OPERATOR, Actor
 from reviewqueue.api.describing import described
-from reviewqueue.errors import Forbidden, Invalid
-from reviewqueue.jsontext import Json, JsonObject
-from reviewqueue.listing import Selection
+from reviewqueue.core import access
+from reviewqueue.core.access import OPERATOR, Actor
+from reviewqueue.core.masks import masks_of
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.items import content as reading
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Forbidden, Invalid
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Inbox, Item
 from reviewqueue.policies import proposals
 from reviewqueue.privacy import revealing
-from reviewqueue.privacy.masking import masks_of
 from reviewqueue.questions.model import Asks, InvalidAnswer, Part, Problem
 from reviewqueue.questions.stored import parse_answers
+from reviewqueue.queue import health
+from reviewqueue.queue.listing import Selection
 
 _FLAGS = {
     Asks.ARGS: " --args JSON",

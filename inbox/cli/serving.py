@@ -20,8 +20,8 @@ from django.urls import get_resolver
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
 from inbox.sqlite3.base import keep_connections
-from reviewqueue import pulse
-from reviewqueue.errors import Conflict, Refused
+from reviewqueue.lib.errors import Conflict, Refused
+from reviewqueue.queue import changes as pulse
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
 EXIT_SECONDS = DRAIN_SECONDS + 1

@@ -7,8 +7,9 @@ import django
 from django.conf import settings
 from django.db import connection, transaction
 
-from inbox import locks, logs, schema
+from inbox import logs
 from inbox.accounts.sso import configuration as sso
+from inbox.startup import locks, schema
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +33,10 @@ def prepare() -> None:
 
 def restore_triggers() -> None:
     """Someone removed them, so putting them back goes on the record."""
-    from reviewqueue import audit, tallies
-    from reviewqueue.access import OPERATOR
+    from reviewqueue import audit
     from reviewqueue.audit import triggers
+    from reviewqueue.core.access import OPERATOR
+    from reviewqueue.queue import counters as tallies
 
     tallies.install()  # A migration may have been cut short.
     if triggers.missing():

@@ -11,7 +11,7 @@ from rich.text import Text
 from inbox import textfiles
 from reviewqueue.display import visible
 from reviewqueue.display.characters import mark
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 
 
 def line_from_stdin(what: str) -> str:

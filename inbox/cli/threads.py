@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reviewqueue.access import OPERATOR, find_inbox
+from reviewqueue.core.access import OPERATOR, find_inbox
 from reviewqueue.display import visible
-from reviewqueue.errors import Invalid, Refused
+from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.models import Inbox
 from reviewqueue.sources.base import SourceError
-from reviewqueue.threads import history, visit
+from reviewqueue.threads import client as visit
+from reviewqueue.threads import history
 from reviewqueue.threads.history import Step
 
 

@@ -9,7 +9,7 @@ from inbox.accounts import tokens, users
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
 from inbox.cli.terminal import line_from_stdin
-from reviewqueue.access import OPERATOR, Role
+from reviewqueue.core.access import OPERATOR, Role
 
 
 def add(options: Namespace) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from inbox.client.asking import Question
 from inbox.client.encoding import digest, plain
 from inbox.client.errors import Closed, NotJson, ThreadConflict
-from inbox.client.standing import TURN_KEY, Asking, Standing, standing_of
+from inbox.client.thread_state import TURN_KEY, Asking, Standing, standing_of
 from inbox.client.waiting import Waiting
 
 Ask = Callable[[Sequence[Question]], Awaitable[list[Any]]]

@@ -1,9 +1,9 @@
 """Tells an inbox where the banking graph waits, and what to show of it."""
 
-from reviewqueue.access import Actor
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import workflow as changing
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
-from reviewqueue.workflow import changing
 
 WAITING = "WAITING_FOR_BACKGROUND_CHECK"
 WORKFLOW: JsonObject = {

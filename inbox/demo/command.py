@@ -10,7 +10,7 @@ from pathlib import Path
 from inbox.cli import startup
 from inbox.demo.server import ServerError, require_demo_extra
 from inbox.environment import PREFIX
-from reviewqueue.errors import Refused
+from reviewqueue.lib.errors import Refused
 
 
 def demo(options: Namespace) -> None:

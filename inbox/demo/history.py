@@ -13,15 +13,17 @@ from django.db import transaction
 from django.utils import timezone
 
 from inbox.accounts import users
-from reviewqueue import deciding
-from reviewqueue.access import OPERATOR, Actor, Role
+from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import timers
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import members, registry
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.items.content import Reader
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Delivery, Inbox, Item, Thread
-from reviewqueue.policies import store, timers
+from reviewqueue.policies import actions as store
 from reviewqueue.questions.model import Answer, Asked
-from reviewqueue.reading import Reader
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.sync import mirror
 

@@ -1,10 +1,11 @@
 """Shows policies and masking: a large payment goes to a manager, then to a director."""
 
-from reviewqueue.access import Actor
+from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import members
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
-from reviewqueue.policies import groups, store
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import groups
 from reviewqueue.privacy.settings import mask_everything
 
 APPROVERS = ("manager", "director")

@@ -15,9 +15,10 @@ from inbox.accounts.models import Link
 from inbox.cli import serving
 from inbox.demo import banking_inbox, examples, history, payments_inbox
 from inbox.demo.server import langgraph_server
-from reviewqueue.access import OPERATOR, Role
-from reviewqueue.errors import Conflict
-from reviewqueue.inboxes import members, registry
+from reviewqueue.core.access import OPERATOR, Role
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Inbox, Item
 
 TRICKLE_SECONDS = 25

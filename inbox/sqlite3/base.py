@@ -16,7 +16,7 @@ from weakref import WeakSet
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
-from inbox.sqlite3.turns import Turns
+from inbox.sqlite3.write_queue import Turns
 
 MOST_IDLE = 8
 STATEMENTS = 500

@@ -12,11 +12,11 @@ from ninja.operation import Operation
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from reviewqueue import jsontext
-from reviewqueue.access import Actor
 from reviewqueue.api import ag_ui, audit, inboxes, items, policies, privacy, pushing, workflow
 from reviewqueue.api.reference import Reference
-from reviewqueue.errors import Refused
+from reviewqueue.core.access import Actor
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Refused
 from reviewqueue.questions.model import InvalidAnswer
 
 

@@ -5,9 +5,9 @@ from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field
 
-from reviewqueue.ag_ui import runs
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.models import Inbox, StartedRun
+from reviewqueue.push.ag_ui import runs
 
 router = Router(tags=["AG-UI"])
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from reviewqueue.api.callers import auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit
 from reviewqueue.audit.wording import Told
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import AuditEvent
 
 router = Router(tags=["History"])

@@ -2,10 +2,10 @@
 
 from django.http import HttpRequest
 
-from reviewqueue import access
-from reviewqueue.access import Actor
 from reviewqueue.api.shapes import actor_of
-from reviewqueue.errors import Forbidden
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Forbidden
 from reviewqueue.models import Inbox
 
 

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from django.db.models import Prefetch, prefetch_related_objects
 from pydantic import BaseModel, Field, WithJsonSchema
 
-from reviewqueue import jsontext
-from reviewqueue.access import Actor
+from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import masks_of
+from reviewqueue.lib import jsontext
+from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item, Oversight
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.privacy import revealing
-from reviewqueue.privacy.masking import masks_of
-from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.stored import answer_to_json, question_from_json, question_to_json
 
 # An agent's text can hold half a surrogate pair, which Pydantic's own types refuse.

@@ -8,13 +8,16 @@ from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field, RootModel
 
-from reviewqueue import access, health
-from reviewqueue.access import Actor
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.inboxes import members, registry, rules, signing
+from reviewqueue.core import access
+from reviewqueue.core import secrets as signing
+from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members, rules
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
+from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 
 router = Router(tags=["Inboxes"])

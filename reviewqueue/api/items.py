@@ -6,16 +6,18 @@ from ninja import Router
 from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
-from reviewqueue import access, deciding, repeats
-from reviewqueue.access import Actor
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Limit, actor_of
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import recovery
-from reviewqueue.errors import Invalid
-from reviewqueue.listing import Selection
+from reviewqueue.items import repeats
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item
 from reviewqueue.questions.stored import parse_answers
-from reviewqueue.sync import passes
+from reviewqueue.queue.listing import Selection
+from reviewqueue.sync import job as passes
 
 router = Router(tags=["Items"])
 

@@ -5,12 +5,14 @@ from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field, RootModel
 
-from reviewqueue import access
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
+from reviewqueue.core import access
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import groups, store
-from reviewqueue.policies.shortfalls import Staff
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import groups
+from reviewqueue.policies.definition import terms_of
+from reviewqueue.policies.staffing import Staff
 
 router = Router(tags=["Policies"])
 
@@ -102,7 +104,7 @@ def _policy(policy: Policy, staff: Staff) -> dict[str, Any]:
         "name": policy.name,
         "version": policy.version,
         "definition": json.loads(policy.definition),
-        "warnings": staff.shortfalls(store.terms_of(policy)),
+        "warnings": staff.shortfalls(terms_of(policy)),
     }
 
 

@@ -5,12 +5,12 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from reviewqueue import access
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
+from reviewqueue.core import access
+from reviewqueue.masking.detection import Pattern
 from reviewqueue.privacy import erasure, revealing, settings
-from reviewqueue.privacy.detection import Pattern
 
 router = Router(tags=["Personal data"])
 

@@ -6,12 +6,16 @@ from django.http import HttpRequest
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from reviewqueue import access, jsontext, lifecycle
-from reviewqueue.ag_ui import pauses
+from reviewqueue.api import long_polls
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
+from reviewqueue.core import access
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Item, PushedQuestion
-from reviewqueue.pushing import asking, collecting, long_polls
+from reviewqueue.push import answers as collecting
+from reviewqueue.push import submit as asking
+from reviewqueue.push.ag_ui import pauses
 from reviewqueue.questions.model import Asked
 from reviewqueue.sources.pushed import Posed
 

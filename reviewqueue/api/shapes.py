@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from reviewqueue.access import Actor
+from reviewqueue.core.access import Actor
 
 PAGE_SIZE = 50
 # Like the filters, a limit that is left empty is not given.

@@ -4,11 +4,11 @@ from django.http import HttpRequest
 from ninja import Router
 from pydantic import BaseModel, Field
 
-from reviewqueue import access
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error
-from reviewqueue.workflow import changing
-from reviewqueue.workflow.stored import workflow_of
+from reviewqueue.core import access
+from reviewqueue.inboxes import workflow as changing
+from reviewqueue.items.badges import workflow_of
 
 router = Router(tags=["Workflow"])
 

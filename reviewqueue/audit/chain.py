@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import jsontext
-from reviewqueue.access import Actor
-from reviewqueue.database import require_transaction, updates
-from reviewqueue.database.queries import compiled_once
+from reviewqueue.core.access import Actor
+from reviewqueue.db import require_transaction, updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
 

@@ -6,12 +6,14 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviewqueue import audit, jsontext
-from reviewqueue.access import Actor
-from reviewqueue.audit import spreadsheet, walking
+from reviewqueue import audit
+from reviewqueue.audit import batches as walking
+from reviewqueue.audit import csv_export as spreadsheet
 from reviewqueue.audit.selection import DECIDED, Selection
+from reviewqueue.core import masks as masking
+from reviewqueue.core.access import Actor
+from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, Content, Inbox
-from reviewqueue.privacy import masking
 from reviewqueue.proof import lines
 from reviewqueue.proof.entries import Entry, Words
 

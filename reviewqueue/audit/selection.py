@@ -8,7 +8,7 @@ from django.contrib.auth import get_user_model
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.core.access import Actor, visible_inboxes
 from reviewqueue.models import AuditEvent, Chosen, Decision
 
 DECIDED = "decision.made"

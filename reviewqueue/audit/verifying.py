@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from reviewqueue.audit import walking
+from reviewqueue.audit import batches as walking
 from reviewqueue.audit.selection import DECIDED
-from reviewqueue.errors import NotFound
+from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Decision
 from reviewqueue.proof.checking import Body, Findings, check_whole
 from reviewqueue.proof.entries import Checkpoint, Entry, Fault

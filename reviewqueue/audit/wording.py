@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from reviewqueue.core import masks as masking
 from reviewqueue.models import AuditEvent
-from reviewqueue.privacy import masking
 
 FAMILIES = {
     "decision": "Decisions",

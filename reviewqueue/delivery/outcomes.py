@@ -9,10 +9,11 @@ from functools import partial
 
 from django.db.models import QuerySet
 
-from reviewqueue import audit, lifecycle
-from reviewqueue.access import WORKER, Actor
-from reviewqueue.database import updates
-from reviewqueue.database.queries import compiled_once
+from reviewqueue import audit
+from reviewqueue.core.access import WORKER, Actor
+from reviewqueue.db import updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import status as lifecycle
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
 

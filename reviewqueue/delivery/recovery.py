@@ -6,13 +6,18 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.utils import timezone
 
-from reviewqueue import access, audit, lifecycle, reading
-from reviewqueue.access import Actor
-from reviewqueue.database import announce_work
+from reviewqueue import audit
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.db import announce_work
 from reviewqueue.delivery import outcomes
-from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.items import content as reading
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Delivery, Item
-from reviewqueue.policies import oversight, waking, weighing
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies import evaluate as weighing
 from reviewqueue.sync import hints
 
 State, Status, Outcome = Delivery.State, Item.Status, Decision.Outcome

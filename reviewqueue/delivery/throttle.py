@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from reviewqueue.database import release_connection
+from reviewqueue.db import release_connection
 
 AT_ONCE = 2
 LONGEST_WAIT_SECONDS = 2.0  # Then it goes ahead: those in front may be waiting for a locked row.

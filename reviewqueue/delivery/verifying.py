@@ -6,9 +6,10 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.database import updates
-from reviewqueue.database.queries import compiled_once
-from reviewqueue.delivery import outcomes, writing
+from reviewqueue.db import updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.delivery import outcomes
+from reviewqueue.delivery import stage_writes as writing
 from reviewqueue.models import Decision, Delivery
 from reviewqueue.sources.base import Snapshot
 from reviewqueue.sync import mirror

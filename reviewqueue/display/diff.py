@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from reviewqueue.display.exact import PAST_LIMITS
 from reviewqueue.display.text import counted, escaped, fold
 from reviewqueue.display.values import Layout, render_key
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 
 MAX_CHANGES = 200
 MAX_STEPS = 2_000_000

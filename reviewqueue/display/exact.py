@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from django.utils.safestring import SafeString
 
-from reviewqueue import jsontext
 from reviewqueue.display.characters import replace_unseen
 from reviewqueue.display.text import note
-from reviewqueue.jsontext import Json
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
 
 # Indenting multiplies the size by the depth.
 MAX_INDENTED = 1_000_000

@@ -10,7 +10,7 @@ from reviewqueue.display.exact import PAST_LIMITS, json_block
 from reviewqueue.display.images import DATA_URL, embedded_image
 from reviewqueue.display.links import read_link
 from reviewqueue.display.text import counted, escaped, fold, render_line, render_text, scrolling
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 
 MAX_NODES = 3000
 MAX_LEVELS = 8

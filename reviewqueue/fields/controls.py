@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from reviewqueue import jsontext
 from reviewqueue.display import visible
 from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.numbers import exact_float, read_number
@@ -20,7 +19,8 @@ from reviewqueue.fields.text import (
     plain_newlines,
     with_line_endings_of,
 )
-from reviewqueue.jsontext import Json
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Missing
 
 _FORMAT_EXAMPLES = {"date": "2030-01-31", "date-time": "2030-01-31T09:30:00Z", "time": "09:30:00Z"}

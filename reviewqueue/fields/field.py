@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from reviewqueue.display import visible
 from reviewqueue.fields.shapes import Shape
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Missing
 
 RESHAPE = "reshape"  # The name of every button that adds, removes or switches.

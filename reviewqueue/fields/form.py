@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from reviewqueue.fields.field import RESHAPE
 from reviewqueue.fields.layout import lay_out
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Missing
 
 

@@ -10,7 +10,7 @@ from reviewqueue.display import visible
 from reviewqueue.fields.controls import JsonField, NumberField, PickField, TextField
 from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.shapes import Option, Shape
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Missing
 
 _KINDS = {"text": "Text", "number": "Number", "boolean": "True or false", "json": "JSON"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from reviewqueue.fields.field import RESHAPE, Field, Slot
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Missing
 
 # Makes the field of a row or a variant that the first page did not have. None when over the limit.

@@ -19,7 +19,7 @@ from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.groups import EmptyField, ListField, ObjectField, VariantField
 from reviewqueue.fields.shapes import Option, Shape, Shapes, shape_of
 from reviewqueue.fields.text import survives_a_page
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.model import Missing
 
 BUDGET = 300  # Fields for the initial value, and again for each row or variant added to it.

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from reviewqueue.jsontext import Json, JsonObject, same
+from reviewqueue.lib.jsontext import Json, JsonObject, same
 from reviewqueue.questions.model import Missing
 from reviewqueue.questions.schemas import referred_to
 

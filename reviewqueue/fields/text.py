@@ -4,7 +4,7 @@ import json
 import re
 
 from reviewqueue.display.characters import replace_unseen
-from reviewqueue.jsontext import Json, depth, pretty
+from reviewqueue.lib.jsontext import Json, depth, pretty
 
 # Characters. More could push the post, and so every button of the page, past the request limit.
 MAX_EDITABLE = 500_000

@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from reviewqueue import jsontext
 from reviewqueue.display.characters import replace_unseen
-from reviewqueue.errors import Invalid
-from reviewqueue.jsontext import BadJson, Json, JsonObject
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.lib.jsontext import BadJson, Json, JsonObject
 
 INBOXES_KEY = "inbox:agent_inboxes"
 API_KEY_KEY = "inbox:langchain_api_key"

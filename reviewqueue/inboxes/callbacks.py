@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
-from reviewqueue import jsontext
-from reviewqueue.errors import Invalid
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
 from reviewqueue.questions.rules import expression
 from reviewqueue.sources import addresses

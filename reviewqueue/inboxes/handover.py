@@ -3,14 +3,13 @@
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from reviewqueue import lifecycle
-from reviewqueue.access import Actor
-from reviewqueue.database import updates
-from reviewqueue.database.queries import compiled_once
+from reviewqueue.core.access import Actor
+from reviewqueue.db import updates
+from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes.moving import bring_items_along
+from reviewqueue.items import status as lifecycle
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
-from reviewqueue.sync.owners import Owners
+from reviewqueue.sync.owners import Owners, bring_items_along
 
 UNWATCHED = "No inbox covers this thread any more."
 

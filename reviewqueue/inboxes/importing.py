@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 
 from reviewqueue import audit
-from reviewqueue.access import Actor, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Invalid
-from reviewqueue.inboxes import credentials, registry
+from reviewqueue.core import secrets as credentials
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.inboxes.agent_inbox import SavedInbox
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, OldId
 
 

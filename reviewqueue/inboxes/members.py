@@ -6,10 +6,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviewqueue import audit, people
-from reviewqueue.access import Actor, Role, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Invalid
+from reviewqueue import audit
+from reviewqueue.core import people
+from reviewqueue.core.access import Actor, Role, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Membership
 
 REVIEWER, AGENT = Membership.Role.REVIEWER, Membership.Role.AGENT

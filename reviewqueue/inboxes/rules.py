@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from reviewqueue import audit, jsontext, reading
-from reviewqueue.access import Actor, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.jsontext import Json
+from reviewqueue import audit
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.masks import refuse_masks
+from reviewqueue.db import lock_configuration
+from reviewqueue.items import content as reading
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, Rule
-from reviewqueue.privacy.masking import refuse_masks
 from reviewqueue.questions.rules import InvalidRule, parse_rule
 
 

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from reviewqueue.database.queries import unindexed
-from reviewqueue.insights import counted
+from reviewqueue.db.queries import unindexed
 from reviewqueue.insights.sql import day_of, seconds_between
 from reviewqueue.models import Decision, Item, Oversight
+from reviewqueue.models.decisions import BY_POLICY
 
 Row = TypeVar("Row", Item, Decision)
 
@@ -82,7 +82,7 @@ class Figures:
     @cached_property
     def by_action(self) -> list[Rates]:
         """The commonest, for each inbox apart. An item with several counts under each."""
-        named = self._within(counted.concluding()).annotate(name=F("item__actions__name"))
+        named = self._within(Decision.objects.concluding()).annotate(name=F("item__actions__name"))
         rows = _counts(named.filter(name__isnull=False), "inbox_id")
         return [Rates(**row) for row in rows[:MOST_ROWS]]
 
@@ -101,8 +101,8 @@ class Figures:
     @cached_property
     def _by_actor(self) -> dict[bool, list[Rates]]:
         """People's and policies', in one pass over the decisions."""
-        decisions = self._within(counted.standing())
-        named = decisions.annotate(name=unindexed("actor"), policy=counted.BY_POLICY)
+        decisions = self._within(Decision.objects.counted())
+        named = decisions.annotate(name=unindexed("actor"), policy=BY_POLICY)
         found: dict[bool, list[Rates]] = {False: [], True: []}
         for row in _counts(named, "policy"):
             found[row.pop("policy")].append(Rates(**row))
@@ -124,7 +124,7 @@ class Figures:
         """The database ranks the waits, and gives only the middle ones and the 95th percentile."""
         day, seconds = day_of("created_at"), seconds_between("item__asked_at", "created_at")
         partition = [day] if per_day else None
-        ranked = self._within(counted.concluding()).annotate(
+        ranked = self._within(Decision.objects.concluding()).annotate(
             day=day,
             seconds=seconds,
             rank=Window(RowNumber(), partition, order_by=seconds.asc()),

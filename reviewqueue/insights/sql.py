@@ -2,7 +2,7 @@
 
 from django.db.models import DateField, F, FloatField, Func
 
-from reviewqueue.database import is_postgresql
+from reviewqueue.db import is_postgresql
 
 
 def day_of(column: str) -> Func:

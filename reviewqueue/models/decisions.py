@@ -1,5 +1,6 @@
 import uuid
 from functools import cached_property
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +10,22 @@ from django.utils import timezone
 from reviewqueue.models.audit import Content
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.items import Item, Thread
+
+VIA_POLICY = "policy"
+BY_POLICY = Q(via=VIA_POLICY)
+
+
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def counted(self) -> Self:
+        """Neither taken back nor overtaken. Clearing up after a graph's error judges no action."""
+        action = Decision.Action
+        judges = Q(action=action.ANSWER) | Q(action=action.END_THREAD, item__jammed=False)
+        return self.filter(judges).exclude(outcome=Decision.Outcome.NOT_SENT)
+
+    def concluding(self) -> Self:
+        """People's decisions that closed their items: of several approvals, only the last."""
+        last = self.counted().filter(completed_by=None).exclude(outcome=Decision.Outcome.COLLECTING)
+        return last.exclude(BY_POLICY)
 
 
 class Decision(models.Model):
@@ -51,6 +68,8 @@ class Decision(models.Model):
     # For an earlier approval: the last one, whose delivery carries both and whose outcome it has.
     completed_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="completes")
     verdict = models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER)
+
+    objects = DecisionQuerySet.as_manager()
 
     class Meta:
         indexes = [

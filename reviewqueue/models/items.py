@@ -110,7 +110,7 @@ class ItemContent(models.Model):
 
 
 class Tally(models.Model):
-    """A change in the number of items. See tallies.py. An id of 0 is nobody."""
+    """A change in the number of items. See queue/counters.py. An id of 0 is nobody."""
 
     inbox_id = models.BigIntegerField()
     status = models.CharField(max_length=16)

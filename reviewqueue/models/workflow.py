@@ -10,7 +10,7 @@ class Workflow(models.Model):
     """An inbox's waiting stages, badges and progress bar. Most inboxes never get a row."""
 
     inbox = models.OneToOneField(Inbox, models.CASCADE, primary_key=True, related_name="workflow")
-    definition = models.TextField()  # JSON, as workflow/definition.py reads it.
+    definition = models.TextField()  # JSON, as questions/workflow.py reads it.
 
 
 class Badge(models.Model):

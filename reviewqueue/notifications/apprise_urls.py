@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 
 LONGEST = 4000
 # A desktop, a log, a lamp or a print spooler; and web push, which keeps its subscribers in files.

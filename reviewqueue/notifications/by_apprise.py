@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.notifications import apprise_urls, wording
 from reviewqueue.notifications.failures import NotSent, without_url
 from reviewqueue.notifications.news import News

@@ -1,7 +1,7 @@
 """News as a signed Standard Webhooks message."""
 
-from reviewqueue import jsontext
-from reviewqueue.errors import Invalid
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.notifications.failures import NotSent, without_url
 from reviewqueue.notifications.news import News
 from reviewqueue.sources import addresses, callback_signing

@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.access import Actor, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Invalid, NotFound
-from reviewqueue.inboxes.credentials import seal
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.secrets import seal
+from reviewqueue.db import lock_configuration
+from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Channel, Group, Inbox, Message, Notice
 from reviewqueue.notifications import apprise_urls, by_webhook, sending
 from reviewqueue.notifications.news import News

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, quote_plus, unquote
 
-from reviewqueue.jsontext import storable
+from reviewqueue.lib.jsontext import storable
 
 _SEPARATORS = re.compile(r"[?&;][\w+:-]+=|[\s/:@?&;,#]")
 

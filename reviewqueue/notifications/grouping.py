@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue.database import require_transaction
-from reviewqueue.database.queries import compiled_once
+from reviewqueue.db import require_transaction
+from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Item, Message, Notice
 from reviewqueue.notifications.outbox import Occasion
 

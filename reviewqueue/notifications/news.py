@@ -10,9 +10,9 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
+from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Inbox, Item, Message
 from reviewqueue.notifications.outbox import Occasion
-from reviewqueue.privacy.detection import Masking
 
 MOST_ENTRIES = 100
 # So that one failure is not lost behind a thousand new items.

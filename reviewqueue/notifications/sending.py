@@ -8,12 +8,13 @@ from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import audit, leases
-from reviewqueue.access import WORKER
-from reviewqueue.database import release_connection
-from reviewqueue.database.queries import compiled_once
-from reviewqueue.inboxes.credentials import Undecryptable, unseal
-from reviewqueue.leases import Lease
+from reviewqueue import audit
+from reviewqueue.core import leases
+from reviewqueue.core.access import WORKER
+from reviewqueue.core.leases import Lease
+from reviewqueue.core.secrets import Undecryptable, unseal
+from reviewqueue.db import release_connection
+from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Channel, Message
 from reviewqueue.notifications import by_apprise, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent

@@ -7,9 +7,9 @@ from html import escape
 from django.utils.text import capfirst
 
 from reviewqueue.models import Item
-from reviewqueue.notifications.inert import inert
 from reviewqueue.notifications.news import Entry, News
 from reviewqueue.notifications.outbox import Occasion
+from reviewqueue.notifications.sanitize import inert
 
 MOST_LISTED = 10
 

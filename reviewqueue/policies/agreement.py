@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, Q
 
-from reviewqueue.insights.counted import concluding
 from reviewqueue.models import Chosen, Decision, Oversight, Policy
-from reviewqueue.policies.model import SetAnswer
+from reviewqueue.policies.definition import SetAnswer
 
 Automatic, Verdict = Oversight.Automatic, Decision.Verdict
 _LABELS = {Automatic.DRY_RUN: "Dry run", Automatic.SPOT_CHECK: "Spot checks"}
@@ -25,7 +24,7 @@ class Agreement:
 
 
 def agreements(policy: Policy, answer: SetAnswer) -> list[Agreement]:
-    checked = concluding().filter(
+    checked = Decision.objects.concluding().filter(
         item__oversight__automatic_policy=policy, item__oversight__automatic__in=list(_LABELS)
     )
     counts = checked.values_list("item__oversight__automatic").annotate(

@@ -7,13 +7,14 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviewqueue import access, jsontext
-from reviewqueue.access import Actor
-from reviewqueue.database.queries import among, compiled_once, unindexed
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.db.queries import among, compiled_once, unindexed
+from reviewqueue.lib import jsontext
+from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Inbox, Item
 from reviewqueue.policies import proposals
 from reviewqueue.policies.counting import Approver, Count
-from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.model import Answer
 from reviewqueue.questions.stored import answer_to_json, parse_answers
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reviewqueue.errors import Invalid
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.rules import expression
 from reviewqueue.questions.rules.shape import member
 from reviewqueue.questions.wording import shown

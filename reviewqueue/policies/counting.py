@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from reviewqueue.policies.model import Stage, Terms
+from reviewqueue.policies.definition import Stage, Terms
 
 Members = Callable[[str], set[str]]  # Who may decide and is in a group. Blank: anyone who may.
 

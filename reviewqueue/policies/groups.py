@@ -5,12 +5,16 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from reviewqueue import audit, people
-from reviewqueue.access import Actor, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue import audit
+from reviewqueue.core import people
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.items import recheck as waking
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import store, waking
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies.definition import terms_of
 
 NAME_LENGTH = 60
 
@@ -30,7 +34,7 @@ def policies_naming() -> dict[str, list[Policy]]:
     """By group name. A removed inbox's policies no longer count."""
     naming: dict[str, list[Policy]] = {}
     for policy in Policy.objects.filter(inbox__removed_at=None).select_related("inbox"):
-        for name in store.groups_named(store.terms_of(policy)):
+        for name in store.groups_named(terms_of(policy)):
             naming.setdefault(name, []).append(policy)
     return naming
 
@@ -98,7 +102,7 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             removed=sorted(before - after),
         )
     for inbox in inboxes:
-        store.apply_to_open_items(inbox)
+        oversight.review_inbox(inbox)
 
 
 def _free_name(name: str, group: Group | None = None) -> str:

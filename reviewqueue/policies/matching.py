@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reviewqueue.jsontext import Json, JsonObject
-from reviewqueue.policies.model import Terms
+from reviewqueue.lib.jsontext import Json, JsonObject
+from reviewqueue.policies.definition import Terms
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Answer, Asked, Part, Question
 from reviewqueue.questions.rules import expression

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 from django.db.models.functions import Length
 
-from reviewqueue import reading, shortcuts
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.core.masks import masks_of
+from reviewqueue.items import content as reading
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, NamedAction
-from reviewqueue.policies import unattended
+from reviewqueue.policies import automatic as unattended
+from reviewqueue.policies.definition import Terms
 from reviewqueue.policies.matching import Match, match
-from reviewqueue.policies.model import Terms
-from reviewqueue.privacy.masking import masks_of
 from reviewqueue.questions.model import Question
 
 RECENT_ITEMS = 50

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reviewqueue import jsontext, shortcuts
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.lib import jsontext
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Part, Problem, Question, Tone
 
 

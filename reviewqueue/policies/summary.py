@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reviewqueue.policies import conditions
+from reviewqueue.policies.definition import Automatic, Deadline, SetAnswer, Terms
 from reviewqueue.policies.durations import said
-from reviewqueue.policies.model import Automatic, Deadline, SetAnswer, Terms
 
 
 def sentence(terms: Terms) -> str:

@@ -6,9 +6,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import access, audit, jsontext, lifecycle
-from reviewqueue.access import Actor
-from reviewqueue.errors import Conflict
+from reviewqueue import audit
+from reviewqueue.audit import thread_events as record
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.items import badges
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import (
     AuditEvent,
     Chosen,
@@ -19,12 +24,10 @@ from reviewqueue.models import (
     Thread,
     Words,
 )
-from reviewqueue.privacy import residue
-from reviewqueue.pushing import erasing as pushed
+from reviewqueue.privacy import sqlite_vacuum as residue
+from reviewqueue.push import rows as pushed
 from reviewqueue.questions.model import Question, Tone
 from reviewqueue.questions.stored import question_to_json
-from reviewqueue.threads import record
-from reviewqueue.workflow import badges
 
 ERASED = "Erased"
 _QUESTION = Question("erased", ERASED, (), recognised=False)

@@ -6,13 +6,15 @@ Each item says which masking it was stored with, so any process can go on where 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviewqueue import jsontext, lifecycle, reading
-from reviewqueue.database.pacing import paced
+from reviewqueue.core.masks import masks_of
+from reviewqueue.db.pacing import paced
+from reviewqueue.items import badges
+from reviewqueue.items import content as reading
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
+from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Chosen, Inbox, Item
-from reviewqueue.policies import waking
-from reviewqueue.privacy.detection import Masking
-from reviewqueue.privacy.masking import masks_of
-from reviewqueue.workflow import badges
 
 SECONDS_AT_ONCE = 5.0
 

@@ -6,12 +6,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue import audit, lifecycle
-from reviewqueue.access import WORKER
-from reviewqueue.database.pacing import paced
+from reviewqueue import audit
+from reviewqueue.audit import thread_events as record
+from reviewqueue.core.access import WORKER
+from reviewqueue.db.pacing import paced
+from reviewqueue.items import status as lifecycle
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
-from reviewqueue.privacy import erasure, residue
-from reviewqueue.threads import record
+from reviewqueue.privacy import erasure
+from reviewqueue.privacy import sqlite_vacuum as residue
 
 SECONDS_AT_ONCE = 5.0
 

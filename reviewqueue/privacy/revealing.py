@@ -6,9 +6,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from reviewqueue import access, audit
-from reviewqueue.access import Actor
-from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue import audit
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy
 
 MINUTES = 10

@@ -7,13 +7,15 @@ from dataclasses import asdict, dataclass, replace
 import regex
 from django.db import transaction
 
-from reviewqueue import audit, jsontext
-from reviewqueue.access import Actor, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Invalid
+from reviewqueue import audit
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.masking import phones
+from reviewqueue.masking.detection import KINDS, LOOKALIKE, NAME, Masking, Pattern
 from reviewqueue.models import Inbox, Privacy
-from reviewqueue.privacy import phones, remasking
-from reviewqueue.privacy.detection import KINDS, LOOKALIKE, NAME, Masking, Pattern
+from reviewqueue.privacy import remasking
 
 MOST_PATTERNS = 20
 LONGEST_PATTERN = 1000

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reviewqueue.errors import Invalid, Refused
+from reviewqueue.lib.errors import Invalid, Refused
 
 
 class Fault(Refused):

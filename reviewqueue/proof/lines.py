@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
-from reviewqueue import jsontext
-from reviewqueue.errors import Invalid
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.proof.checking import Findings, check_each, check_whole
 from reviewqueue.proof.entries import Checkpoint, Entry, Fault, Words
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from reviewqueue.jsontext import MAX_DEPTH, Json, JsonObject, digest, same
+from reviewqueue.lib.jsontext import MAX_DEPTH, Json, JsonObject, digest, same
 from reviewqueue.questions import schemas
 from reviewqueue.questions.form import Checked, Form
 from reviewqueue.questions.model import (

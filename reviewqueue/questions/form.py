@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from reviewqueue.jsontext import BadJson, Json, JsonObject, parse
+from reviewqueue.lib.jsontext import BadJson, Json, JsonObject, parse
 from reviewqueue.questions.model import Asked, Choice, Question
 
 # AG-UI's name for a schema inside the payload, as JavaScript and Python spell it.

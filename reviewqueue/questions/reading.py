@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from reviewqueue.jsontext import MAX_DEPTH, Json, depth
+from reviewqueue.lib.jsontext import MAX_DEPTH, Json, depth
 from reviewqueue.questions import schemas, stages
 from reviewqueue.questions.checking import reading_of
 from reviewqueue.questions.dialects import DIALECTS, free, pauses, schema

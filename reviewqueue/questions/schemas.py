@@ -12,7 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
-from reviewqueue.jsontext import Json, JsonObject, dump
+from reviewqueue.lib.jsontext import Json, JsonObject, dump
 from reviewqueue.questions.validator import Uncheckable, compiled, draft, errors
 from reviewqueue.questions.wording import one_line, shown
 

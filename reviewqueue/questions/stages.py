@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from reviewqueue.jsontext import Json, JsonObject, digest, same
+from reviewqueue.lib.jsontext import Json, JsonObject, digest, same
 from reviewqueue.questions.dialects import free
 from reviewqueue.questions.form import Form, Seen
 from reviewqueue.questions.model import Asked, Kind

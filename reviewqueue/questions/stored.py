@@ -5,7 +5,7 @@ History keeps these for ever, so a key is never renamed and a new key needs a de
 
 from typing import Any, cast
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.model import (
     Answer,
     Asks,

@@ -15,7 +15,7 @@ from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker, val
 from jsonschema.exceptions import ValidationError
 from referencing import Registry
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 
 SECONDS = 2.0  # Of this thread's processor time, so that a busy machine refuses nothing.
 MAX_ERRORS = 20

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import Seen, without
 
 TITLE_LENGTH = 120

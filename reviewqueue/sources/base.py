@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from reviewqueue.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
+from reviewqueue.lib.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
 from reviewqueue.questions.model import Asked, Kind
 from reviewqueue.questions.stages import Stage
 

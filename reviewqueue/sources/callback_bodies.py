@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from reviewqueue import jsontext
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.rules import expression
 from reviewqueue.sources.base import Rejected
 from reviewqueue.sources.pushed import Callback, Outgoing, Posed

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources import callback_bodies, callback_signing, transport
 from reviewqueue.sources.base import (
     LastCheck,

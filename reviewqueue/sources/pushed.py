@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.model import Asked
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
 

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
-from reviewqueue.jsontext import storable
+from reviewqueue.lib.jsontext import storable
 from reviewqueue.sources.base import Rejected, SourceError, Unavailable, Uncertain
 
 LONGEST_RETRY_AFTER = 3600.0

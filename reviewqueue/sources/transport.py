@@ -13,7 +13,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from reviewqueue.jsontext import storable
+from reviewqueue.lib.jsontext import storable
 from reviewqueue.sources.addresses import BadAddress, refuse_link_local
 from reviewqueue.sources.base import (
     LastCheck,

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.database import announce_work
-from reviewqueue.database.queries import compiled_once
+from reviewqueue.db import announce_work
+from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Hint
 
 LONGEST_WAIT = timedelta(hours=6)

@@ -7,13 +7,19 @@ from datetime import UTC, datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue import arrival, jsontext, lifecycle, reading, repeats
-from reviewqueue.database import release_connection, updates
-from reviewqueue.database.queries import among, compiled_once
+from reviewqueue.db import release_connection, updates
+from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.items import badges, repeats
+from reviewqueue.items import content as reading
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import repeats as rewinds
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
 from reviewqueue.models import Delivery, Item, Thread
+from reviewqueue.notifications import outbox
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies.requirements import policies_of
 from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot
-from reviewqueue.threads import rewinds
-from reviewqueue.workflow import badges
 
 Status = Item.Status
 
@@ -180,7 +186,7 @@ def add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading.
     ) or rewinds.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
     prepared.save(item, metadata=snapshot.metadata)
     badges.pin(item, snapshot.state)
-    arrival.welcome(item)
+    welcome(item)
 
 
 def _why_jammed(snapshot: Snapshot, pending: Pending) -> str:
@@ -210,3 +216,12 @@ def _asked_at(snapshot: Snapshot) -> datetime:
     except ValueError:
         return now
     return min(now, paused if paused.tzinfo else paused.replace(tzinfo=UTC))
+
+
+def welcome(item: Item) -> None:
+    """In the transaction that stores it."""
+    is_open = item.status == Item.Status.OPEN
+    outbox.note(outbox.Occasion.NEW if is_open else outbox.Occasion.FAILED, item)
+    waking.hold_policies(item.inbox_id)
+    if policies_of(item.inbox_id):
+        oversight.review(item)

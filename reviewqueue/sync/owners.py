@@ -1,9 +1,14 @@
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from reviewqueue.database.queries import compiled_once
-from reviewqueue.models import Inbox
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import badges
+from reviewqueue.items import content as reading
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import status as lifecycle
+from reviewqueue.models import Inbox, Item, Thread
 
 
 @dataclass(frozen=True)
@@ -24,3 +29,16 @@ class Owners:
 @compiled_once
 def _targets(deployment: str) -> QuerySet[Inbox, tuple[str, int]]:
     return Inbox.objects.filter(deployment=deployment, removed_at=None).values_list("graph", "pk")
+
+
+def bring_items_along(thread: Thread) -> None:
+    """And under that inbox's rules, policies and badges. The thread must be locked."""
+    for item in lifecycle.unfinished_items((thread.pk,)):
+        if item.inbox_id == thread.inbox_id:
+            continue
+        Item.objects.filter(pk=item.pk).update(inbox_id=thread.inbox_id, changed_at=timezone.now())
+        if item.status == Item.Status.OPEN:
+            reading.refresh(item.pk, thread.pk)
+            item.refresh_from_db()
+            waking.look_again(item)
+            badges.pin(item)

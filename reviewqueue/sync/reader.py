@@ -13,15 +13,16 @@ from functools import partial
 from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 from django.utils.functional import cached_property
 
-from reviewqueue import jsontext, lifecycle
-from reviewqueue.database import release_connection, updates
-from reviewqueue.inboxes import moving
-from reviewqueue.leases import Lease
+from reviewqueue.core.leases import Lease
+from reviewqueue.db import release_connection, updates
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items.content import Reader
+from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Thread
-from reviewqueue.policies.applying import policies_of
-from reviewqueue.reading import Reader
+from reviewqueue.policies.requirements import policies_of
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
+from reviewqueue.sync import owners as moving
 from reviewqueue.sync.owners import Owners
 
 logger = logging.getLogger(__name__)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reviewqueue import jsontext
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.sources.langgraph.checkpoints import Scope
 
 LATEST = 4

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reviewqueue import jsontext
-from reviewqueue.jsontext import Json
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint
 
 SHOWN, MOST = 50, 1000

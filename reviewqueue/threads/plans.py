@@ -6,14 +6,16 @@ A plan is made twice, for the confirmation and for the send. Equal versions mean
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from reviewqueue import jsontext
-from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.jsontext import Json
-from reviewqueue.privacy.masking import refuse_masks
+from reviewqueue.audit import thread_events as record
+from reviewqueue.core.masks import refuse_masks
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Rejected, Snapshot
 from reviewqueue.sources.langgraph import fidelity
-from reviewqueue.threads import following, history, record
-from reviewqueue.threads.visit import Visit
+from reviewqueue.threads import history
+from reviewqueue.threads import run_status as following
+from reviewqueue.threads.client import Visit
 
 
 @dataclass(frozen=True)

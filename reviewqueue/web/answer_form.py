@@ -7,10 +7,11 @@ typed there is either sent with that choice or refused: no other button can send
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from reviewqueue import jsontext, shortcuts
 from reviewqueue.display import render_diff
 from reviewqueue.fields import FreeForm, ValueForm
-from reviewqueue.jsontext import Json
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question
 
 _TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from reviewqueue import access
+from reviewqueue.core import access
 from reviewqueue.models import Channel, Group, Inbox
 from reviewqueue.notifications.channels import Settings
 from reviewqueue.notifications.outbox import Occasion

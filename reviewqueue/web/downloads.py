@@ -7,7 +7,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from reviewqueue.database import release_connection
+from reviewqueue.db import release_connection
 
 
 def download(

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.middleware.csrf import REASON_NO_CSRF_COOKIE, get_token
 from django.template.loader import render_to_string
 
-from reviewqueue.errors import Refused
+from reviewqueue.lib.errors import Refused
 from reviewqueue.web.guard import is_htmx
 
 logger = logging.getLogger(__name__)

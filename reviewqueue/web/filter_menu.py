@@ -4,13 +4,13 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviewqueue import access
-from reviewqueue.database.queries import among, compiled_once
-from reviewqueue.listing import Selection
+from reviewqueue.core import access
+from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.items import badges
 from reviewqueue.models import Item
-from reviewqueue.web.frame import Frame
-from reviewqueue.web.place import AGES, ORDERS, SIZES
-from reviewqueue.workflow import badges
+from reviewqueue.queue.listing import Selection
+from reviewqueue.web.page_context import Frame
+from reviewqueue.web.queue_params import AGES, ORDERS, SIZES
 
 
 def filter_options(frame: Frame) -> dict[str, object]:

@@ -16,8 +16,8 @@ from django.http import (
 from django.shortcuts import resolve_url
 from django_htmx.http import HttpResponseClientRedirect
 
-from reviewqueue.access import Actor, require_admin
-from reviewqueue.errors import Forbidden
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.lib.errors import Forbidden
 
 View = Callable[Concatenate[HttpRequest, Actor, ...], HttpResponseBase]
 

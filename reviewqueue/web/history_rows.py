@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from reviewqueue.audit.wording import Told, headline
-from reviewqueue.database.queries import among, compiled_once
+from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.models import AuditEvent, Chosen, Decision
 
 Row = dict[str, Any]

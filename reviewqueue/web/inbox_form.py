@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.contrib.auth import get_user_model
 
-from reviewqueue.access import Role
-from reviewqueue.errors import Refused
+from reviewqueue.core.access import Role
+from reviewqueue.core.secrets import Credentials, Undecryptable, header_lines
 from reviewqueue.inboxes import members
+from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
-from reviewqueue.inboxes.credentials import Credentials, Undecryptable, header_lines
-from reviewqueue.inboxes.registry import Settings
+from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Inbox, Membership
 from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
 

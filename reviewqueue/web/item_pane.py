@@ -8,23 +8,29 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviewqueue import access, deciding, jsontext, lifecycle, reading, repeats, shortcuts
-from reviewqueue.access import Actor
-from reviewqueue.database.queries import compiled_once
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import masks_of
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
+from reviewqueue.items import badges, repeats
+from reviewqueue.items import content as reading
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
 from reviewqueue.models import Badge, Decision, Item
-from reviewqueue.policies import proposals, weighing
+from reviewqueue.policies import evaluate as weighing
+from reviewqueue.policies import proposals
 from reviewqueue.policies.approvals import Standing
 from reviewqueue.privacy import revealing
-from reviewqueue.privacy.masking import masks_of
 from reviewqueue.questions.model import Kind, Problem
-from reviewqueue.triage import earlier
+from reviewqueue.queue import earlier
 from reviewqueue.web.answer_form import AnswerForm
+from reviewqueue.web.decision_view import Story, stories_of
 from reviewqueue.web.policy_pane import PolicyPane
-from reviewqueue.web.story import Story, stories_of
 from reviewqueue.web.team_pane import TeamPane
-from reviewqueue.workflow import badges
 
 
 @dataclass

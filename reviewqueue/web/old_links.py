@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from reviewqueue.access import Actor, visible_inboxes
+from reviewqueue.core.access import Actor, visible_inboxes
 from reviewqueue.models import Inbox, Item
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import go_to
+from reviewqueue.web.page_context import framed
 
 _THREAD_LISTS = ("idle", "busy", "error", "all")
 

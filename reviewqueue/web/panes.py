@@ -3,17 +3,17 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from reviewqueue import access
-from reviewqueue.access import Actor, Role
-from reviewqueue.listing import Page, Position
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Item
-from reviewqueue.sync import passes
-from reviewqueue.triage import presence
+from reviewqueue.queue import presence
+from reviewqueue.queue.listing import Page, Position
+from reviewqueue.sync import job as passes
 from reviewqueue.web.filter_menu import filter_options
-from reviewqueue.web.frame import Frame
 from reviewqueue.web.guard import is_htmx
 from reviewqueue.web.item_pane import ItemPane, state_of
-from reviewqueue.web.place import ALL, VIEWS, Place
+from reviewqueue.web.page_context import Frame
+from reviewqueue.web.queue_params import ALL, VIEWS, Place
 from reviewqueue.web.rows import rows_of
 from reviewqueue.web.team_pane import TeamPane
 

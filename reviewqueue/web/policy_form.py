@@ -7,13 +7,14 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from reviewqueue import access
-from reviewqueue.errors import Invalid, Refused
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.core import access
+from reviewqueue.lib.errors import Invalid, Refused
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Group, Inbox
-from reviewqueue.policies import conditions, durations, parsing, preview
+from reviewqueue.policies import conditions, durations, preview
+from reviewqueue.policies import definition as parsing
 from reviewqueue.policies.conditions import Row
-from reviewqueue.policies.model import SetAnswer, Stage, Terms
+from reviewqueue.policies.definition import SetAnswer, Stage, Terms
 
 _ANSWERS = [("approve", "Approve"), ("refuse", "Refuse"), ("choice", "A choice, by its id")]
 # The fields of the form that have another name in a policy's JSON.

@@ -1,10 +1,11 @@
 """What an item's pane says of its policies: whose approval it waits for, and what is proposed."""
 
-from reviewqueue.access import Actor
+from reviewqueue.core.access import Actor
 from reviewqueue.models import Item, Oversight
-from reviewqueue.policies import oversight, shortfalls
-from reviewqueue.policies.applying import Demands, demands_on
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies import staffing as shortfalls
 from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.requirements import Demands, demands_on
 
 _TRIED = Oversight.Automatic.DONE
 

@@ -3,7 +3,7 @@
 from django import forms
 from django.http import QueryDict
 
-from reviewqueue.privacy.detection import Pattern
+from reviewqueue.masking.detection import Pattern
 from reviewqueue.privacy.settings import Settings
 
 KIND_LABELS = {

@@ -11,11 +11,11 @@ from django.utils import timezone
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
-from reviewqueue.database.queries import among, compiled_once
+from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.items.badges import of_items
 from reviewqueue.models import Inbox, Item
-from reviewqueue.web.place import ALL, Place
+from reviewqueue.web.queue_params import ALL, Place
 from reviewqueue.web.tags import age, due, mood
-from reviewqueue.workflow.badges import of_items
 
 Values = dict[str, Any]
 

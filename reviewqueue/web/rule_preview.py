@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from reviewqueue import reading
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.items import content as reading
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.model import Answer, Asked, Asks, Choice, InvalidAnswer, Reading
 from reviewqueue.questions.rules import parse_rule, try_rule
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.http import QueryDict
 
-from reviewqueue import jsontext
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.model import Asks, Tone
 from reviewqueue.questions.stages import Then
 

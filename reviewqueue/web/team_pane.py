@@ -1,9 +1,10 @@
 """The part of an item's pane that colleagues change."""
 
-from reviewqueue import access
-from reviewqueue.access import Actor
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.items import triage as handling
 from reviewqueue.models import Item
-from reviewqueue.triage import handling, presence
+from reviewqueue.queue import presence
 
 SNOOZES = {"an hour": 1, "four hours": 4, "a day": 24, "a week": 168}
 

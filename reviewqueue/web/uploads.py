@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest
 
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 
 
 def pasted_or_file(request: HttpRequest) -> str | bytes:

@@ -14,15 +14,16 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from reviewqueue import sources
-from reviewqueue.database.queries import compiled_once
-from reviewqueue.delivery import errand, throttle
-from reviewqueue.inboxes.credentials import target_of
-from reviewqueue.leases import Lease, unleased
+from reviewqueue.core.leases import Lease, unleased
+from reviewqueue.core.secrets import target_of
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.delivery import job as errand
+from reviewqueue.delivery import throttle
+from reviewqueue.items.badges import workflow_of
 from reviewqueue.models import Delivery, Inbox, Sync, Thread
-from reviewqueue.pushing.connecting import store_of
+from reviewqueue.push.store import store_of
 from reviewqueue.sources.base import Source, SourceError, Target
-from reviewqueue.sync import passes
-from reviewqueue.workflow.stored import workflow_of
+from reviewqueue.sync import job as passes
 
 logger = logging.getLogger(__name__)
 

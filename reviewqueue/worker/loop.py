@@ -15,13 +15,13 @@ from itertools import islice
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
-from reviewqueue import leases
-from reviewqueue.database import is_postgresql, release_connection, work_arrived
+from reviewqueue.core import leases
+from reviewqueue.db import is_postgresql, release_connection, work_arrived
 from reviewqueue.models import Heartbeat
 from reviewqueue.worker import jobs
-from reviewqueue.worker.chores import CHORES, Chore
 from reviewqueue.worker.jobs import Connections, Job
 from reviewqueue.worker.notices import listen
+from reviewqueue.worker.periodic import CHORES, Chore
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import threading
 import psycopg
 from django.db import connection
 
-from reviewqueue.database import WORK_CHANNEL, work_arrived
+from reviewqueue.db import WORK_CHANNEL, work_arrived
 
 
 def listen(stopping: threading.Event) -> None:

@@ -5,12 +5,12 @@ from django.db import OperationalError
 from django.test import Client
 
 from inbox.accounts import tokens, users
+from inbox.accounts.agents import enrolling
 from inbox.accounts.models import Link, Token, User
-from inbox.agents import enrolling
 from reviewqueue import audit
-from reviewqueue.access import OPERATOR
-from reviewqueue.errors import Conflict
-from reviewqueue.inboxes import registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent
 from tests.rig.cast import PASSWORD
 

@@ -3,7 +3,7 @@ from django.db import transaction
 from django.test import Client
 
 from inbox.accounts import tokens
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 
 ODD_VALUES = [None, True, -1, 2**80, 1.5, "", "a\0b", "\ud800", "x" * 9000, [[]], {"\ud800\0": 1}]
 RULE = {"name": "R", "when": "true", "title": "'T'", "choices": [{"id": "go", "reply": "1"}]}

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
-from reviewqueue.inboxes.credentials import Credentials
+from reviewqueue.core.secrets import Credentials
 from reviewqueue.models import Inbox
 
 NEW = {"slug": "cargo", "name": "Cargo", "url": " cargo.invalid/ ", "graph": "agent"}

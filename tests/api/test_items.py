@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import rules
 from reviewqueue.models import Decision, Item
 from tests.rig.cast import add_inbox, human_interrupt

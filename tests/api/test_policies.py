@@ -1,5 +1,5 @@
 from inbox.accounts import users
-from reviewqueue.access import OPERATOR, Role
+from reviewqueue.core.access import OPERATOR, Role
 from reviewqueue.models import AuditEvent, Group
 from reviewqueue.policies import groups
 from tests.policies.answering import ACCEPT, answer, status

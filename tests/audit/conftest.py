@@ -3,12 +3,12 @@ from types import SimpleNamespace
 import pytest
 from django.db import transaction
 
-from reviewqueue import deciding
-from reviewqueue.audit import walking
+from reviewqueue.audit import batches as walking
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
+from reviewqueue.items import triage as handling
 from reviewqueue.models import AuditEvent, Delivery
 from reviewqueue.questions.model import Answer
-from reviewqueue.triage import handling
 from tests.cli.conftest import cli  # noqa: F401
 from tests.rig.cast import human_interrupt
 

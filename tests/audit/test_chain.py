@@ -7,10 +7,12 @@ import pytest
 from django.db import connection, transaction
 from django.db.models import ProtectedError
 
-from reviewqueue import audit, deciding
-from reviewqueue.access import OPERATOR
+from reviewqueue import audit
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import registry, rules
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import rules
 from reviewqueue.models import AuditEvent, AuditHead, Content, Delivery, Inbox
 from reviewqueue.models.audit import Permanent
 from reviewqueue.questions.model import Answer

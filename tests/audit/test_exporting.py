@@ -9,8 +9,8 @@ import warnings
 import httpx
 from django.conf import settings
 
-from reviewqueue import deciding
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.inboxes import members
 from reviewqueue.models import AuditEvent
 from reviewqueue.privacy import settings as personal_data

@@ -3,9 +3,9 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 
 from reviewqueue import audit
-from reviewqueue.access import OPERATOR
 from reviewqueue.audit import triggers
 from reviewqueue.audit.triggers import CONTENTS, EVENTS
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent, Content
 
 REFUSED = [

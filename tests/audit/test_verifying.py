@@ -4,12 +4,12 @@ from contextlib import contextmanager
 
 from django.db import connection, transaction
 
-from inbox.backup.unguarding import triggers_lifted
+from inbox.backup.drop_triggers import triggers_lifted
 from inbox.cli import startup
 from reviewqueue import audit
-from reviewqueue.access import OPERATOR
 from reviewqueue.audit import triggers, verifying
 from reviewqueue.audit.triggers import CONTENTS, EVENTS
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent, AuditHead, Decision
 from reviewqueue.privacy import erasure
 from reviewqueue.proof.entries import link

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from reviewqueue.core.secrets import Credentials
 from reviewqueue.inboxes import members
-from reviewqueue.inboxes.credentials import Credentials
 from reviewqueue.models import Decision, Inbox
 from tests.inboxes import saved
 from tests.rig.cast import PASSWORD

@@ -4,10 +4,10 @@ import pytest
 
 from inbox.accounts import tokens
 from inbox.accounts.models import Link
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import rules
+from reviewqueue.items import triage as handling
 from reviewqueue.models import Decision
-from reviewqueue.triage import handling
 from tests.browser.inspection import faults_of
 from tests.rig.cast import human_interrupt
 from tests.rig.site import press

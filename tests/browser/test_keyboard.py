@@ -3,8 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import Decision, Delivery, Presence
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually

@@ -6,9 +6,10 @@ import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
-from reviewqueue import deciding, pulse
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer
+from reviewqueue.queue import changes as pulse
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
 from tests.rig.site import key, open_row, press

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from inbox.accounts import tokens
-from reviewqueue import access
-from reviewqueue.inboxes import signing
-from reviewqueue.inboxes.credentials import Credentials
+from reviewqueue.core import access
+from reviewqueue.core import secrets as signing
+from reviewqueue.core.secrets import Credentials
 from reviewqueue.models import Inbox
 
 ADD = ("inbox", "add", "refunds", "--url", "https://agents.invalid")

@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from inbox.agents import enrolling
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import members, registry
+from inbox.accounts.agents import enrolling
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
 from tests.rig.desk import WAIT_SECONDS, Desk, eventually
 
 

@@ -14,8 +14,8 @@ from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from inbox.client import AsyncClient, Client, Closed, Refused, TimedOut, asking
-from reviewqueue import deciding
-from reviewqueue.jsontext import MAX_BYTES
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.lib.jsontext import MAX_BYTES
 from tests.client import graphs, rebooking
 from tests.rig.deployment import ROOT
 from tests.rig.desk import WAIT_SECONDS

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 
 from reviewqueue.delivery import recovery
-from reviewqueue.delivery.errand import Errand
+from reviewqueue.delivery.job import Errand
 from reviewqueue.models import Delivery
 from tests.faults.proxy import Proxy
 from tests.faults.site import says

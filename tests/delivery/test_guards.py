@@ -12,14 +12,15 @@ from django.db import DatabaseError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from reviewqueue import deciding, leases
+from reviewqueue.core import leases
+from reviewqueue.core.leases import Lease
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import recovery
-from reviewqueue.delivery.errand import Errand
-from reviewqueue.errors import Conflict
-from reviewqueue.leases import Lease
+from reviewqueue.delivery.job import Errand
+from reviewqueue.items.content import Reader
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Delivery, Thread
 from reviewqueue.questions.stored import parse_answers
-from reviewqueue.reading import Reader
 from reviewqueue.worker import jobs
 from tests.faults import proxy as faults
 from tests.faults.site import says

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from reviewqueue import deciding
-from reviewqueue.leases import Lease
+from reviewqueue.core.leases import Lease
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.models import Delivery, Thread
 from reviewqueue.sources import transport
 from reviewqueue.worker import jobs

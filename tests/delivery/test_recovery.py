@@ -1,7 +1,7 @@
 import pytest
 
 from reviewqueue.delivery import recovery
-from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import AuditEvent
 from tests.faults import proxy as faults
 

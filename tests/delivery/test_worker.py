@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from reviewqueue import leases, lifecycle
-from reviewqueue.database import is_postgresql
+from reviewqueue.core import leases
+from reviewqueue.core.leases import Lease
+from reviewqueue.db import is_postgresql
 from reviewqueue.delivery import throttle
-from reviewqueue.leases import Lease
+from reviewqueue.items import status as lifecycle
 from reviewqueue.models import Thread
 from reviewqueue.worker import jobs
 from reviewqueue.worker.loop import Worker

@@ -6,9 +6,10 @@ from django.utils.safestring import SafeString
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewqueue import display, jsontext
+from reviewqueue import display
 from reviewqueue.display.markdown_html import content
 from reviewqueue.display.markdown_parser import parse
+from reviewqueue.lib import jsontext
 from tests.display.fragment import PNG, Fragment
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import django
 
-ERRAND = "reviewqueue.delivery.errand:Errand"
+ERRAND = "reviewqueue.delivery.job:Errand"
 SOURCE = "reviewqueue.sources.langgraph.source:LangGraphSource"
 WORKER_STEPS = {
     "claimed": (ERRAND, "run", "before"),
@@ -29,7 +29,7 @@ WORKER_STEPS = {
 }
 WEB_STEPS = {
     "deciding": ("reviewqueue.audit", "record", "after"),  # Not yet committed.
-    "decided": ("reviewqueue.deciding", "decide", "after"),
+    "decided": ("reviewqueue.decisions.decide", "decide", "after"),
 }
 
 

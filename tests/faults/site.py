@@ -21,11 +21,11 @@ PASSWORD = "correct-horse-battery"
 
 # The product's waits, in about the same proportions, for tests that cannot sit them out.
 HURRIED = {
-    "reviewqueue.leases:DURATION": 3,
+    "reviewqueue.core.leases:DURATION": 3,
     "reviewqueue.worker.loop:BEAT_SECONDS": 0.6,
-    "reviewqueue.freshness:FRESH_SECONDS": 2,
-    "reviewqueue.delivery.following:PATIENCE": 2,
-    "reviewqueue.backoff:LONGEST_SECONDS": 1,
+    "reviewqueue.core.freshness:FRESH_SECONDS": 2,
+    "reviewqueue.delivery.tracking:PATIENCE": 2,
+    "reviewqueue.sources.backoff:LONGEST_SECONDS": 1,
 }
 ENDLESS_REPLIES = {"reviewqueue.sources.transport:MAX_REPLY_SECONDS": 3600}
 

@@ -13,7 +13,7 @@ import pytest
 from tests.faults.site import PASSWORD, until
 
 TYPED = 'Only "half" & <b>no</b> more'
-EAGER = {"reviewqueue.backoff:LONGEST_SECONDS": 0.5}
+EAGER = {"reviewqueue.sources.backoff:LONGEST_SECONDS": 0.5}
 
 
 @contextmanager

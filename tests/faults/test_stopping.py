@@ -11,7 +11,7 @@ from tests.faults.launcher import WORKER_STEPS
 from tests.faults.proxy import Gate, hang
 from tests.faults.site import ENDLESS_REPLIES, Process, until
 
-IMPATIENT = {"reviewqueue.delivery.following:PATIENCE": 0}
+IMPATIENT = {"reviewqueue.delivery.tracking:PATIENCE": 0}
 
 
 def database_of(stage):

@@ -1,8 +1,8 @@
 """Good input for each parser, which the tests then damage."""
 
+from tests.delivery.stages.stages import stage
 from tests.questions.cases import CASES
 from tests.sources.ag_ui import wire
-from tests.workflow.stages import stage
 
 SCHEMA = {
     "type": "object",

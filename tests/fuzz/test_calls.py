@@ -1,5 +1,5 @@
 from inbox.accounts import tokens
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 
 
 def test_generated_calls_get_the_replies_that_the_document_describes(site, cast):

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 import pytest
 from django.db import transaction
 
-from reviewqueue import jsontext
 from reviewqueue.audit.exporting import Export
 from reviewqueue.audit.selection import Selection
-from reviewqueue.errors import Invalid
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.proof import lines
 from reviewqueue.proof.entries import Fault, link
 from tests.fields.pages import Page

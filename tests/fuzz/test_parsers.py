@@ -3,11 +3,11 @@
 import json
 
 from reviewqueue import display
-from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import agent_inbox
-from reviewqueue.reading import Reader
+from reviewqueue.items.content import Reader
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.sources.ag_ui.events import BadEvent, events_in
-from reviewqueue.sources.ag_ui.hearing import Hearing
+from reviewqueue.sources.ag_ui.run_parser import Hearing
 from reviewqueue.sources.langgraph.run_events import Cursor, Progress, heard
 from tests.display.test_properties import HOSTILE, SYNTAX, inert
 from tests.fuzz import samples

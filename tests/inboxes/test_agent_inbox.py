@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import agent_inbox
 from reviewqueue.inboxes.agent_inbox import SavedInbox
+from reviewqueue.lib.errors import Invalid
 from tests.inboxes.saved import HOSTED, KEY, LOCAL, dump, storage, value
 
 EXPECTED = (

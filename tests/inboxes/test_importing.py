@@ -4,9 +4,9 @@ import re
 import pytest
 
 from inbox.cli import main, startup
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
-from reviewqueue.inboxes.credentials import Credentials
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.secrets import Credentials
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import AuditEvent, Inbox, OldId
 from tests.inboxes.saved import HOSTED, KEY, LOCAL, dump, value
 

@@ -4,8 +4,9 @@ import pytest
 from django.test import RequestFactory
 from django.urls import resolve
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import importing, registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import importing
 from reviewqueue.inboxes.agent_inbox import SavedInbox
 from reviewqueue.models import Item
 from reviewqueue.web import old_links

@@ -11,11 +11,11 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.insights.figures import Figures, Rates, Wait
 from reviewqueue.models import Decision, Item, NamedAction, Oversight, Thread
-from reviewqueue.policies import store
+from reviewqueue.policies import actions as store
 
 
 class Past:

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 
 import httpx
 
-from inbox.body_limit import REFUSAL
 from inbox.demo.server import free_port
-from reviewqueue.jsontext import MAX_BYTES
+from inbox.server.body_limit import REFUSAL
+from reviewqueue.lib.jsontext import MAX_BYTES
 from tests.operations.installation import ROOT, Installation
 from tests.rig.desk import eventually
 

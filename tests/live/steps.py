@@ -1,6 +1,6 @@
 """The steps that the live tests share."""
 
-from reviewqueue import deciding
+from reviewqueue.decisions import decide as deciding
 
 TWO = {"first": "Pay 5?", "second": "Pay 9,000?"}
 CONTINUE = {"choice": "continue"}

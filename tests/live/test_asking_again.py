@@ -3,9 +3,9 @@
 import pytest
 from django.utils import timezone
 
-from reviewqueue import repeats
 from reviewqueue.delivery import recovery, verifying
-from reviewqueue.errors import Forbidden
+from reviewqueue.items import repeats
+from reviewqueue.lib.errors import Forbidden
 from reviewqueue.models import Thread
 from reviewqueue.sources.base import Rejected
 from tests.live.steps import (

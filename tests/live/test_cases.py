@@ -2,9 +2,9 @@
 
 import pytest
 
-from reviewqueue import jsontext
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import rules
+from reviewqueue.lib import jsontext
 from tests.questions.cases import CASES
 
 

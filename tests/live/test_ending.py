@@ -1,7 +1,7 @@
 import pytest
 
-from reviewqueue import deciding
-from reviewqueue.errors import Conflict
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.lib.errors import Conflict
 from tests.live.steps import (
     TWO,
     acted_on,

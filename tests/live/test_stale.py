@@ -8,9 +8,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue import deciding
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import recovery
-from reviewqueue.errors import Conflict
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Decision, Delivery
 from reviewqueue.questions.stored import parse_answers
 from tests.live.steps import TWO, answer, decide, fresh, just_before, statuses

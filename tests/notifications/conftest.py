@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519
 from django.utils import timezone
 
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.notifications import channels, sending
 
 SITE = "https://inbox.example.com"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
 from reviewqueue.notifications import apprise_urls, by_apprise
 from reviewqueue.notifications.failures import NotSent

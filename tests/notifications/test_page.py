@@ -3,8 +3,8 @@ import sys
 
 from standardwebhooks.webhooks import Webhook
 
-from reviewqueue.inboxes import registry
-from reviewqueue.inboxes.credentials import unseal
+from reviewqueue.core.secrets import unseal
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import AuditEvent, Channel, Group
 
 PAGE = "/inboxes/payments/notifications/"

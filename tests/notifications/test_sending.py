@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from standardwebhooks.webhooks import Webhook
 
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent, Channel, Group, Handling, Item, Message, Notice
 from reviewqueue.notifications import channels, grouping, sending
 from reviewqueue.notifications.outbox import Occasion, note

@@ -15,13 +15,13 @@ from django.utils import timezone
 from inbox.accounts import tokens
 from inbox.accounts.models import User
 from inbox.backup import archive, restoring, saving, tables
-from reviewqueue import deciding
-from reviewqueue.access import OPERATOR
-from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.listing import Selection
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Item, StartedRun, Tally
 from reviewqueue.proof.entries import link
 from reviewqueue.questions.model import Answer
+from reviewqueue.queue.listing import Selection
 from tests.operations.installation import Installation
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually

@@ -7,7 +7,7 @@ from django.db.utils import ConnectionHandler
 
 from inbox import environment
 from inbox.sqlite3 import base
-from inbox.sqlite3.turns import Turns
+from inbox.sqlite3.write_queue import Turns
 from tests.rig.desk import eventually
 
 

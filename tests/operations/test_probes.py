@@ -8,7 +8,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from inbox.backup import tables
-from reviewqueue import deciding
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.models import Heartbeat, Item, Sync
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import ROOT

@@ -10,10 +10,11 @@ from django.conf import settings
 from django.db import connection
 
 from inbox.accounts import tokens
-from inbox.backup import aftermath, saving
-from reviewqueue.access import OPERATOR
+from inbox.backup import post_restore as aftermath
+from inbox.backup import saving
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import recovery
-from reviewqueue.inboxes import registry
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import Decision, Item
 from reviewqueue.sources.base import Uncertain
 from reviewqueue.sources.langgraph.source import LangGraphSource

@@ -10,14 +10,17 @@ from django.db import connection
 from django.utils import timezone
 
 from inbox.accounts.models import User
-from reviewqueue import bulk, deciding, lifecycle
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import bulk
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import recovery
 from reviewqueue.delivery.outcomes import settle
-from reviewqueue.errors import Conflict
 from reviewqueue.inboxes import rules
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Delivery, ItemContent
-from reviewqueue.policies import groups, store
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import groups
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.questions.model import Answer
 from tests.cli.conftest import cli  # noqa: F401

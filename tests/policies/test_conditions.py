@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewqueue.errors import Invalid
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.policies.conditions import Row, read, write
 from reviewqueue.questions.rules.expression import BadExpression, evaluate
 

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewqueue.policies.counting import Approver, Count, stages_of
-from reviewqueue.policies.model import Stage, Terms
+from reviewqueue.policies.definition import Stage, Terms
 
 stages = st.lists(st.builds(Stage, st.sampled_from("abc"), st.integers(1, 2)), max_size=3)
 terms = st.builds(Terms, st.just("p"), approvals=st.integers(0, 4), stages=stages.map(tuple))

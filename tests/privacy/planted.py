@@ -1,8 +1,8 @@
 """Personal data to plant, and how to tell that any of it has come through."""
 
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.masking.detection import KINDS, Pattern
 from reviewqueue.privacy import settings
-from reviewqueue.privacy.detection import KINDS, Pattern
 from tests.rig.cast import human_interrupt
 
 EMAIL, PHONE = "zanzibar@quokka.example", "+91 98450 11223"

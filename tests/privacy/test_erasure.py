@@ -6,25 +6,30 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.utils import timezone
 
-from reviewqueue import audit, deciding, jsontext, lifecycle
-from reviewqueue.access import OPERATOR
+from reviewqueue import audit
+from reviewqueue.audit import thread_events as record
 from reviewqueue.audit import verifying
+from reviewqueue.core import masks as masking
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
-from reviewqueue.errors import Conflict
-from reviewqueue.inboxes import registry
-from reviewqueue.listing import Selection
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import workflow as changing
+from reviewqueue.items import repeats as rewinds
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items import triage as handling
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Residue, Thread
-from reviewqueue.privacy import erasure, masking, retention
+from reviewqueue.privacy import erasure, retention
 from reviewqueue.questions.model import Answer
-from reviewqueue.threads import record, rewinds
-from reviewqueue.triage import handling
-from reviewqueue.workflow import changing
-from tests.ag_ui.desk import EndpointDesk
+from reviewqueue.queue.listing import Selection
 from tests.cli.conftest import cli  # noqa: F401
+from tests.delivery.stages.stages import stage
 from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask
+from tests.push.ag_ui.desk import EndpointDesk
 from tests.rig.cast import human_interrupt
 from tests.sources.ag_ui import wire
-from tests.workflow.stages import stage
 
 
 def finish(cast, item, answer=None):

@@ -6,17 +6,19 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from reviewqueue import deciding, lifecycle, reading
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.masks import masks_for, masks_of
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
-from reviewqueue.errors import Invalid
 from reviewqueue.inboxes import members, rules
-from reviewqueue.listing import Selection
+from reviewqueue.items import content as reading
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.masking.detection import Pattern
 from reviewqueue.models import AuditEvent, Chosen, Delivery, Item, Thread
 from reviewqueue.privacy import remasking, settings
-from reviewqueue.privacy.detection import Pattern
-from reviewqueue.privacy.masking import masks_for, masks_of
 from reviewqueue.questions.model import Answer, Asked
+from reviewqueue.queue.listing import Selection
 from reviewqueue.threads import plans
 from tests.cli.conftest import cli  # noqa: F401
 from tests.privacy.planted import ARGS, CARD, EMAIL, PAYLOAD, PHONE, leaks, mask

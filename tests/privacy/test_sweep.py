@@ -5,12 +5,12 @@ import re
 from django.test import Client
 
 from inbox.accounts import tokens
-from reviewqueue import deciding
-from reviewqueue.access import OPERATOR
 from reviewqueue.audit import verifying
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.items import triage as handling
 from reviewqueue.models import AuditEvent, Delivery, Item
 from reviewqueue.privacy import erasure
-from reviewqueue.triage import handling
 from tests.cli.conftest import cli  # noqa: F401
 from tests.graphs.narrator import gate
 from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewqueue.jsontext import dump
+from reviewqueue.lib.jsontext import dump
 from reviewqueue.questions.model import Tone
 from tests.questions.answering import ask, send
 from tests.questions.cases import CASES

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewqueue.jsontext import dump
+from reviewqueue.lib.jsontext import dump
 from tests.questions.answering import ask, human_interrupt, middleware, problems, send
 
 PAY = ask(human_interrupt({"amount": 1, "to": {"bank": "A", "iban": "007"}}))

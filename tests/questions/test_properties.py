@@ -7,7 +7,7 @@ from unittest.mock import patch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reviewqueue.jsontext import dump, parse
+from reviewqueue.lib.jsontext import dump, parse
 from reviewqueue.questions import reading as reading_module
 from reviewqueue.questions.model import Asked, InvalidAnswer
 from reviewqueue.questions.rules import PRESETS, InvalidRule

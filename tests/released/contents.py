@@ -6,20 +6,21 @@ from django.db import connection, transaction
 from django.test import Client
 
 from inbox.accounts import tokens
-from inbox.agents import enrolling
+from inbox.accounts.agents import enrolling
 from inbox.demo.banking_inbox import WORKFLOW
-from reviewqueue import deciding, lifecycle
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import rules
+from reviewqueue.inboxes import workflow as changing
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items import triage as handling
 from reviewqueue.models import Delivery, Inbox, Item, Thread
 from reviewqueue.notifications import channels
 from reviewqueue.privacy import erasure, settings
 from reviewqueue.questions.model import Answer, Asked
 from reviewqueue.sources.base import Pending, Snapshot
 from reviewqueue.sync import mirror
-from reviewqueue.triage import handling
-from reviewqueue.workflow import changing
 from tests.released import API_KEY, CALLS
 from tests.rig.cast import ROLES, Person, add_inbox, human_interrupt
 from tests.rig.policies import TWO_STAGES, add_managers_and_directors, add_policy

@@ -11,10 +11,11 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 from django.test import Client
 
-from inbox import schema
 from inbox.accounts.models import User
 from inbox.backup import tables
-from reviewqueue.inboxes import credentials, signing
+from inbox.startup import schema
+from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets as signing
 from reviewqueue.models import Decision, Inbox
 from tests.operations.installation import Installation
 from tests.released import API_KEY, PASSWORD

@@ -8,9 +8,10 @@ from django.db import transaction
 from django.test import Client
 
 from inbox.accounts import tokens, users
-from reviewqueue import jsontext
-from reviewqueue.access import OPERATOR, Actor, Role
-from reviewqueue.inboxes import members, registry
+from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.lib import jsontext
 from reviewqueue.models import Thread
 from reviewqueue.questions.model import Asked, Kind
 from reviewqueue.sources.base import Pending, Snapshot

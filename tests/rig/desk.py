@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from reviewqueue import deciding
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.models import Delivery, Item, Sync
 from reviewqueue.questions.stored import parse_answers
 from reviewqueue.worker import jobs

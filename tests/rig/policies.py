@@ -4,9 +4,11 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import timers
 from reviewqueue.models import Clock, Oversight
-from reviewqueue.policies import groups, store, timers
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import groups
 
 TWO_STAGES = [{"group": "managers"}, {"group": "directors"}]
 

@@ -8,7 +8,7 @@ import uvicorn
 from django.conf import settings
 from playwright.sync_api import expect
 
-from reviewqueue import pulse
+from reviewqueue.queue import changes as pulse
 from tests.rig.desk import WAIT_SECONDS, eventually
 
 expect.set_options(timeout=WAIT_SECONDS * 1000 // 3)

@@ -1,8 +1,9 @@
 import uuid
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.ag_ui import runs
-from reviewqueue.inboxes import members, registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.push.ag_ui import runs
 from tests.routes.roles import ADMINS
 
 ROUTES = {

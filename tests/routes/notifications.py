@@ -1,4 +1,4 @@
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.notifications import channels
 from tests.routes.roles import ADMINS
 

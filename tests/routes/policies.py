@@ -1,5 +1,6 @@
-from reviewqueue.access import OPERATOR
-from reviewqueue.policies import groups, store
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import groups
 from tests.routes.roles import ADMINS, AUDITORS
 
 POLICY = {

@@ -1,6 +1,6 @@
 from tests.routes.roles import ADMINS
 
-# The shared inbox takes no pushes, so an admin gets as far as that refusal. tests/pushing holds
+# The shared inbox takes no pushes, so an admin gets as far as that refusal. tests/push holds
 # what an agent may do.
 ROUTES = {
     "POST /inboxes/{slug}/agents/": (ADMINS, {"name": "agent"}),

@@ -1,7 +1,7 @@
-from reviewqueue.access import OPERATOR
-from reviewqueue.workflow import changing
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import workflow as changing
+from tests.delivery.stages.stages import stage
 from tests.routes.roles import ADMINS, AUDITORS
-from tests.workflow.stages import stage
 
 ROUTES = {
     "GET /inboxes/{slug}/workflow/": AUDITORS,

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from reviewqueue.questions.form import see
-from tests.ag_ui.desk import EndpointDesk
+from tests.push.ag_ui.desk import EndpointDesk
 from tests.servers import RECORDS_VARIABLE, URL_VARIABLE
 
 row = pytest.mark.row

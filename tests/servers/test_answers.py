@@ -2,9 +2,9 @@
 
 import pytest
 
-from reviewqueue import jsontext
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.lib import jsontext
 from reviewqueue.sources.base import Rejected
 from tests.rig.cast import add_inbox, human_interrupt
 from tests.servers.outside import asked, pairs, send, statuses
@@ -161,7 +161,7 @@ def test_a_breakpoint_pays_once_it_is_continued(open_desk, graph):
 
 @row("Breakpoints")
 def test_breakpoints_from_before_the_inbox_are_found(open_desk, monkeypatch):
-    monkeypatch.setattr("reviewqueue.sync.passes.POLL_PAGE", 2)
+    monkeypatch.setattr("reviewqueue.sync.job.POLL_PAGE", 2)
     desk = open_desk("breakpoint")
     threads = desk.agent.pause_many([{"amount": 5}] * 3)
     desk.sync()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import Delivery
 from reviewqueue.sources.base import Unavailable
 from tests.servers.auth import INBOX_KEY, READER_KEY

@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from inbox.demo.server import free_port
-from reviewqueue import deciding
-from tests.pushing.agents import NO, YES, open_push_desk, status_of
+from reviewqueue.decisions import decide as deciding
+from tests.push.agents import NO, YES, open_push_desk, status_of
 from tests.servers.installing import python_environment
 from tests.servers.starting import _running
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewqueue.errors import Conflict
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Delivery
 from tests.servers.outside import asked, pairs, send, statuses
 

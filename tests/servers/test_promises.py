@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from reviewqueue import deciding
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.models import Delivery
 from tests.servers.outside import asked, send, statuses
 from tests.sources.stub import reply, serving

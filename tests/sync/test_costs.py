@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from reviewqueue import health
 from reviewqueue.models import Inbox
-from reviewqueue.sync import passes
+from reviewqueue.queue import health
+from reviewqueue.sync import job as passes
 from reviewqueue.worker import jobs
 from tests.live.steps import decide, stage
 

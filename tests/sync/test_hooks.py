@@ -3,10 +3,11 @@
 import pytest
 from django.urls import reverse
 
-from reviewqueue import health
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import credentials, registry
+from reviewqueue.core import secrets as credentials
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import Hint, Inbox, Item
+from reviewqueue.queue import health
 from reviewqueue.web.views import hooks
 from reviewqueue.worker import jobs
 from tests.live.steps import TWO, answer, stage, statuses

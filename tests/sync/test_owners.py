@@ -2,9 +2,10 @@
 
 import pytest
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import handover, registry
-from reviewqueue.inboxes.registry import Settings
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import handover
+from reviewqueue.inboxes.actions import Settings
 from reviewqueue.models import Sync
 from reviewqueue.sync import hints
 from tests.live.steps import TWO, answer, decide, fresh, stage, statuses

@@ -12,7 +12,8 @@ from django.utils import timezone
 from reviewqueue.models import Sync
 from reviewqueue.questions.model import Asked
 from reviewqueue.sources.base import Listed, Pending, Snapshot, Unavailable, Uncertain
-from reviewqueue.sync import hints, passes
+from reviewqueue.sync import hints
+from reviewqueue.sync import job as passes
 from reviewqueue.worker import jobs
 from tests.live.steps import stage
 

@@ -6,12 +6,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue import arrival, health, jsontext
-from reviewqueue.delivery.errand import Errand
-from reviewqueue.inboxes import registry
+from reviewqueue.delivery.job import Errand
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.lib import jsontext
 from reviewqueue.models import Delivery, Hint, Inbox, Sync
+from reviewqueue.queue import health
 from reviewqueue.sources.base import TooLarge, Unavailable, Uncertain
 from reviewqueue.sync import hints, reader
+from reviewqueue.sync import mirror as arrival
 from tests.faults import proxy as faults
 from tests.live.steps import TWO, answer, decide, end_thread, just_before, stage, statuses
 

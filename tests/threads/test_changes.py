@@ -6,12 +6,12 @@ import pytest
 from django.db import DatabaseError, connection
 
 from reviewqueue import audit
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
-from reviewqueue.leases import Lease
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.leases import Lease
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import AuditEvent, Thread
 from reviewqueue.sources.langgraph.source import LangGraphSource
-from reviewqueue.threads import changing
+from reviewqueue.threads import commands as changing
 from tests.faults import proxy as faults
 from tests.rig.cast import add_inbox
 from tests.threads.pages import (

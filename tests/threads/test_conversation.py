@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewqueue.sources.langgraph.checkpoints import Scope
-from reviewqueue.threads import showing
 from reviewqueue.threads.conversation import Call, Message, Piece, conversations
+from reviewqueue.web.threads import render as showing
 
 ARGS, RESULT = {"amount": 5}, '{"paid": true}'
 USE = {"type": "tool_use", "id": "c1", "name": "pay", "input": ARGS}

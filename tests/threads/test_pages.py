@@ -9,7 +9,8 @@ from django.db import connection
 from django.urls import resolve, reverse
 
 from reviewqueue.sources.langgraph.threads import studio_url
-from reviewqueue.threads import history, visit
+from reviewqueue.threads import client as visit
+from reviewqueue.threads import history
 from tests.faults import proxy as faults
 from tests.rig.cast import add_inbox
 from tests.threads.pages import let_finish, set_working, url, words

@@ -2,8 +2,8 @@
 
 import pytest
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import registry
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions as registry
 from reviewqueue.models import Decision, Delivery
 from tests.fields.pages import Page
 from tests.rig.cast import human_interrupt

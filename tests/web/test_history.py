@@ -7,13 +7,14 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 from django.utils.html import strip_tags
 
-from reviewqueue import deciding
-from reviewqueue.access import OPERATOR
 from reviewqueue.audit import verifying
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import members, registry, rules
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members, rules
 from reviewqueue.models import AuditEvent, Content, Decision, Delivery
-from reviewqueue.policies import store
+from reviewqueue.policies import actions as store
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox, human_interrupt
 

@@ -3,9 +3,10 @@ import socket
 
 import pytest
 
-from reviewqueue.access import OPERATOR
-from reviewqueue.inboxes import members, registry
-from reviewqueue.inboxes.credentials import Credentials
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.secrets import Credentials
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
 from reviewqueue.models import Inbox, Sync
 
 FORM = {"name": "Payments", "url": "https://agents.invalid", "undo_seconds": "3"}

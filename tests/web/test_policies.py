@@ -5,15 +5,16 @@ import pytest
 from django.http import QueryDict
 from django.utils.html import strip_tags
 
-from reviewqueue import deciding
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.models import Policy
-from reviewqueue.policies import groups, store
-from reviewqueue.policies.parsing import parse_terms
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import groups
+from reviewqueue.policies.definition import parse_terms
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.web.policy_form import PolicyForm
 from tests.policies.answering import ACCEPT, IGNORE, answer, edit
-from tests.policies.test_parsing import STAGED
+from tests.policies.test_definition import STAGED
 from tests.rig.cast import human_interrupt
 
 POLICIES = "/inboxes/payments/policies/"

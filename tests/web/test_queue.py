@@ -10,10 +10,10 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reviewqueue import deciding
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.items import triage as handling
 from reviewqueue.models import Handling, Item
 from reviewqueue.questions.model import Answer
-from reviewqueue.triage import handling
 from tests.rig.cast import add_inbox, human_interrupt
 
 JSON = st.recursive(

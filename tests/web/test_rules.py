@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import rules
 from reviewqueue.models import AuditEvent, Item, Rule
 from reviewqueue.questions.model import Kind

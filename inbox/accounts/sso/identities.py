@@ -11,10 +11,11 @@ from django.utils import timezone
 from inbox.accounts import sign_ins, users
 from inbox.accounts.models import Identity, Link, User
 from inbox.accounts.sso.configuration import Configuration
-from reviewqueue import audit, people
-from reviewqueue.access import Actor, Role, is_agent, require_admin
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Conflict, Forbidden, Invalid
+from reviewqueue import audit
+from reviewqueue.core import people
+from reviewqueue.core.access import Actor, Role, is_agent, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.lib.errors import Conflict, Forbidden, Invalid
 from reviewqueue.policies import groups
 
 PROVIDER = Actor("(single sign-on)", Role.ADMIN, "browser")

@@ -13,8 +13,8 @@ from requests import RequestException
 
 from inbox.accounts.sso.configuration import PREFIX, Configuration, is_safe_address
 from inbox.accounts.sso.identities import Person, is_subject
-from reviewqueue.database import release_connection
-from reviewqueue.errors import Forbidden, Refused
+from reviewqueue.db import release_connection
+from reviewqueue.lib.errors import Forbidden, Refused
 
 TIMEOUT_SECONDS = 10
 ADDRESSES = ("authorization_endpoint", "token_endpoint", "jwks_uri")

@@ -8,10 +8,10 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from inbox.accounts import sign_ins, throttle, tokens, users
 from inbox.accounts.forms import ChangePasswordForm, TokenForm
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid
-from reviewqueue.web.frame import framed
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 
 @allow(Who.SIGNED_IN)

@@ -11,11 +11,11 @@ from inbox.accounts import tokens, users
 from inbox.accounts.forms import NewUserForm
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
-from reviewqueue.access import Actor, Role, require_admin
-from reviewqueue.errors import Invalid
+from reviewqueue.core.access import Actor, Role, require_admin
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Membership
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 
 @allow(Who.AUDITORS, "GET", "POST")

@@ -14,9 +14,9 @@ from inbox.accounts import sign_ins, tokens, users
 from inbox.accounts.forms import FirstAdminForm, PasswordForm, SignInForm
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
-from reviewqueue.access import Actor, Role
-from reviewqueue.database import lock_configuration
-from reviewqueue.errors import Invalid, NotFound
+from reviewqueue.core.access import Actor, Role
+from reviewqueue.db import lock_configuration
+from reviewqueue.lib.errors import Invalid, NotFound
 
 SETUP = Actor("(first run)", Role.ADMIN, "browser")
 SPENT = "This link has been used, or has expired. Sign in, or ask an admin for a new one."

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET
 from inbox.accounts import sign_ins
 from inbox.accounts.sso import configuration, identities
 from inbox.accounts.sso.configuration import Configuration
-from reviewqueue.errors import NotFound, Refused
+from reviewqueue.lib.errors import NotFound, Refused
 
 BACK_TO = "after_sso"
 ATTEMPT_SECONDS = 15 * 60

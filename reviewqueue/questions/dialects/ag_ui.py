@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import SCHEMA_KEYS, Checked, Form, Seen, without
 from reviewqueue.questions.model import Asks, Choice, Part, Question, Tone
 from reviewqueue.questions.wording import actions_title, headline

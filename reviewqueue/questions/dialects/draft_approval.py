@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, without
 from reviewqueue.questions.model import Asks, Choice, InvalidAnswer, Part, Problem, Question, Tone
 from reviewqueue.questions.wording import outline

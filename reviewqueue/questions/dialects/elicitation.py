@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import (
     Checked,
     Form,

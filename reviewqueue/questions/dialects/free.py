@@ -1,6 +1,6 @@
 """Any other payload: shown whole, and answered with whatever value the reviewer gives."""
 
-from reviewqueue.jsontext import Json, dump
+from reviewqueue.lib.jsontext import Json, dump
 from reviewqueue.questions.form import Form, Seen
 from reviewqueue.questions.model import Asks, Choice, Part, Question
 from reviewqueue.questions.wording import action_name, outline

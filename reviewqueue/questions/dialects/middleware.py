@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reviewqueue.jsontext import Json, JsonObject, same
+from reviewqueue.lib.jsontext import Json, JsonObject, same
 from reviewqueue.questions.dialects import tool_calls
 from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, leftovers, objects, without
 from reviewqueue.questions.model import Part, Question

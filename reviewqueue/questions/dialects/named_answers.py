@@ -2,7 +2,7 @@
 
 import re
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.dialects.free import OPTION_KEYS
 from reviewqueue.questions.form import Form, Seen
 from reviewqueue.questions.model import Choice, Part, Question, Tone

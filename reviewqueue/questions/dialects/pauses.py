@@ -1,6 +1,6 @@
 """Items that hold no interrupt to read: a static breakpoint, and a payload past the limits."""
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import Form, without
 from reviewqueue.questions.model import Choice, Part, Question, Tone
 from reviewqueue.questions.wording import one_line

@@ -1,6 +1,6 @@
 """The middleware's per-call mode: one tool call, whose decisions are in the response schema."""
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.dialects import tool_calls
 from reviewqueue.questions.form import Form, NearMiss, Seen, without
 from reviewqueue.questions.model import Question

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from reviewqueue.jsontext import Json, JsonObject, same
+from reviewqueue.lib.jsontext import Json, JsonObject, same
 from reviewqueue.questions.form import Checked, NearMiss, optional_text
 from reviewqueue.questions.model import Asks, Choice, Part, Tone
 from reviewqueue.questions.wording import shown

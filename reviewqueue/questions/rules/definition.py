@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.model import Asks, Tone
 from reviewqueue.questions.rules import expression
 from reviewqueue.questions.wording import ID_LENGTH, label_for, one_line, shown

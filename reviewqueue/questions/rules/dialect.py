@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from reviewqueue.jsontext import Json, JsonObject, same
+from reviewqueue.lib.jsontext import Json, JsonObject, same
 from reviewqueue.questions.checking import reading_of
 from reviewqueue.questions.form import Checked, Form, Seen, see
 from reviewqueue.questions.model import (

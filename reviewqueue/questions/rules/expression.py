@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import cel
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.checking import WHOLE_NUMBERS
 from reviewqueue.questions.wording import one_line, shown
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from reviewqueue.jsontext import BadJson, Json, JsonObject, parse
+from reviewqueue.lib.jsontext import BadJson, Json, JsonObject, parse
 from reviewqueue.questions.dialects.free import OPTION_KEYS
 from reviewqueue.questions.rules.definition import MAX_CHOICES, InvalidRule
 from reviewqueue.questions.rules.expression import literal

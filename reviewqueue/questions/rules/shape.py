@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import Seen
 from reviewqueue.questions.rules.expression import literal
 from reviewqueue.questions.wording import PROMPT_KEYS, texts_under

@@ -6,11 +6,11 @@ from typing import Any
 import httpcore
 import httpx
 
-from reviewqueue import jsontext
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.sources import refusals, transport
 from reviewqueue.sources.ag_ui.events import BadEvent, events_in
-from reviewqueue.sources.ag_ui.hearing import Ending, Hearing
+from reviewqueue.sources.ag_ui.run_parser import Ending, Hearing
 from reviewqueue.sources.base import (
     LastCheck,
     Rejected,

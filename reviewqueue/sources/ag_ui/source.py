@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources import transport
 from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.ag_ui.pause import Form, Place, resuming, why_expired

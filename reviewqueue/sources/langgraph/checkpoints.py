@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from reviewqueue import jsontext
-from reviewqueue.jsontext import Json
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.langgraph.replies import mapping, name, not_langgraph, objects
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.sources.langgraph import replies
 
 MAX_KEYS = 100

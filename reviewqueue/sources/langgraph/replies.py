@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.sources.base import Listed, Run, Uncertain
 
 MARKER = "review_inbox_decisions"

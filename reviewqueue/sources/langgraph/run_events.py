@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.langgraph.replies import mapping, name
 
 _CURSOR = re.compile(r"(-1|[0-9]{1,20}-[0-9]{1,10})_([0-9]{1,9})")

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 
 import httpx
 
-from reviewqueue.jsontext import Json, JsonObject, digest
+from reviewqueue.lib.jsontext import Json, JsonObject, digest
 from reviewqueue.questions.stages import Stage
 from reviewqueue.sources.base import (
     LastCheck,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reviewqueue import jsontext
+from reviewqueue.lib import jsontext
 from reviewqueue.questions.model import Asked, Kind
 from reviewqueue.sources.base import Pending, Run, Snapshot, within_limits
 from reviewqueue.sources.langgraph.replies import mapping, name, not_langgraph, objects

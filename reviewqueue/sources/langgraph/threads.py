@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from reviewqueue.jsontext import Json
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
 from reviewqueue.sources.langgraph import checkpoints, replies, run_events
 from reviewqueue.sources.langgraph.calls import thread_path
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
-from reviewqueue.sources.langgraph.impatient import LISTEN, ImpatientTransport
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
+from reviewqueue.sources.langgraph.short_timeout import LISTEN, ImpatientTransport
 from reviewqueue.sources.langgraph.source import LangGraphSource
 from reviewqueue.sources.transport import checked_last
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from reviewqueue import jsontext
+from reviewqueue.lib import jsontext
 from reviewqueue.questions.model import Kind
 from reviewqueue.questions.stages import Stage
 from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot, Step, within_limits

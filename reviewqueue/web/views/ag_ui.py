@@ -8,14 +8,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
-from reviewqueue import jsontext
-from reviewqueue.access import Actor
-from reviewqueue.ag_ui import runs
-from reviewqueue.errors import Conflict, Invalid
-from reviewqueue.jsontext import Json, JsonObject
+from reviewqueue.core.access import Actor
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Invalid
+from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Inbox, Item
-from reviewqueue.web.frame import framed
+from reviewqueue.push.ag_ui import runs
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 SHOWN = 25
 _MOODS = {

@@ -5,14 +5,14 @@ import re
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from reviewqueue import bulk
-from reviewqueue.access import Actor, Role, visible_inboxes
-from reviewqueue.errors import Forbidden, Invalid
+from reviewqueue.core.access import Actor, Role, visible_inboxes
+from reviewqueue.decisions import bulk
+from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.models import Decision, Item
 from reviewqueue.web import panes
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.place import Place
+from reviewqueue.web.page_context import framed
+from reviewqueue.web.queue_params import Place
 from reviewqueue.web.read_only import ReadOnly
 
 

@@ -5,12 +5,12 @@ from django.contrib.auth import get_user_model
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
-from reviewqueue.access import Actor, Role
-from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.core.access import Actor, Role
+from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Group
 from reviewqueue.policies import groups
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 
 @allow(Who.AUDITORS)

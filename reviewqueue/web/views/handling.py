@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid, Refused
-from reviewqueue.triage import handling
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.items import triage as handling
+from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, is_htmx

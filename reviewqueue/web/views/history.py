@@ -11,17 +11,17 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 from django.utils import timezone
 
-from reviewqueue.access import Actor, visible_inboxes
 from reviewqueue.audit.exporting import Export
 from reviewqueue.audit.selection import DECIDED, Selection
 from reviewqueue.audit.wording import FAMILIES, Told
-from reviewqueue.errors import Invalid, NotFound
+from reviewqueue.core.access import Actor, visible_inboxes
+from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import AuditEvent, Decision
+from reviewqueue.web.decision_view import Story
 from reviewqueue.web.downloads import download
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.history_rows import Row, decision_rows, event_rows
-from reviewqueue.web.story import Story
+from reviewqueue.web.page_context import framed
 
 PAGE_SIZE = 50
 COMMON_CHOICES = ("accept", "approve", "edit", "ignore", "reject", "response", "end_thread")

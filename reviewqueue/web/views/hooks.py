@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from reviewqueue.errors import Invalid, NotFound
-from reviewqueue.inboxes import credentials
+from reviewqueue.core import secrets as credentials
+from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Inbox
 from reviewqueue.sync import hints
 

@@ -9,12 +9,13 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid
-from reviewqueue.inboxes import agent_inbox, credentials, importing
+from reviewqueue.core import secrets as credentials
+from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import agent_inbox, importing
 from reviewqueue.inboxes.agent_inbox import Saved, SavedInbox
-from reviewqueue.web.frame import framed
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 from reviewqueue.web.uploads import pasted_or_file
 
 

@@ -8,16 +8,20 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviewqueue import access, health
-from reviewqueue.access import Actor
-from reviewqueue.errors import Conflict, Invalid, NotFound
-from reviewqueue.inboxes import credentials, members, registry, signing
+from reviewqueue.core import access
+from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets as signing
+from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Item
+from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.inbox_form import InboxForm
-from reviewqueue.web.place import Place
+from reviewqueue.web.page_context import framed
+from reviewqueue.web.queue_params import Place
 from reviewqueue.web.views.pushing import show_once
 
 

@@ -7,15 +7,15 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils import timezone
 
-from reviewqueue import access
-from reviewqueue.access import Actor
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
 from reviewqueue.insights import charts
 from reviewqueue.insights.charts import Chart, Share
 from reviewqueue.insights.figures import MOST_ROWS, Figures, Rates
 from reviewqueue.models import Inbox, Policy
-from reviewqueue.policies import store
-from reviewqueue.web.frame import framed
+from reviewqueue.policies.definition import terms_of
 from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.page_context import framed
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 USUAL_PERIOD = 30
@@ -92,7 +92,7 @@ def _is_settled(action: Rates, policies: list[Policy]) -> bool:
     return any(
         terms.automatic or (terms.demands_people and not terms.when)
         for policy in policies
-        for terms in [store.terms_of(policy)]
+        for terms in [terms_of(policy)]
         if policy.inbox_id == action.inbox_id and action.name in (terms.actions or [action.name])
     )
 

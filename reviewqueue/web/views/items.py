@@ -9,17 +9,18 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from reviewqueue import access, deciding
-from reviewqueue.access import Actor
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import masks_for, masks_of
+from reviewqueue.decisions import decide as deciding
 from reviewqueue.display import visible
-from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.items.content import Reader
+from reviewqueue.lib.errors import Conflict, Forbidden
+from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Item
 from reviewqueue.privacy import revealing
-from reviewqueue.privacy.masking import masks_for, masks_of
-from reviewqueue.privacy.masks import Masks
 from reviewqueue.questions.model import Answer, InvalidAnswer
-from reviewqueue.reading import Reader
-from reviewqueue.triage import presence
+from reviewqueue.queue import presence
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow, is_htmx
 from reviewqueue.web.item_pane import ItemPane

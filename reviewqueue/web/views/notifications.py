@@ -6,15 +6,15 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
 from reviewqueue.notifications import by_apprise, channels
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.web.channel_form import ChannelForm
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 
 @allow(Who.ADMINS)

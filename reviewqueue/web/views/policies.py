@@ -7,20 +7,22 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.errors import Conflict, Invalid
-from reviewqueue.jsontext import Json
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Conflict, Invalid
+from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, Policy
-from reviewqueue.policies import conditions, parsing, store
+from reviewqueue.policies import actions as store
+from reviewqueue.policies import conditions
+from reviewqueue.policies import definition as parsing
 from reviewqueue.policies.agreement import Agreement, agreements
-from reviewqueue.policies.model import Automatic, SetAnswer, Terms
+from reviewqueue.policies.definition import Automatic, SetAnswer, Terms, terms_of
 from reviewqueue.policies.preview import preview
-from reviewqueue.policies.shortfalls import Staff
+from reviewqueue.policies.staffing import Staff
 from reviewqueue.policies.summary import sentence
 from reviewqueue.questions.wording import one_line
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 from reviewqueue.web.policy_form import PolicyForm
 
 
@@ -48,7 +50,7 @@ def edit(
 ) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     policy = None if policy_id is None else store.find(inbox, policy_id)
-    shown = store.terms_of(policy) if policy else _draft(request.GET.get("approve", ""))
+    shown = terms_of(policy) if policy else _draft(request.GET.get("approve", ""))
     form = PolicyForm(request.POST or None, inbox, shown)
     context: dict[str, object] = {
         "inbox": inbox,
@@ -80,7 +82,7 @@ def remove(request: HttpRequest, actor: Actor, slug: str, policy_id: int) -> Htt
 
 
 def _listed(policy: Policy, staff: Staff) -> Listed:
-    terms = store.terms_of(policy)
+    terms = terms_of(policy)
     return Listed(
         policy,
         terms,

@@ -4,15 +4,15 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
-from reviewqueue import access
-from reviewqueue.access import Actor
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
 from reviewqueue.display.text import counted
-from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.privacy import erasure, remasking, revealing, settings
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.place import Place
+from reviewqueue.web.page_context import framed
 from reviewqueue.web.privacy_form import PrivacyForm
+from reviewqueue.web.queue_params import Place
 
 
 @allow(Who.AUDITORS, "GET", "POST")

@@ -6,12 +6,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.inboxes import members, registry
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import members
 from reviewqueue.models import Inbox
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 
 def show_once(

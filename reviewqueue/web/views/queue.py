@@ -4,14 +4,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item, SavedView
-from reviewqueue.triage import presence
+from reviewqueue.queue import presence
 from reviewqueue.web import old_links, panes
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
-from reviewqueue.web.place import ALL
+from reviewqueue.web.queue_params import ALL
 
 
 @allow(Who.SIGNED_IN)

@@ -3,16 +3,16 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
-from reviewqueue import access
-from reviewqueue.access import Actor
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
 from reviewqueue.delivery import recovery
-from reviewqueue.errors import Conflict, Forbidden, Invalid, Refused
+from reviewqueue.lib.errors import Conflict, Forbidden, Invalid, Refused
 from reviewqueue.models import Delivery, Item
 from reviewqueue.web import panes
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.item_pane import ItemPane
 from reviewqueue.web.numbers import number, numbers
+from reviewqueue.web.page_context import framed
 
 _DONE = {
     "take_back": "Taken back. Nothing was sent.",

@@ -6,18 +6,20 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from reviewqueue import access, jsontext, reading
-from reviewqueue.access import Actor
-from reviewqueue.errors import Conflict, Invalid
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import rules
-from reviewqueue.jsontext import BadJson, Json
+from reviewqueue.items import content as reading
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Invalid
+from reviewqueue.lib.jsontext import BadJson, Json
 from reviewqueue.models import Inbox, Item, Rule
 from reviewqueue.questions.model import Asked
 from reviewqueue.questions.rules import PRESETS, InvalidRule, Preset, parse_rule
 from reviewqueue.questions.rules.preset import Setting
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.lesson import Lesson
+from reviewqueue.web.page_context import framed
+from reviewqueue.web.rule_draft import Lesson
 from reviewqueue.web.rule_preview import RulePreview
 from reviewqueue.web.uploads import pasted_or_file
 

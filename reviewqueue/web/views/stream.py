@@ -7,8 +7,8 @@ from contextlib import suppress
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
-from reviewqueue import pulse
-from reviewqueue.access import Actor, visible_ids
+from reviewqueue.core.access import Actor, visible_ids
+from reviewqueue.queue import changes as pulse
 from reviewqueue.web.guard import Who, allow
 
 PING_SECONDS = 5

@@ -6,9 +6,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from reviewqueue.access import Actor, Role
+from reviewqueue.core.access import Actor, Role
 from reviewqueue.delivery import recovery
-from reviewqueue.errors import Conflict, Forbidden
+from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure

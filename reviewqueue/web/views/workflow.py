@@ -4,17 +4,17 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid
-from reviewqueue.jsontext import JsonObject
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import workflow as changing
+from reviewqueue.items.badges import workflow_of
+from reviewqueue.lib.errors import Invalid
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
 from reviewqueue.web import stage_form
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 from reviewqueue.web.stage_form import StageForm, names
-from reviewqueue.workflow import changing
-from reviewqueue.workflow.stored import workflow_of
 
 
 @allow(Who.AUDITORS)

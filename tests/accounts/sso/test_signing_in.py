@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Identity, Link, User
 from inbox.accounts.sso import configuration
-from reviewqueue.access import OPERATOR
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent
 from reviewqueue.policies import groups
 from tests.accounts.sso import provider

@@ -12,7 +12,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from reviewqueue.jsontext import dump, parse
+from reviewqueue.lib.jsontext import dump, parse
 from tests.questions.answering import ask, ids, middleware, problems, send
 from tests.questions.cases import CASE
 

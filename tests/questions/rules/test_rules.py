@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewqueue.jsontext import dump
+from reviewqueue.lib.jsontext import dump
 from reviewqueue.questions.model import Asked
 from reviewqueue.questions.rules import PRESETS, InvalidRule, expression, parse_rule, try_rule
 from tests.questions.answering import ask, human_interrupt, ids, problems, send

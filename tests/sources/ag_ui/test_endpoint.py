@@ -6,8 +6,8 @@ import pytest
 
 from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.ag_ui.events import events_in
-from reviewqueue.sources.ag_ui.hearing import pause_in
 from reviewqueue.sources.ag_ui.pause import Place, resuming
+from reviewqueue.sources.ag_ui.run_parser import pause_in
 from reviewqueue.sources.base import Rejected, Target, Unavailable, Untraceable
 from tests.sources.ag_ui import wire
 from tests.sources.ag_ui.wire import FINISHED, STARTED, confirmation, outcome

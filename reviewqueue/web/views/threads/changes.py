@@ -7,17 +7,19 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from reviewqueue import access, lifecycle
-from reviewqueue.access import Actor
-from reviewqueue.errors import Conflict, Invalid, NotFound
+from reviewqueue.audit import thread_events as record
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import masks_for
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Inbox
-from reviewqueue.privacy.masking import masks_for
 from reviewqueue.sources.base import SourceError
-from reviewqueue.threads import changing, record
-from reviewqueue.threads.items import items_of
+from reviewqueue.threads import commands as changing
+from reviewqueue.threads.client import items_of
 from reviewqueue.threads.plans import Wish
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.page_context import framed
 
 
 @dataclass(frozen=True)

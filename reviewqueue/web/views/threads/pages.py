@@ -6,19 +6,22 @@ from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from reviewqueue import access
-from reviewqueue.access import Actor
-from reviewqueue.errors import Invalid
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.langgraph import checkpoints
-from reviewqueue.threads import changing, drawing, following, history, visit
-from reviewqueue.threads.items import items_of
-from reviewqueue.threads.visit import Visit, visiting
+from reviewqueue.threads import client as visit
+from reviewqueue.threads import commands as changing
+from reviewqueue.threads import history
+from reviewqueue.threads import run_status as following
+from reviewqueue.threads.client import Visit, items_of, visiting
 from reviewqueue.web.failures import failure
-from reviewqueue.web.frame import framed
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
+from reviewqueue.web.page_context import framed
+from reviewqueue.web.threads import tree as drawing
 from reviewqueue.web.views.threads import parts
 
 MOST_ITEMS = 200

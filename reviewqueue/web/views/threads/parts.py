@@ -8,19 +8,22 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from reviewqueue import access, jsontext
-from reviewqueue.access import Actor
-from reviewqueue.errors import NotFound
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import AT_STAGE, SourceError
 from reviewqueue.sources.langgraph.checkpoints import State
 from reviewqueue.sources.langgraph.run_events import Cursor
-from reviewqueue.threads import following, showing, visit
+from reviewqueue.threads import client as visit
+from reviewqueue.threads import run_status as following
+from reviewqueue.threads.client import items_of
 from reviewqueue.threads.conversation import conversations
-from reviewqueue.threads.following import Look, Stage
-from reviewqueue.threads.items import items_of
+from reviewqueue.threads.run_status import Look, Stage
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
+from reviewqueue.web.threads import render as showing
 
 # A tab left open on a long run settles down to the slower pace.
 QUICK_LOOKS, QUICK_PACE, SLOW_PACE = 120, "1s", "5s"

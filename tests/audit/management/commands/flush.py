@@ -2,7 +2,7 @@
 
 from django.core.management.commands import flush
 
-from inbox.backup.unguarding import triggers_lifted
+from inbox.backup.drop_triggers import triggers_lifted
 
 
 class Command(flush.Command):

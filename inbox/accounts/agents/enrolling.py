@@ -1,0 +1,33 @@
+from django.db import transaction
+
+from inbox.accounts import tokens, users
+from inbox.accounts.models import User
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor, Role
+from reviewqueue.db import lock_configuration
+from reviewqueue.inboxes import members
+from reviewqueue.lib.errors import Invalid, NotFound
+from reviewqueue.models import Inbox, Membership, PushedQuestion
+
+
+@transaction.atomic
+def token_for(actor: Actor, inbox: Inbox, name: str) -> str:
+    """A new token for the agent of that name, which is added if need be."""
+    access.require_admin(actor)
+    lock_configuration()
+    try:
+        user = users.find(name.strip())
+    except NotFound:
+        user = users.add(actor, name, Role.REVIEWER)
+    else:
+        # Or an admin could get a token with which to decide in a person's name.
+        if not (access.is_agent(user.pk) or _was_agent(user)):
+            raise Invalid(f"There is a user {user.username}, who is no agent. Choose another name.")
+    members.add(actor, inbox, user.username, Membership.Role.AGENT)
+    return tokens.create_token(actor, user, f"Agent of {inbox.slug}")
+
+
+def _was_agent(user: User) -> bool:
+    """Under its old name, an agent that was removed finds its items again."""
+    reviews = user.memberships.filter(role=Membership.Role.REVIEWER).exists()
+    return not reviews and PushedQuestion.objects.filter(asker=user).exists()

@@ -1,0 +1,1 @@
+"""The ASGI server's parts, in front of Django."""

@@ -1,0 +1,1 @@
+"""What a process checks and locks before it serves."""

@@ -1,0 +1,52 @@
+"""Finds a thread's changes in the audit chain, which is their only record."""
+
+from collections.abc import Collection
+
+from django.db.models import QuerySet, Value
+
+from reviewqueue.db.queries import compiled_once, unindexed
+from reviewqueue.lib import jsontext
+from reviewqueue.models import AuditEvent
+
+STOP, RESUME, REWIND, START, DELETE = REQUESTS = (
+    "thread.stop_requested",
+    "thread.resume_requested",
+    "thread.rewind_requested",
+    "thread.start_requested",
+    "thread.delete_requested",
+)
+DONE, NOT_DONE, UNKNOWN = OUTCOMES = (
+    "thread.change_done",
+    "thread.change_not_done",
+    "thread.change_unknown",
+)
+
+
+def events(kinds: tuple[str, ...], fact: str, value: str) -> QuerySet[AuditEvent]:
+    """Newest first."""
+    return _holding(kinds, _pair(fact, value))
+
+
+def within(found: QuerySet[AuditEvent], inbox_ids: Collection[int]) -> QuerySet[AuditEvent]:
+    """Not by the inbox's index, which leads to all its events and not only the few of a kind."""
+    return found.alias(whose=unindexed("inbox_id")).filter(whose__in=inbox_ids)
+
+
+def was_rewound(thread_key: str) -> bool:
+    """Sync asks this for every new item. Rewinds are few, where every AG-UI run is a start."""
+    return bool(_one_rewind(_pair("thread", thread_key)))
+
+
+@compiled_once
+def _one_rewind(pair: str) -> QuerySet[AuditEvent, int]:
+    return _holding((REWIND,), pair).values_list("pk", flat=True)[:1]
+
+
+def _holding(kinds: tuple[str, ...], pair: str) -> QuerySet[AuditEvent]:
+    # The index on kind leaves few bodies to search.
+    found = AuditEvent.objects.filter(kind__in=kinds, body__contains=Value(pair))
+    return found.order_by("-sequence")
+
+
+def _pair(fact: str, value: str) -> str:
+    return jsontext.dump({fact: value})[1:-1]

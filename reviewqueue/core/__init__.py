@@ -1,0 +1,1 @@
+"""Access, locks, leases, secrets and an item's masks: what every write needs."""

@@ -1,0 +1,1 @@
+"""Deciding: by one person, in bulk, or by a policy's timer."""

@@ -1,0 +1,87 @@
+"""One verdict on several items. Each is still its own decision, made through `decide`."""
+
+from dataclasses import dataclass
+
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.items import content as reading
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.lib.errors import Conflict, Refused
+from reviewqueue.models import Decision, Item
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.requirements import demands_on
+from reviewqueue.questions.model import Answer, InvalidAnswer, Question
+
+MOST_ITEMS = 200
+
+
+@dataclass(frozen=True)
+class Entry:
+    item: Item
+    question: Question
+    labels: str = ""  # What would be chosen.
+    obstacle: str = ""
+    decision: Decision | None = None
+
+
+def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
+    entries = []
+    for item in _items(actor, item_ids):
+        question = reading.shown(item)
+        try:
+            answers = _answers(actor, item, question, approve, "")
+            entries.append(Entry(item, question, _labels(question, answers)))
+        except Refused as refusal:
+            entries.append(Entry(item, question, obstacle=str(refusal)))
+    return entries
+
+
+def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: str) -> list[Entry]:
+    """`versions` is what the confirmation listed, by item id."""
+    entries = []
+    for item in _items(actor, list(versions)):
+        question = reading.shown(item)
+        try:
+            if versions[item.pk] != item.version:
+                raise deciding.FormChanged
+            answers = _answers(actor, item, question, approve, reason)
+            noted = "" if approve or all(each.text for each in answers) else reason
+            hold = item.inbox.undo_time
+            decision = deciding.decide(actor, item.pk, answers, item.version, hold, noted)
+            entries.append(Entry(item, question, decision=decision))
+        except (Refused, InvalidAnswer) as refusal:
+            entries.append(Entry(item, question, obstacle=str(refusal)))
+    return entries
+
+
+def _items(actor: Actor, item_ids: list[int]) -> list[Item]:
+    visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor), pk__in=item_ids)
+    found = visible.select_related("inbox", "content").in_bulk()
+    return [found[pk] for pk in dict.fromkeys(item_ids) if pk in found]
+
+
+def _answers(
+    actor: Actor, item: Item, question: Question, approve: bool, reason: str
+) -> list[Answer]:
+    deciding.require_answerable(actor, item)
+    if obstacle := shortcuts.why_not(item):
+        raise Conflict(obstacle)
+    standing = Standing.of(item)
+    if not standing.is_plain:
+        raise Conflict(f"{standing.decisions[0].actor} has proposed another answer to it.")
+    if approve:
+        count = demands_on(item, standing.answers).count(standing.approvers())
+        if obstacle := standing.obstacle(actor, count):
+            raise Conflict(obstacle)
+    answers = shortcuts.uniform_answers(question, approve=approve, reason=reason)
+    if answers is None:
+        raise Conflict(f"It has no plain way to {'approve' if approve else 'refuse'} it.")
+    return answers
+
+
+def _labels(question: Question, answers: list[Answer]) -> str:
+    chosen = (
+        part.choice(answer.choice) for part, answer in zip(question.parts, answers, strict=True)
+    )
+    return ", ".join(dict.fromkeys(choice.label for choice in chosen if choice))

@@ -1,0 +1,360 @@
+"""The one way to decide. A decision, its audit event and its delivery commit together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import masks_of
+from reviewqueue.db import announce_work, updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import content as reading
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import repeats
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items import triage as handling
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Forbidden
+from reviewqueue.lib.jsontext import Json
+from reviewqueue.masking.detection import MASK
+from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies import evaluate as weighing
+from reviewqueue.policies import proposals
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.evaluate import Weight
+from reviewqueue.questions.model import (
+    Answer,
+    Asked,
+    Choice,
+    InvalidAnswer,
+    Kind,
+    Problem,
+    Question,
+    Reading,
+    Tone,
+)
+from reviewqueue.questions.stored import answer_to_json, question_to_json
+
+Action, Outcome, Verdict, Status = Decision.Action, Decision.Outcome, Decision.Verdict, Item.Status
+
+NO_HOLD = timedelta()
+END_THREAD = Choice("end_thread", "End thread", Tone.NO)
+ASK_AGAIN = Choice("ask_again", "Ask again")
+ENOUGH = Weight()
+LONGEST_REASON = 10_000
+MASKS_CHANGED = "This item's masks have changed. Look at it, and send its version with your answer."
+EDIT_PENDING = (
+    "An earlier approver has edited this item. Look at it, and send its version with your answer."
+)
+
+
+@dataclass(frozen=True)
+class _Made:
+    action: Decision.Action
+    verdict: Decision.Verdict
+    content: Content
+    choices: Sequence[Choice]
+
+
+class FormChanged(Conflict):
+    def __init__(self) -> None:
+        super().__init__(
+            "This item's form has changed since you saw it, so your answer was not taken. "
+            "Look at it again and answer afresh."
+        )
+
+
+def decide(
+    actor: Actor,
+    item_id: int,
+    answers: Sequence[Answer],
+    version: str | None,
+    hold: timedelta = NO_HOLD,
+    reason: str = "",
+) -> Decision:
+    return decide_on(actor, access.find_item(actor, item_id), answers, version, hold, reason)
+
+
+def decide_on(
+    actor: Actor,
+    item: Item,
+    answers: Sequence[Answer],
+    version: str | None,
+    hold: timedelta = NO_HOLD,
+    reason: str = "",
+) -> Decision:
+    """Takes answers to the item as it is shown, with its masks and any earlier approver's edit.
+
+    Raises InvalidAnswer, or a Refused that says why not.
+    """
+    require_answerable(actor, item)
+    reader = reading.Reader.of(item.inbox_id)
+    asked = item.content.asked()
+    current = reader.read(asked)
+    if current.version != item.version:
+        reading.refresh(item.pk, item.thread_id)
+        raise FormChanged
+    seen = Standing.of(item)
+    if version is None and seen.has_edit:
+        raise Conflict(EDIT_PENDING)
+    if version is None and _may_hold_old_masks(seen, answers):
+        raise Conflict(MASKS_CHANGED)
+    if version not in (None, seen.version):
+        raise FormChanged
+    answers, resume = resolved(seen, current, answers, actor)
+    words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
+    if asked.kind != Kind.BREAKPOINT:
+        words["resume"] = resume
+    reason = _reason(reason)
+    content = _content(item, asked, current.question, words, reason)
+    picked = _as_shown(item, current.question, answers)
+
+    def gives_same_value(earlier: Sequence[Answer]) -> bool:
+        return jsontext.same(resume, current.resume(earlier, actor.name))
+
+    # All of that can be slow, so under the lock only what can have changed is checked again.
+    with transaction.atomic():
+        item = _locked(actor, item)
+        require_answerable(actor, item)
+        _refuse_while_thread_changes(item)
+        standing = Standing.of(item)
+        if reading.Reader.of(item.inbox_id) != reader or standing.version != seen.version:
+            raise FormChanged
+        weight = weighing.weigh(
+            actor, standing, current.question, answers, reason, gives_same_value
+        )
+        verdict = weighing.verdict_of(current.question, answers)
+        made = _Made(Action.ANSWER, verdict, content, picked)
+        return _commit(actor, item, made, hold, weight)
+
+
+def resolved(
+    standing: Standing, current: Reading, shown: Sequence[Answer], actor: Actor
+) -> tuple[list[Answer], Json]:
+    """Answers to the item as shown, as answers to what was asked; and the value to send."""
+    masks = masks_of(standing.item)
+    standing.masked_answers(masks)
+    real = masks.restore(shown)
+    try:
+        answers = proposals.to_original(current.question, standing.answers, real)
+        return answers, current.resume(answers, actor.name)
+    except InvalidAnswer as invalid:
+        raise masks.hide_problems(invalid) from None
+
+
+@transaction.atomic
+def end_thread(
+    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD, reason: str = ""
+) -> Decision:
+    item = _locked(actor, access.find_item(actor, item_id))
+    if not access.may_end_threads(actor, item.inbox):
+        raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
+    _require_confirmed(actor, item, version)
+    others, reason = other_questions(item), _reason(reason)
+    weighing.require_reason_to_end([item, *others], reason)
+    words = {"also_ends": [{"item": other.pk, "title": other.title} for other in others]}
+    content = _content(item, item.content.asked(), _real_question(item), words, reason)
+    return _commit(
+        actor, item, _Made(Action.END_THREAD, Verdict.REFUSED, content, [END_THREAD]), hold
+    )
+
+
+@transaction.atomic
+def ask_again(
+    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
+) -> Decision:
+    item = _locked(actor, access.find_item(actor, item_id))
+    access.require_decider(actor, item.inbox)
+    if not item.jammed:
+        raise Conflict("Only a question at which the graph raised an error can be asked again.")
+    repeated = repeats.if_asked_again(item)
+    if repeated and not actor.is_admin:
+        raise Forbidden("Asking again would repeat steps that already ran, so an admin must do it.")
+    if repeated and version is None:
+        raise Conflict("Asking again repeats steps that already ran. Send the list's version.")
+    _require_confirmed(actor, item, version)
+    words = {"repeats": [asdict(each) for each in repeated]}
+    content = _content(item, item.content.asked(), _real_question(item), words)
+    return _commit(actor, item, _Made(Action.ASK_AGAIN, Verdict.OTHER, content, [ASK_AGAIN]), hold)
+
+
+def other_questions(item: Item) -> list[Item]:
+    others = item.thread.items.filter(status__in=lifecycle.UNFINISHED).exclude(pk=item.pk)
+    return list(others.order_by("pk"))
+
+
+def thread_version(item: Item) -> str:
+    """Names what a confirmation for the whole thread lists."""
+    others = [[other.pk, other.status] for other in other_questions(item)]
+    repeated = [asdict(each) for each in repeats.if_asked_again(item)] if item.jammed else []
+    return jsontext.digest([others, repeated])[:16]
+
+
+def require_answerable(actor: Actor, item: Item) -> None:
+    access.require_decider(actor, item.inbox)
+    if item.status != Status.OPEN:
+        raise _no_longer_open(actor, item)
+    if item.note:
+        raise Conflict(masks_of(item).cover(item.note))
+
+
+def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:
+    if not lifecycle.awaits_a_person(item):
+        raise _no_longer_open(actor, item)
+    _refuse_while_thread_changes(item)
+    if version not in (None, thread_version(item)):
+        raise Conflict("The thread has changed since you looked. Check the list again.")
+
+
+def _refuse_while_thread_changes(item: Item) -> None:
+    for other in _thread_changes(item.thread_id):
+        doing = "ending" if other.action == Action.END_THREAD else "restarting"
+        raise Conflict(f"{other.actor} is {doing} this thread. Nothing was recorded.")
+
+
+def _no_longer_open(actor: Actor, item: Item) -> Conflict:
+    winner = (
+        item.decisions.exclude(outcome__in=[Outcome.NOT_SENT, Outcome.COLLECTING])
+        .order_by("pk")
+        .last()
+    )
+    if winner is None:
+        note = masks_of(item).cover(item.note)
+        return Conflict(f"This item is no longer open, so nothing was sent. {note}".strip())
+    chosen = ", ".join(winner.labels)
+    who = "You have" if winner.actor == actor.name else f"{winner.actor} has"
+    return Conflict(f"{who} already decided this item ({chosen}). Nothing more was sent.")
+
+
+def _locked(actor: Actor, item: Item) -> Item:
+    lifecycle.lock_thread(item.thread_id)
+    return access.find_item(actor, item.pk)
+
+
+def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list[Choice]:
+    """The choices made, with their masks, since history lists them and filters by them."""
+    return [
+        masked
+        for part, shown, answer in zip(
+            question.parts, reading.shown(item).parts, answers, strict=True
+        )
+        for choice, masked in zip(part.choices, shown.choices, strict=True)
+        if choice.id == answer.choice
+    ]
+
+
+def _real_question(item: Item) -> Question:
+    return masks_of(item).real_question(reading.shown(item))
+
+
+def _may_hold_old_masks(seen: Standing, answers: Sequence[Answer]) -> bool:
+    """Settings and proposals number the masks, and only the version tells which were seen."""
+    item = seen.item
+    if not MASK.search(repr(answers)):
+        return False
+    changes = AuditEvent.objects.filter(kind="inbox.personal_data_changed", inbox_id=item.inbox_id)
+    return seen.version != item.version or changes.filter(at__gt=item.asked_at).exists()
+
+
+def _reason(typed: str) -> str:
+    if len(typed) > LONGEST_REASON:
+        message = f"A reason holds up to {LONGEST_REASON:,} characters."
+        raise InvalidAnswer(Problem(message, field="reason"))
+    return typed.strip()
+
+
+def _content(
+    item: Item, asked: Asked, shown: Question, words: Mapping[str, object], reason: str = ""
+) -> Content:
+    context: dict[str, object] = {
+        "thread": item.thread.key,
+        "payload": asked.payload,
+        "response_schema": asked.response_schema,
+        "question": question_to_json(shown),
+    }
+    return audit.digested(context | dict(words) | ({"reason": reason} if reason else {}))
+
+
+def _commit(
+    actor: Actor, item: Item, made: _Made, hold: timedelta, weight: Weight = ENOUGH
+) -> Decision:
+    updates.insert(made.content)
+    now = timezone.now()
+    decision = Decision(
+        item=item,
+        inbox_id=item.inbox_id,
+        user_id=actor.user_id,
+        actor=actor.name,
+        via=actor.via,
+        action=made.action,
+        verdict=made.verdict,
+        content=made.content,
+        version=item.version,
+        outcome=Outcome.PENDING if weight.completes else Outcome.COLLECTING,
+        created_at=now,
+        firm_at=now + hold,
+    )
+    updates.insert(decision)
+    chosen = [
+        updates.insert(
+            Chosen(
+                decision=decision,
+                choice=jsontext.storable(choice.id, 100),
+                label=jsontext.storable(choice.label, 100),
+                tone=choice.tone,
+            )
+        )
+        for choice in {choice.id: choice for choice in made.choices}.values()
+    ]
+    decision.labels = [each.label for each in chosen]
+    if weight.replaces:
+        _rows(weight.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
+    if weight.completes:
+        _queue_delivery(item, decision, weight.joins)
+    else:
+        waking.hold_policies(item.inbox_id)
+        handling.let_go(actor, item)
+    audit.record(
+        "decision.made",
+        actor,
+        item=item,
+        content=decision.content,
+        decision=decision.pk,
+        action=made.action.value,
+        verdict=made.verdict.value,
+        dialect=item.dialect,
+        **weight.facts,
+    )
+    oversight.review(item)
+    return decision
+
+
+def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision]) -> None:
+    if earlier:
+        _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
+    send_at = max(each.firm_at for each in (decision, *earlier))
+    delivery = Delivery(
+        decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
+    )
+    updates.insert(delivery)
+    lifecycle.move(item, Status.DECIDED)
+    announce_work()
+
+
+def _rows(decisions: Sequence[Decision]) -> QuerySet[Decision]:
+    return Decision.objects.filter(pk__in=[each.pk for each in decisions])
+
+
+@compiled_once
+def _thread_changes(thread_id: int) -> QuerySet[Decision]:
+    live = Decision.objects.filter(
+        deliveries__thread=thread_id, deliveries__state__in=Delivery.LIVE
+    )
+    return live.exclude(action=Action.ANSWER)

@@ -1,0 +1,123 @@
+"""Does what policies have set for a time: automatic decisions, escalations and default answers.
+
+Each happens under the thread's lock, in the transaction that notes it as done. So it happens once
+however many workers try, and only if no person has decided first.
+"""
+
+import logging
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.core import people
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.items import triage as handling
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Refused
+from reviewqueue.models import Clock, Item, Oversight
+from reviewqueue.notifications import outbox
+from reviewqueue.policies import automatic as unattended
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies.definition import Deadline, SetAnswer
+from reviewqueue.policies.enforce import Review
+from reviewqueue.policies.requirements import Applied
+from reviewqueue.questions.model import InvalidAnswer
+
+logger = logging.getLogger(__name__)
+
+AT_A_TIME = 200
+AFTER_A_FAULT = timedelta(minutes=1)
+AFTER_AN_OUTAGE = timedelta(seconds=3)
+
+
+def fire_due() -> None:
+    for item_id, thread_id in sorted(_due(timezone.now())):
+        try:
+            with transaction.atomic():
+                _attend_to(oversight.locked(item_id, thread_id))
+        except (OperationalError, InterfaceError):
+            _put_off(item_id, AFTER_AN_OUTAGE)  # In case the database refuses only this one.
+            raise
+        except Exception:
+            logger.exception("The policies could not be applied to item %s.", item_id)
+            _put_off(item_id, AFTER_A_FAULT)
+
+
+def _put_off(item_id: int, wait: timedelta) -> None:
+    """One odd item must not hold up the deadlines of the rest."""
+    Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + wait)
+
+
+@compiled_once
+def _due(now: datetime) -> QuerySet[Oversight, Any]:
+    """The latest, or a deadline would wait behind every item that a changed policy has woken."""
+    due = Oversight.objects.filter(wake_at__lte=now).order_by("-wake_at")
+    return due.values_list("item_id", "item__thread_id")[:AT_A_TIME]
+
+
+def _attend_to(item: Item) -> None:
+    if item.status != Item.Status.OPEN or item.inbox.removed_at:
+        Oversight.objects.filter(item=item).update(wake_at=None)
+        return
+    review = Review(item)
+    review.save()  # The policies may have changed since the timer was set.
+    if review.row.automatic == Oversight.Automatic.DUE:
+        review.row.automatic = Oversight.Automatic.DONE
+        chosen = unattended.automatic(item, review.demands)
+        if (
+            chosen
+            and chosen.terms.automatic
+            and _answer(review, chosen, chosen.terms.automatic.answer)
+        ):
+            return
+    for applied, deadline, clock in review.clocks:
+        if _run_clock(review, applied, deadline, clock):
+            return
+    review.save()
+
+
+def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Clock) -> bool:
+    """Whether it decided the item."""
+    while (at := review.next_step_at(deadline, clock)) and at <= timezone.now():
+        if clock.missed_at is None:
+            clock.missed_at = timezone.now()
+            clock.save()
+            review.row.missed_at = review.row.missed_at or clock.missed_at
+            _escalate(review.item, applied, deadline)
+        else:
+            clock.default_tried = True
+            clock.save()
+            if deadline.default and _answer(review, applied, deadline.default):
+                return True
+    return False
+
+
+def _escalate(item: Item, applied: Applied, deadline: Deadline) -> None:
+    handling.wake(item)
+    audit.record("item.overdue", applied.actor, item=item, **applied.facts)
+    if group := people.group_named(deadline.escalate_to):
+        handling.hand_over(applied.actor, item, None, group)
+    outbox.note(outbox.Occasion.OVERDUE, item)
+
+
+def _answer(review: Review, applied: Applied, wanted: SetAnswer) -> bool:
+    item = review.item
+    review.row.wake_at = None
+    review.row.save()
+    try:
+        unattended.refuse_to_loop(item)
+        answers = unattended.answers(item, applied, wanted)
+        reason = "" if any(answer.text for answer in answers) else wanted.text
+        deciding.decide(applied.actor, item.pk, answers, review.standing.version, reason=reason)
+    except (Refused, InvalidAnswer) as refusal:
+        content = audit.keep({"cause": jsontext.storable(str(refusal), 1000)})
+        audit.record(
+            "policy.left_to_people", applied.actor, item=item, content=content, **applied.facts
+        )
+        return False
+    return True

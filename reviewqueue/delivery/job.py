@@ -1,0 +1,307 @@
+"""One visit to a thread by the worker that holds its lease: read, follow up, verify, send."""
+
+import json
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import cast
+
+from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.core.access import WORKER
+from reviewqueue.core.freshness import Freshness
+from reviewqueue.core.leases import Lease, stopwatch
+from reviewqueue.db import release_connection, updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.delivery import judging, outcomes, throttle, verifying
+from reviewqueue.delivery import stage_writes as writing
+from reviewqueue.delivery import tracking as following
+from reviewqueue.delivery.tracking import Evidence
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items.content import Reader
+from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
+from reviewqueue.questions.stages import Stage
+from reviewqueue.sources.backoff import backoff
+from reviewqueue.sources.base import (
+    LastCheck,
+    Rejected,
+    Snapshot,
+    Source,
+    SourceError,
+    StageSource,
+    Step,
+    Unavailable,
+    Unconfirmed,
+    Untraceable,
+)
+from reviewqueue.sync import hints, mirror
+
+State, Action = Delivery.State, Decision.Action
+
+# How long to hold on to a request's result while the database is away.
+RECORD_SECONDS = 300.0
+FIRST_LOOK = timedelta(seconds=0.25)  # After a request. Few runs have ended sooner.
+
+GROWN_OLD = "The check of the thread had grown old, so it will be made again."
+
+
+def postpone(lease: Lease, error: SourceError) -> None:
+    """The thread could not be read. Nothing is concluded from that."""
+    with transaction.atomic():
+        lease.confirm()
+        now = timezone.now()
+        for delivery in Delivery.objects.filter(thread_id=lease.pk, due_at__lte=now):
+            delivery.attempts += 1
+            delivery.due_at = now + backoff(delivery.attempts, error)
+            delivery.missing_since = None
+            if delivery.state == State.WAITING:
+                delivery.cause = str(error)
+            updates.save(delivery)
+
+
+@compiled_once
+def _thread(thread_id: int) -> QuerySet[Thread]:
+    return Thread.objects.filter(pk=thread_id)
+
+
+@compiled_once
+def _unsettled(thread_id: int, now: datetime, with_decisions: bool) -> QuerySet[Delivery]:
+    rows = Delivery.objects.filter(thread_id=thread_id, due_at__isnull=False).order_by("pk")
+    rows = rows.exclude(Q(state=State.WAITING, not_before__gt=now))  # Its time to undo.
+    return rows.select_related("item", "decision__content") if with_decisions else rows
+
+
+class Errand:
+    def __init__(
+        self, inbox: Inbox, source: Source, lease: Lease, stopping: threading.Event
+    ) -> None:
+        self.inbox, self.source, self.lease, self.stopping = inbox, source, lease, stopping
+        self._repeats: set[int] = set()  # Deliveries that had already sent something.
+        self._has_sent = False
+
+    def run(self) -> None:
+        self._visit(may_send=True)
+        if self._has_sent and self.inbox.takes_pushes and not self.stopping.is_set():
+            self._visit(may_send=False)  # Here a run has ended by the time its request returns.
+
+    def _visit(self, *, may_send: bool) -> None:
+        [thread] = _thread(self.lease.pk)
+        if thread.inbox_id != self.inbox.pk:
+            return  # It has moved since it was seen due, and this source is the old inbox's.
+        deliveries = _unsettled(thread.pk, timezone.now(), True)
+        # Another worker may have been here since this one saw it due, and been told to wait.
+        if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
+            return
+        back_to = {item.seen_after_run for item in lifecycle.unfinished_items((thread.pk,))}
+        self._expect_to_wait()
+        freshness = Freshness()
+        evidence = self._gather(thread, deliveries, back_to)
+        last_check = freshness.last_check(GROWN_OLD)
+        # While a decision waits to be sent, the thread's next question cannot be there yet.
+        sent = any(each.state != State.WAITING for each in deliveries)
+        ready = None
+        if sent and evidence.snapshot and evidence.snapshot.pending:
+            ready = mirror.prepare(thread, evidence.snapshot, Reader.of(thread.inbox_id))
+        with throttle.transaction_in_turn():
+            self.lease.confirm()
+            # Any that a person took back during the read are gone from this second look.
+            deliveries = self._afresh(deliveries, with_decisions=True)
+            with outcomes.recorded_last():
+                batch = self._take_stock(thread, deliveries, evidence, ready)
+            snapshot = evidence.snapshot
+            # A request that a stopping worker cut short would be in doubt for no good reason.
+            if not batch or snapshot is None or self.stopping.is_set() or not may_send:
+                return
+            stage = writing.stage_answered(batch[0])
+            asks_again = batch[0].decision.action == Action.ASK_AGAIN
+            copies_first = asks_again and not verifying.is_our_copy(batch[0], snapshot)
+            if copies_first:
+                # From here on it cannot be taken back: the thread would be left asking nothing.
+                Delivery.objects.filter(pk=batch[0].pk).update(sent_at=timezone.now())
+                self._repeats = {batch[0].pk}
+            else:
+                self._mark_sending(batch, snapshot)
+            self.lease.renew()
+        self._expect_to_wait()
+        if copies_first:
+            self._copy(batch, snapshot, last_check)
+        else:
+            self._send(batch, snapshot, stage, last_check)
+
+    def _expect_to_wait(self) -> None:
+        if self.inbox.address:  # Without one, the source is all in the database.
+            release_connection()
+
+    def _afresh(self, deliveries: Sequence[Delivery], *, with_decisions: bool) -> list[Delivery]:
+        present = _unsettled(self.lease.pk, timezone.now(), with_decisions)
+        return [each for each in present if each in deliveries]
+
+    def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:
+        snapshot = self.source.read(thread.key, back_to)
+        edited = frozenset(
+            delivery.pk
+            for delivery in deliveries
+            if snapshot and delivery.decision.action == Action.ANSWER
+            for run in judging.own_runs(delivery, snapshot)[:1]
+            if not run.in_flight
+            for subgraph, verified in [
+                ("", delivery.copy_id or delivery.item.checkpoint_id),
+                *json.loads(delivery.subgraphs),
+            ]
+            if self.source.edited_before(thread.key, verified, run, subgraph)
+        )
+        steps = {each.pk: self._steps(each, snapshot) for each in deliveries if snapshot}
+        return Evidence(snapshot, edited, self.source.repeats_ids(), steps)
+
+    def _steps(self, delivery: Delivery, snapshot: Snapshot) -> list[Step]:
+        """Where to look for a write that may have left."""
+        asked_at = delivery.item.checkpoint_id
+        if snapshot.checkpoint_id == asked_at or not writing.may_be_written(delivery):
+            return []
+        release_connection()
+        return cast(StageSource, self.source).steps_since(snapshot.key, asked_at)
+
+    def _take_stock(
+        self,
+        as_read: Thread,
+        deliveries: list[Delivery],
+        evidence: Evidence,
+        ready: mirror.Preparation | None,
+    ) -> list[Delivery]:
+        thread = lifecycle.lock_thread(as_read.pk)
+        snapshot, unsent = evidence.snapshot, []
+        for delivery in deliveries:
+            # Step 2: a waiting one can have a run too, after a restore from a backup.
+            if delivery.state != State.WAITING or (
+                snapshot and judging.own_runs(delivery, snapshot)
+            ):
+                following.follow(delivery, evidence)
+            elif not following.follow_write(delivery, evidence):
+                unsent.append(delivery)
+        batch = verifying.ready(unsent, snapshot)
+        if batch:
+            return batch
+        if thread.revision == as_read.revision:
+            mirror.apply(thread, snapshot, ready)
+        if thread.revision != as_read.revision or (snapshot and snapshot.busy):
+            updates.update(Thread, {"pk": thread.pk}, stamp="")
+            if not mirror.being_delivered((thread.pk,)):
+                hints.read_soon(thread.inbox_id, thread.key)
+        return []
+
+    def _mark_sending(self, batch: Sequence[Delivery], snapshot: Snapshot) -> None:
+        """Step 4. Once this commits, no worker ever sends these again by itself."""
+        now = timezone.now()
+        self._repeats = {delivery.pk for delivery in batch if delivery.sent_at}
+        for delivery in batch:
+            delivery.state, delivery.cause = State.SENDING, ""
+            delivery.sent_at, delivery.due_at, delivery.missing_since = now, now, None
+            delivery.attempts += 1
+            delivery.subgraphs = json.dumps(snapshot.subgraphs)
+            if delivery.decision.action == Action.ASK_AGAIN:
+                delivery.copy_id = snapshot.checkpoint_id
+            updates.save(delivery)
+            updates.update(Item, {"pk": delivery.item_id}, seen_after_run=snapshot.newest_run_id)
+        lifecycle.touch_thread(self.lease.pk)
+        for delivery in batch:
+            audit.record(
+                "delivery.sending",
+                WORKER,
+                item=delivery.item,
+                decision=delivery.decision_id,
+                delivery=delivery.pk,
+            )
+
+    def _copy(self, batch: Sequence[Delivery], snapshot: Snapshot, last_check: LastCheck) -> None:
+        """It runs nothing, so it is safe to repeat. The next visit finds the copy and runs it."""
+        try:
+            self.source.copy(snapshot, last_check)
+        except Rejected as error:
+            return self._note_result(batch, State.FAILED, error)
+        self._note_result(batch, State.WAITING)
+
+    def _send(
+        self,
+        batch: Sequence[Delivery],
+        snapshot: Snapshot,
+        stage: Stage | None,
+        last_check: LastCheck,
+    ) -> None:
+        answers = {}
+        for delivery in batch:
+            decided = delivery.decision.content.read()
+            if "resume" in decided:
+                answers[delivery.item.interrupt_id] = decided["resume"]
+        markers = [str(delivery.decision.marker) for delivery in batch]
+        run_id = copy_id = ""
+        try:
+            if batch[0].decision.action == Action.END_THREAD:
+                self.source.end(snapshot, last_check)
+            elif stage and not writing.is_written(batch[0]):
+                writer = cast(StageSource, self.source)
+                copy_id = writer.write(snapshot, stage, answers[""], last_check)
+            elif stage:
+                written = replace(snapshot, inherited=snapshot.inherited | writing.run_input(stage))
+                run_id = self.source.resume(written, {}, markers, last_check)
+            else:
+                run_id = self.source.resume(snapshot, answers, markers, last_check)
+        except Unavailable as error:
+            self._note_result(batch, State.WAITING, error)  # Step 5.
+        except Rejected as error:
+            self._note_result(batch, State.FAILED, error)
+        except Untraceable as error:
+            self._note_result(batch, State.UNKNOWN, error)
+        except SourceError as error:
+            self._note_result(batch, State.SENDING, error)  # Step 6.
+        else:
+            self._note_result(batch, State.SENT, run_id=run_id, copy_id=copy_id)
+            self._has_sent = True
+
+    def _note_result(
+        self,
+        batch: Sequence[Delivery],
+        state: Delivery.State,
+        error: SourceError | None = None,
+        run_id: str = "",
+        copy_id: str = "",
+    ) -> None:
+        """Only this worker knows that a request was refused. Forgotten, it would end unknown."""
+        waited = stopwatch()
+        while True:
+            try:
+                return self._store_result(batch, state, error, run_id, copy_id)
+            except (DatabaseError, InterfaceError):
+                connection.close()
+                if waited() > RECORD_SECONDS or self.stopping.wait(0.5):
+                    raise
+
+    def _store_result(
+        self,
+        batch: Sequence[Delivery],
+        state: Delivery.State,
+        error: SourceError | None,
+        run_id: str,
+        copy_id: str,
+    ) -> None:
+        first_look = FIRST_LOOK if self.inbox.has_threads else timedelta()
+        with throttle.transaction_in_turn():
+            self.lease.confirm()
+            for delivery in self._afresh(batch, with_decisions=False):
+                if state in (State.FAILED, State.UNKNOWN):
+                    lead = writing.RUN_REFUSED if writing.is_written(delivery) else ""
+                    outcomes.settle(delivery, state, f"{lead} {error}".strip())
+                    continue
+                wait = backoff(delivery.attempts, error) if error else first_look
+                delivery.state, delivery.run_id = state, run_id
+                delivery.cause, delivery.due_at = str(error or ""), timezone.now() + wait
+                delivery.copy_id = copy_id or delivery.copy_id
+                # A refusal does not undo an earlier attempt, a copy or a write to the state.
+                may_have_arrived = isinstance(error, Unconfirmed) or delivery.pk in self._repeats
+                if state == State.WAITING and not may_have_arrived:
+                    delivery.sent_at = None
+                updates.save(delivery)
+            lifecycle.touch_thread(self.lease.pk)

@@ -1,0 +1,96 @@
+"""Changes an inbox's workflow. Its open items follow."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.db import announce_work, lock_configuration
+from reviewqueue.db.pacing import paced
+from reviewqueue.items import badges
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items.badges import workflow_of
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid, NotFound
+from reviewqueue.lib.jsontext import Json, JsonObject
+from reviewqueue.models import Badge, Inbox, Item, Sync, Thread, Workflow
+from reviewqueue.questions.rules import InvalidRule
+from reviewqueue.questions.stages import Stage, parse_stage
+from reviewqueue.questions.workflow import Definition, parse_workflow
+
+
+def save(actor: Actor, inbox: Inbox, changes: JsonObject) -> Definition:
+    """Of `stages`, `badges` and `progress`, what is left out stays as it is."""
+    return _change(actor, inbox, lambda current: changes)
+
+
+def save_stage(actor: Actor, inbox: Inbox, definition: Json, replacing: str = "") -> None:
+    try:
+        parse_stage(definition)
+    except InvalidRule as error:
+        raise Invalid(str(error)) from None
+
+    def changes(current: Definition) -> JsonObject:
+        old = find_stage(current, replacing) if replacing else None
+        stages = [definition if each is old else each.definition for each in current.stages]
+        return {"stages": stages if old else [*stages, definition]}
+
+    _change(actor, inbox, changes)
+
+
+def remove_stage(actor: Actor, inbox: Inbox, stage_id: str) -> None:
+    def changes(current: Definition) -> JsonObject:
+        old = find_stage(current, stage_id)
+        return {"stages": [each.definition for each in current.stages if each is not old]}
+
+    _change(actor, inbox, changes)
+
+
+def find_stage(workflow: Definition, stage_id: str) -> Stage:
+    stage = next((each for each in workflow.stages if each.id == stage_id), None)
+    if stage is None:
+        raise NotFound("This inbox has no such stage. It may have been changed or removed.")
+    return stage
+
+
+def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObject]) -> Definition:
+    require_admin(actor)
+    with transaction.atomic():
+        lock_configuration()
+        old = workflow_of(inbox.pk)
+        new = parse_workflow(old.to_json() | changes(old))
+        if new.stages and not inbox.has_threads:
+            raise Invalid("Only an inbox on a LangGraph server can have waiting stages.")
+        document = new.to_json()
+        if jsontext.same(document, old.to_json()):
+            return old
+        Workflow.objects.update_or_create(
+            inbox=inbox, defaults={"definition": jsontext.dump(document)}
+        )
+        content = audit.keep({"workflow": document})
+        audit.record("workflow.changed", actor, inbox=inbox, content=content, slug=inbox.slug)
+    if (new.badge_keys, new.progress) != (old.badge_keys, old.progress):
+        _redraw(inbox, new, needs_state=not set(new.badge_keys) <= set(old.badge_keys))
+    # The sweep finds the threads that already wait at a new stage, and closes an old one's items.
+    # Dropping the lease stops a pass that has the old stages, which would put that sweep off.
+    now = timezone.now()
+    sync = Sync.objects.filter(inbox=inbox)
+    sync.update(due_at=now, sweep_due_at=now, lease=None, leased_until=None)
+    announce_work()
+    return new
+
+
+def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:
+    """One thread is locked at a time, so reviewers carry on meanwhile."""
+    Badge.objects.filter(item__inbox=inbox).exclude(key__in=workflow.badge_keys).delete()
+    unfinished = inbox.items.filter(status__in=lifecycle.UNFINISHED)
+    for item_id, thread_id in paced(unfinished.values_list("pk", "thread_id")):
+        with transaction.atomic():
+            lifecycle.lock_thread(thread_id)
+            badges.pin(Item.objects.select_related("inbox", "content").get(pk=item_id))
+            if needs_state and inbox.has_threads:
+                # We keep no state beyond the chosen keys, so sync must read the thread again.
+                Thread.objects.filter(pk=thread_id).update(stamp="", revision=F("revision") + 1)

@@ -1,0 +1,1 @@
+"""One item's status, stored content, search words, badges and triage."""

@@ -1,0 +1,207 @@
+"""Reads an item's payload with its inbox's rules, and keeps the result for pages to show."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue import questions
+from reviewqueue.db import updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.display import render_markdown, render_text
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import search
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import JsonObject
+from reviewqueue.masking.detection import Masking
+from reviewqueue.masking.masks import NOTHING, Masks
+from reviewqueue.models import Inbox, Item, ItemContent
+from reviewqueue.questions.form import see
+from reviewqueue.questions.model import Asked, Question, Reading
+from reviewqueue.questions.rules import Rule, parse_rule
+from reviewqueue.questions.rules.dialect import mismatch
+from reviewqueue.questions.stored import question_from_json, question_to_json
+from reviewqueue.questions.wording import headline
+
+_parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A question as it is stored. Making one can take seconds, so do it before taking a lock."""
+
+    item_fields: dict[str, str | bool]
+    content_fields: dict[str, str]
+    entry: search.Entry
+    form: str  # Its version, were nothing masked.
+
+    @classmethod
+    def of(
+        cls, asked: Asked, real: Question, form: str, thread_key: str, masking: Masking
+    ) -> "Prepared":
+        """Everything but the payload and its schema is masked, so whatever shows it is too."""
+        payload = jsontext.dump(asked.payload)
+        masks = Masks(masking, payload=payload)
+        masks.hide([asked.payload, asked.response_schema])
+        question = masks.hide_question(real)
+        return cls(
+            {
+                "dialect": question.dialect,
+                "recognised": question.recognised,
+                "version": _version(form, masking.key),
+                "masked_with": masking.key,
+                "title": jsontext.storable(question.title, 300),
+                "summary": jsontext.storable(_summary(question), 200),
+            },
+            {
+                "kind": asked.kind,
+                "node": asked.node,
+                "payload": payload,
+                "response_schema": jsontext.dump(asked.response_schema),
+                "question": jsontext.dump(question_to_json(question)),
+                "rendered": jsontext.dump(descriptions(question)),
+                "masks": masks.dump(),
+            },
+            search.Entry.of(question, masks.cover(thread_key)),
+            form,
+        )
+
+    def save(self, item: Item, metadata: JsonObject | None = None) -> None:
+        is_new = item.pk is None
+        if not is_new and item.version == _version(self.form, item.masked_with):
+            # Only the masks differ. Approvals hold real values, so they still count.
+            item.decisions.filter(version=item.version).update(version=self.item_fields["version"])
+        for name, value in self.item_fields.items():
+            setattr(item, name, value)
+        item.changed_at = timezone.now()
+        kept = jsontext.dump(metadata or {}) if is_new else item.content.metadata
+        write = updates.insert if is_new else updates.save
+        write(item)
+        item.content = ItemContent(item=item, metadata=kept, **self.content_fields)
+        write(item.content)
+        self.entry.save(item, is_new=is_new)
+
+
+@dataclass(frozen=True)
+class Reader:
+    rules: tuple[Rule, ...]
+    send_strings: bool
+    masking: Masking = NOTHING
+
+    @classmethod
+    def of(cls, inbox_id: int) -> "Reader":
+        found = _settings_and_rules(inbox_id)
+        send_strings, masking, _ = found[0]
+        rules = tuple(_parsed(text) for _, _, text in found if text)
+        return cls(rules, send_strings, Masking.parse(masking))
+
+    def read(self, asked: Asked) -> Reading:
+        """With the real values."""
+        reading = self._unmasked(asked)
+        return replace(reading, version=_version(reading.version, self.masking.key))
+
+    def prepare(self, asked: Asked, thread_key: str) -> Prepared:
+        reading = self._unmasked(asked)
+        return Prepared.of(asked, reading.question, reading.version, thread_key, self.masking)
+
+    def prepare_as_answered(self, item: Item, real: Question) -> Prepared:
+        """The question is not read afresh: the rules may have changed since it was answered."""
+        asked = item.content.asked()
+        form = self._unmasked(asked).version
+        if _version(form, item.masked_with) != item.version:
+            form = item.version
+        return Prepared.of(asked, real, form, item.thread.key, self.masking)
+
+    def rule_for(self, asked: Asked) -> str:
+        """The name of the first rule that matches, even one that then fails on this payload."""
+        seen = see(asked)
+        return next((rule.name for rule in self.rules if not mismatch(rule, seen)), "")
+
+    def _unmasked(self, asked: Asked) -> Reading:
+        return questions.read(asked, self.rules, send_strings=self.send_strings)
+
+
+def shown(item: Item) -> Question:
+    return question_from_json(json.loads(item.content.question))
+
+
+def descriptions(question: Question) -> list[str]:
+    """As HTML: the question's own, then each part's."""
+    texts = [(_below_title(question), True)]
+    texts += [(part.description, part.markdown) for part in question.parts]
+    return [
+        (render_markdown(text) if markdown else render_text(text)) if text else ""
+        for text, markdown in texts
+    ]
+
+
+def refresh(item_id: int, thread_id: int) -> None:
+    """Bring an open item's form up to date with its inbox's rules and settings."""
+    item = Item.objects.select_related("content", "thread").get(pk=item_id)
+    while item.status == Item.Status.OPEN:
+        reader = Reader.of(item.inbox_id)
+        prepared = reader.prepare(item.content.asked(), item.thread.key)
+        if prepared.item_fields["version"] == item.version:
+            return
+        with transaction.atomic():
+            lifecycle.lock_thread(thread_id)
+            item = Item.objects.select_related("content", "thread").get(pk=item_id)
+            if item.status == Item.Status.OPEN and Reader.of(item.inbox_id) == reader:
+                prepared.save(item)
+                return waking.look_again(item)
+
+
+def refresh_inbox(inbox: Inbox) -> None:
+    """Only the changed ones are locked, one at a time, so reviewers carry on meanwhile."""
+    reader = Reader.of(inbox.pk)
+    open_items = inbox.items.filter(status=Item.Status.OPEN).select_related("content")
+    last = 0
+    while batch := list(open_items.filter(pk__gt=last).order_by("pk")[:50]):
+        last = batch[-1].pk
+        for item in batch:
+            if reader.read(item.content.asked()).version != item.version:
+                refresh(item.pk, item.thread_id)
+
+
+def _version(form: str, masking_key: str) -> str:
+    """The key is secret, so a version cannot be used to test guesses at a masked value."""
+    return jsontext.digest([form, masking_key])[:16] if masking_key else form
+
+
+def _below_title(question: Question) -> str:
+    """A heading that was taken, whole, as the title is not shown a second time."""
+    first, _, rest = question.description.lstrip("\n").partition("\n")
+    return rest if re.sub(r"^#{1,6} +", "", first) == question.title else question.description
+
+
+def _summary(question: Question) -> str:
+    """A line for the queue that tells this item from others with its title."""
+    prose = _below_title(question) or next(
+        (p.description for p in question.parts if p.description), ""
+    )
+    lines = [
+        line for line in prose[:2000].splitlines() if not line.lstrip().startswith(("|", "`", "!["))
+    ]
+    lead = headline(re.sub(r"(?m)^\s*(>|[-*]|\d+\.)\s+", "", "\n".join(lines)))
+    lead = re.sub(r"(?<![\w*])\*(\w[^*]*)\*(?!\w)", r"\1", lead)
+    values = [value for part in question.parts for value in part.args.values()]
+    for value in (question.details or {}).values():
+        values += value.values() if isinstance(value, dict) else [value]
+    short = [
+        value[:200] if isinstance(value, str) else jsontext.dump(value)
+        for value in values[:12]
+        if isinstance(value, str | int | float) and not isinstance(value, bool)
+    ]
+    return " ".join(" · ".join(filter(None, [lead, *short])).split())
+
+
+@compiled_once
+def _settings_and_rules(inbox_id: int) -> QuerySet[Inbox, Any]:
+    rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
+    return rows.values_list("send_strings", "masking", "rules__definition")

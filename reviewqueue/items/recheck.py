@@ -1,0 +1,55 @@
+"""Asks a worker to apply the policies to open items afresh.
+
+On PostgreSQL the locks go: a thread, its inbox's policies, the items' timers, the audit head.
+"""
+
+from datetime import timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from reviewqueue.db import is_postgresql
+from reviewqueue.models import Inbox, Item, Oversight, Policy
+
+TIME_TO_CORRECT = timedelta(minutes=1)
+
+_WAKE_ALL = """
+    INSERT INTO reviewqueue_oversight
+        (item_id, wake_at, routed, turn, approvals_needed, approvals_given, automatic)
+    SELECT id, %s, false, '', 0, 0, '' FROM reviewqueue_item WHERE inbox_id = %s AND status = 'open'
+    ON CONFLICT (item_id) DO UPDATE SET wake_at = excluded.wake_at
+"""
+
+
+def look_again(item: Item, *, reopened: bool = False) -> None:
+    """The thread must be locked."""
+    hold_policies(item.inbox_id)
+    now = timezone.now()
+    changes = {"wake_at": now} | ({"spared_until": now + TIME_TO_CORRECT} if reopened else {})
+    # Even where there are no policies now, what earlier ones set has to be undone.
+    known = Oversight.objects.filter(item=item).update(**changes)
+    if not known and Policy.objects.filter(inbox_id=item.inbox_id).exists():
+        Oversight.objects.create(item=item, **changes)
+
+
+def look_again_at_all(inbox: Inbox) -> None:
+    """First in the transaction that changes its policies, so that no crash can lose the change."""
+    _lock_policies("pg_advisory_xact_lock", inbox.pk)
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    with connection.cursor() as cursor:
+        cursor.execute(_WAKE_ALL, [now, inbox.pk])
+
+
+def hold_policies(inbox_id: int) -> None:
+    """Keeps a change to them waiting, and nothing else.
+
+    Call it before the first audit event, never after.
+    """
+    _lock_policies("pg_advisory_xact_lock_shared", inbox_id)
+
+
+def _lock_policies(function: str, inbox_id: int) -> None:
+    # Not their rows, since an inbox has none to lock while its first policy is being added.
+    if is_postgresql():
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {function}(hashtext('review_inbox_policies'), %s)", [inbox_id])

@@ -1,0 +1,92 @@
+"""Asking again restarts the thread's whole step. This works out what would run a second time."""
+
+import json
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from reviewqueue.audit import thread_events as record
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
+from reviewqueue.models import Decision, Delivery, Item, Thread
+
+_MAY_HAVE_RUN = (Item.Status.DELIVERED, Item.Status.UNKNOWN, Item.Status.SUPERSEDED)
+
+
+@dataclass(frozen=True)
+class Repeat:
+    position: str
+    name: str
+    item: int | None = None  # None for a step that asked nothing.
+
+
+def if_asked_again(jammed: Item) -> list[Repeat]:
+    steps = dict(json.loads(jammed.thread.finished_steps))
+    others = jammed.thread.items.filter(checkpoint_id=jammed.checkpoint_id).exclude(pk=jammed.pk)
+    waiting = {each.position for each in others if each.status in lifecycle.UNFINISHED}
+    found = _from_earlier_asking(jammed)
+    # Where one task holds several questions, its error does not say which of them raised.
+    same_error = Q(jammed=True, status=Item.Status.FAILED, position=jammed.position)
+    for item in others.filter(Q(status__in=_MAY_HAVE_RUN) | same_error).order_by("pk"):
+        # A superseded item ran only if it was answered, and not if it was merely reworded.
+        reworded = item.position in waiting or item.fingerprint == jammed.fingerprint
+        if item.status != Item.Status.SUPERSEDED or not reworded:
+            name = f"{item.title} ({item.summary})" if item.summary else item.title
+            found.append(Repeat(item.position, name, item.pk))
+    named = {repeat.position for repeat in found}
+    return found + [Repeat(place, name) for place, name in steps.items() if place not in named]
+
+
+def is_repeat(item: Item, payload: str) -> bool:
+    decision = _asking_behind(item)
+    if decision is None:
+        return False
+    here = [each for each in _listed_in(decision) if each.position == item.position]
+    if item.position != decision.item.position or not _same(payload, decision.item_id):
+        return bool(here)
+    # The question that failed, unless it may have run itself, or its node had asked it before.
+    return any(each.item is None or _same(payload, each.item) for each in here)
+
+
+def _from_earlier_asking(item: Item) -> list[Repeat]:
+    decision = _asking_behind(item)
+    return _listed_in(decision) if decision else []
+
+
+def _asking_behind(item: Item) -> Decision | None:
+    copies = _copies(item.thread_id, item.checkpoint_id) if item.checkpoint_id else []
+    return copies[-1].decision if copies else None
+
+
+@compiled_once
+def _copies(thread_id: int, checkpoint_id: str) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(thread_id=thread_id, copy_id=checkpoint_id).order_by("pk")
+
+
+def _listed_in(decision: Decision) -> list[Repeat]:
+    return [Repeat(**each) for each in decision.content.read().get("repeats", [])]
+
+
+def _same(payload: str, item_id: int) -> bool:
+    other = Item.objects.filter(pk=item_id).values_list("content__payload", flat=True).get()
+    return jsontext.same(json.loads(payload), json.loads(other))
+
+
+def asks_again(thread: Thread, parent_checkpoint_id: str, payload: Json) -> bool:
+    if not record.was_rewound(thread.key):
+        return False
+    for event in record.events((record.REWIND, record.START), "thread", thread.key):
+        facts = event.facts()
+        if record.events((record.NOT_DONE,), "change", facts["change"]).exists():
+            continue
+        if event.kind == record.START:
+            return False  # New input is new work.
+        # History keeps only a step's last question, so its earlier ones are known by their place.
+        if facts["was_answered"] and facts["to_checkpoint"] == parent_checkpoint_id:
+            return True
+        answered = event.content.read().get("answered", []) if event.content else []
+        if jsontext.digest(payload) in answered:
+            return True
+    return False

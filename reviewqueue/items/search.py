@@ -1,0 +1,148 @@
+"""Full-text search. Words are split here, so that both databases find the same items."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import regex
+from django.db import connection
+from django.db.models import Func, Q, QuerySet, Value
+from django.db.models.functions import Concat, StrIndex
+from django.db.models.lookups import GreaterThan
+
+from reviewqueue.db import is_postgresql, updates
+from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
+from reviewqueue.masking.detection import MASK
+from reviewqueue.models import Item, NamedAction, Words
+from reviewqueue.questions.model import Question
+
+# Of the arguments, the descriptions and so on. PostgreSQL indexes a megabyte for each row.
+SECTION_CHARACTERS = 40_000
+LONGEST_WORD = 40
+MOST_QUERY_WORDS = 12
+SAMPLE = 150
+SURE = 8  # With fewer hits in the sample, the index is asked.
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
+_ACCENTS = regex.compile("[\u0300-\u036f]")
+
+_POSTGRESQL = (
+    "SELECT item_id FROM reviewqueue_words "
+    "WHERE array_to_tsvector(string_to_array(text, ' ')) @@ %s::tsquery"
+)
+_SQLITE = "SELECT rowid FROM reviewqueue_words_fts WHERE reviewqueue_words_fts MATCH %s"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What an item is found by."""
+
+    words: str
+    actions: frozenset[str]
+
+    @classmethod
+    def of(cls, question: Question, thread_key: str) -> "Entry":
+        """Give both as they are shown, so that no search can confirm a masked value."""
+        parts = question.parts
+        sections: list[Json] = [
+            [thread_key, question.title, *(part.name for part in parts)],
+            [part.args for part in parts],
+            [question.description, *(part.description for part in parts)],
+            question.details,
+        ]
+        words = _words(MASK.sub(" ", " ".join(map(_opening, sections))))
+        names = frozenset(jsontext.storable(part.name, 100) for part in parts if part.name)
+        return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
+
+    def save(self, item: Item, *, is_new: bool) -> None:
+        words = Words(item=item, text=self.words)
+        if is_new:
+            updates.insert(words)
+        else:
+            words.save()
+            item.actions.all().delete()
+        for name in self.actions:
+            updates.insert(NamedAction(item=item, name=name))
+
+
+def matching(typed: str, most: int) -> list[int] | None:
+    """Items with a word that starts with each typed word, unless there are `most` or more."""
+    if not (words := _typed_words(typed)):
+        return []
+    # An index gathers every match before it gives the first, so for common words it is spared.
+    if _is_common(typed, most):
+        return None
+    if is_postgresql():
+        sql, query = _POSTGRESQL, " & ".join(f"'{word}':*" for word in words)
+    else:
+        sql, query = _SQLITE, " ".join(f'"{word}"*' for word in words)
+    with connection.cursor() as cursor:
+        cursor.execute(f"{sql} LIMIT %s", [query, most])
+        found = [item_id for (item_id,) in cursor.fetchall()]
+    return found if len(found) < most else None
+
+
+def having(typed: str) -> QuerySet[Words]:
+    """The same without the index, to try on one item after another."""
+    starts = (
+        Q(text__startswith=word) | Q(text__contains=f" {word}") for word in _typed_words(typed)
+    )
+    return Words.objects.filter(*starts)
+
+
+def _is_common(typed: str, most: int) -> bool:
+    [last] = _last_id() or [0]
+    if last < most * SURE:
+        return False
+    step = max(1, last // SAMPLE) | 1
+    starts = (f" {word}" for word in _typed_words(typed))
+    hits = _hits(tuple(range(last, 0, -step)), *starts)[0]
+    return hits >= SURE and hits * step >= 2 * most
+
+
+@compiled_once
+def _hits(ids: tuple[int, ...], *starts: str) -> QuerySet[Words, int]:
+    found = (GreaterThan(StrIndex(Concat(Value(" "), "text"), Value(each)), 0) for each in starts)
+    sample = Words.objects.filter(*found, pk__in=among(ids))
+    return sample.values_list(Func("pk", function="COUNT"), flat=True)
+
+
+@compiled_once
+def _last_id() -> QuerySet[Words, int]:
+    return Words.objects.order_by("-pk").values_list("pk", flat=True)[:1]
+
+
+def _typed_words(typed: str) -> list[str]:
+    """Nothing typed is an operator."""
+    return list(_words(typed[:1000]))[:MOST_QUERY_WORDS]
+
+
+def _words(text: str) -> Iterable[str]:
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return dict.fromkeys(word[:LONGEST_WORD] for word in _WORD.findall(plain))
+
+
+def _opening(section: Json) -> str:
+    texts, room = [], SECTION_CHARACTERS
+    for text in _texts(section):
+        # No one value takes all the room, so that those after it are found too.
+        texts.append(text[: min(room, SECTION_CHARACTERS * 3 // 4)])
+        room -= len(texts[-1]) + 1
+        if room <= 0:
+            break
+    return " ".join(texts)
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield key
+            yield from _texts(child)
+    elif isinstance(value, list):
+        for child in value:
+            yield from _texts(child)
+    elif value is not None:
+        yield value if isinstance(value, str) else jsontext.dump(value)

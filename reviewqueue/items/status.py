@@ -1,0 +1,71 @@
+"""Every status that an item can move to, and the one way to move it."""
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue.db import prepared_cursor, require_transaction, updates
+from reviewqueue.db.queries import among, compiled_once, unindexed
+from reviewqueue.items import recheck as waking
+from reviewqueue.models import Decision, Item, Thread
+
+Status = Item.Status
+
+NEEDS_ATTENTION = (Status.FAILED, Status.UNKNOWN)
+UNFINISHED = (Status.OPEN, Status.DECIDED, *NEEDS_ATTENTION)
+
+_ENDS = {Status.SUPERSEDED, Status.DISMISSED}
+_NEXT = {
+    Status.OPEN: {Status.DECIDED, *_ENDS},
+    Status.DECIDED: {Status.OPEN, Status.DELIVERED, *NEEDS_ATTENTION, *_ENDS},
+    Status.FAILED: {Status.OPEN, Status.DECIDED, *_ENDS},
+    Status.UNKNOWN: {Status.OPEN, Status.DECIDED, Status.DELIVERED, Status.FAILED, *_ENDS},
+}
+
+
+def awaits_a_person(item: Item) -> bool:
+    """Its thread is stopped at it, and no decision on it is under way or in doubt."""
+    return item.status == Status.OPEN or (item.status == Status.FAILED and item.jammed)
+
+
+@compiled_once
+def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
+    theirs = Item.objects.filter(thread_id__in=among(thread_ids)).order_by(unindexed("pk"))
+    return theirs.alias(state=unindexed("status")).filter(state__in=[s.value for s in UNFINISHED])
+
+
+def lock_thread(thread_id: int) -> Thread:
+    """Hold this before reading an item in order to change it."""
+    require_transaction()
+    [thread] = _locked_thread(thread_id)
+    return thread
+
+
+def touch_thread(thread_id: int) -> None:
+    with prepared_cursor(connection) as cursor:
+        cursor.execute(
+            "UPDATE reviewqueue_thread SET revision = revision + 1 WHERE id = %s", [thread_id]
+        )
+
+
+def move(item: Item, status: Item.Status, note: str = "") -> None:
+    if status != item.status and status not in _NEXT.get(Status(item.status), ()):
+        raise ValueError(f"An item cannot go from {item.status} to {status}.")
+    now = timezone.now()
+    row = {"pk": item.pk, "status": item.status}
+    closed_at = None if status == Status.OPEN else item.closed_at or now
+    if not updates.update(Item, row, status=status, note=note, changed_at=now, closed_at=closed_at):
+        raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
+    item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
+    touch_thread(item.thread_id)
+    if status == Status.OPEN:
+        waking.look_again(item, reopened=True)
+    elif status != Status.DECIDED:
+        # Until now a refusal could have been undone, and these would have counted again.
+        collected = {"item_id": item.pk, "outcome": Decision.Outcome.COLLECTING}
+        updates.update(Decision, collected, outcome=Decision.Outcome.NOT_SENT)
+
+
+@compiled_once
+def _locked_thread(thread_id: int) -> QuerySet[Thread]:
+    return Thread.objects.select_for_update(no_key=True).filter(pk=thread_id)

@@ -1,0 +1,163 @@
+"""Claims, assignments, snoozes and comments. They say who should decide, never who may."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor
+from reviewqueue.db.queries import compiled_once, unindexed
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib.errors import Conflict, Invalid
+from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
+from reviewqueue.notifications import outbox
+
+CLAIM = timedelta(minutes=15)
+LONGEST_COMMENT = 10_000
+
+
+def of(item: Item) -> Handling:
+    """As it stands now: a claim or a snooze that has run out is gone."""
+    handling = getattr(item, "handling", None) or Handling(item_id=item.pk)
+    now = timezone.now()
+    if handling.claimed_until and handling.claimed_until <= now:
+        handling.claimer, handling.claimed_until = None, None
+    if handling.snoozed_until and handling.snoozed_until <= now:
+        handling.snoozed_until = None
+    return handling
+
+
+@compiled_once
+def assignable_people(inbox_id: int) -> QuerySet[Any, str]:
+    return access.deciders(Inbox(pk=inbox_id)).values_list("username", flat=True)
+
+
+@compiled_once
+def assignable_groups(inbox_id: int) -> QuerySet[Group]:
+    return Group.objects.filter(members__in=access.deciders(Inbox(pk=inbox_id))).distinct()
+
+
+def claim(actor: Actor, item_id: int) -> None:
+    with _changing(actor, item_id, "item.claimed") as (_, handling, _facts):
+        if handling.claimer and handling.claimer_id != actor.user_id:
+            raise Conflict(f"{handling.claimer.username} claimed it first.")
+        handling.claimer_id, handling.claimed_until = actor.user_id, timezone.now() + CLAIM
+
+
+def release(actor: Actor, item_id: int) -> None:
+    with _changing(actor, item_id, "item.released") as (_, handling, _facts):
+        if handling.claimer and handling.claimer_id != actor.user_id and not actor.is_admin:
+            raise Conflict(f"Only {handling.claimer.username} or an admin can release it.")
+        handling.claimer, handling.claimed_until = None, None
+
+
+@transaction.atomic
+def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "") -> None:
+    """To nobody, when both names are blank."""
+    item = _open_and_locked(actor, item_id)
+    people = {person.username: person for person in access.deciders(item.inbox)}
+    groups = {group.name: group for group in assignable_groups(item.inbox_id)}
+    if username and username not in people:
+        raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
+    if group_name and group_name not in groups:
+        raise Invalid(f"No group {group_name!r} has anyone who can decide in this inbox.")
+    hand_over(actor, item, people.get(username), groups.get(group_name))
+
+
+def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> None:
+    """The thread must be locked."""
+    handling = _stored(item)
+    if (handling.assignee, handling.group) == (person, group):
+        return
+    handling.assignee, handling.group = person, group
+    handling.save()
+    item.handling = handling
+    _mark_changed(item)
+    if person or group:
+        outbox.note(outbox.Occasion.ASSIGNED, item)
+    to_group: dict[str, Any] = {"to_group": group.name} if group else {}
+    audit.record("item.assigned", actor, item=item, to=person and person.username, **to_group)
+
+
+def let_go(actor: Actor, item: Item) -> None:
+    """Someone has done their share of an item that stays open. The thread must be locked."""
+    row = Handling.objects.filter(item=item)
+    row.filter(claimer_id=actor.user_id or 0).update(claimer=None, claimed_until=None)
+    row.filter(assignee_id=actor.user_id or 0).update(assignee=None)
+    _mark_changed(item)
+
+
+def wake(item: Item) -> None:
+    """The thread must be locked."""
+    Handling.objects.filter(item=item).update(snoozed_until=None)
+
+
+def snooze(actor: Actor, item_id: int, period: timedelta | None) -> None:
+    """Takes it out of everyone's open view for a while. None brings it back."""
+    kind = "item.snoozed" if period else "item.woken"
+    with _changing(actor, item_id, kind) as (_, handling, facts):
+        handling.snoozed_until = timezone.now() + period if period else None
+        if handling.snoozed_until:
+            facts["until"] = handling.snoozed_until.isoformat()
+
+
+@transaction.atomic
+def comment(actor: Actor, item_id: int, text: str) -> None:
+    item = access.find_item(actor, item_id)
+    access.require_decider(actor, item.inbox)
+    if not text.strip():
+        raise Invalid("Write the comment first.")
+    if len(text) > LONGEST_COMMENT:
+        raise Invalid(f"A comment holds up to {LONGEST_COMMENT:,} characters.")
+    lifecycle.lock_thread(item.thread_id)
+    if Item.objects.filter(pk=item.pk).exclude(erased_at=None).exists():
+        raise Conflict("This item has been erased, so it takes no comments.")
+    _mark_changed(item)
+    audit.record("item.commented", actor, item=item, content=audit.keep({"comment": text}))
+
+
+def comments(item: Item) -> list[AuditEvent]:
+    return _comments(item.pk)
+
+
+@contextmanager
+def _changing(
+    actor: Actor, item_id: int, kind: str
+) -> Iterator[tuple[Item, Handling, dict[str, Any]]]:
+    with transaction.atomic():
+        item = _open_and_locked(actor, item_id)
+        handling = of(item)
+        facts: dict[str, Any] = {}
+        yield item, handling, facts
+        handling.save()
+        _mark_changed(item)
+        audit.record(kind, actor, item=item, **facts)
+
+
+def _open_and_locked(actor: Actor, item_id: int) -> Item:
+    lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+    item = access.find_item(actor, item_id)
+    access.require_decider(actor, item.inbox)
+    if item.status != Item.Status.OPEN:
+        raise Conflict("This item is no longer open.")
+    return item
+
+
+def _stored(item: Item) -> Handling:
+    return Handling.objects.filter(item=item).first() or Handling(item_id=item.pk)
+
+
+def _mark_changed(item: Item) -> None:
+    Item.objects.filter(pk=item.pk).update(changed_at=timezone.now())
+
+
+@compiled_once
+def _comments(item_id: int) -> QuerySet[AuditEvent]:
+    events = AuditEvent.objects.filter(item=item_id).alias(what=unindexed("kind"))
+    return events.filter(what="item.commented").select_related("content").order_by("pk")

@@ -1,0 +1,1 @@
+"""Errors and JSON helpers that every layer uses."""

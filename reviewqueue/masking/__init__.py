@@ -1,0 +1,1 @@
+"""Finds personal data in text and swaps it for masks. It needs no Django."""

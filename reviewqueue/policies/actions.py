@@ -1,0 +1,97 @@
+"""Stores an inbox's policies. Open items take up a change."""
+
+import json
+
+from django.db import transaction
+
+from reviewqueue import audit
+from reviewqueue.core import people
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.db import lock_configuration
+from reviewqueue.items import recheck as waking
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
+from reviewqueue.lib.jsontext import Json
+from reviewqueue.models import Group, Inbox, Policy
+from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies.definition import Terms, parse_terms, terms_of
+
+
+def find(inbox: Inbox, policy_id: int) -> Policy:
+    policy = inbox.policies.filter(pk=policy_id).first()
+    if policy is None:
+        raise NotFound(f"The inbox “{inbox.name}” has no policy {policy_id}.")
+    return policy
+
+
+def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None = None) -> Policy:
+    require_admin(actor)
+    name = parse_terms(definition).name
+    with transaction.atomic():
+        lock_configuration()
+        policy = find(inbox, replacing.pk) if replacing else Policy(inbox=inbox, version=0)
+        if inbox.policies.filter(name=name).exclude(pk=policy.pk or 0).exists():
+            raise Conflict(f"This inbox already has a policy named “{name}”. Choose another name.")
+        text = jsontext.dump(_with_stored_names(definition))
+        if not policy.pk or parse_terms(json.loads(text)) != terms_of(policy):
+            kind = "policy.changed" if policy.pk else "policy.added"
+            policy.name, policy.definition, policy.version = name, text, policy.version + 1
+            waking.look_again_at_all(inbox)
+            policy.save()
+            _record(kind, actor, policy)
+    oversight.review_inbox(inbox)
+    return policy
+
+
+def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
+    require_admin(actor)
+    with transaction.atomic():
+        lock_configuration()
+        policy = find(inbox, policy_id)
+        waking.look_again_at_all(inbox)
+        inbox.policies.filter(pk=policy_id).delete()
+        _record("policy.removed", actor, policy)
+    oversight.review_inbox(inbox)
+
+
+def groups_named(terms: Terms) -> set[str]:
+    escalation = terms.deadline.escalate_to if terms.deadline else ""
+    return {terms.assign_to_group, escalation, *(stage.group for stage in terms.stages)} - {""}
+
+
+def _with_stored_names(value: Json, place: str = "") -> Json:
+    """The checked definition, with each user and group spelled as its own row spells it."""
+    if isinstance(value, dict):
+        prefix = f"{place}." if place else ""
+        return {key: _with_stored_names(each, prefix + key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_stored_names(each, f"{place}[{n}]") for n, each in enumerate(value)]
+    if not isinstance(value, str) or not (name := value.strip()):
+        return value
+    if place == "assign_to":
+        return str(people.find_decider(name, place).username)
+    if place in ("assign_to_group", "deadline.escalate_to") or place.endswith("].group"):
+        return _group(name, place).name
+    return value
+
+
+def _group(name: str, field: str) -> Group:
+    group = people.group_named(name)
+    if group is None:
+        raise Invalid(f"There is no group “{name}”. Add it first.", field)
+    return group
+
+
+def _record(kind: str, actor: Actor, policy: Policy) -> None:
+    # A condition can quote an item's values, so the definition is erasable.
+    content = audit.keep({"policy": json.loads(policy.definition)})
+    audit.record(
+        kind,
+        actor,
+        inbox=policy.inbox,
+        content=content,
+        slug=policy.inbox.slug,
+        policy=policy.pk,
+        name=policy.name,
+        version=policy.version,
+    )

@@ -1,0 +1,90 @@
+"""When a policy may answer in place of a person, and with what."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from reviewqueue.items import content as reading
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.lib.errors import Conflict
+from reviewqueue.models import Decision, Delivery, Handling, Item
+from reviewqueue.models.decisions import VIA_POLICY
+from reviewqueue.policies.definition import SetAnswer
+from reviewqueue.policies.evaluate import verdict_of
+from reviewqueue.policies.requirements import Applied, Demands
+from reviewqueue.questions.model import Answer, Asks, Question
+
+MOST_IN_A_ROW, WITHIN = 25, timedelta(days=1)
+
+
+def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
+    """Raises a Conflict that says why the policy must not give them."""
+    if obstacle := shortcuts.why_not(item) or applied.match.doubt:
+        raise Conflict(obstacle)
+    tried = Q(sent_at__isnull=False) | Q(state__in=[Delivery.State.FAILED, Delivery.State.UNKNOWN])
+    if item.deliveries.filter(tried).exists():
+        raise Conflict("An earlier answer to it may have arrived.")
+    question = reading.shown(item)
+    found = spelled_out(question, wanted)
+    if found is None:
+        raise Conflict("The question does not offer the policy's answer.")
+    if not applied.match.covers_all and verdict_of(question, found) != Decision.Verdict.REFUSED:
+        raise Conflict("The policy does not match every part of the question.")
+    return found
+
+
+def refuse_to_loop(item: Item) -> None:
+    """A graph that asks again after each answer would otherwise be answered for ever."""
+    # Questions that were asked together are no loop, so only what came before this one counts.
+    earlier = Decision.objects.filter(
+        item__thread=item.thread_id, created_at__range=(item.asked_at - WITHIN, item.asked_at)
+    )
+    ways = list(earlier.order_by("-pk").values_list("via", flat=True)[:MOST_IN_A_ROW])
+    if ways == [VIA_POLICY] * MOST_IN_A_ROW:
+        raise Conflict(
+            f"Policies have answered this thread {MOST_IN_A_ROW} times in a row, "
+            "so it may be in a loop."
+        )
+
+
+def automatic(item: Item, demands: Demands) -> Applied | None:
+    """The policy that would decide this item, were it neither a dry run nor a spot check."""
+    wishes = [(each, each.terms.automatic) for each in demands.applied if each.terms.automatic]
+    live = [(each, wish) for each, wish in wishes if not wish.dry_run]
+    if not wishes or demands.people or _is_with_a_person(item):
+        return None
+    if len({(wish.answer.verdict, wish.answer.choice) for _, wish in live}) > 1:
+        return None
+    for each, wish in sorted(wishes, key=lambda pair: (pair[1].dry_run, -pair[1].spot_check)):
+        try:
+            if each.match.covers_all and answers(item, each, wish.answer):
+                return each
+        except Conflict:
+            continue
+    return None
+
+
+def is_held_back(item: Item, share: float) -> bool:
+    """The same whenever it is asked, and not for an agent to foresee."""
+    drawn = salted_hmac("spot check", str(item.pk), algorithm="sha256").digest()
+    return int.from_bytes(drawn[:6]) / 2**48 < share
+
+
+def _is_with_a_person(item: Item) -> bool:
+    claimed = Handling.objects.filter(item=item, claimed_until__gt=timezone.now())
+    return item.decisions.exists() or claimed.exists()
+
+
+def spelled_out(question: Question, wanted: SetAnswer) -> list[Answer] | None:
+    if wanted.verdict:
+        approve = wanted.verdict == "approve"
+        return shortcuts.uniform_answers(question, approve=approve, reason=wanted.text)
+    choices = [part.choice(wanted.choice) for part in question.parts]
+    found = [
+        Answer(choice.id, text=None if choice.asks == Asks.NOTHING else wanted.text or None)
+        for choice in choices
+        if choice and choice.asks in (Asks.NOTHING, Asks.TEXT, Asks.OPTIONAL_TEXT)
+    ]
+    return found if found and len(found) == len(choices) else None

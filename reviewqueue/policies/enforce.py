@@ -1,0 +1,159 @@
+"""Brings an open item into line with its policies: its place, its people and its timers."""
+
+from datetime import datetime
+from functools import cached_property
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.forms import model_to_dict
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.core import access, people
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import recheck as waking
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items import triage as handling
+from reviewqueue.models import Clock, Inbox, Item, Oversight
+from reviewqueue.policies import automatic as unattended
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.counting import Count
+from reviewqueue.policies.definition import Deadline
+from reviewqueue.policies.requirements import Applied, Demands, demands_on
+
+Automatic = Oversight.Automatic
+AT_ONCE = 200
+
+
+class Review:
+    """The thread must be locked. Making one changes nothing; `save` does."""
+
+    def __init__(self, item: Item) -> None:
+        waking.hold_policies(item.inbox_id)
+        self.item, self.standing = item, Standing.of(item)
+        self.demands: Demands = demands_on(item, self.standing.answers)
+        self.row = row_of(item) or Oversight(item=item)
+        self._before = _shown_of(self.row)
+
+    def save(self) -> None:
+        row = self.row
+        if row._state.adding and not self.demands.applied:
+            return
+        count = self.demands.count(self.standing.approvers())
+        row.approvals_needed, row.approvals_given = count.needed, len(count.names)
+        row.due_at = min(
+            (clock.started_at + terms.after for _, terms, clock in self.clocks), default=None
+        )
+        self._route(count)
+        self._consider_automatic()
+        times = [self.next_step_at(terms, clock) for _, terms, clock in self.clocks]
+        times.append(timezone.now() if row.automatic == Automatic.DUE else None)
+        row.wake_at = min(filter(None, times), default=None)
+        row.save()
+        priorities = (each.terms.priority for each in self.demands.applied)
+        priority = max((each for each in priorities if each is not None), default=0)
+        if priority != self.item.priority or self._before != _shown_of(row):
+            self.item.priority = priority
+            Item.objects.filter(pk=self.item.pk).update(
+                priority=priority, changed_at=timezone.now()
+            )
+
+    @cached_property
+    def clocks(self) -> list[tuple[Applied, Deadline, Clock]]:
+        """A deadline counts from when its policy first applied, so none is missed at birth."""
+        found = []
+        for each in self.demands.applied:
+            if each.terms.deadline:
+                clock, _ = Clock.objects.get_or_create(
+                    item=self.item, policy=each.policy, defaults={"started_at": timezone.now()}
+                )
+                found.append((each, each.terms.deadline, clock))
+        return found
+
+    def next_step_at(self, deadline: Deadline, clock: Clock) -> datetime | None:
+        if clock.missed_at is None:
+            return clock.started_at + deadline.after
+        if deadline.default is None or clock.default_tried:
+            return None
+        # From the escalation, so that its group has its time even after the workers were down.
+        at = clock.missed_at + deadline.default_after
+        return max(at, self.row.spared_until or at)
+
+    def _route(self, count: Count) -> None:
+        """Once to where a policy sends it, and then to each stage's group as its turn comes."""
+        row, item = self.row, self.item
+        turn = count.current.stage.group if count.current else ""
+        routes = [
+            each
+            for each in self.demands.applied
+            if each.terms.assign_to or each.terms.assign_to_group
+        ]
+        if routes and not row.routed and not count.names:
+            terms, now = routes[0].terms, handling.of(item)
+            if not (now.assignee_id or now.group_id):
+                person = access.deciders(item.inbox).filter(username=terms.assign_to).first()
+                handling.hand_over(
+                    routes[0].actor, item, person, people.group_named(terms.assign_to_group)
+                )
+        elif turn != row.turn:
+            asking = (each for each in self.demands.applied if each.terms.demands_people)
+            if by := next(asking, None):
+                handling.hand_over(by.actor, item, None, people.group_named(turn))
+        row.routed, row.turn = row.routed or bool(routes), turn
+
+    def _consider_automatic(self) -> None:
+        row = self.row
+        if row.automatic in (Automatic.DONE, Automatic.SPOT_CHECK):
+            return
+        chosen = unattended.automatic(self.item, self.demands)
+        if chosen is None or chosen.terms.automatic is None:
+            row.automatic = "" if row.automatic == Automatic.DUE else row.automatic
+            return
+        wish, before = chosen.terms.automatic, (row.automatic, row.automatic_policy_id)
+        held_back = unattended.is_held_back(self.item, wish.spot_check)
+        live = Automatic.SPOT_CHECK if held_back else Automatic.DUE
+        row.automatic = Automatic.DRY_RUN if wish.dry_run else live
+        row.automatic_policy = chosen.policy
+        if row.automatic != Automatic.DUE and before != (row.automatic, chosen.policy.pk):
+            audit.record(f"policy.{row.automatic}", chosen.actor, item=self.item, **chosen.facts)
+
+
+def review(item: Item) -> None:
+    """The thread must be locked."""
+    if item.status == Item.Status.OPEN:
+        Review(item).save()
+
+
+def review_inbox(inbox: Inbox) -> None:
+    """After its policies changed: the newest items, any that came meanwhile among them.
+
+    A worker takes the rest. One item is locked at a time, so reviewers carry on.
+    """
+    newest = inbox.items.filter(status=Item.Status.OPEN).order_by("-pk")[:AT_ONCE]
+    for item_id, thread_id in sorted(newest.values_list("pk", "thread_id")):
+        with transaction.atomic():
+            review(locked(item_id, thread_id))
+
+
+def locked(item_id: int, thread_id: int) -> Item:
+    lifecycle.lock_thread(thread_id)
+    [item] = _item(item_id)
+    return item
+
+
+def row_of(item: Item) -> Oversight | None:
+    return next(iter(_rows(item.pk)), None)
+
+
+def _shown_of(row: Oversight) -> dict[str, object]:
+    return model_to_dict(row, exclude=["wake_at"])
+
+
+@compiled_once
+def _item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.select_related("inbox", "thread", "content").filter(pk=item_id)
+
+
+@compiled_once
+def _rows(item_id: int) -> QuerySet[Oversight]:
+    return Oversight.objects.filter(item=item_id)

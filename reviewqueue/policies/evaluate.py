@@ -1,0 +1,144 @@
+"""What the policies make of one answer: enough by itself, one approval of several, or refused."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewqueue.core.access import Actor
+from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib.errors import Conflict, Forbidden
+from reviewqueue.models import Decision, Item
+from reviewqueue.models.decisions import VIA_POLICY
+from reviewqueue.policies import approvals
+from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.counting import Count
+from reviewqueue.policies.requirements import Demands, demands_on
+from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Problem, Question, Tone
+from reviewqueue.questions.stored import parse_answers
+
+Verdict = Decision.Verdict
+
+NEEDS_REASON = "A policy of this inbox asks for the reason for a refusal."
+NEEDS_A_PERSON = (
+    "A policy demands people for this item. On the command line, say who you are with --as NAME."
+)
+
+
+@dataclass(frozen=True)
+class Weight:
+    completes: bool = True  # The answer can go to the agent.
+    joins: Sequence[Decision] = ()  # Earlier approvals of the same value.
+    replaces: Sequence[Decision] = ()  # Earlier approvals of another.
+    demands: Demands = field(default_factory=Demands)
+    count: Count | None = None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        found: dict[str, object] = {
+            "policies": [each.facts for each in self.demands.applied],
+            "joins": [each.pk for each in self.joins],
+            "replaces": [each.pk for each in self.replaces],
+        }
+        if self.count and self.count.needed:
+            found["approvals"] = {"by": self.count.names, "needed": self.count.needed}
+        return {name: fact for name, fact in found.items() if fact}
+
+
+def verdict_of(question: Question, answers: Sequence[Answer]) -> Decision.Verdict:
+    """For valid answers."""
+    picked = [part.choice(each.choice) for part, each in zip(question.parts, answers, strict=True)]
+    tones = {choice.tone for choice in picked if choice}
+    if tones == {Tone.NO}:
+        return Verdict.REFUSED
+    if answers == shortcuts.uniform_answers(question, approve=True):
+        return Verdict.ACCEPTED
+    edits = any(answer.args for answer in answers)
+    agrees = all(each and (each.tone == Tone.YES or each.asks == Asks.ARGS) for each in picked)
+    return Verdict.EDITED if edits and agrees else Verdict.OTHER
+
+
+def weigh(
+    actor: Actor,
+    standing: Standing,
+    question: Question,
+    answers: Sequence[Answer],
+    reason: str,
+    gives_same_value: Callable[[Sequence[Answer]], bool],
+) -> Weight:
+    """The thread must be locked."""
+    item = standing.item
+    as_seen = demands_on(item, standing.answers, question)
+    earlier = standing.approvers()
+    person = approvals.approver(actor, item) if as_seen.people else None
+    count = as_seen.count(earlier)
+    if person and count.current and person.name in count.names:
+        raise Conflict(count.obstacle(person))
+    refuses = verdict_of(question, answers) == Verdict.REFUSED
+    edits = any(answer.args or isinstance(answer.value, dict) for answer in answers)
+    unchanged = refuses or not (edits or standing.decisions)
+    demands = as_seen if unchanged else demands_on(item, answers, question)
+    if demands.reason and actor.via != VIA_POLICY:
+        _require_reason(question, answers, reason)
+    if refuses:
+        return Weight(demands=demands)
+    if person and (obstacle := count.obstacle(person)):
+        raise Forbidden(f"{obstacle} You can still refuse it.")
+    agrees = bool(standing.decisions) and gives_same_value(standing.answers)
+    joins = standing.decisions if agrees else []
+    count = demands.count(earlier if agrees else [])
+    if demands.people:
+        person = person or approvals.approver(actor, item)
+        if person is None:
+            raise Forbidden(NEEDS_A_PERSON)
+        if count.bars(person.name):
+            raise Forbidden(count.obstacle(person))
+        count.add(person)
+    replaces = [each for each in standing.collected if each not in joins]
+    return Weight(count.current is None, joins, replaces, demands, count)
+
+
+def require_still_enough(item: Item, decision: Decision) -> None:
+    """Before it is sent again: the policies and the approvers' rights may have changed since."""
+    if decision.action != Decision.Action.ANSWER or decision.verdict == Verdict.REFUSED:
+        return
+    demands = demands_on(item, parse_answers(decision.content.read()["answers"]))
+    given = [*decision.completes.order_by("pk"), decision]
+    if demands.people and demands.count(approvals.approvers_of(item, given)).current:
+        raise Conflict(
+            "Its approvals no longer meet this inbox's policies, so it was not sent again. "
+            "Reopen it to collect them afresh."
+        )
+
+
+def require_no_approvals_awaited(deployment: str, thread_key: str) -> None:
+    """A run that is started by hand could carry a thread past a question, or write its answer."""
+    asking = Item.objects.filter(
+        thread__deployment=deployment, thread__key=thread_key, status__in=lifecycle.UNFINISHED
+    )
+    if any(demands_on(item, Standing.of(item).answers).people for item in asking):
+        raise Conflict(
+            "A policy demands approvals for a question of this thread, and a run could get round "
+            "them. Answer the question or end the thread first."
+        )
+
+
+def require_reason_to_end(items: Sequence[Item], reason: str) -> None:
+    """Ending a thread refuses all that it asks."""
+    if not reason and needs_reason(items):
+        raise InvalidAnswer(Problem(NEEDS_REASON, field="reason"))
+
+
+def needs_reason(items: Sequence[Item]) -> bool:
+    return any(demands_on(item, Standing.of(item).answers).reason for item in items)
+
+
+def _require_reason(question: Question, answers: Sequence[Answer], reason: str) -> None:
+    problems = [
+        Problem(NEEDS_REASON, index, "text" if choice.asks == Asks.OPTIONAL_TEXT else "reason")
+        for index, (part, answer) in enumerate(zip(question.parts, answers, strict=True))
+        if (choice := part.choice(answer.choice)) and choice.tone == Tone.NO
+        if not (reason or (answer.text or "").strip())
+    ]
+    if problems:
+        raise InvalidAnswer(*problems)

@@ -1,0 +1,55 @@
+"""Where a policy asks for people whom its inbox does not have."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from reviewqueue.core import access
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.models import Inbox
+from reviewqueue.policies.counting import Shortfall, shortfall, stages_of
+from reviewqueue.policies.definition import Terms
+
+
+class Staff:
+    """Who may decide in one inbox, and which of them are in each group. Read when first needed."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+
+    def members(self, group: str) -> set[str]:
+        return self._groups.get(group, set())
+
+    def shortfalls(self, terms: Terms) -> list[str]:
+        short = shortfall(stages_of([terms]), self.members)
+        return [*([said(short)] if short else []), *self._of_routing(terms)]
+
+    @cached_property
+    def _groups(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for username, group in _deciders_and_groups(self._inbox.pk):
+            for name in ("", group or ""):
+                found.setdefault(name, set()).add(username)
+        return found
+
+    def _of_routing(self, terms: Terms) -> Iterator[str]:
+        if terms.assign_to and terms.assign_to not in self.members(""):
+            yield f"It assigns items to {terms.assign_to}, who may not decide in this inbox."
+        escalation = terms.deadline.escalate_to if terms.deadline else ""
+        for verb, group in (("assigns", terms.assign_to_group), ("escalates", escalation)):
+            if group and not self.members(group):
+                yield f"It {verb} items to {group}, of whom none may decide in this inbox."
+
+
+def said(short: Shortfall, able_to: str = "may decide in this inbox") -> str:
+    people = f"{short.needed} {'people' if short.needed > 1 else 'person'}"
+    source = "" if "" in short.groups else f" from {' and '.join(short.groups)}"
+    able = f"only {short.able}" if short.able else "none"
+    return f"This cannot be met: it needs {people}{source}, and {able} {able_to}."
+
+
+@compiled_once
+def _deciders_and_groups(inbox_id: int) -> QuerySet[Any, Any]:
+    return access.deciders(Inbox(pk=inbox_id)).values_list("username", "review_groups__name")

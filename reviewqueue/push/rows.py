@@ -1,0 +1,115 @@
+"""How a pushed question is kept, and how a thread's rows read as a snapshot."""
+
+import json
+import uuid
+from collections.abc import Iterable, Sequence
+
+from django.db.models import QuerySet
+
+from reviewqueue.db import updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.lib import jsontext
+from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
+from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.sources.base import Pending, Run, Snapshot
+from reviewqueue.sources.pushed import Posed
+
+
+def new(thread: Thread, asker_id: int | None, posed: Posed) -> PushedQuestion:
+    asked = posed.asked
+    kept = [asked.payload, asked.response_schema, asked.node, asked.kind]
+    kept += [posed.metadata, posed.context]
+    return PushedQuestion(
+        inbox_id=thread.inbox_id,
+        thread=thread,
+        asker_id=asker_id,
+        interrupt_id=uuid.uuid4().hex,
+        key_digest=key_digest(asker_id, posed),
+        digest=digest(asker_id, posed),
+        key=posed.key,
+        posed=jsontext.dump(kept),
+    )
+
+
+def key_digest(asker_id: int | None, posed: Posed) -> str:
+    return jsontext.digest([asker_id, posed.key])
+
+
+def digest(asker_id: int | None, posed: Posed) -> str:
+    return jsontext.digest([asker_id, posed.key, posed.asked.payload, posed.asked.response_schema])
+
+
+def posed_in(row: PushedQuestion) -> Posed:
+    payload, schema, node, kind, metadata, context = json.loads(row.posed)
+    return Posed(row.key, Asked(payload, schema, node, Kind(kind)), metadata, context)
+
+
+def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
+    """Their items hold the questions from now on."""
+    for each in interrupt_ids:
+        row = {"thread_id": thread_id, "interrupt_id": each}
+        updates.update(PushedQuestion, row, waiting=False, posed="")
+
+
+def item_of(row: PushedQuestion) -> Item:
+    return _latest_item(row.thread_id, row.interrupt_id)[0]
+
+
+@compiled_once
+def with_digest(inbox_id: int, digest: str) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(inbox=inbox_id, digest=digest).defer("posed")
+
+
+@compiled_once
+def waiting_under(inbox_id: int, key_digest: str) -> QuerySet[PushedQuestion]:
+    waiting = PushedQuestion.objects.filter(inbox=inbox_id, key_digest=key_digest, waiting=True)
+    return waiting.defer("posed")
+
+
+@compiled_once
+def waiting_in(thread_id: int) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(thread=thread_id, waiting=True).order_by("pk")
+
+
+@compiled_once
+def newest_run(thread_id: int) -> QuerySet[PushedRun]:
+    return PushedRun.objects.filter(thread=thread_id).order_by("-pk")[:1]
+
+
+@compiled_once
+def runs_since(thread_id: int, run_id: int) -> QuerySet[PushedRun]:
+    return PushedRun.objects.filter(thread=thread_id, pk__gte=run_id).order_by("-pk")
+
+
+def of_item(item: Item) -> QuerySet[PushedQuestion]:
+    return PushedQuestion.objects.filter(thread_id=item.thread_id, interrupt_id=item.interrupt_id)
+
+
+def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedRun]) -> Snapshot:
+    """Takes the questions oldest first, and the runs newest first."""
+    posed = {row.interrupt_id: posed_in(row) for row in waiting}
+    newest = waiting[-1].interrupt_id if waiting else ""
+    return Snapshot(
+        key,
+        tuple(map(_run, runs)),
+        busy=False,
+        checkpoint_id=newest,
+        pending=tuple(Pending(name, each.asked, name, name) for name, each in posed.items()),
+        metadata=posed[newest].metadata if newest else {},
+    )
+
+
+@compiled_once
+def _latest_item(thread_id: int, interrupt_id: str) -> QuerySet[Item]:
+    items = Item.objects.select_related("inbox", "thread", "content")
+    return items.filter(thread=thread_id, interrupt_id=interrupt_id).order_by("-pk")[:1]
+
+
+def _run(run: PushedRun) -> Run:
+    markers, answered = (frozenset(json.loads(text)) for text in (run.markers, run.answered))
+    return Run(str(run.pk), "success", run.created_at.isoformat(), markers, answered)
+
+
+def erase(item: Item) -> None:
+    """The digests stay. Without them the same push would be asked, and acted on, a second time."""
+    of_item(item).update(key="", posed="", waiting=False)

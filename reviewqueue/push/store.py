@@ -1,0 +1,216 @@
+"""The database behind a source whose questions are pushed. sources/pushed.py has the contract."""
+
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.db.models import Max, QuerySet
+
+from reviewqueue.core import secrets as signing
+from reviewqueue.db import release_connection, updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.delivery.judging import ENDED
+from reviewqueue.items import status as lifecycle
+from reviewqueue.lib import jsontext
+from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
+from reviewqueue.push import rows
+from reviewqueue.sources.base import Listed, Snapshot, Unavailable
+from reviewqueue.sources.pushed import NO_LONGER_ASKED, Callback, Outgoing, Posed, Store
+
+
+class PushedQuestions:
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox_id, self._deployment = inbox.pk, inbox.deployment
+        self._makes_requests = bool(inbox.address)
+
+    def threads(self, offset: int, limit: int) -> list[Listed]:
+        asking = self._threads().filter(pushed_questions__waiting=True)
+        return _listed(asking, offset, limit)
+
+    def thread(self, key: str) -> Listed | None:
+        with self._briefly():
+            return next(iter(_listed(self._threads().filter(key=key), 0, 1)), None)
+
+    def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
+        with self._briefly():
+            for thread_id in _thread_id(self._deployment, key):
+                waiting = rows.waiting_in(thread_id)
+                since = min((int(run_id or 0) for run_id in back_to), default=None)
+                runs = (
+                    rows.newest_run(thread_id)
+                    if since is None
+                    else rows.runs_since(thread_id, since)
+                )
+                return rows.snapshot(key, waiting, runs)
+            return None
+
+    def waiting(self, key: str) -> dict[str, Posed]:
+        with self._briefly():
+            waiting = rows.waiting_in(self._id_of(key))
+            return {row.interrupt_id: rows.posed_in(row) for row in waiting}
+
+    def outgoing(self, key: str) -> Outgoing:
+        with self._briefly():
+            [delivery] = _delivery(_being_sent(self._id_of(key)))
+            decision, item = delivery.decision, delivery.item
+            items = {item.interrupt_id: item.pk}
+            if decision.action == Decision.Action.END_THREAD:
+                # Not one that was asked since: nobody has seen that.
+                waiting = rows.waiting_in(item.thread_id)
+                seen = [
+                    row.interrupt_id for row in waiting if row.created_at <= decision.created_at
+                ]
+                settled = Item.objects.filter(
+                    thread_id=item.thread_id, interrupt_id__in=[*items, *seen]
+                )
+                items = dict(settled.order_by("pk").values_list("interrupt_id", "pk"))
+            texts = [each.get("text") for each in decision.content.read().get("answers", [])]
+            return Outgoing(
+                marker=decision.marker.hex,
+                decided_at=decision.created_at.isoformat(),
+                decided_by=decision.actor,
+                verdict=decision.verdict,
+                text=next(filter(None, texts), ""),
+                attempts=delivery.attempts,
+                in_doubt=bool(_offered_in(delivery.pk, item.interrupt_id)),
+                interrupt_id=item.interrupt_id,
+                items=items,
+            )
+
+    def offer(self, key: str, ids: Collection[str]) -> None:
+        with self._locked(key) as thread:
+            _offer(thread, ids)
+
+    def retract(self, key: str, ids: Collection[str]) -> None:
+        with self._locked(key) as thread:
+            _mark_offered(thread, ids, None)
+
+    def answered(
+        self, key: str, ids: Collection[str], markers: Sequence[str], asks: Sequence[Posed] = ()
+    ) -> str:
+        with self._locked(key) as thread:
+            run_id = _answered(thread, ids, markers)
+            if asks:
+                _ask_next(thread, ids, asks)
+            return run_id
+
+    def hand_over(self, key: str, ids: Collection[str], markers: Sequence[str]) -> str:
+        with self._locked(key) as thread:
+            _offer(thread, ids)
+            return _answered(thread, ids, markers)
+
+    def ended(self, key: str, ids: Collection[str]) -> None:
+        with self._locked(key) as thread:
+            rows.close(thread.pk, ids)
+            for item in thread.items.filter(interrupt_id__in=ids, status=Item.Status.OPEN):
+                lifecycle.move(item, Item.Status.DISMISSED, ENDED)
+
+    def callback(self) -> Callback:
+        inbox = self._inbox()
+        return Callback(inbox.callback_body, inbox.callback_end_body, inbox.receiver_deduplicates)
+
+    def signing_secrets(self) -> list[str]:
+        return signing.secrets_of(self._inbox())
+
+    def _inbox(self) -> Inbox:
+        with self._briefly():
+            return _inbox(self._inbox_id)[0]
+
+    def _threads(self) -> QuerySet[Thread]:
+        return Thread.objects.filter(deployment=self._deployment)
+
+    def _id_of(self, key: str) -> int:
+        return _thread_id(self._deployment, key)[0]
+
+    @contextmanager
+    def _locked(self, key: str) -> Iterator[Thread]:
+        with self._briefly(), transaction.atomic():
+            yield lifecycle.lock_thread(self._id_of(key))
+
+    @contextmanager
+    def _briefly(self) -> Iterator[None]:
+        """A source may go on to wait on the network, or be read in a thread that soon ends."""
+        was_closed = connection.connection is None
+        try:
+            yield
+        finally:
+            if was_closed:
+                connection.close()
+            elif self._makes_requests:
+                release_connection()
+
+
+def _offer(thread: Thread, ids: Collection[str]) -> None:
+    if _mark_offered(thread, ids, _being_sent(thread.pk)) != len(ids):
+        raise Unavailable(NO_LONGER_ASKED)
+
+
+def _mark_offered(thread: Thread, ids: Collection[str], delivery_id: int | None) -> int:
+    """Gives the number of them that still wait."""
+    waiting = {"thread_id": thread.pk, "waiting": True}
+    return sum(
+        updates.update(PushedQuestion, waiting | {"interrupt_id": each}, offered_in_id=delivery_id)
+        for each in ids
+    )
+
+
+def _answered(thread: Thread, ids: Collection[str], markers: Sequence[str]) -> str:
+    rows.close(thread.pk, ids)
+    run = PushedRun(
+        thread=thread, markers=jsontext.dump(markers), answered=jsontext.dump(list(ids))
+    )
+    return str(updates.insert(run).pk)
+
+
+def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) -> None:
+    earlier = thread.pushed_questions.filter(interrupt_id__in=answered)
+    asker_id = earlier.values_list("asker_id", flat=True).first()
+    for posed in asks:
+        row = rows.new(thread, asker_id, posed)
+        row.digest = row.key_digest = uuid.uuid4().hex  # A run that asks the same asks afresh.
+        updates.insert(row)
+
+
+def _being_sent(thread_id: int) -> int:
+    for delivery_id in _sending(thread_id):
+        return delivery_id
+    raise Unavailable("This decision is no longer being sent.")
+
+
+@compiled_once
+def _sending(thread_id: int) -> QuerySet[Delivery, int]:
+    sending = Delivery.objects.filter(thread_id=thread_id, state=Delivery.State.SENDING)
+    return sending.order_by("pk").values_list("pk", flat=True)
+
+
+@compiled_once
+def _delivery(delivery_id: int) -> QuerySet[Delivery]:
+    return Delivery.objects.select_related("item", "decision__content").filter(pk=delivery_id)
+
+
+@compiled_once
+def _offered_in(delivery_id: int, interrupt_id: str) -> QuerySet[PushedQuestion, int]:
+    offered = PushedQuestion.objects.filter(offered_in=delivery_id, interrupt_id=interrupt_id)
+    return offered.values_list("pk", flat=True)
+
+
+@compiled_once
+def _thread_id(deployment: str, key: str) -> QuerySet[Thread, int]:
+    return Thread.objects.filter(deployment=deployment, key=key).values_list("pk", flat=True)
+
+
+@compiled_once
+def _inbox(inbox_id: int) -> QuerySet[Inbox]:
+    return Inbox.objects.filter(pk=inbox_id)
+
+
+def _listed(threads: QuerySet[Thread], offset: int, limit: int) -> list[Listed]:
+    newest = threads.annotate(newest=Max("pushed_questions")).order_by("-newest")
+    page = newest.values_list("key", "newest")[offset : offset + limit]
+    return [Listed(key, "interrupted", str(number), "", "") for key, number in page]
+
+
+def store_of(inbox: Inbox) -> Store | None:
+    """Where its source finds the questions, if there is no deployment to ask."""
+    return PushedQuestions(inbox) if inbox.takes_pushes else None

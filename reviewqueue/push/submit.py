@@ -1,0 +1,159 @@
+"""An agent asks, asks something else under the same key, or withdraws its question."""
+
+import uuid
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import Q
+
+from reviewqueue import audit
+from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import holds_personal_data
+from reviewqueue.db import updates
+from reviewqueue.delivery import outcomes
+from reviewqueue.items import status as lifecycle
+from reviewqueue.items.content import Prepared, Reader
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
+from reviewqueue.lib.jsontext import JsonObject
+from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, Thread
+from reviewqueue.push import rows
+from reviewqueue.sources.pushed import Posed
+from reviewqueue.sync import mirror
+
+State, Status = Delivery.State, Item.Status
+
+LONGEST_KEY = 1000
+LONGEST_THREAD_ID = 200
+MOST_METADATA = 50
+LONGEST_METADATA = 200
+
+REPLACED = "The agent has asked something else under the same key."
+WITHDRAWN = "The agent has withdrawn this question."
+
+
+def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
+    """The item, and whether it is new. The caller has checked that the actor may ask here."""
+    _require_storable("key", posed.key, LONGEST_KEY)
+    thread_key = thread_id or _thread_for(posed.key, inbox)
+    _require_storable("thread_id", thread_key, LONGEST_THREAD_ID)
+    posed = replace(posed, metadata=_short_and_plain(posed.metadata))
+    digest = rows.digest(actor.user_id, posed)
+    while not (item := _asked_before(inbox, thread_id, digest)):
+        reader = Reader.of(inbox.pk)
+        prepared = reader.prepare(posed.asked, thread_key)
+        with transaction.atomic():
+            thread = _lock(inbox, thread_key, rows.key_digest(actor.user_id, posed))
+            if not _asked_before(inbox, thread_id, digest) and Reader.of(inbox.pk) == reader:
+                return _add(actor, thread, posed, prepared), True
+    return item, False
+
+
+@transaction.atomic
+def withdraw(actor: Actor, row: PushedQuestion) -> None:
+    lifecycle.lock_thread(row.thread_id)
+    item = rows.item_of(row)
+    if item.status in (Status.SUPERSEDED, Status.DISMISSED):
+        return
+    leaving = item.deliveries.filter(state__in=Delivery.LIVE).exclude(sent_at=None)
+    if item.status in (Status.DELIVERED, Status.UNKNOWN) or leaving.exists():
+        raise Conflict("It is too late to withdraw this: its answer is out, or may be.")
+    stop_asking(actor, row, WITHDRAWN)
+    audit.record("item.withdrawn", actor, item=item)
+
+
+def _thread_for(key: str, inbox: Inbox) -> str:
+    """A thread's id is never masked or erased, and a digest would confirm a guess."""
+    fits = len(key) <= LONGEST_THREAD_ID and not holds_personal_data(key, inbox)
+    return key if fits else str(uuid.uuid4())
+
+
+def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
+    row = next(iter(rows.with_digest(inbox.pk, digest)), None)
+    item = rows.item_of(row) if row else None
+    if row and item and _may_ask_afresh(row, item):
+        return None
+    if item and thread_id not in ("", item.thread.key) and not item.erased_at:
+        raise Conflict(
+            f"This key and payload are item {item.pk}, of another thread. "
+            "Give each thread's question a key of its own."
+        )
+    return item
+
+
+def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
+    """It was replaced or withdrawn, and nothing has gone out since that could count for it.
+
+    Not at an AG-UI endpoint, whose thread never goes back to an interrupt.
+    """
+    if row.waiting or item.status != Status.SUPERSEDED or item.inbox.kind != Inbox.Kind.PUSH:
+        return False
+    since = PushedQuestion.objects.filter(
+        inbox=item.inbox, key_digest=row.key_digest, pk__gte=row.pk
+    )
+    sent = Delivery.objects.filter(thread__in=since.values("thread"), sent_at__gte=row.created_at)
+    answers = Q(item__interrupt_id__in=since.values("interrupt_id"))
+    return not sent.filter(answers | Q(decision__action=Decision.Action.END_THREAD)).exists()
+
+
+def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
+    """The inbox, since a key can move between threads, then this thread and the key's last."""
+    live = Inbox.objects.filter(pk=inbox.pk, removed_at=None)
+    if not live.select_for_update(no_key=True).values_list("pk"):
+        raise NotFound(f"The inbox “{inbox.slug}” has been removed.")
+    thread, _ = Thread.objects.get_or_create(
+        deployment=inbox.deployment, key=thread_id, defaults={"inbox": inbox}
+    )
+    others = [row.thread_id for row in rows.waiting_under(inbox.pk, key_digest)]
+    for pk in sorted({thread.pk, *others}):
+        lifecycle.lock_thread(pk)
+    return thread
+
+
+def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item:
+    row = rows.new(thread, actor.user_id, posed)
+    with outcomes.recorded_last():
+        for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
+            stop_asking(actor, earlier, REPLACED)
+        for closed in rows.with_digest(row.inbox_id, row.digest):
+            closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
+            closed.save(update_fields=["digest"])
+        updates.insert(row)
+        snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
+        mirror.add(thread, snapshot, snapshot.pending[0], prepared)
+        lifecycle.touch_thread(thread.pk)
+    item = rows.item_of(row)
+    audit.record("item.pushed", actor, item=item)
+    return item
+
+
+def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
+    """With the thread locked. A request under way is its errand's, and one in doubt a person's."""
+    item = rows.item_of(row)
+    rows.close(item.thread_id, [item.interrupt_id])
+    lifecycle.touch_thread(item.thread_id)
+    if held := item.deliveries.filter(state=State.WAITING).first():
+        if held.sent_at:
+            cause = f"{reason} An earlier attempt may have arrived."
+            outcomes.settle(held, State.UNKNOWN, cause, actor=actor)
+        else:
+            outcomes.settle(held, State.NOT_SENT, reason, actor=actor)
+    elif item.status in (Status.OPEN, Status.FAILED):
+        lifecycle.move(item, Status.SUPERSEDED, reason)
+
+
+def _require_storable(name: str, text: str, longest: int) -> None:
+    if not 0 < len(text) <= longest:
+        raise Invalid(f"{name} must have 1 to {longest} characters. Use a digest of a longer one.")
+    if jsontext.storable(text, longest) != text:
+        raise Invalid(f"{name} holds a NUL or half a surrogate pair, which cannot be stored.")
+
+
+def _short_and_plain(metadata: JsonObject) -> JsonObject:
+    kept = [
+        (name, value)
+        for name, value in metadata.items()
+        if isinstance(value, str | int | float)
+        and max(len(name), len(str(value))) <= LONGEST_METADATA
+    ]
+    return dict(kept[:MOST_METADATA])

@@ -1,0 +1,1 @@
+"""Reads across items: listing, counters, health, metrics and the change feed."""

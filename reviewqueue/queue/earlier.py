@@ -1,0 +1,58 @@
+"""What a thread asked before this item, and how this item differs from the last of those."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from reviewqueue.core.access import Actor, may_decide
+from reviewqueue.core.masks import masks_of
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import content as reading
+from reviewqueue.lib.jsontext import JsonObject
+from reviewqueue.models import Item
+from reviewqueue.questions.model import Question
+
+MOST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Redraft:
+    before: JsonObject
+    after: JsonObject
+
+
+def questions_before(actor: Actor, item: Item) -> list[Item]:
+    """Newest first. Siblings that were asked beside it are not earlier."""
+    # A thread can have changed inboxes, and its closed items stay with the old one.
+    earlier = _before(item.thread_id, item.pk, item.checkpoint_id)
+    return [each for each in earlier if actor.reads_everything or may_decide(actor, each.inbox)]
+
+
+def redraft(item: Item, earlier: list[Item]) -> Redraft | None:
+    """Both sides have this item's masks, so that a changed address shows as a change."""
+    now = reading.shown(item)
+    for other in earlier:
+        before = reading.shown(other)
+        if item.inbox.masking:
+            real = masks_of(other).real_question(before)
+            before = masks_of(item).cover_question(real)
+        same_parts = [part.name for part in before.parts] == [part.name for part in now.parts]
+        if other.position == item.position and other.dialect == item.dialect and same_parts:
+            return Redraft(_draft(before), _draft(now))
+    return None
+
+
+def _draft(question: Question) -> JsonObject:
+    parts = question.parts
+    if not any(part.args for part in parts):
+        return (question.details or {}) | {"question": question.description or question.title}
+    if len(parts) == 1:
+        return parts[0].args
+    return {f"{number}. {part.name}": part.args for number, part in enumerate(parts, 1)}
+
+
+@compiled_once
+def _before(thread_id: int, item_id: int, checkpoint_id: str) -> QuerySet[Item]:
+    beside = Q(checkpoint_id=checkpoint_id, status=Item.Status.OPEN)
+    earlier = Item.objects.filter(thread=thread_id, pk__lt=item_id).exclude(beside)
+    return earlier.select_related("inbox", "content").order_by("-pk")[:MOST_SHOWN]

@@ -1,0 +1,89 @@
+"""Whether the queue can be trusted to be complete, and if not, why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, Max, Min, QuerySet
+from django.utils import timezone
+
+from reviewqueue.core import leases
+from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox, Sync
+
+FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
+
+
+@dataclass(frozen=True)
+class Trouble:
+    inbox: Inbox
+    kind: str  # paused, starting, failing or partial
+    headline: str
+    cause: str = ""
+    since: datetime | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in ("failing", "partial")
+
+
+def live_workers() -> int:
+    return len(_workers_since(timezone.now() - leases.DURATION))
+
+
+def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
+    """By inbox id. Load the inboxes with their sync."""
+    unread = {row["inbox_id"]: row for row in _failed_reads(tuple(each.pk for each in inboxes))}
+    retrying = _retrying([inbox for inbox in inboxes if inbox.callback_url])
+    found = {}
+    for inbox in inboxes:
+        sync = inbox.sync
+        if inbox.paused:
+            stopped = "Nothing is fetched or sent" if inbox.has_threads else "No answer goes out"
+            cause = f"{stopped} until an admin resumes it."
+            found[inbox.pk] = Trouble(inbox, "paused", "is paused", cause)
+        elif sync.failure:
+            headline = "cannot be synced" if inbox.has_threads else "cannot send answers"
+            found[inbox.pk] = Trouble(inbox, "failing", headline, sync.failure, sync.failing_since)
+        elif stuck := retrying.get(inbox.pk):
+            found[inbox.pk] = Trouble(inbox, "partial", "has callbacks that keep failing", *stuck)
+        elif row := unread.get(inbox.pk):
+            which = f"{row['count']} threads" if row["count"] > 1 else f"thread {row['key']}"
+            found[inbox.pk] = Trouble(
+                inbox, "partial", f"cannot read {which}", row["cause"], row["since"]
+            )
+        elif sync.synced_at is None and inbox.has_threads:
+            found[inbox.pk] = Trouble(inbox, "starting", "is syncing", _progress(sync))
+    return found
+
+
+def _progress(sync: Sync) -> str:
+    if not sync.backlog_read:
+        return "Its questions appear as they are read."
+    # Not every server can count, and threads go on pausing meanwhile.
+    total = f" of {sync.backlog:,}" if sync.backlog >= sync.backlog_read else ""
+    return f"{sync.backlog_read:,}{total} threads read so far."
+
+
+def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[str, datetime]]:
+    """A cause and its start, by inbox id."""
+    if not inboxes:
+        return {}
+    unsettled = Delivery.objects.filter(due_at__isnull=False, item__inbox__in=inboxes)
+    failing = unsettled.filter(state=Delivery.State.WAITING, attempts__gte=FAILED_ATTEMPTS)
+    rows = failing.values_list("item__inbox_id").annotate(Max("cause"), Min("not_before"))
+    return {inbox_id: (cause, since) for inbox_id, cause, since in rows}
+
+
+@compiled_once
+def _workers_since(moment: datetime) -> QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(seen_at__gt=moment).values_list("pk", flat=True)
+
+
+@compiled_once
+def _failed_reads(inbox_ids: tuple[int, ...]) -> QuerySet[Hint, Any]:
+    failed = Hint.objects.filter(inbox__in=among(inbox_ids)).exclude(failure="")
+    return failed.values("inbox_id").annotate(
+        count=Count("*"), cause=Max("failure"), since=Min("failing_since"), key=Min("thread_key")
+    )

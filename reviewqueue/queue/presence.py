@@ -1,0 +1,59 @@
+"""Who else has an item on their screen."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue.core.access import Actor
+from reviewqueue.db import updates
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.models import Item, Presence
+
+# A visible page reports in every 15 seconds.
+LASTS = timedelta(seconds=35)
+RENEWED_AFTER = timedelta(seconds=10)
+
+
+def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
+    """`only` when they have just come here from whatever they were looking at."""
+    now = timezone.now()
+    user_id = actor.user_id or 0
+    known = dict(_seen_by(user_id))
+    here = item.pk if item and item.status == Item.Status.OPEN else None
+    left = [pk for pk, seen in known.items() if pk != here and (only or now - seen > LASTS)]
+    renew = here is not None and (here not in known or now - known[here] > RENEWED_AFTER)
+    if not (left or renew):
+        return
+    # A database that is full can still be read.
+    with suppress(DatabaseError), transaction.atomic():
+        # Moving the row costs one statement, where deleting and adding would cost two.
+        if renew and here not in known and left:
+            was = {"user_id": user_id, "item_id": left.pop()}
+            updates.update(Presence, was, item_id=here, seen_at=now)
+        elif renew:
+            Presence.objects.bulk_create(
+                [Presence(item_id=here, user_id=user_id, seen_at=now)],
+                update_conflicts=True,
+                unique_fields=["item", "user"],
+                update_fields=["seen_at"],
+            )
+        if left:
+            Presence.objects.filter(user_id=user_id, item_id__in=left).delete()
+
+
+def others_at(actor: Actor, item: Item) -> list[str]:
+    return sorted(set(_names_at(item.pk, timezone.now() - LASTS)) - {actor.name})
+
+
+@compiled_once
+def _seen_by(user_id: int) -> QuerySet[Presence, tuple[int, datetime]]:
+    return Presence.objects.filter(user=user_id).values_list("item_id", "seen_at")
+
+
+@compiled_once
+def _names_at(item_id: int, since: datetime) -> QuerySet[Presence, str]:
+    here = Presence.objects.filter(item=item_id, seen_at__gt=since)
+    return here.values_list("user__username", flat=True)

@@ -1,1 +1,0 @@
-"""How a team shares a queue. None of it decides anything."""

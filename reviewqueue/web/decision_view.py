@@ -1,0 +1,132 @@
+"""A decision as the record has it: what was shown, what was answered, and what became of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet, prefetch_related_objects
+
+from reviewqueue.core import masks as masking
+from reviewqueue.db.queries import compiled_once
+from reviewqueue.display import render_diff
+from reviewqueue.items import content as reading
+from reviewqueue.masking.masks import Masks
+from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
+from reviewqueue.questions.stored import parse_answers, question_from_json
+from reviewqueue.web.read_only import ReadOnly
+
+State = Delivery.State
+
+_PROGRESS = {
+    State.WAITING: "Waiting to be sent",
+    State.SENDING: "Sending",
+    State.SENT: "Sent. The agent is running",
+    State.DELIVERED: "Delivered",
+    State.NOT_SENT: "Not sent",
+    State.FAILED: "Failed",
+    State.UNKNOWN: "May or may not have arrived",
+}
+
+
+@dataclass(frozen=True)
+class AnsweredPart:
+    part: Part
+    choice: Choice | None
+    answer: Answer
+
+    @property
+    def diff(self) -> str:
+        edit = self.answer.args
+        return render_diff(self.part.args, self.part.args | edit) if edit else ""
+
+    @property
+    def has_value(self) -> bool:
+        return self.answer.value is not Missing.VALUE
+
+
+class Story:
+    """Its words are masked as its item's are, unless the item has been revealed."""
+
+    def __init__(self, decision: Decision, revealed: bool = False) -> None:
+        self.decision, self._revealed = decision, revealed
+        deliveries = (decision.completed_by or decision).deliveries.all()
+        self.delivery = max(deliveries, key=lambda each: each.pk, default=None)
+
+    @cached_property
+    def _masks(self) -> Masks:
+        item = self.decision.item
+        return masking.masks_of(item) if item.inbox.masking and not self._revealed else Masks()
+
+    @cached_property
+    def _real(self) -> dict[str, Any]:
+        return self.decision.content.read()
+
+    @cached_property
+    def words(self) -> dict[str, Any]:
+        return masking.cover_words(self._real, self._masks)
+
+    @cached_property
+    def question(self) -> Question | None:
+        if not self._real:
+            return None
+        return self._masks.cover_question(question_from_json(self._real["question"]))
+
+    @property
+    def reason(self) -> str:
+        return self._masks.cover_typed(self._real.get("reason", ""))
+
+    @property
+    def cause(self) -> str:
+        # Approvals that share a delivery would each repeat it.
+        own = self.delivery and self.delivery.decision_id == self.decision.pk
+        return self._masks.cover(self.delivery.cause) if self.delivery and own else ""
+
+    @property
+    def progress(self) -> str:
+        if self.delivery:
+            return _PROGRESS[State(self.delivery.state)]
+        return self.decision.get_outcome_display()
+
+    @property
+    def has_resume(self) -> bool:
+        return "resume" in self._real
+
+    def shown(self) -> ReadOnly | None:
+        question = self.question
+        return ReadOnly(question, reading.descriptions(question)) if question else None
+
+    def answered_parts(self) -> list[AnsweredPart]:
+        parts = self.question.parts if self.question else ()
+        cover = self._masks.cover
+        answers = [
+            Answer(
+                cover(each.choice),
+                cover(each.args),
+                cover(each.text),
+                each.value if each.value is Missing.VALUE else cover(each.value),
+            )
+            for each in parse_answers(self._real.get("answers", []))
+        ]
+        return [
+            AnsweredPart(part, part.choice(answer.choice), answer)
+            for part, answer in zip(parts, answers, strict=False)
+        ]
+
+
+def stories_of(item: Item, revealed: bool = False) -> list[Story]:
+    """Newest first."""
+    decisions = _decisions(item.pk)
+    for decision in decisions:
+        decision.item = item
+    prefetch_related_objects(decisions, "chosen", "deliveries")
+    return [Story(decision, revealed) for decision in decisions]
+
+
+@compiled_once
+def _decisions(item_id: int) -> QuerySet[Decision]:
+    return (
+        Decision.objects.filter(item=item_id)
+        .select_related("content", "completed_by")
+        .order_by("-pk")
+    )

@@ -1,0 +1,138 @@
+"""What surrounds every page: the inboxes and views with their counts, and any warnings."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from reviewqueue.core import access
+from reviewqueue.core.access import Actor, Role
+from reviewqueue.db.queries import among, compiled_once, unindexed
+from reviewqueue.models import Decision, Inbox, SavedView
+from reviewqueue.queue import counters as tallies
+from reviewqueue.queue import health
+from reviewqueue.queue.health import Trouble
+from reviewqueue.web.queue_params import ALL, VIEWS, Place
+
+
+@dataclass(frozen=True)
+class Link:
+    key: str
+    label: str
+    icon: str
+    url: str
+    count: int
+    current: bool
+    trouble: Trouble | None = None
+    has_threads: bool = False  # To browse, which only the one inbox in view offers.
+
+
+class Frame:
+    def __init__(self, actor: Actor, place: Place | None = None, section: str = "queue") -> None:
+        self.actor, self.place, self.section = actor, place or Place(), section
+
+    @cached_property
+    def inboxes(self) -> list[Inbox]:
+        return access.live_inboxes(self.actor)
+
+    @cached_property
+    def counts(self) -> Counter[tuple[int, str]]:
+        return tallies.counts([inbox.pk for inbox in self.inboxes], self.actor.user_id)
+
+    @cached_property
+    def troubles(self) -> dict[int, Trouble]:
+        return health.troubles(self.inboxes)
+
+    @cached_property
+    def no_worker(self) -> bool:
+        return bool(self.inboxes) and not health.live_workers()
+
+    @cached_property
+    def bad_news(self) -> list[Decision]:
+        """This person's own decisions that did not go through, until they have looked."""
+        return _unread(self.actor.user_id or 0, tuple(inbox.pk for inbox in self.inboxes))
+
+    @cached_property
+    def saved_views(self) -> list[SavedView]:
+        return _saved_views(self.actor.user_id or 0)
+
+    @property
+    def saved_here(self) -> SavedView | None:
+        here = self.place.at().query if self.section == "queue" else None
+        return next((view for view in self.saved_views if view.query == here), None)
+
+    def count(self, view: str) -> int:
+        return sum(self._count(inbox.pk, view) for inbox in self.place.inboxes(self.inboxes))
+
+    def _count(self, inbox_id: int, view: str) -> int:
+        if view in ("mine", "snoozed"):
+            return self.counts[inbox_id, view]
+        total = sum(self.counts[inbox_id, status] for status in VIEWS[view].statuses)
+        left_out = {"open": ["snoozed"], "unassigned": ["snoozed", "held"]}.get(view, [])
+        return total - sum(self.counts[inbox_id, each] for each in left_out)
+
+    @cached_property
+    def open_count(self) -> int:
+        return self.count("open")
+
+    def view_links(self) -> list[Link]:
+        here = self.place.view if self.section == "queue" else ""
+        place = self.place.unfiltered()
+        return [
+            Link(key, v.label, v.icon, place.at(view=key).url, self.count(key), key == here)
+            for key, v in VIEWS.items()
+            if self.actor.role != Role.AUDITOR or key != "mine"
+        ]
+
+    def inbox_links(self) -> list[Link]:
+        here = self.place.inbox if self.section == "queue" else ""
+        in_view = self.place.inboxes(self.inboxes)
+        links = [
+            Link(
+                inbox.slug,
+                inbox.name,
+                "dot",
+                self.place.at(inbox=inbox.slug).url,
+                self._count(inbox.pk, "open"),
+                inbox.slug == here,
+                self.troubles.get(inbox.pk),
+                inbox.has_threads and in_view == [inbox],
+            )
+            for inbox in self.inboxes
+        ]
+        total = sum(link.count for link in links)
+        everything = self.place.at(inbox=ALL).url
+        return [Link(ALL, "All inboxes", "layers", everything, total, here == ALL), *links]
+
+
+@compiled_once
+def _unread(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decision]:
+    theirs = Decision.objects.filter(user_id=user_id, unread_outcome=True)
+    visible = theirs.alias(box=unindexed("item__inbox_id")).filter(box__in=among(inbox_ids))
+    return visible.select_related("item").order_by(unindexed("pk"))[:3]
+
+
+@compiled_once
+def _saved_views(user_id: int) -> QuerySet[SavedView]:
+    return SavedView.objects.filter(user_id=user_id)
+
+
+def framed(
+    request: HttpRequest,
+    actor: Actor,
+    section: str,
+    template: str,
+    context: dict[str, object],
+    status: int = 200,
+) -> HttpResponse:
+    """A page other than the queue."""
+    slug = request.session.get("inbox", ALL)
+    if section == "threads" and request.resolver_match:
+        slug = request.resolver_match.kwargs["slug"]
+    frame = Frame(actor, Place(inbox=slug), section)
+    if not frame.place.inboxes(frame.inboxes):
+        frame.place = Place()
+    return render(request, template, context | {"frame": frame, "actor": actor}, status=status)

@@ -1,0 +1,1 @@
+"""Draws a thread's state and checkpoints as HTML."""

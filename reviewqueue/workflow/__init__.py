@@ -1,1 +1,0 @@
-"""An inbox's waiting stages, badges and progress bar."""

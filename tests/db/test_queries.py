@@ -1,0 +1,134 @@
+"""The queries that are compiled once, and how many queries a page takes."""
+
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.db import connection
+from django.db.models import F, Max, Model, signals
+from django.test.utils import CaptureQueriesContext
+
+from reviewqueue.db.queries import among, compiled_once, is_among
+from reviewqueue.decisions import decide as deciding
+from reviewqueue.items import triage as handling
+from reviewqueue.models import Item
+from reviewqueue.questions.model import Answer
+from tests.rig.cast import add_inbox
+
+MOST_QUERIES = {
+    "/?inbox=all": 20,
+    "/?inbox=all&q=pay": 21,
+    "/?inbox=all&view=sending": 20,
+    "/refresh/?inbox=all": 15,
+    "/items/ID/": 35,
+    "/history/": 12,
+    "/api/v1/items?status=open": 8,
+    "/api/v1/items?status=decided": 9,
+}
+
+
+def test_each_call_has_its_own_arguments_and_text_stays_text(make_item):
+    @compiled_once
+    def asked(ids, title, since):
+        return Item.objects.filter(pk__in=among(ids), title=title, asked_at__gte=since)
+
+    first, second = make_item("Ready? (y/n)"), make_item("It's 100%s' OR '1? (y/n)")
+    both, early = (first.pk, second.pk), first.asked_at
+
+    assert asked(both, first.title, early) == [first]
+    assert asked(both, second.title, early) == [second]
+    assert asked(both, first.title, early + timedelta(microseconds=1)) == []
+    assert asked((), first.title, early) == []
+
+
+def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
+    held, free = make_item("100%s sure? (y/n)"), make_item()
+    handling.assign(cast.admin.actor, held.pk, "reviewer-2")
+
+    def laid_open(row, depth=2):
+        if not isinstance(row, Model):
+            return repr(row)
+        state = row._state
+        own = {name: repr(value) for name, value in vars(row).items() if name != "_state"}
+        joined = {k: laid_open(v, depth - 1) for k, v in state.fields_cache.items() if depth}
+        return type(row), own, joined, state.adding, state.db
+
+    for shape in (
+        lambda items: items.select_related("inbox__sync", "handling__assignee", "oversight"),
+        lambda items: items.select_related("content").defer("content__rendered", "note"),
+        lambda items: items.annotate(graph=F("thread__graph")).filter(title__contains="100%s"),
+        lambda items: items.values("asked_at", "closed_at", "jammed", key=F("thread__key")),
+        lambda items: items.values_list("pk").annotate(Max("asked_at"), Max("closed_at")),
+        lambda items: items.values_list("repeated", flat=True).distinct(),
+    ):
+
+        def build(ids, shape=shape):
+            return shape(Item.objects.filter(is_among(F("pk"), ids)).order_by("pk"))
+
+        ids = (held.pk, free.pk)
+        expected = list(map(laid_open, build(ids)))
+        assert list(map(laid_open, compiled_once(build)(ids))) == expected != []
+
+
+def test_postgresql_prepares_only_the_compiled_queries(make_item):
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite's own driver keeps its statements.")
+    item = make_item()
+    compiled_once(lambda pk: Item.objects.filter(pk=pk, note="compiled"))(item.pk)
+    Item.objects.filter(note="private").exists()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT string_agg(statement, ' ') FROM pg_prepared_statements")
+        assert "'compiled'" in cursor.fetchone()[0]
+    assert "private" not in repr(vars(connection.connection._prepared))
+
+
+def test_no_model_counts_on_its_constructor():
+    own = [model for model in apps.get_models() if model.__init__ is not Model.__init__]
+    assert own == []
+    assert signals.pre_init.receivers + signals.post_init.receivers == []
+
+
+def test_a_query_that_changes_its_argument_is_refused(db):
+    @compiled_once
+    def after(pk):
+        return Item.objects.filter(pk=pk + 7)
+
+    with pytest.raises(TypeError, match="as they are"):
+        after(1)
+
+
+def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
+    client, api = cast.reviewer.client(), cast.reviewer.api()
+
+    def grow(number):
+        inbox = add_inbox(f"desk-{number}", f"https://{number}.invalid")
+        decided, held, item = (make_item(inbox=inbox) for _ in range(3))
+        deciding.decide(cast.reviewer.actor, decided.pk, [Answer("accept")], None)
+        handling.assign(cast.admin.actor, held.pk, "reviewer-2")
+        return item
+
+    def counted(request):
+        with CaptureQueriesContext(connection) as queries:
+            assert request().status_code == 200
+        return len([each for each in queries if "SAVEPOINT" not in each["sql"]])
+
+    def counts(item):
+        def get(path):
+            path = path.replace("ID", str(item.pk))
+            return api("GET", path[7:]) if path.startswith("/api") else client.get(path)
+
+        for path in MOST_QUERIES:
+            get(path)
+        found = {path: counted(lambda path=path: get(path)) for path in MOST_QUERIES}
+        form = {"version": item.version, "send": "0"}
+        found["a decision, and the next item"] = counted(
+            lambda: client.post(f"/items/{item.pk}/answer/", form, headers={"HX-Request": "true"})
+        )
+        return found
+
+    few = counts(grow(0))
+    many = counts([grow(number) for number in range(1, 5)][-1])
+
+    assert many == few
+    assert many.pop("a decision, and the next item") <= 60
+    assert {path: count for path, count in many.items() if count > MOST_QUERIES[path]} == {}
