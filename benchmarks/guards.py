@@ -16,7 +16,7 @@ from tests.rig import deployment, postgres
 ROOT = Path(__file__).resolve().parents[1]
 COPIED = ("benchmarks", "inbox", "reviewqueue", "static", "templates", "tests")
 TESTS = ("tests/delivery",)
-ERRAND = "delivery/job.py"
+DELIVERY_JOB = "delivery/job.py"
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,14 @@ GUARDS = [
     ),
     Guard(
         "commit before the request",
-        ERRAND,
+        DELIVERY_JOB,
         "    def run(self)",
         "    @transaction.atomic\n    def run(self)",
         "crash_with_a_request_on_its_way",
     ),
     Guard(
         "no resend after a lost reply",
-        ERRAND,
+        DELIVERY_JOB,
         "self._note_result(batch, State.SENDING, error)",
         "self._note_result(batch, State.WAITING, error)",
         "unknown_takes_thirty_seconds",
@@ -118,9 +118,9 @@ GUARDS = [
     ),
     Guard(
         "stage: one write",
-        ERRAND,
-        "stage and not writing.is_written(batch[0])",
-        "stage and (not writing.is_written(batch[0]) or batch[0].attempts == 2)",
+        DELIVERY_JOB,
+        "stage and not stage_writes.is_written(batch[0])",
+        "stage and (not stage_writes.is_written(batch[0]) or batch[0].attempts == 2)",
         "reply_is_lost_is_found_and_so",
     ),
     Guard(
@@ -147,7 +147,7 @@ GUARDS = [
     Guard(
         "stage: a run carries no other answer",
         "delivery/verifying.py",
-        "written := [each for each in answers if writing.is_written(each)]",
+        "written := [each for each in answers if stage_writes.is_written(each)]",
         "written := []",
         "next_stage_is_not_lost",
     ),

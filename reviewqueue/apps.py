@@ -13,15 +13,15 @@ class ReviewQueue(AppConfig):
 
 
 def _make_way(plan: Sequence[object], **_: object) -> None:
-    from reviewqueue.queue import counters as tallies
+    from reviewqueue.queue import counters
 
     if plan:
-        tallies.remove()
+        counters.remove()
 
 
 def _install_triggers(using: str, **_: object) -> None:
     from reviewqueue.audit import triggers
-    from reviewqueue.queue import counters as tallies
+    from reviewqueue.queue import counters
 
     triggers.install(using)
-    tallies.install()
+    counters.install()

@@ -18,15 +18,14 @@ from inbox.accounts import tokens, users
 from reviewqueue import models
 from reviewqueue.audit.chain import link
 from reviewqueue.core.access import OPERATOR, Actor, Role
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Delivery, Inbox, Item, Thread
-from reviewqueue.questions.model import Answer, Asked
-from reviewqueue.queue import counters as tallies
-from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.questions.model import Answer, RawQuestion
+from reviewqueue.queue import counters
+from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def fill(sizes: "Sizes") -> list[dict[str, str]]:
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     people = [users.add(OPERATOR, "admin", Role.ADMIN, uuid.uuid4().hex)]
     inboxes = [
-        registry.add(OPERATOR, f"desk-{n}", registry.Settings(url=sizes.url, graph=f"graph-{n}"))
+        actions.add(OPERATOR, f"desk-{n}", actions.Settings(url=sizes.url, graph=f"graph-{n}"))
         for n in range(sizes.inboxes)
     ]
     models.Sync.objects.update(synced_at=timezone.now())
@@ -89,7 +88,7 @@ class Copies:
             blank = _values(models.Handling())
             _insert(models.Handling, (blank | self._handling(n) for n in self.all[::50]))
             _insert(AuditEvent, self._events())
-        tallies.fold()  # As a worker does every two seconds.
+        counters.fold()  # As a worker does every two seconds.
         with connection.cursor() as cursor:
             counted = [Thread, Item, models.NamedAction, models.Content, models.Decision]
             for statement in connection.ops.sequence_reset_sql(
@@ -184,11 +183,11 @@ def _original(inbox: Inbox, user: Any, number: int) -> int:
     """An item that was decided and delivered. Its rows all get the same id."""
     key = uuid.uuid4()
     thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=str(key))
-    pending = Pending(key.hex, Asked(question(number), node="ask"), key.hex, "ask")
+    pending = PendingInterrupt(key.hex, RawQuestion(question(number), node="ask"), key.hex, "ask")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
     mirror.apply(thread, snapshot)
     item = thread.items.get()
-    decision = deciding.decide(Actor.of(user, "api"), item.pk, [Answer("accept")], None)
+    decision = decide(Actor.of(user, "api"), item.pk, [Answer("accept")], None)
     outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED)
     assert item.pk == thread.pk == decision.pk == decision.content_id
     return item.pk

@@ -11,7 +11,7 @@ from inbox.backup import tables
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import outcomes
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import lock_thread
 from reviewqueue.models import (
     AuditEvent,
     Clock,
@@ -44,7 +44,7 @@ def make_safe(made_at: datetime | None) -> int:
     _leave_unverifiable_items_to_people()
     waiting = list(Delivery.objects.filter(state=Delivery.State.WAITING).order_by("pk"))
     for delivery in waiting:
-        lifecycle.lock_thread(delivery.thread_id)
+        lock_thread(delivery.thread_id)
     audit.record(
         "backup.restored",
         OPERATOR,

@@ -10,8 +10,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection
 from django.utils import timezone
 
-from inbox.backup import archive, saving, tables
-from inbox.backup import post_restore as aftermath
+from inbox.backup import archive, post_restore, saving, tables
 from inbox.startup import locks, schema
 from reviewqueue.db import is_postgresql
 from reviewqueue.lib.errors import Conflict, NotFound
@@ -42,7 +41,7 @@ def restore(file: Path, *, replace: bool, without_key: bool) -> Restored:
                 )
             with tables.sqlite_as(DEFAULT_DB_ALIAS, copy):
                 schema.migrate()
-                held = aftermath.make_safe(manifest.made_at)
+                held = post_restore.make_safe(manifest.made_at)
             kept = _keep_present_data() if occupied else None
             _install_database(copy)
             if key:
@@ -58,7 +57,7 @@ def after_pg_restore() -> int:
                 "set REVIEW_INBOX_DATABASE_URL to the database that it filled."
             )
         schema.migrate()
-        return aftermath.make_safe(None)
+        return post_restore.make_safe(None)
 
 
 def _key_to_install(manifest: archive.Manifest, without_key: bool) -> str:

@@ -60,8 +60,7 @@ def verify(options: Namespace) -> None:
 
 def _verify_database(checkpoints: Sequence[Checkpoint]) -> Findings:
     _open_database()
-    from reviewqueue.audit import batches as walking
-    from reviewqueue.audit import triggers, verifying
+    from reviewqueue.audit import batches, triggers, verifying
 
     absent = ", ".join(each.name for each in triggers.missing())
     unguarded = (
@@ -69,7 +68,7 @@ def _verify_database(checkpoints: Sequence[Checkpoint]) -> Findings:
         "changes. Starting the server puts them back."
     )
     try:
-        with _progress("Checking", walking.head()) as reached:
+        with _progress("Checking", batches.head()) as reached:
             found = verifying.verify(checkpoints, reached)
     except Fault as fault:
         raise Fault(f"{fault}\n{unguarded}") if absent else fault from None

@@ -9,15 +9,14 @@ from django.db import OperationalError
 
 from reviewqueue.core.access import OPERATOR, find_inbox
 from reviewqueue.masking.detection import Pattern
-from reviewqueue.privacy import erasure, settings
-from reviewqueue.privacy import sqlite_vacuum as residue
+from reviewqueue.privacy import erasure, settings, sqlite_vacuum
 
 
 def erase(options: Namespace) -> None:
     for item_id in erasure.erase(OPERATOR, options.id, whole_thread=options.thread):
         print(f"Erased item {item_id}.")
     with suppress(OperationalError):  # The database is busy, so a worker finishes it.
-        residue.remove()
+        sqlite_vacuum.remove()
 
 
 def personal_data(options: Namespace) -> None:

@@ -8,24 +8,21 @@ from django.db import transaction
 from inbox import textfiles
 from inbox.accounts.agents import enrolling
 from inbox.cli.terminal import line_from_stdin, one_line, print_table
-from reviewqueue.core import secrets as credentials
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR, find_inbox
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
-from reviewqueue.queue import counters as tallies
-from reviewqueue.queue import health
+from reviewqueue.queue import counters, health
 from reviewqueue.sources.base import SourceError
 
 
 def add(options: Namespace) -> None:
     given = _settings(options)
     with transaction.atomic():
-        inbox = registry.add(OPERATOR, options.slug, given, options.kind)
+        inbox = actions.add(OPERATOR, options.slug, given, options.kind)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
     if inbox.has_threads:
@@ -40,7 +37,7 @@ def edit(options: Namespace) -> None:
     given = _settings(options)
     before = find_inbox(OPERATOR, options.slug)
     with transaction.atomic():
-        inbox = registry.change(OPERATOR, before, given)
+        inbox = actions.change(OPERATOR, before, given)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
         for name in options.remove_member:
@@ -54,21 +51,21 @@ def token(options: Namespace) -> None:
 
 
 def rotate_secret(options: Namespace) -> None:
-    print(registry.rotate_secret(OPERATOR, find_inbox(OPERATOR, options.slug)))
+    print(actions.rotate_secret(OPERATOR, find_inbox(OPERATOR, options.slug)))
 
 
 def pause(options: Namespace) -> None:
-    registry.change(OPERATOR, find_inbox(OPERATOR, options.slug), Settings(paused=True))
+    actions.change(OPERATOR, find_inbox(OPERATOR, options.slug), Settings(paused=True))
     print(f"Paused {options.slug}.")
 
 
 def resume(options: Namespace) -> None:
-    registry.change(OPERATOR, find_inbox(OPERATOR, options.slug), Settings(paused=False))
+    actions.change(OPERATOR, find_inbox(OPERATOR, options.slug), Settings(paused=False))
     print(f"Resumed {options.slug}.")
 
 
 def remove(options: Namespace) -> None:
-    registry.remove(OPERATOR, find_inbox(OPERATOR, options.slug))
+    actions.remove(OPERATOR, find_inbox(OPERATOR, options.slug))
     print(f"Removed {options.slug}. Its history stays.")
 
 
@@ -88,7 +85,7 @@ def check(options: Namespace) -> int:
 
 def show_all(options: Namespace) -> None:
     inboxes = _all()
-    counts = tallies.counts([inbox.pk for inbox in inboxes])
+    counts = counters.counts([inbox.pk for inbox in inboxes])
     troubles = health.troubles(inboxes)
     rows = [
         {
@@ -111,12 +108,12 @@ def show_all(options: Namespace) -> None:
 
 
 def _print_secret(saved: Inbox, before: Inbox | None) -> None:
-    if secret := signing.newly_made(saved, before):
+    if secret := secrets.newly_made(saved, before):
         print(f"Its signing secret, which is not shown again: {secret}")
 
 
 def _checked(inbox: Inbox) -> str:
-    graphs = ", ".join(registry.check(OPERATOR, inbox)) or "none"
+    graphs = ", ".join(actions.check(OPERATOR, inbox)) or "none"
     if inbox.has_threads:
         return f"connected. Graphs: {graphs}"
     return "connected. Nothing was posted." if inbox.address else "it has no callback to check."
@@ -155,7 +152,7 @@ def _settings(options: Namespace) -> Settings:
 
 
 def _headers(path: str) -> list[tuple[str, str]]:
-    headers = credentials.header_lines(textfiles.read_file(path).splitlines())
+    headers = secrets.header_lines(textfiles.read_file(path).splitlines())
     if not headers:
         raise Invalid(f"{path} holds no headers. To remove an inbox's headers, use its page.")
     return headers

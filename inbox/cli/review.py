@@ -14,8 +14,8 @@ from reviewqueue.api.describing import described
 from reviewqueue.core import access
 from reviewqueue.core.access import OPERATOR, Actor
 from reviewqueue.core.masks import masks_of
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.items import content as reading
+from reviewqueue.decisions import decide as decisions
+from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.lib.jsontext import Json, JsonObject
@@ -66,7 +66,7 @@ def show(options: Namespace) -> None:
     [shown] = described([item], actor if options.reveal else None)
     if options.json:
         return _print_json(shown)
-    question = reading.shown(item)
+    question = shown_question(item)
     question = masks_of(item).real_question(question) if options.reveal else question
     print(f"Item {item.pk}: {one_line(shown['title'])}")
     facts = {
@@ -103,7 +103,7 @@ def decide(options: Namespace) -> None:
     actor = _actor(options)
     try:
         answers = parse_answers(_answers(options))
-        deciding.decide(actor, options.id, answers, options.version, reason=options.reason)
+        decisions.decide(actor, options.id, answers, options.version, reason=options.reason)
     except InvalidAnswer as error:
         raise Invalid(" ".join(map(_placed, error.problems))) from None
     item = access.find_item(actor, options.id)

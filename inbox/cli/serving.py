@@ -21,7 +21,7 @@ from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
 from inbox.sqlite3.base import keep_connections
 from reviewqueue.lib.errors import Conflict, Refused
-from reviewqueue.queue import changes as pulse
+from reviewqueue.queue import changes
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
 EXIT_SECONDS = DRAIN_SECONDS + 1
@@ -88,7 +88,7 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             _stop(running)
-            pulse.closing.set()  # Ends the open event streams.
+            changes.closing.set()  # Ends the open event streams.
             super().handle_exit(sig, frame)
 
     server = Server(

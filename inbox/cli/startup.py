@@ -36,9 +36,9 @@ def restore_triggers() -> None:
     from reviewqueue import audit
     from reviewqueue.audit import triggers
     from reviewqueue.core.access import OPERATOR
-    from reviewqueue.queue import counters as tallies
+    from reviewqueue.queue import counters
 
-    tallies.install()  # A migration may have been cut short.
+    counters.install()  # A migration may have been cut short.
     if triggers.missing():
         with transaction.atomic():
             audit.record("audit.triggers_restored", OPERATOR, triggers=triggers.install())

@@ -11,16 +11,16 @@ from reviewqueue.display import visible
 from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.models import Inbox
 from reviewqueue.sources.base import SourceError
-from reviewqueue.threads import client as visit
 from reviewqueue.threads import history
-from reviewqueue.threads.history import Step
+from reviewqueue.threads.client import PAGE_SECONDS, connect
+from reviewqueue.threads.history import TimelineRow
 
 
 @dataclass(frozen=True)
 class Branch:
     """Checkpoints that follow one another, oldest first, and the ways on from the last."""
 
-    steps: list[Step]
+    steps: list[TimelineRow]
     branches: list["Branch"]
 
 
@@ -41,11 +41,11 @@ def show_tree(options: Namespace) -> None:
         _print_lines(steps, [line for root in roots for line in _drawn(root, "", "")])
 
 
-def _read(options: Namespace) -> list[Step]:
+def _read(options: Namespace) -> list[TimelineRow]:
     try:
-        with visit.visiting(_inbox(options), visit.PAGE_SECONDS) as there:
-            there.thread(options.thread)
-            return history.steps(there.history(options.thread, options.limit))
+        with connect(_inbox(options), PAGE_SECONDS) as client:
+            client.thread(options.thread)
+            return history.steps(client.history(options.thread, options.limit))
     except SourceError as error:
         raise Refused(f"The thread could not be read. {error}") from None
 
@@ -63,14 +63,14 @@ def _inbox(options: Namespace) -> Inbox:
     return likely[0]
 
 
-def _grow(steps: list[Step]) -> list[Branch]:
+def _grow(steps: list[TimelineRow]) -> list[Branch]:
     known = {step.checkpoint.id for step in steps}
     children = defaultdict(list)
     for step in reversed(steps):
         parent = step.checkpoint.parent_id
         children[parent if parent in known else ""].append(step)
 
-    def branch(first: Step) -> Branch:
+    def branch(first: TimelineRow) -> Branch:
         line = [first]
         while len(following := children[line[-1].checkpoint.id]) == 1:
             line += following
@@ -87,7 +87,7 @@ def _drawn(branch: Branch, first: str, rest: str) -> Iterator[str]:
         yield from _drawn(each, rest + ("└─" if last else "├─"), rest + ("  " if last else "│ "))
 
 
-def _line(step: Step) -> str:
+def _line(step: TimelineRow) -> str:
     checkpoint = step.checkpoint
     when = f"{checkpoint.created_at:%Y-%m-%d %H:%M:%S} UTC" if checkpoint.created_at else ""
     marks = f"[{', '.join(step.marks)}]" if step.marks else ""
@@ -95,7 +95,7 @@ def _line(step: Step) -> str:
     return visible("  ".join(filter(None, [checkpoint.id, when, step.label, marks, *said])))
 
 
-def _described(step: Step) -> dict[str, object]:
+def _described(step: TimelineRow) -> dict[str, object]:
     checkpoint = step.checkpoint
     return {
         "id": checkpoint.id,
@@ -118,12 +118,12 @@ def _described_branch(branch: Branch) -> dict[str, object]:
     }
 
 
-def _print_json(options: Namespace, steps: list[Step], **body: object) -> None:
+def _print_json(options: Namespace, steps: list[TimelineRow], **body: object) -> None:
     head = {"thread_id": options.thread, "complete": not history.cut_short(steps)}
     print(json.dumps(head | body, indent=2))
 
 
-def _print_lines(steps: list[Step], lines: list[str]) -> None:
+def _print_lines(steps: list[TimelineRow], lines: list[str]) -> None:
     print("\n".join(lines) or "The thread has not run, so it has no checkpoints.")
     if history.cut_short(steps):
         print(f"These are the newest {len(steps)}. --limit shows up to {history.MOST}.")

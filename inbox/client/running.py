@@ -8,7 +8,7 @@ from typing import Any
 from inbox.client.asking import Question
 from inbox.client.encoding import digest, plain
 from inbox.client.errors import Closed, NotJson, ThreadConflict
-from inbox.client.thread_state import TURN_KEY, Asking, Standing, standing_of
+from inbox.client.thread_state import TURN_KEY, Asking, ThreadState, state_of
 from inbox.client.waiting import Waiting
 
 Ask = Callable[[Sequence[Question]], Awaitable[list[Any]]]
@@ -43,11 +43,11 @@ class Runner:
 
         if isinstance(input, Command):
             raise ValueError("Answers come from the inbox. Give the graph's input, or None.")
-        standing = await self._read()
-        self.turn = standing.turn if input is None else _name_of(input, turn)
+        thread_state = await self._read()
+        self.turn = thread_state.turn if input is None else _name_of(input, turn)
         answered = None
-        if self.turn != standing.turn:
-            if standing.unfinished:
+        if self.turn != thread_state.turn:
+            if thread_state.unfinished:
                 raise ThreadConflict(
                     f"Thread {self.thread_id} has not finished with another input. "
                     "Run it with that input, or with None, before you give it a new one."
@@ -56,10 +56,10 @@ class Runner:
             result = await self._invoke(copy.deepcopy(input) if turn is None else input)
         else:
             # Running it with no answers makes each task ask what it is really waiting for.
-            askings = () if standing.unsettled else standing.askings
-            halted = bool(standing.halted) and self._may_have_breakpoints(standing)
-            result = await self._go_on(standing, askings, halted)
-            answered = standing if askings else None
+            askings = () if thread_state.unsettled else thread_state.askings
+            halted = bool(thread_state.halted) and self._may_have_breakpoints(thread_state)
+            result = await self._go_on(thread_state, askings, halted)
+            answered = thread_state if askings else None
         while (now := await self._read()).unfinished:
             if answered and now.got_no_further_than(answered):
                 raise ThreadConflict(
@@ -70,15 +70,17 @@ class Runner:
             result = await self._go_on(now, now.askings, bool(now.halted) or not now.askings)
         return result
 
-    async def _go_on(self, standing: Standing, askings: Sequence[Asking], halted: bool) -> Any:
+    async def _go_on(
+        self, thread_state: ThreadState, askings: Sequence[Asking], halted: bool
+    ) -> Any:
         from langgraph.types import Command
 
         # Any run passes a breakpoint, even one that answers something else.
-        gate = [self._breakpoint(standing)] if halted else []
+        gate = [self._breakpoint(thread_state)] if halted else []
         answers = await self.ask([*gate, *map(self._question, askings)])
         if gate and answers.pop(0) != "yes":
             raise Closed(f"Thread {self.thread_id} may not pass its breakpoint.")
-        if (gate or askings) and await self._read() != standing:
+        if (gate or askings) and await self._read() != thread_state:
             raise ThreadConflict(
                 f"Thread {self.thread_id} changed while its question waited, so the answer was "
                 "not applied. Run it again to ask whatever it asks now."
@@ -91,15 +93,15 @@ class Runner:
         config = {**self.config, "metadata": {**(self.config.get("metadata") or {}), **marker}}
         return await self.waiting.call(self.graph, "invoke", input, config, **self.options)
 
-    async def _read(self) -> Standing:
+    async def _read(self) -> ThreadState:
         thread = {"configurable": {"thread_id": self.thread_id}}
         state = await self.waiting.call(self.graph, "get_state", self.config)
-        return standing_of(state, await self.waiting.checkpoints(self.graph.checkpointer, thread))
+        return state_of(state, await self.waiting.checkpoints(self.graph.checkpointer, thread))
 
-    def _may_have_breakpoints(self, standing: Standing) -> bool:
+    def _may_have_breakpoints(self, thread_state: ThreadState) -> bool:
         """If not, halted work was cut off by a crash, and needs nobody's leave to go on."""
         known = dict(self.graph.get_subgraphs(recurse=True))
-        return not known.keys() >= set(standing.subgraphs) or any(
+        return not known.keys() >= set(thread_state.subgraphs) or any(
             getattr(each, "interrupt_before_nodes", ())
             or getattr(each, "interrupt_after_nodes", ())
             for each in (self.graph, *known.values())
@@ -115,12 +117,12 @@ class Runner:
             {"node": asking.node},
         )
 
-    def _breakpoint(self, standing: Standing) -> Question:
-        nodes = ", ".join(standing.halted) or "its next step"
-        state, *inner = plain(list(standing.states.values()), "The state")
+    def _breakpoint(self, thread_state: ThreadState) -> Question:
+        nodes = ", ".join(thread_state.halted) or "its next step"
+        state, *inner = plain(list(thread_state.states.values()), "The state")
         payload = {"question": f"Paused before {nodes}. Continue? (yes/no)", "state": state}
         return Question(
-            f"{self.thread_id}:{digest(standing.checkpoint_ids)}:breakpoint",
+            f"{self.thread_id}:{digest(thread_state.checkpoint_ids)}:breakpoint",
             payload | ({"subgraph_states": inner} if inner else {}),
             self.thread_id,
         )

@@ -64,7 +64,7 @@ class Asking:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ThreadState:
     """Two are equal if the thread has not moved."""
 
     checkpoint_ids: tuple[str, ...] = ()  # The graph's, then those of the subgraphs under way.
@@ -79,18 +79,18 @@ class Standing:
     subgraphs: tuple[str, ...] = ()  # Those under way, named as get_subgraphs() names them.
     states: dict[str, Any] = field(default_factory=dict, compare=False)
 
-    def got_no_further_than(self, earlier: "Standing") -> bool:
+    def got_no_further_than(self, earlier: "ThreadState") -> bool:
         """Not by its questions: a subgraph with no checkpointer asks under a new id each time."""
         return (self.checkpoint_ids, self.progress) == (earlier.checkpoint_ids, earlier.progress)
 
 
-def standing_of(state: Any, checkpoints: Sequence[Any]) -> Standing:
+def state_of(state: Any, checkpoints: Sequence[Any]) -> ThreadState:
     """From get_state(), and all the checkpoints of the thread."""
     newest_first = sorted(checkpoints, key=lambda saved: saved.checkpoint["id"], reverse=True)
     history = [_Step(saved) for saved in newest_first]
     root = next((step for step in history if not step.namespace), None)
     if root is None:
-        return Standing()
+        return ThreadState()
     below = [step for step in history if step.namespace and step.parents.get("") == root.id]
     steps = _under_way(root, below)
     consumed = set().union(
@@ -107,7 +107,7 @@ def standing_of(state: Any, checkpoints: Sequence[Any]) -> Standing:
     stopped = [step for step in steps[1:] if step.triggers and not waiting & step.interrupt_ids()]
     reported = {each.id for task in state.tasks for each in task.interrupts}
     tasks = [task for step in steps for task in step.tasks.values()]
-    return Standing(
+    return ThreadState(
         checkpoint_ids=tuple(step.id for step in steps),
         progress=sum(task.answers_taken + task.finished for task in tasks),
         turn=_turn(newest_first),

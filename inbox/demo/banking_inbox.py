@@ -1,7 +1,7 @@
 """Tells an inbox where the banking graph waits, and what to show of it."""
 
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.inboxes import workflow
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
 
@@ -41,4 +41,4 @@ WORKFLOW: JsonObject = {
 
 
 def set_up(actor: Actor, inbox: Inbox) -> None:
-    changing.save(actor, inbox, WORKFLOW)
+    workflow.save(actor, inbox, WORKFLOW)

@@ -14,17 +14,16 @@ from django.utils import timezone
 
 from inbox.accounts import users
 from reviewqueue.core.access import OPERATOR, Actor, Role
-from reviewqueue.decisions import decide as deciding
 from reviewqueue.decisions import timers
+from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
-from reviewqueue.items.content import Reader
+from reviewqueue.inboxes import actions, members
+from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Delivery, Inbox, Item, Thread
-from reviewqueue.policies import actions as store
-from reviewqueue.questions.model import Answer, Asked
-from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.policies import actions as policy_actions
+from reviewqueue.questions.model import Answer, RawQuestion
+from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
 
 SLUG, NAME = "example-history", "Example history"
@@ -82,7 +81,7 @@ def make(days: int = DAYS) -> Inbox:
     steps = [(case.asked_at, case) for case in cases] + [(case.answered_at, case) for case in cases]
     with patch.object(timezone, "now", lambda: now), transaction.atomic():
         inbox, reviewers = _set_up()
-        reader, items = Reader.of(inbox.pk), dict[str, Item]()
+        reader, items = QuestionParser.of(inbox.pk), dict[str, Item]()
         for at, case in sorted(steps, key=lambda step: step[0]):
             now, item = at, items.get(case.order)
             if item is None:
@@ -96,13 +95,13 @@ def make(days: int = DAYS) -> Inbox:
 
 
 def _set_up() -> tuple[Inbox, dict[str, Actor]]:
-    inbox = registry.add(OPERATOR, SLUG, registry.Settings(name=NAME), Inbox.Kind.PUSH)
+    inbox = actions.add(OPERATOR, SLUG, actions.Settings(name=NAME), Inbox.Kind.PUSH)
     reviewers = {}
     for name in REVIEWERS:
         reviewers[name] = Actor.of(users.add(OPERATOR, name, Role.REVIEWER), "browser")
         members.add(OPERATOR, inbox, name)
     for policy in POLICIES:
-        store.save(OPERATOR, inbox, policy)
+        policy_actions.save(OPERATOR, inbox, policy)
     return inbox, reviewers
 
 
@@ -132,9 +131,9 @@ def _case(chance: random.Random, order: str, asked_at: datetime, answered_at: da
     return Case(order, asked_at, answered_at, payload, reviewer, answer)
 
 
-def _ask(inbox: Inbox, reader: Reader, case: Case) -> Item:
+def _ask(inbox: Inbox, reader: QuestionParser, case: Case) -> Item:
     thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=case.order)
-    pending = Pending(case.order, Asked([case.payload]), case.order, "")
+    pending = PendingInterrupt(case.order, RawQuestion([case.payload]), case.order, "")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="", pending=(pending,))
     mirror.add(thread, snapshot, pending, reader.prepare(pending.asked, thread.key))
     return thread.items.get()
@@ -143,4 +142,4 @@ def _ask(inbox: Inbox, reader: Reader, case: Case) -> Item:
 def _answer(item: Item, reviewer: Actor, answer: Answer) -> None:
     item.refresh_from_db(fields=["status"])
     if item.status == Item.Status.OPEN:  # Unless a policy has decided it.
-        deciding.decide(reviewer, item.pk, [answer], None)
+        decide(reviewer, item.pk, [answer], None)

@@ -4,8 +4,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import members
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import groups
+from reviewqueue.policies import actions, groups
 from reviewqueue.privacy.settings import mask_everything
 
 APPROVERS = ("manager", "director")
@@ -31,5 +30,5 @@ def set_up(actor: Actor, inbox: Inbox) -> None:
         members.add(actor, inbox, name)
     for name, usernames in GROUPS.items():
         groups.add(actor, name, usernames)
-    store.save(actor, inbox, POLICY)
+    actions.save(actor, inbox, POLICY)
     mask_everything(actor, inbox)

@@ -16,8 +16,7 @@ from inbox.cli import serving
 from inbox.demo import banking_inbox, examples, history, payments_inbox
 from inbox.demo.server import langgraph_server
 from reviewqueue.core.access import OPERATOR, Role
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Inbox, Item
 
@@ -81,7 +80,7 @@ def accounts_and_inboxes(deployment: str, past: Inbox) -> dict[str, str]:
     roles |= dict.fromkeys(payments_inbox.APPROVERS, Role.REVIEWER)
     accounts = [users.add(OPERATOR, name, role) for name, role in roles.items()]
     inboxes = {
-        slug: registry.add(OPERATOR, slug, registry.Settings(name, url=deployment, graph=graph))
+        slug: actions.add(OPERATOR, slug, actions.Settings(name, url=deployment, graph=graph))
         for slug, name, graph in examples.INBOXES
     }
     for inbox in (*inboxes.values(), past):

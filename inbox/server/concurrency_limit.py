@@ -13,7 +13,7 @@ AT_ONCE = 3
 LONGEST_TURN_SECONDS = 0.5
 
 
-class Turnstile:
+class ConcurrencyLimit:
     def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
         self.app = app
         self._gates: dict[asyncio.AbstractEventLoop, asyncio.Semaphore] = {}

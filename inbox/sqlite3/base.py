@@ -16,19 +16,19 @@ from weakref import WeakSet
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
-from inbox.sqlite3.write_queue import Turns
+from inbox.sqlite3.write_queue import WriteQueue
 
 MOST_IDLE = 8
 STATEMENTS = 500
 WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 
 _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
-_turns: dict[str, Turns] = {}
+_turns: dict[str, WriteQueue] = {}
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     keeps_connections = False
-    _turn: Turns | None = None
+    _turn: WriteQueue | None = None
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -38,7 +38,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """A transaction keeps its turn until it ends, and a lone write until it has run."""
         if self._turn or not self.keeps_connections or not sql.startswith(WRITES):
             return execute(sql, *rest)
-        turns = _turns.setdefault(self._file, Turns())
+        turns = _turns.setdefault(self._file, WriteQueue())
         if not turns.take(self.settings_dict["OPTIONS"]["timeout"]):
             raise OperationalError("database is locked")
         self._turn = turns

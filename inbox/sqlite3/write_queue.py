@@ -5,7 +5,7 @@ import threading
 from collections import deque
 
 
-class Turns:
+class WriteQueue:
     def __init__(self) -> None:
         self._waiting: deque[threading.Event] = deque()
         self._guard = threading.Lock()

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from reviewqueue.api.callers import auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit
-from reviewqueue.audit.wording import Told
+from reviewqueue.audit.wording import EventView
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import AuditEvent
 
@@ -65,7 +65,7 @@ def _described(event: AuditEvent) -> dict[str, Any]:
     body: dict[str, Any] = json.loads(event.body)
     return body | {
         "inbox": event.inbox.slug if event.inbox else None,
-        "content": Told(event).words or None,
+        "content": EventView(event).words or None,
         "body": event.body,
         "hash": event.hash,
     }

@@ -12,7 +12,7 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item, Oversight
-from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.approvals import Approvals
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.stored import answer_to_json, question_from_json, question_to_json
 
@@ -82,19 +82,19 @@ def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, A
     deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
     decided = [item for item in items if item.status != Item.Status.OPEN]
     prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
-    standings = Standing.of_each(items)
-    return [_described(standings[item.pk], item.pk in revealed) for item in items]
+    approvals_by_item = Approvals.of_each(items)
+    return [_described(approvals_by_item[item.pk], item.pk in revealed) for item in items]
 
 
-def _described(standing: Standing, revealed: bool) -> dict[str, Any]:
-    item = standing.item
+def _described(approvals: Approvals, revealed: bool) -> dict[str, Any]:
+    item = approvals.item
     masks = Masks() if revealed else masks_of(item)
     question = json.loads(item.content.question)
     if revealed:
         question = question_to_json(masks_of(item).real_question(question_from_json(question)))
-    proposed = standing.masked_answers(masks)
+    proposed = approvals.masked_answers(masks)
     found = _question(item, question, masks)
-    found["version"] = standing.version
+    found["version"] = approvals.version
     if revealed:
         found["title"] = jsontext.storable(question["title"], 300)
     for part, answer in zip(found["parts"], proposed, strict=False):
@@ -108,7 +108,7 @@ def _described(standing: Standing, revealed: bool) -> dict[str, Any]:
             "needed": oversight.approvals_needed,
             "given": oversight.approvals_given,
             "next_group": oversight.turn or None,
-            "by": [each.actor for each in standing.decisions],
+            "by": [each.actor for each in approvals.decisions],
             "answers": [answer_to_json(each) for each in proposed],
         }
     return found

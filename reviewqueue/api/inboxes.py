@@ -10,11 +10,9 @@ from pydantic import BaseModel, Field, RootModel
 
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.core import access
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members, rules
+from reviewqueue.inboxes import actions, members, rules
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
 from reviewqueue.queue import health
@@ -43,14 +41,14 @@ class InboxChange(Body):
         None, description="Whether a repeat is safe. Unless set, only with the default body."
     )
 
-    def settings(self) -> registry.Settings:
+    def settings(self) -> actions.Settings:
         given = {name: getattr(self, name) for name in InboxChange.model_fields}
         callback = {
             each.name: given.pop(f"callback_{each.name}") for each in fields(CallbackSettings)
         }
         given["callback"] = CallbackSettings(**callback)
         given["headers"] = None if self.headers is None else list(self.headers.items())
-        return registry.Settings(**given)
+        return actions.Settings(**given)
 
 
 class InboxIn(InboxChange):
@@ -130,7 +128,7 @@ def list_inboxes(request: HttpRequest) -> Any:
 @router.post("/inboxes", response={201: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
 def add_inbox(request: HttpRequest, body: InboxIn) -> Any:
     actor = actor_of(request)
-    return Status(201, _saved(actor, registry.add(actor, body.slug, body.settings(), body.kind)))
+    return Status(201, _saved(actor, actions.add(actor, body.slug, body.settings(), body.kind)))
 
 
 @router.get("/inboxes/{slug}", response={200: InboxOut, ERRORS: Error})
@@ -143,12 +141,12 @@ def get_inbox(request: HttpRequest, slug: str) -> Any:
 def change_inbox(request: HttpRequest, slug: str, body: InboxChange) -> Any:
     """What is left out stays as it is. A new host needs its key and headers again."""
     actor, before = as_admin(request, slug)
-    return _saved(actor, registry.change(actor, before, body.settings()), before)
+    return _saved(actor, actions.change(actor, before, body.settings()), before)
 
 
 @router.delete("/inboxes/{slug}", response={204: None, ERRORS: Error})
 def remove_inbox(request: HttpRequest, slug: str) -> Any:
-    registry.remove(*as_admin(request, slug))
+    actions.remove(*as_admin(request, slug))
     return Status(204, None)
 
 
@@ -156,7 +154,7 @@ def remove_inbox(request: HttpRequest, slug: str) -> Any:
 def check_inbox(request: HttpRequest, slug: str) -> Any:
     actor, inbox = as_admin(request, slug)
     try:
-        graphs = registry.check(actor, inbox)
+        graphs = actions.check(actor, inbox)
     except SourceError as error:
         return {"ok": False, "graphs": [], "detail": str(error)}
     return {
@@ -169,7 +167,7 @@ def check_inbox(request: HttpRequest, slug: str) -> Any:
 @router.post("/inboxes/{slug}/signing-secret", response={200: SecretOut, ERRORS: Error})
 def rotate_secret(request: HttpRequest, slug: str) -> Any:
     """For 24 hours, callbacks carry the old secret's signature too."""
-    return {"signing_secret": registry.rotate_secret(*as_admin(request, slug))}
+    return {"signing_secret": actions.rotate_secret(*as_admin(request, slug))}
 
 
 @router.put("/inboxes/{slug}/members/{username}", response={200: MemberOut, ERRORS: Error})
@@ -210,7 +208,7 @@ def _names(inbox: Inbox, role: str) -> list[str]:
 
 
 def _saved(actor: Actor, inbox: Inbox, before: Inbox | None = None) -> dict[str, Any]:
-    secret = signing.newly_made(inbox, before)
+    secret = secrets.newly_made(inbox, before)
     return _all_described(actor, [inbox])[0] | ({"signing_secret": secret} if secret else {})
 
 

@@ -10,14 +10,14 @@ from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Limit, actor_of
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.delivery import recovery
 from reviewqueue.items import repeats
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item
 from reviewqueue.questions.stored import parse_answers
 from reviewqueue.queue.listing import Selection
-from reviewqueue.sync import job as passes
+from reviewqueue.sync.job import watch
 
 router = Router(tags=["Items"])
 
@@ -76,7 +76,7 @@ def list_items(
     if status and status not in Item.Status:
         raise Invalid(f"status must be one of: {', '.join(Item.Status.values)}.")
     inbox_ids = (access.find_inbox(actor, inbox).pk,) if inbox else access.visible_ids(actor)
-    passes.watch(inbox_ids)
+    watch(inbox_ids)
     selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
     page = selection.page(limit, cursor)
     return _reply({"items": described(page.items(), actor), "next_cursor": page.next_cursor})
@@ -85,7 +85,7 @@ def list_items(
 @router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})
 def get_item(request: HttpRequest, item_id: int) -> Any:
     item = access.find_item(actor_of(request), item_id)
-    passes.watch([item.inbox_id])
+    watch([item.inbox_id])
     return _reply(described([item], actor_of(request))[0])
 
 
@@ -94,7 +94,7 @@ def decide(request: HttpRequest, item_id: int, body: DecisionIn) -> Any:
     """One answer for each part, in order. It is recorded now, and sent by a worker."""
     actor = actor_of(request)
     answers = parse_answers([answer.model_dump(exclude_unset=True) for answer in body.answers])
-    deciding.decide(actor, item_id, answers, body.version, reason=body.reason)
+    decisions.decide(actor, item_id, answers, body.version, reason=body.reason)
     return _accepted(actor, item_id)
 
 
@@ -115,8 +115,8 @@ def get_thread(request: HttpRequest, item_id: int) -> Any:
     # Some may have been answered in another inbox, and only an admin can act on the list.
     repeated = repeats.if_asked_again(item) if item.jammed else []
     return {
-        "version": deciding.thread_version(item),
-        "other_items": [other.pk for other in deciding.other_questions(item)],
+        "version": decisions.thread_version(item),
+        "other_items": [other.pk for other in decisions.other_questions(item)],
         "repeats": [
             each.name if actor.reads_everything else "A step that ran" for each in repeated
         ],
@@ -125,14 +125,14 @@ def get_thread(request: HttpRequest, item_id: int) -> Any:
 
 @router.post("/items/{id:item_id}/end-thread", response={202: ItemOut, ERRORS: Error})
 def end_thread(request: HttpRequest, item_id: int, body: EndThreadIn) -> Any:
-    deciding.end_thread(actor_of(request), item_id, body.version, reason=body.reason)
+    decisions.end_thread(actor_of(request), item_id, body.version, reason=body.reason)
     return _accepted(actor_of(request), item_id)
 
 
 @router.post("/items/{id:item_id}/ask-again", response={202: ItemOut, ERRORS: Error})
 def ask_again(request: HttpRequest, item_id: int, body: ThreadActionIn) -> Any:
     """After the graph raised on an answer. Needs `version` where steps would be repeated."""
-    deciding.ask_again(actor_of(request), item_id, body.version)
+    decisions.ask_again(actor_of(request), item_id, body.version)
     return _accepted(actor_of(request), item_id)
 
 

@@ -13,8 +13,8 @@ from typing import Any
 from django.db import DatabaseError, InterfaceError, connection
 from django.http import HttpRequest
 
-from reviewqueue.push import answers as collecting
-from reviewqueue.queue import changes as pulse
+from reviewqueue.push import answers
+from reviewqueue.queue import changes
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -78,7 +78,7 @@ class LongPolls:
         while self._waiting:
             finished = await asyncio.to_thread(_finished, list(set(self._waiting.values())))
             for woken, item_id in self._waiting.items():
-                if (item_id in finished or pulse.closing.is_set()) and not woken.done():
+                if (item_id in finished or changes.closing.is_set()) and not woken.done():
                     woken.set_result(None)
             await asyncio.sleep(LOOK_SECONDS)
 
@@ -86,7 +86,7 @@ class LongPolls:
 def _finished(item_ids: list[int]) -> set[int]:
     try:
         with suppress(DatabaseError, InterfaceError):
-            return set(collecting.finished_among(item_ids))
+            return set(answers.finished_among(item_ids))
         return set()
     finally:
         connection.close()

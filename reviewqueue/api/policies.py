@@ -9,9 +9,8 @@ from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import groups
-from reviewqueue.policies.definition import terms_of
+from reviewqueue.policies import actions, groups
+from reviewqueue.policies.definition import definition_of
 from reviewqueue.policies.staffing import Staff
 
 router = Router(tags=["Policies"])
@@ -59,18 +58,20 @@ def list_policies(request: HttpRequest, slug: str) -> Any:
 def add_policy(request: HttpRequest, slug: str, body: PolicyIn) -> Any:
     """It applies to open items too."""
     actor, inbox = as_admin(request, slug)
-    return Status(201, _policy(store.save(actor, inbox, body.root), Staff(inbox)))
+    return Status(201, _policy(actions.save(actor, inbox, body.root), Staff(inbox)))
 
 
 @router.put("/inboxes/{slug}/policies/{id:policy_id}", response={200: PolicyOut, ERRORS: Error})
 def replace_policy(request: HttpRequest, slug: str, policy_id: int, body: PolicyIn) -> Any:
     actor, inbox = as_admin(request, slug)
-    return _policy(store.save(actor, inbox, body.root, store.find(inbox, policy_id)), Staff(inbox))
+    return _policy(
+        actions.save(actor, inbox, body.root, actions.find(inbox, policy_id)), Staff(inbox)
+    )
 
 
 @router.delete("/inboxes/{slug}/policies/{id:policy_id}", response={204: None, ERRORS: Error})
 def remove_policy(request: HttpRequest, slug: str, policy_id: int) -> Any:
-    store.remove(*as_admin(request, slug), policy_id)
+    actions.remove(*as_admin(request, slug), policy_id)
     return Status(204, None)
 
 
@@ -104,7 +105,7 @@ def _policy(policy: Policy, staff: Staff) -> dict[str, Any]:
         "name": policy.name,
         "version": policy.version,
         "definition": json.loads(policy.definition),
-        "warnings": staff.shortfalls(terms_of(policy)),
+        "warnings": staff.shortfalls(definition_of(policy)),
     }
 
 

@@ -10,13 +10,12 @@ from reviewqueue.api import long_polls
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Item, PushedQuestion
-from reviewqueue.push import answers as collecting
-from reviewqueue.push import submit as asking
+from reviewqueue.push import answers, submit
 from reviewqueue.push.ag_ui import pauses
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.sources.pushed import Posed
 
 router = Router(tags=["Pushing"], exclude_unset=True)
@@ -60,8 +59,8 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     inbox = access.find_push_inbox(actor, slug)
     metadata = body.metadata or {}
     node = jsontext.storable(name, 200) if isinstance(name := metadata.get("node"), str) else ""
-    posed = Posed(body.key, Asked(body.payload, body.response_schema, node), metadata)
-    push = pauses.push if inbox.kind == Inbox.Kind.AG_UI else asking.push
+    posed = Posed(body.key, RawQuestion(body.payload, body.response_schema, node), metadata)
+    push = pauses.push if inbox.kind == Inbox.Kind.AG_UI else submit.push
     item, is_new = push(actor, inbox, body.thread_id or "", posed)
     return Status(201 if is_new else 200, _described(item, body.key))
 
@@ -74,7 +73,7 @@ def get_pushed_item(request: HttpRequest, slug: str, item_id: int) -> Any:
 
 @router.delete("/inboxes/{slug}/items/{id:item_id}", response={204: None, ERRORS: Error})
 def withdraw_item(request: HttpRequest, slug: str, item_id: int) -> Any:
-    asking.withdraw(actor_of(request), _own(request, slug, item_id)[0])
+    submit.withdraw(actor_of(request), _own(request, slug, item_id)[0])
     return Status(204, None)
 
 
@@ -87,15 +86,15 @@ def get_answer(
 ) -> Any:
     """Waits that many seconds, 30 at most, for `delivered`, `superseded` or `dismissed`."""
     row, item = _own(request, slug, item_id)
-    if item.status in lifecycle.UNFINISHED:
+    if item.status in UNFINISHED:
         long_polls.wait_for(request, item.pk, min(wait, LONGEST_WAIT))
     names = {"id": item.pk, "key": row.key, "thread_id": item.thread.key}
-    return names | {"status": item.status, "note": item.note} | collecting.final_answer(item)
+    return names | {"status": item.status, "note": item.note} | answers.final_answer(item)
 
 
 def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion, Item]:
     actor = actor_of(request)
-    return collecting.find(actor, access.find_push_inbox(actor, slug), item_id)
+    return answers.find(actor, access.find_push_inbox(actor, slug), item_id)
 
 
 def _described(item: Item, key: str) -> dict[str, Any]:
@@ -106,6 +105,6 @@ def _described(item: Item, key: str) -> dict[str, Any]:
     stored = json.loads(item.content.question)["parts"]
     for part, asked in zip(found["parts"], stored, strict=True):
         part["args"] = asked["args"]
-    with suppress(collecting.Erased):
-        found |= collecting.final_answer(item)
+    with suppress(answers.Erased):
+        found |= answers.final_answer(item)
     return found

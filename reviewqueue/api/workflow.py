@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.shapes import ERRORS, Body, Error
 from reviewqueue.core import access
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.inboxes import workflow
 from reviewqueue.items.badges import workflow_of
 
 router = Router(tags=["Workflow"])
@@ -40,4 +40,4 @@ def get_workflow(request: HttpRequest, slug: str) -> Any:
 def change_workflow(request: HttpRequest, slug: str, body: WorkflowChange) -> Any:
     """What is left out stays as it is. A list that is given replaces the whole list."""
     changes = body.model_dump(exclude_unset=True)
-    return changing.save(*as_admin(request, slug), changes).to_json()
+    return workflow.save(*as_admin(request, slug), changes).to_json()

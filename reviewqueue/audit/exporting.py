@@ -7,10 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewqueue import audit
-from reviewqueue.audit import batches as walking
-from reviewqueue.audit import csv_export as spreadsheet
+from reviewqueue.audit import batches, csv_export
 from reviewqueue.audit.selection import DECIDED, Selection
-from reviewqueue.core import masks as masking
+from reviewqueue.core import masks
 from reviewqueue.core.access import Actor
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, Content, Inbox
@@ -57,13 +56,13 @@ class Export:
             yield lines.line(held, self.filters, {"lines": self.count, "head": self.head})
 
     def _spreadsheet(self) -> Iterator[str]:
-        yield spreadsheet.line(spreadsheet.COLUMNS)
+        yield csv_export.line(csv_export.COLUMNS)
         for events in self._windows():
-            yield from spreadsheet.lines(events, self._entries(events))
+            yield from csv_export.lines(events, self._entries(events))
             yield ""
 
     def _windows(self) -> Iterator[QuerySet[AuditEvent]]:
-        for window in walking.windows():
+        for window in batches.windows():
             self.reached = window.last
             if self.filters:
                 # By their numbers, so that the filter is run once and not by each later query.
@@ -74,7 +73,7 @@ class Export:
 
     def _entries(self, events: QuerySet[AuditEvent]) -> Iterator[Entry]:
         masked: dict[object, Inbox] = {each.pk: each for each in Inbox.objects.exclude(masking="")}
-        for entry in walking.entries(events):
+        for entry in batches.entries(events):
             self.count += 1
             inbox = masked.get(entry.copies["inbox"])
             yield _masked(entry, inbox) if inbox else entry
@@ -85,7 +84,7 @@ def _masked(entry: Entry, inbox: Inbox) -> Entry:
     if not (entry.words and entry.words.text):
         return entry
     content = Content(text=entry.words.text)
-    hidden = masking.hide_content(AuditEvent(inbox=inbox, content=content))
+    hidden = masks.hide_content(AuditEvent(inbox=inbox, content=content))
     if hidden == content.read():
         return entry
     return replace(entry, words=Words(jsontext.dump(hidden), masked=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from reviewqueue.audit import batches as walking
+from reviewqueue.audit import batches
 from reviewqueue.audit.selection import DECIDED
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Decision
@@ -40,12 +40,12 @@ class _Audit:
         self.decisions: dict[object, dict[str, Any]] = {}
 
     def entries(self) -> Iterator[Entry]:
-        for window in walking.windows():
+        for window in batches.windows():
             rows = Decision.objects.filter(content__in=window.events.values("content")).values(
                 *("id", "item", "inbox", "actor", "via", "action", "verdict", "content__digest")
             )
             self.decisions = {row["id"]: dict(row) for row in rows}
-            yield from walking.entries(window.events)
+            yield from batches.entries(window.events)
             self.reached(window.last)
 
     def check_event(self, entry: Entry, body: Body) -> None:

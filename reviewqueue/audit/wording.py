@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from reviewqueue.core import masks as masking
+from reviewqueue.core import masks
 from reviewqueue.models import AuditEvent
 
 FAMILIES = {
@@ -89,7 +89,7 @@ def subject(facts: Mapping[str, Any], words: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Told:
+class EventView:
     event: AuditEvent
 
     @property
@@ -99,7 +99,7 @@ class Told:
     @property
     def words(self) -> dict[str, Any]:
         """Its contents, masked."""
-        return masking.hide_content(self.event) if self.event.content else {}
+        return masks.hide_content(self.event) if self.event.content else {}
 
     @property
     def subject(self) -> str:

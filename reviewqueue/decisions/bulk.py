@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.items import content as reading
-from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.decisions.decide import FormChanged, decide, require_answerable
+from reviewqueue.items import quick_answers
+from reviewqueue.items.content import shown_question
 from reviewqueue.lib.errors import Conflict, Refused
 from reviewqueue.models import Decision, Item
-from reviewqueue.policies.approvals import Standing
-from reviewqueue.policies.requirements import demands_on
+from reviewqueue.policies.approvals import Approvals
+from reviewqueue.policies.requirements import requirements_for
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
 MOST_ITEMS = 200
@@ -28,7 +28,7 @@ class Entry:
 def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
     entries = []
     for item in _items(actor, item_ids):
-        question = reading.shown(item)
+        question = shown_question(item)
         try:
             answers = _answers(actor, item, question, approve, "")
             entries.append(Entry(item, question, _labels(question, answers)))
@@ -41,14 +41,14 @@ def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: 
     """`versions` is what the confirmation listed, by item id."""
     entries = []
     for item in _items(actor, list(versions)):
-        question = reading.shown(item)
+        question = shown_question(item)
         try:
             if versions[item.pk] != item.version:
-                raise deciding.FormChanged
+                raise FormChanged
             answers = _answers(actor, item, question, approve, reason)
             noted = "" if approve or all(each.text for each in answers) else reason
             hold = item.inbox.undo_time
-            decision = deciding.decide(actor, item.pk, answers, item.version, hold, noted)
+            decision = decide(actor, item.pk, answers, item.version, hold, noted)
             entries.append(Entry(item, question, decision=decision))
         except (Refused, InvalidAnswer) as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))
@@ -64,17 +64,17 @@ def _items(actor: Actor, item_ids: list[int]) -> list[Item]:
 def _answers(
     actor: Actor, item: Item, question: Question, approve: bool, reason: str
 ) -> list[Answer]:
-    deciding.require_answerable(actor, item)
-    if obstacle := shortcuts.why_not(item):
+    require_answerable(actor, item)
+    if obstacle := quick_answers.why_not(item):
         raise Conflict(obstacle)
-    standing = Standing.of(item)
-    if not standing.is_plain:
-        raise Conflict(f"{standing.decisions[0].actor} has proposed another answer to it.")
+    approvals = Approvals.of(item)
+    if not approvals.is_plain:
+        raise Conflict(f"{approvals.decisions[0].actor} has proposed another answer to it.")
     if approve:
-        count = demands_on(item, standing.answers).count(standing.approvers())
-        if obstacle := standing.obstacle(actor, count):
+        count = requirements_for(item, approvals.answers).count(approvals.approvers())
+        if obstacle := approvals.obstacle(actor, count):
             raise Conflict(obstacle)
-    answers = shortcuts.uniform_answers(question, approve=approve, reason=reason)
+    answers = quick_answers.uniform_answers(question, approve=approve, reason=reason)
     if answers is None:
         raise Conflict(f"It has no plain way to {'approve' if approve else 'refuse'} it.")
     return answers

@@ -14,29 +14,30 @@ from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.db import announce_work, updates
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import content as reading
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import repeats
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items import triage as handling
+from reviewqueue.items import recheck, repeats, triage
+from reviewqueue.items.content import QuestionParser, refresh_item, shown_question
+from reviewqueue.items.status import UNFINISHED, awaits_a_person, lock_thread, set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
 from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
-from reviewqueue.policies import enforce as oversight
-from reviewqueue.policies import evaluate as weighing
-from reviewqueue.policies import proposals
-from reviewqueue.policies.approvals import Standing
-from reviewqueue.policies.evaluate import Weight
+from reviewqueue.policies import enforce, proposals
+from reviewqueue.policies.approvals import Approvals
+from reviewqueue.policies.evaluate import (
+    ApprovalResult,
+    evaluate_answer,
+    require_reason_to_end,
+    verdict_of,
+)
 from reviewqueue.questions.model import (
     Answer,
-    Asked,
     Choice,
     InvalidAnswer,
     Kind,
     Problem,
     Question,
+    RawQuestion,
     Reading,
     Tone,
 )
@@ -47,7 +48,7 @@ Action, Outcome, Verdict, Status = Decision.Action, Decision.Outcome, Decision.V
 NO_HOLD = timedelta()
 END_THREAD = Choice("end_thread", "End thread", Tone.NO)
 ASK_AGAIN = Choice("ask_again", "Ask again")
-ENOUGH = Weight()
+ENOUGH = ApprovalResult()
 LONGEST_REASON = 10_000
 MASKS_CHANGED = "This item's masks have changed. Look at it, and send its version with your answer."
 EDIT_PENDING = (
@@ -95,13 +96,13 @@ def decide_on(
     Raises InvalidAnswer, or a Refused that says why not.
     """
     require_answerable(actor, item)
-    reader = reading.Reader.of(item.inbox_id)
+    parser = QuestionParser.of(item.inbox_id)
     asked = item.content.asked()
-    current = reader.read(asked)
+    current = parser.read(asked)
     if current.version != item.version:
-        reading.refresh(item.pk, item.thread_id)
+        refresh_item(item.pk, item.thread_id)
         raise FormChanged
-    seen = Standing.of(item)
+    seen = Approvals.of(item)
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)
     if version is None and _may_hold_old_masks(seen, answers):
@@ -124,26 +125,26 @@ def decide_on(
         item = _locked(actor, item)
         require_answerable(actor, item)
         _refuse_while_thread_changes(item)
-        standing = Standing.of(item)
-        if reading.Reader.of(item.inbox_id) != reader or standing.version != seen.version:
+        approvals = Approvals.of(item)
+        if QuestionParser.of(item.inbox_id) != parser or approvals.version != seen.version:
             raise FormChanged
-        weight = weighing.weigh(
-            actor, standing, current.question, answers, reason, gives_same_value
+        result = evaluate_answer(
+            actor, approvals, current.question, answers, reason, gives_same_value
         )
-        verdict = weighing.verdict_of(current.question, answers)
+        verdict = verdict_of(current.question, answers)
         made = _Made(Action.ANSWER, verdict, content, picked)
-        return _commit(actor, item, made, hold, weight)
+        return _commit(actor, item, made, hold, result)
 
 
 def resolved(
-    standing: Standing, current: Reading, shown: Sequence[Answer], actor: Actor
+    approvals: Approvals, current: Reading, shown: Sequence[Answer], actor: Actor
 ) -> tuple[list[Answer], Json]:
     """Answers to the item as shown, as answers to what was asked; and the value to send."""
-    masks = masks_of(standing.item)
-    standing.masked_answers(masks)
+    masks = masks_of(approvals.item)
+    approvals.masked_answers(masks)
     real = masks.restore(shown)
     try:
-        answers = proposals.to_original(current.question, standing.answers, real)
+        answers = proposals.to_original(current.question, approvals.answers, real)
         return answers, current.resume(answers, actor.name)
     except InvalidAnswer as invalid:
         raise masks.hide_problems(invalid) from None
@@ -158,7 +159,7 @@ def end_thread(
         raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
     _require_confirmed(actor, item, version)
     others, reason = other_questions(item), _reason(reason)
-    weighing.require_reason_to_end([item, *others], reason)
+    require_reason_to_end([item, *others], reason)
     words = {"also_ends": [{"item": other.pk, "title": other.title} for other in others]}
     content = _content(item, item.content.asked(), _real_question(item), words, reason)
     return _commit(
@@ -186,7 +187,7 @@ def ask_again(
 
 
 def other_questions(item: Item) -> list[Item]:
-    others = item.thread.items.filter(status__in=lifecycle.UNFINISHED).exclude(pk=item.pk)
+    others = item.thread.items.filter(status__in=UNFINISHED).exclude(pk=item.pk)
     return list(others.order_by("pk"))
 
 
@@ -206,7 +207,7 @@ def require_answerable(actor: Actor, item: Item) -> None:
 
 
 def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:
-    if not lifecycle.awaits_a_person(item):
+    if not awaits_a_person(item):
         raise _no_longer_open(actor, item)
     _refuse_while_thread_changes(item)
     if version not in (None, thread_version(item)):
@@ -234,7 +235,7 @@ def _no_longer_open(actor: Actor, item: Item) -> Conflict:
 
 
 def _locked(actor: Actor, item: Item) -> Item:
-    lifecycle.lock_thread(item.thread_id)
+    lock_thread(item.thread_id)
     return access.find_item(actor, item.pk)
 
 
@@ -243,7 +244,7 @@ def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list
     return [
         masked
         for part, shown, answer in zip(
-            question.parts, reading.shown(item).parts, answers, strict=True
+            question.parts, shown_question(item).parts, answers, strict=True
         )
         for choice, masked in zip(part.choices, shown.choices, strict=True)
         if choice.id == answer.choice
@@ -251,10 +252,10 @@ def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list
 
 
 def _real_question(item: Item) -> Question:
-    return masks_of(item).real_question(reading.shown(item))
+    return masks_of(item).real_question(shown_question(item))
 
 
-def _may_hold_old_masks(seen: Standing, answers: Sequence[Answer]) -> bool:
+def _may_hold_old_masks(seen: Approvals, answers: Sequence[Answer]) -> bool:
     """Settings and proposals number the masks, and only the version tells which were seen."""
     item = seen.item
     if not MASK.search(repr(answers)):
@@ -271,7 +272,7 @@ def _reason(typed: str) -> str:
 
 
 def _content(
-    item: Item, asked: Asked, shown: Question, words: Mapping[str, object], reason: str = ""
+    item: Item, asked: RawQuestion, shown: Question, words: Mapping[str, object], reason: str = ""
 ) -> Content:
     context: dict[str, object] = {
         "thread": item.thread.key,
@@ -283,7 +284,7 @@ def _content(
 
 
 def _commit(
-    actor: Actor, item: Item, made: _Made, hold: timedelta, weight: Weight = ENOUGH
+    actor: Actor, item: Item, made: _Made, hold: timedelta, result: ApprovalResult = ENOUGH
 ) -> Decision:
     updates.insert(made.content)
     now = timezone.now()
@@ -297,7 +298,7 @@ def _commit(
         verdict=made.verdict,
         content=made.content,
         version=item.version,
-        outcome=Outcome.PENDING if weight.completes else Outcome.COLLECTING,
+        outcome=Outcome.PENDING if result.completes else Outcome.COLLECTING,
         created_at=now,
         firm_at=now + hold,
     )
@@ -314,13 +315,13 @@ def _commit(
         for choice in {choice.id: choice for choice in made.choices}.values()
     ]
     decision.labels = [each.label for each in chosen]
-    if weight.replaces:
-        _rows(weight.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
-    if weight.completes:
-        _queue_delivery(item, decision, weight.joins)
+    if result.replaces:
+        _rows(result.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
+    if result.completes:
+        _queue_delivery(item, decision, result.joins)
     else:
-        waking.hold_policies(item.inbox_id)
-        handling.let_go(actor, item)
+        recheck.hold_policies(item.inbox_id)
+        triage.let_go(actor, item)
     audit.record(
         "decision.made",
         actor,
@@ -330,9 +331,9 @@ def _commit(
         action=made.action.value,
         verdict=made.verdict.value,
         dialect=item.dialect,
-        **weight.facts,
+        **result.facts,
     )
-    oversight.review(item)
+    enforce.review(item)
     return decision
 
 
@@ -344,7 +345,7 @@ def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision])
         decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
     )
     updates.insert(delivery)
-    lifecycle.move(item, Status.DECIDED)
+    set_status(item, Status.DECIDED)
     announce_work()
 
 

@@ -15,14 +15,13 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.items import triage as handling
+from reviewqueue.decisions import decide
+from reviewqueue.items import triage
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Clock, Item, Oversight
 from reviewqueue.notifications import outbox
-from reviewqueue.policies import automatic as unattended
-from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies import automatic, enforce
 from reviewqueue.policies.definition import Deadline, SetAnswer
 from reviewqueue.policies.enforce import Review
 from reviewqueue.policies.requirements import Applied
@@ -39,7 +38,7 @@ def fire_due() -> None:
     for item_id, thread_id in sorted(_due(timezone.now())):
         try:
             with transaction.atomic():
-                _attend_to(oversight.locked(item_id, thread_id))
+                _attend_to(enforce.locked(item_id, thread_id))
         except (OperationalError, InterfaceError):
             _put_off(item_id, AFTER_AN_OUTAGE)  # In case the database refuses only this one.
             raise
@@ -68,11 +67,11 @@ def _attend_to(item: Item) -> None:
     review.save()  # The policies may have changed since the timer was set.
     if review.row.automatic == Oversight.Automatic.DUE:
         review.row.automatic = Oversight.Automatic.DONE
-        chosen = unattended.automatic(item, review.demands)
+        chosen = automatic.automatic(item, review.requirements)
         if (
             chosen
-            and chosen.terms.automatic
-            and _answer(review, chosen, chosen.terms.automatic.answer)
+            and chosen.definition.automatic
+            and _answer(review, chosen, chosen.definition.automatic.answer)
         ):
             return
     for applied, deadline, clock in review.clocks:
@@ -98,10 +97,10 @@ def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Cloc
 
 
 def _escalate(item: Item, applied: Applied, deadline: Deadline) -> None:
-    handling.wake(item)
+    triage.wake(item)
     audit.record("item.overdue", applied.actor, item=item, **applied.facts)
     if group := people.group_named(deadline.escalate_to):
-        handling.hand_over(applied.actor, item, None, group)
+        triage.hand_over(applied.actor, item, None, group)
     outbox.note(outbox.Occasion.OVERDUE, item)
 
 
@@ -110,10 +109,10 @@ def _answer(review: Review, applied: Applied, wanted: SetAnswer) -> bool:
     review.row.wake_at = None
     review.row.save()
     try:
-        unattended.refuse_to_loop(item)
-        answers = unattended.answers(item, applied, wanted)
+        automatic.refuse_to_loop(item)
+        answers = automatic.answers(item, applied, wanted)
         reason = "" if any(answer.text for answer in answers) else wanted.text
-        deciding.decide(applied.actor, item.pk, answers, review.standing.version, reason=reason)
+        decide.decide(applied.actor, item.pk, answers, review.approvals.version, reason=reason)
     except (Refused, InvalidAnswer) as refusal:
         content = audit.keep({"cause": jsontext.storable(str(refusal), 1000)})
         audit.record(

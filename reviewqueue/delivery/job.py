@@ -17,23 +17,21 @@ from reviewqueue.core.freshness import Freshness
 from reviewqueue.core.leases import Lease, stopwatch
 from reviewqueue.db import release_connection, updates
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.delivery import judging, outcomes, throttle, verifying
-from reviewqueue.delivery import stage_writes as writing
-from reviewqueue.delivery import tracking as following
+from reviewqueue.delivery import judging, outcomes, stage_writes, throttle, tracking, verifying
 from reviewqueue.delivery.tracking import Evidence
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items.content import Reader
+from reviewqueue.items.content import QuestionParser
+from reviewqueue.items.status import lock_thread, touch_thread, unfinished_items
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
-from reviewqueue.questions.stages import Stage
+from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.backoff import backoff
 from reviewqueue.sources.base import (
+    CheckpointState,
     LastCheck,
     Rejected,
     Snapshot,
     Source,
     SourceError,
     StageSource,
-    Step,
     Unavailable,
     Unconfirmed,
     Untraceable,
@@ -75,7 +73,7 @@ def _unsettled(thread_id: int, now: datetime, with_decisions: bool) -> QuerySet[
     return rows.select_related("item", "decision__content") if with_decisions else rows
 
 
-class Errand:
+class DeliveryJob:
     def __init__(
         self, inbox: Inbox, source: Source, lease: Lease, stopping: threading.Event
     ) -> None:
@@ -84,11 +82,11 @@ class Errand:
         self._has_sent = False
 
     def run(self) -> None:
-        self._visit(may_send=True)
+        self._attempt(may_send=True)
         if self._has_sent and self.inbox.takes_pushes and not self.stopping.is_set():
-            self._visit(may_send=False)  # Here a run has ended by the time its request returns.
+            self._attempt(may_send=False)  # Here a run has ended by the time its request returns.
 
-    def _visit(self, *, may_send: bool) -> None:
+    def _attempt(self, *, may_send: bool) -> None:
         [thread] = _thread(self.lease.pk)
         if thread.inbox_id != self.inbox.pk:
             return  # It has moved since it was seen due, and this source is the old inbox's.
@@ -96,7 +94,7 @@ class Errand:
         # Another worker may have been here since this one saw it due, and been told to wait.
         if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
-        back_to = {item.seen_after_run for item in lifecycle.unfinished_items((thread.pk,))}
+        back_to = {item.seen_after_run for item in unfinished_items((thread.pk,))}
         self._expect_to_wait()
         freshness = Freshness()
         evidence = self._gather(thread, deliveries, back_to)
@@ -105,7 +103,7 @@ class Errand:
         sent = any(each.state != State.WAITING for each in deliveries)
         ready = None
         if sent and evidence.snapshot and evidence.snapshot.pending:
-            ready = mirror.prepare(thread, evidence.snapshot, Reader.of(thread.inbox_id))
+            ready = mirror.prepare(thread, evidence.snapshot, QuestionParser.of(thread.inbox_id))
         with throttle.transaction_in_turn():
             self.lease.confirm()
             # Any that a person took back during the read are gone from this second look.
@@ -116,7 +114,7 @@ class Errand:
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set() or not may_send:
                 return
-            stage = writing.stage_answered(batch[0])
+            stage = stage_writes.stage_answered(batch[0])
             asks_again = batch[0].decision.action == Action.ASK_AGAIN
             copies_first = asks_again and not verifying.is_our_copy(batch[0], snapshot)
             if copies_first:
@@ -157,10 +155,10 @@ class Errand:
         steps = {each.pk: self._steps(each, snapshot) for each in deliveries if snapshot}
         return Evidence(snapshot, edited, self.source.repeats_ids(), steps)
 
-    def _steps(self, delivery: Delivery, snapshot: Snapshot) -> list[Step]:
+    def _steps(self, delivery: Delivery, snapshot: Snapshot) -> list[CheckpointState]:
         """Where to look for a write that may have left."""
         asked_at = delivery.item.checkpoint_id
-        if snapshot.checkpoint_id == asked_at or not writing.may_be_written(delivery):
+        if snapshot.checkpoint_id == asked_at or not stage_writes.may_be_written(delivery):
             return []
         release_connection()
         return cast(StageSource, self.source).steps_since(snapshot.key, asked_at)
@@ -172,15 +170,15 @@ class Errand:
         evidence: Evidence,
         ready: mirror.Preparation | None,
     ) -> list[Delivery]:
-        thread = lifecycle.lock_thread(as_read.pk)
+        thread = lock_thread(as_read.pk)
         snapshot, unsent = evidence.snapshot, []
         for delivery in deliveries:
             # Step 2: a waiting one can have a run too, after a restore from a backup.
             if delivery.state != State.WAITING or (
                 snapshot and judging.own_runs(delivery, snapshot)
             ):
-                following.follow(delivery, evidence)
-            elif not following.follow_write(delivery, evidence):
+                tracking.follow(delivery, evidence)
+            elif not tracking.follow_write(delivery, evidence):
                 unsent.append(delivery)
         batch = verifying.ready(unsent, snapshot)
         if batch:
@@ -206,7 +204,7 @@ class Errand:
                 delivery.copy_id = snapshot.checkpoint_id
             updates.save(delivery)
             updates.update(Item, {"pk": delivery.item_id}, seen_after_run=snapshot.newest_run_id)
-        lifecycle.touch_thread(self.lease.pk)
+        touch_thread(self.lease.pk)
         for delivery in batch:
             audit.record(
                 "delivery.sending",
@@ -228,7 +226,7 @@ class Errand:
         self,
         batch: Sequence[Delivery],
         snapshot: Snapshot,
-        stage: Stage | None,
+        stage: WaitingStage | None,
         last_check: LastCheck,
     ) -> None:
         answers = {}
@@ -241,11 +239,13 @@ class Errand:
         try:
             if batch[0].decision.action == Action.END_THREAD:
                 self.source.end(snapshot, last_check)
-            elif stage and not writing.is_written(batch[0]):
+            elif stage and not stage_writes.is_written(batch[0]):
                 writer = cast(StageSource, self.source)
                 copy_id = writer.write(snapshot, stage, answers[""], last_check)
             elif stage:
-                written = replace(snapshot, inherited=snapshot.inherited | writing.run_input(stage))
+                written = replace(
+                    snapshot, inherited=snapshot.inherited | stage_writes.run_input(stage)
+                )
                 run_id = self.source.resume(written, {}, markers, last_check)
             else:
                 run_id = self.source.resume(snapshot, answers, markers, last_check)
@@ -292,7 +292,7 @@ class Errand:
             self.lease.confirm()
             for delivery in self._afresh(batch, with_decisions=False):
                 if state in (State.FAILED, State.UNKNOWN):
-                    lead = writing.RUN_REFUSED if writing.is_written(delivery) else ""
+                    lead = stage_writes.RUN_REFUSED if stage_writes.is_written(delivery) else ""
                     outcomes.settle(delivery, state, f"{lead} {error}".strip())
                     continue
                 wait = backoff(delivery.attempts, error) if error else first_look
@@ -304,4 +304,4 @@ class Errand:
                 if state == State.WAITING and not may_have_arrived:
                     delivery.sent_at = None
                 updates.save(delivery)
-            lifecycle.touch_thread(self.lease.pk)
+            touch_thread(self.lease.pk)

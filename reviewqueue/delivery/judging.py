@@ -15,7 +15,7 @@ RACED = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class DeliveryResult:
     state: Delivery.State
     cause: str = ""
     raced: bool = False
@@ -34,11 +34,11 @@ def own_runs(delivery: Delivery, snapshot: Snapshot) -> list[Run]:
 
 def judge(
     delivery: Delivery, snapshot: Snapshot, *, siblings: set[str], edited: bool, repeats_ids: bool
-) -> Verdict:
+) -> DeliveryResult:
     item, action = delivery.item, delivery.decision.action
     run, *earlier = own_runs(delivery, snapshot)
     if earlier:
-        return Verdict(
+        return DeliveryResult(
             State.UNKNOWN,
             "The request that went missing arrived after all, as well as the one sent again. "
             "Check whether the graph acted twice.",
@@ -48,19 +48,21 @@ def judge(
     between = since[since.index(run) + 1 :]
     # Not merely another id than ours: a node's earlier id also answers its present question.
     if edited or not all(other.answered and other.answered <= siblings for other in between):
-        return Verdict(State.UNKNOWN, RACED, raced=True)
+        return DeliveryResult(State.UNKNOWN, RACED, raced=True)
     if snapshot.busy or run is not snapshot.runs[0]:
         if run.succeeded:
-            return Verdict(State.DELIVERED)
-        return Verdict(State.UNKNOWN, f"{_how_it_ended(run)}, and the thread has since moved on.")
+            return DeliveryResult(State.DELIVERED)
+        return DeliveryResult(
+            State.UNKNOWN, f"{_how_it_ended(run)}, and the thread has since moved on."
+        )
     if action == Decision.Action.ASK_AGAIN:
         if run.succeeded:
-            return Verdict(State.DELIVERED, "It was asked again, as a new item.")
-        return Verdict(State.FAILED, " ".join([f"{_how_it_ended(run)}.", *snapshot.errors]))
+            return DeliveryResult(State.DELIVERED, "It was asked again, as a new item.")
+        return DeliveryResult(State.FAILED, " ".join([f"{_how_it_ended(run)}.", *snapshot.errors]))
     return _judge_answer(item, run, snapshot, repeats_ids)
 
 
-def judge_ending(delivery: Delivery, snapshot: Snapshot) -> Verdict | None:
+def judge_ending(delivery: Delivery, snapshot: Snapshot) -> DeliveryResult | None:
     """Ending a thread makes no run, so its trace is the checkpoint. None while there is none."""
     item = delivery.item
     # A waiting stage can itself stand at a write that left nothing to run.
@@ -69,43 +71,51 @@ def judge_ending(delivery: Delivery, snapshot: Snapshot) -> Verdict | None:
         copies = item.deliveries.exclude(copy_id="").values_list("copy_id", flat=True)
         directly = snapshot.parent_checkpoint_id in (item.checkpoint_id, *copies)
         if directly and snapshot.newest_run_id == item.seen_after_run:
-            return Verdict(State.DELIVERED, ENDED)
-        return Verdict(State.UNKNOWN, RACED, raced=True)
+            return DeliveryResult(State.DELIVERED, ENDED)
+        return DeliveryResult(State.UNKNOWN, RACED, raced=True)
     if delivery.state != State.SENT:
         return None
     if snapshot.find(item.fingerprint):
-        return Verdict(State.FAILED, "The deployment took the request but did not end the thread.")
-    return Verdict(State.DELIVERED, ENDED)
+        return DeliveryResult(
+            State.FAILED, "The deployment took the request but did not end the thread."
+        )
+    return DeliveryResult(State.DELIVERED, ENDED)
 
 
-def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -> Verdict:
+def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -> DeliveryResult:
     pending = snapshot.find(item.fingerprint)
     if pending is None:
         if run.succeeded:
-            return Verdict(State.DELIVERED)
+            return DeliveryResult(State.DELIVERED)
         if snapshot.errors:
             later = "; ".join(snapshot.errors)
-            return Verdict(
+            return DeliveryResult(
                 State.DELIVERED, f"The answer arrived. Another step then failed: {later}"
             )
         if snapshot.checkpoint_id != item.checkpoint_id or item.interrupt_id:
-            return Verdict(State.DELIVERED, f"The answer arrived. {_how_it_ended(run)} later on.")
-        return Verdict(State.UNKNOWN, f"{_how_it_ended(run)} before its first step was saved.")
+            return DeliveryResult(
+                State.DELIVERED, f"The answer arrived. {_how_it_ended(run)} later on."
+            )
+        return DeliveryResult(
+            State.UNKNOWN, f"{_how_it_ended(run)} before its first step was saved."
+        )
     if pending.error and run.status != "error":
         cause = f"{_how_it_ended(run)} after it took this answer, which may have been executed."
-        return Verdict(State.UNKNOWN, cause, jammed=True)
+        return DeliveryResult(State.UNKNOWN, cause, jammed=True)
     if pending.error:
         cause = f"The graph raised an error on this answer: {pending.error}"
-        return Verdict(State.FAILED, cause, jammed=True)
+        return DeliveryResult(State.FAILED, cause, jammed=True)
     if snapshot.errors:
-        return Verdict(
+        return DeliveryResult(
             State.UNKNOWN,
             "Another step of the thread failed, which hides whether this answer was executed: "
             + "; ".join(snapshot.errors),
         )
     if run.succeeded and repeats_ids:
-        return Verdict(State.DELIVERED)  # The node asked the same thing again.
-    return Verdict(State.UNKNOWN, f"{_how_it_ended(run)}, but the question is still waiting.")
+        return DeliveryResult(State.DELIVERED)  # The node asked the same thing again.
+    return DeliveryResult(
+        State.UNKNOWN, f"{_how_it_ended(run)}, but the question is still waiting."
+    )
 
 
 def _how_it_ended(run: Run) -> str:

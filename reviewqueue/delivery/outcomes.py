@@ -13,7 +13,7 @@ from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
 
@@ -68,9 +68,9 @@ def settle(
     updates.save(decision, "outcome", "unread_outcome")
 
     [item] = _item(delivery.item_id)
-    if item.status in lifecycle.UNFINISHED:
+    if item.status in UNFINISHED:
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
-        lifecycle.move(item, status, "" if status == Status.OPEN else cause)
+        set_status(item, status, "" if status == Status.OPEN else cause)
         if state in (State.FAILED, State.UNKNOWN):
             outbox.note(outbox.Occasion.FAILED, item)
     if decision.outcome == Decision.Outcome.NOT_SENT and item.status == Status.OPEN:
@@ -119,7 +119,7 @@ def revive(decision: Decision, item: Item) -> None:
     decision.outcome, decision.unread_outcome = Decision.Outcome.PENDING, False
     updates.save(decision, "outcome", "unread_outcome")
     _share_outcome(decision)
-    lifecycle.move(item, Status.DECIDED)
+    set_status(item, Status.DECIDED)
 
 
 def _share_outcome(decision: Decision) -> None:

@@ -11,13 +11,13 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.db import announce_work
 from reviewqueue.delivery import outcomes
-from reviewqueue.items import content as reading
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import recheck
+from reviewqueue.items.content import refresh_item
+from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, lock_thread, set_status
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Delivery, Item
-from reviewqueue.policies import enforce as oversight
-from reviewqueue.policies import evaluate as weighing
+from reviewqueue.policies import enforce
+from reviewqueue.policies.evaluate import require_still_enough
 from reviewqueue.sync import hints
 
 State, Status, Outcome = Delivery.State, Item.Status, Decision.Outcome
@@ -32,7 +32,7 @@ def options(actor: Actor, item: Item, delivery: Delivery | None) -> list[str]:
         theirs = actor.is_admin or decision.user_id == actor.user_id
         unsent = delivery.state == State.WAITING and delivery.sent_at is None
         return ["take_back"] if theirs and unsent else []
-    if item.status not in lifecycle.NEEDS_ATTENTION or lifecycle.awaits_a_person(item):
+    if item.status not in NEEDS_ATTENTION or awaits_a_person(item):
         return []
     found = ["check_again"] if delivery.due_at else []
     if delivery.raced:
@@ -50,10 +50,10 @@ def take_back(actor: Actor, item_id: int, delivery_id: int) -> None:
 @transaction.atomic
 def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
     """Takes back one's own decision, alone or one approval of several, while nothing is sent."""
-    lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+    lock_thread(access.find_item(actor, item_id).thread_id)
     item = access.find_item(actor, item_id)
     access.require_decider(actor, item.inbox)
-    waking.hold_policies(item.inbox_id)
+    recheck.hold_policies(item.inbox_id)
     decision = item.decisions.filter(pk=decision_id, actor=actor.name).first()
     if decision is None or decision.outcome not in (Outcome.COLLECTING, Outcome.PENDING):
         raise Conflict("You have no decision on this item that can still be taken back.")
@@ -66,7 +66,7 @@ def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
         _cancel(actor, item, delivery, f"{actor.name} took back an approval that came before it.")
     Decision.objects.filter(pk=decision.pk).update(outcome=Outcome.NOT_SENT, unread_outcome=False)
     audit.record("decision.withdrawn", actor, item=item, decision=decision.pk)
-    oversight.review(access.find_item(actor, item_id))
+    enforce.review(access.find_item(actor, item_id))
 
 
 def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:
@@ -78,7 +78,7 @@ def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:
 def send_again(actor: Actor, item_id: int, delivery_id: int) -> None:
     """The same decision, under the same marker, verified afresh like any other."""
     with _locked(actor, item_id, delivery_id, "send_again") as (item, delivery):
-        weighing.require_still_enough(item, delivery.decision)
+        require_still_enough(item, delivery.decision)
         _stop_looking(delivery)
         outcomes.revive(delivery.decision, item)
         again = Delivery.objects.create(
@@ -92,7 +92,7 @@ def send_again(actor: Actor, item_id: int, delivery_id: int) -> None:
 def reopen(actor: Actor, item_id: int, delivery_id: int) -> None:
     with _locked(actor, item_id, delivery_id, "reopen") as (item, delivery):
         _stop_looking(delivery)
-        lifecycle.move(item, outcomes.unanswered_status(item))
+        set_status(item, outcomes.unanswered_status(item))
         _look_at_it_afresh(item)
         audit.record("item.reopened", actor, item=item, decision=delivery.decision_id)
 
@@ -101,7 +101,7 @@ def close(actor: Actor, item_id: int, delivery_id: int) -> None:
     """The decision's outcome stays as it is: looking into it does not change what we know."""
     with _locked(actor, item_id, delivery_id, "close") as (item, delivery):
         _stop_looking(delivery)
-        lifecycle.move(item, Status.SUPERSEDED, f"{actor.name} looked into it and closed it.")
+        set_status(item, Status.SUPERSEDED, f"{actor.name} looked into it and closed it.")
         _look_at_it_afresh(item)
         audit.record("item.closed", actor, item=item, decision=delivery.decision_id)
 
@@ -114,7 +114,7 @@ def _locked(
     actor: Actor, item_id: int, delivery_id: int, remedy: str
 ) -> Iterator[tuple[Item, Delivery]]:
     with transaction.atomic():
-        lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+        lock_thread(access.find_item(actor, item_id).thread_id)
         item = access.find_item(actor, item_id)
         access.require_decider(actor, item.inbox)
         delivery = item.deliveries.select_related("decision").order_by("pk").last()
@@ -131,11 +131,11 @@ def _locked(
 
 def _cancel(actor: Actor, item: Item, delivery: Delivery, cause: str) -> None:
     status = outcomes.unanswered_status(item)
-    waking.hold_policies(item.inbox_id)
+    recheck.hold_policies(item.inbox_id)
     with outcomes.recorded_last():
         outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
         _look_at_it_afresh(item)
-    oversight.review(access.find_item(actor, item.pk))
+    enforce.review(access.find_item(actor, item.pk))
 
 
 def _stop_looking(delivery: Delivery) -> None:
@@ -145,5 +145,5 @@ def _stop_looking(delivery: Delivery) -> None:
 
 
 def _look_at_it_afresh(item: Item) -> None:
-    reading.refresh(item.pk, item.thread_id)
+    refresh_item(item.pk, item.thread_id)
     hints.read_soon(item.inbox_id, item.thread.key)

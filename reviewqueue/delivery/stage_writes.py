@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from reviewqueue.delivery.judging import RACED, Verdict
+from reviewqueue.delivery.judging import RACED, DeliveryResult
 from reviewqueue.lib.jsontext import Json, same
 from reviewqueue.models import Decision, Delivery
-from reviewqueue.questions.stages import Stage, Then, stage_of
-from reviewqueue.sources.base import AT_STAGE, Snapshot, Step
+from reviewqueue.questions.stages import Then, WaitingStage, stage_of
+from reviewqueue.sources.base import AT_STAGE, CheckpointState, Snapshot
 
 State = Delivery.State
 
@@ -33,7 +33,7 @@ WRITTEN_TWICE = (
 )
 
 
-def stage_answered(delivery: Delivery) -> Stage | None:
+def stage_answered(delivery: Delivery) -> WaitingStage | None:
     """As it was defined when the question was shown."""
     if delivery.item.position != AT_STAGE or delivery.decision.action != Decision.Action.ANSWER:
         return None
@@ -55,7 +55,9 @@ def may_be_written(delivery: Delivery) -> bool:
     return delivery.state != State.WAITING or earlier.exists()
 
 
-def judge_write(delivery: Delivery, stage: Stage, steps: Sequence[Step]) -> Step | Verdict | None:
+def judge_write(
+    delivery: Delivery, stage: WaitingStage, steps: Sequence[CheckpointState]
+) -> CheckpointState | DeliveryResult | None:
     """Our write if it is sound, what is wrong with it, or None while there is no trace of it."""
     value = delivery.decision.content.read().get("resume")
     before = next((each for each in steps if each.id == delivery.item.checkpoint_id), None)
@@ -67,33 +69,35 @@ def judge_write(delivery: Delivery, stage: Stage, steps: Sequence[Step]) -> Step
     if ours is None:
         return None
     if before is None or ours.parent != before.id:
-        return Verdict(State.UNKNOWN, RACED, raced=True)
+        return DeliveryResult(State.UNKNOWN, RACED, raced=True)
     if not (_changed(stage.write, before, ours) or _holds(ours, stage.write, value)):
-        return Verdict(State.FAILED, DROPPED.format(key=stage.write))
+        return DeliveryResult(State.FAILED, DROPPED.format(key=stage.write))
     if delivery.decision.deliveries.count() > 1 and any(
         _looks_like(stage, value, ours, each) and _changed(stage.write, ours, each)
         for each in steps
     ):
-        return Verdict(State.UNKNOWN, WRITTEN_TWICE, raced=True)
+        return DeliveryResult(State.UNKNOWN, WRITTEN_TWICE, raced=True)
     return ours
 
 
-def instead_of_run(delivery: Delivery, snapshot: Snapshot | None) -> Verdict | None:
+def instead_of_run(delivery: Delivery, snapshot: Snapshot | None) -> DeliveryResult | None:
     """None while the thread stands at our write, as far as can be seen."""
     if snapshot is None:
-        return Verdict(State.FAILED, GONE_BEFORE_RUN)
+        return DeliveryResult(State.FAILED, GONE_BEFORE_RUN)
     if snapshot.busy or snapshot.checkpoint_id == delivery.copy_id:
         return None
     if snapshot.runs_after(delivery.item.seen_after_run):
-        return Verdict(State.DELIVERED, RUN_BY_ANOTHER)
-    return Verdict(State.UNKNOWN, CHANGED_BEFORE_RUN, raced=True)
+        return DeliveryResult(State.DELIVERED, RUN_BY_ANOTHER)
+    return DeliveryResult(State.UNKNOWN, CHANGED_BEFORE_RUN, raced=True)
 
 
-def run_input(stage: Stage) -> dict[str, Json]:
+def run_input(stage: WaitingStage) -> dict[str, Json]:
     return {"input": {}} if stage.then == Then.RUN else {}
 
 
-def _looks_like(stage: Stage, value: Json, before: Step | None, after: Step) -> bool:
+def _looks_like(
+    stage: WaitingStage, value: Json, before: CheckpointState | None, after: CheckpointState
+) -> bool:
     if before is None or not after.by_hand or after.parent != before.id:
         return False
     changed = {key for key in before.values | after.values if _changed(key, before, after)}
@@ -103,11 +107,11 @@ def _looks_like(stage: Stage, value: Json, before: Step | None, after: Step) -> 
     return changed == {stage.write} and _holds(after, stage.write, value)
 
 
-def _changed(key: str, before: Step, after: Step) -> bool:
+def _changed(key: str, before: CheckpointState, after: CheckpointState) -> bool:
     return not same(before.values.get(key), after.values.get(key))
 
 
-def _holds(step: Step, key: str, value: Json) -> bool:
+def _holds(step: CheckpointState, key: str, value: Json) -> bool:
     """As it was written, or as a reducer that appends or merges would leave it."""
     kept = step.values.get(key)
     if isinstance(kept, list):

@@ -1,4 +1,4 @@
-"""Errands take turns at their transactions, so that a busy worker gives way to the pages.
+"""Delivery jobs take turns at their transactions, so that a busy worker gives way to the pages.
 
 A transaction locks the head of the audit chain, which every decision needs. Dozens of threads that
 share one interpreter would each hold it for longer, and would fill the queue for it.
@@ -32,7 +32,7 @@ def transaction_in_turn() -> Iterator[None]:
 
 
 def is_backed_up() -> bool:
-    """More errands would only wait, while what they had read grew old."""
+    """More jobs would only wait, while what they had read grew old."""
     return len(_waiting) >= LONG_QUEUE
 
 

@@ -9,13 +9,12 @@ from django.utils import timezone
 
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.delivery import judging, outcomes
-from reviewqueue.delivery import stage_writes as writing
-from reviewqueue.delivery.judging import Verdict
-from reviewqueue.items import status as lifecycle
+from reviewqueue.delivery import judging, outcomes, stage_writes
+from reviewqueue.delivery.judging import DeliveryResult
+from reviewqueue.items.status import awaits_a_person, set_status
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.questions.stages import Then
-from reviewqueue.sources.base import AT_STAGE, Snapshot, Step
+from reviewqueue.sources.base import AT_STAGE, CheckpointState, Snapshot
 
 State, Action = Delivery.State, Decision.Action
 
@@ -34,7 +33,7 @@ class Evidence:
     edited: frozenset[int]  # Deliveries whose run started from a state that someone had rewritten.
     repeats_ids: bool
     # By delivery, where a write to the state is looked for: the checkpoints since its question.
-    steps: Mapping[int, Sequence[Step]] = field(default_factory=dict)
+    steps: Mapping[int, Sequence[CheckpointState]] = field(default_factory=dict)
 
 
 def follow(delivery: Delivery, evidence: Evidence) -> None:
@@ -65,11 +64,11 @@ def follow(delivery: Delivery, evidence: Evidence) -> None:
 def follow_write(delivery: Delivery, evidence: Evidence) -> bool:
     """Whether a write of its answer to a waiting stage was found, and has been dealt with."""
     steps = evidence.steps.get(delivery.pk)
-    stage = writing.stage_answered(delivery) if steps else None
-    found = writing.judge_write(delivery, stage, steps) if stage and steps else None
+    stage = stage_writes.stage_answered(delivery) if steps else None
+    found = stage_writes.judge_write(delivery, stage, steps) if stage and steps else None
     if stage is None or found is None:
         return False
-    if isinstance(found, Verdict):
+    if isinstance(found, DeliveryResult):
         delivery.raced = found.raced
         outcomes.settle(delivery, found.state, found.cause)
         return True
@@ -113,7 +112,7 @@ def _give_up(delivery: Delivery, cause: str) -> None:
         delivery.due_at = later
         updates.save(delivery)
     else:
-        if writing.is_written(delivery):
+        if stage_writes.is_written(delivery):
             cause = f"{RUN_IN_DOUBT} {cause}"
         elif delivery.item.position == AT_STAGE:
             delivery.copy_id = ""  # The server named it, but it was never seen.
@@ -121,7 +120,7 @@ def _give_up(delivery: Delivery, cause: str) -> None:
         outcomes.settle(delivery, State.UNKNOWN, cause, look_again_at=later)
 
 
-def _conclude(delivery: Delivery, verdict: Verdict, snapshot: Snapshot) -> None:
+def _conclude(delivery: Delivery, verdict: DeliveryResult, snapshot: Snapshot) -> None:
     item, action = delivery.item, delivery.decision.action
     delivery.raced = verdict.raced
     if action == Action.ASK_AGAIN:
@@ -133,8 +132,8 @@ def _conclude(delivery: Delivery, verdict: Verdict, snapshot: Snapshot) -> None:
         )
     if action == Action.END_THREAD and verdict.state == State.DELIVERED:
         for other in item.thread.items.filter(checkpoint_id=item.checkpoint_id).exclude(pk=item.pk):
-            if lifecycle.awaits_a_person(other):
-                lifecycle.move(other, Item.Status.DISMISSED, verdict.cause)
+            if awaits_a_person(other):
+                set_status(other, Item.Status.DISMISSED, verdict.cause)
     outcomes.settle(delivery, verdict.state, verdict.cause)
 
 

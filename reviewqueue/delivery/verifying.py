@@ -8,8 +8,7 @@ from django.utils import timezone
 
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.delivery import outcomes
-from reviewqueue.delivery import stage_writes as writing
+from reviewqueue.delivery import outcomes, stage_writes
 from reviewqueue.models import Decision, Delivery
 from reviewqueue.sources.base import Snapshot
 from reviewqueue.sync import mirror
@@ -38,7 +37,7 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
         chosen, cause, wait = [], BUSY, 0.5
     elif snapshot.errors:
         chosen, cause, wait = others[:1], HELD_BY_ERROR, 5
-    elif written := [each for each in answers if writing.is_written(each)]:
+    elif written := [each for each in answers if stage_writes.is_written(each)]:
         # Its run carries no answer, so any other that went with it would be lost.
         chosen, cause, wait = written[:1], BUSY, 5
     else:
@@ -69,7 +68,7 @@ def _in_flight(thread_id: int) -> QuerySet[Delivery, int]:
 
 
 def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:
-    verdict = writing.instead_of_run(delivery, snapshot)
+    verdict = stage_writes.instead_of_run(delivery, snapshot)
     if verdict:
         delivery.raced = verdict.raced
         outcomes.settle(delivery, verdict.state, verdict.cause)
@@ -78,7 +77,7 @@ def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:
 
 def _still_stands(delivery: Delivery, snapshot: Snapshot | None) -> bool:
     item = delivery.item
-    if writing.is_written(delivery):
+    if stage_writes.is_written(delivery):
         return _may_run_after_write(delivery, snapshot)
     reason = mirror.why_superseded(item, snapshot)
     if reason or snapshot is None:

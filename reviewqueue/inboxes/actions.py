@@ -14,15 +14,23 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from reviewqueue import audit, sources
-from reviewqueue.core import secrets as credentials
-from reviewqueue.core import secrets as signing
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.core.secrets import Credentials, Undecryptable
+from reviewqueue.core.secrets import (
+    Credentials,
+    Undecryptable,
+    clean_api_key,
+    clean_headers,
+    renewed,
+    seal,
+    secrets_of,
+    target_of,
+    unseal,
+)
 from reviewqueue.db import announce_work, lock_configuration, release_connection
 from reviewqueue.display import visible
 from reviewqueue.inboxes import callbacks, handover, members
 from reviewqueue.inboxes.callbacks import CallbackSettings
-from reviewqueue.items import content as reading
+from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Sync
 from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
@@ -98,7 +106,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
         if changes:
             audit.record("inbox.changed", actor, inbox=inbox, slug=inbox.slug, **changes)
         if "send_strings" in changes:
-            transaction.on_commit(lambda: reading.refresh_inbox(inbox))
+            transaction.on_commit(lambda: refresh_inbox(inbox))
     return inbox
 
 
@@ -125,17 +133,17 @@ def rotate_secret(actor: Actor, inbox: Inbox) -> str:
     inbox = _locked(inbox)
     if not inbox.callback_url:
         raise Conflict(f"The inbox “{inbox.slug}” has no callback, and so no signing secret.")
-    inbox.sealed_signing_secrets = signing.renewed(inbox)
+    inbox.sealed_signing_secrets = renewed(inbox)
     inbox.save(update_fields=["sealed_signing_secrets"])
     audit.record("inbox.secret_rotated", actor, inbox=inbox, slug=inbox.slug)
-    return signing.secrets_of(inbox)[0]
+    return secrets_of(inbox)[0]
 
 
 def check(actor: Actor, inbox: Inbox) -> list[str]:
     """The deployment's graphs. Raises a SourceError that names the cause."""
     require_admin(actor)
     release_connection()
-    target = credentials.target_of(inbox)
+    target = target_of(inbox)
     with closing(sources.connect(inbox.kind, target, store_of(inbox))) as source:
         return source.check()
 
@@ -198,8 +206,8 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
     if moved and old.headers and given.headers is None:
         raise Invalid(f"{again} Enter the headers again, or remove them.", "headers")
     new = Credentials(
-        old.api_key if given.api_key is None else credentials.clean_api_key(given.api_key),
-        old.headers if given.headers is None else credentials.clean_headers(given.headers),
+        old.api_key if given.api_key is None else clean_api_key(given.api_key),
+        old.headers if given.headers is None else clean_headers(given.headers),
     )
     return new.sealed() if new != old or old == Credentials() else saved.sealed_credentials
 
@@ -215,7 +223,7 @@ def _make_secrets(inbox: Inbox) -> None:
     if not inbox.callback_url:
         inbox.sealed_signing_secrets = ""
     elif not inbox.sealed_signing_secrets:
-        inbox.sealed_signing_secrets = signing.renewed(inbox)
+        inbox.sealed_signing_secrets = renewed(inbox)
 
 
 def _retry_now(inbox: Inbox) -> None:
@@ -228,9 +236,9 @@ def _retry_now(inbox: Inbox) -> None:
 def _hook_secret(inbox: Inbox) -> str:
     """A new one for a new inbox, and after the encryption key was lost."""
     try:
-        credentials.unseal(inbox.sealed_hook_secret)
+        unseal(inbox.sealed_hook_secret)
     except Undecryptable:
-        return credentials.seal(secrets.token_urlsafe(24))
+        return seal(secrets.token_urlsafe(24))
     return inbox.sealed_hook_secret
 
 

@@ -7,7 +7,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import outcomes
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import UNFINISHED, lock_thread, set_status, unfinished_items
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
 from reviewqueue.sync.owners import Owners, bring_items_along
 
@@ -40,7 +40,7 @@ def reassign(actor: Actor, deployment: str) -> None:
         if owner:
             bring_items_along(thread)
         else:
-            for item in lifecycle.unfinished_items((thread.pk,)):
+            for item in unfinished_items((thread.pk,)):
                 _abandon(actor, item)
 
 
@@ -51,16 +51,16 @@ def _abandon(actor: Actor, item: Item) -> None:
         state = Delivery.State.NOT_SENT if unsent else Delivery.State.UNKNOWN
         outcomes.settle(delivery, state, UNWATCHED, actor=actor)
         item.refresh_from_db()
-    lifecycle.move(item, Item.Status.SUPERSEDED, UNWATCHED)
+    set_status(item, Item.Status.SUPERSEDED, UNWATCHED)
 
 
 def _lock_leaving(deployment: str, owners: Owners) -> list[Thread]:
     """Those with an unfinished item. All at once, since no thread is locked after an event."""
-    items = Item.objects.filter(thread=OuterRef("pk"), status__in=lifecycle.UNFINISHED)
+    items = Item.objects.filter(thread=OuterRef("pk"), status__in=UNFINISHED)
     threads = Thread.objects.filter(Exists(items), deployment=deployment).order_by("pk")
     rows = threads.values_list("pk", "graph", "assistant", "inbox_id")
     return [
-        lifecycle.lock_thread(pk)
+        lock_thread(pk)
         for pk, graph, assistant, inbox_id in rows
         if owners.owner(graph, assistant) != inbox_id
     ]

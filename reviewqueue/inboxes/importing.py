@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 
 from reviewqueue import audit
-from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.db import lock_configuration
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.inboxes.agent_inbox import SavedInbox
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, OldId
@@ -38,7 +38,7 @@ def carry_out(
     """Gives the rows as they turned out. Only those numbered in `key_for` get the key."""
     require_admin(actor)
     lock_configuration()
-    if key_for and not credentials.clean_api_key(api_key):
+    if key_for and not secrets.clean_api_key(api_key):
         raise Invalid("Enter the API key, or give it to no inbox.", "api_key")
     # An id that two entries share stays with the first, and must not hide the second.
     known = set(OldId.objects.filter(inbox__removed_at=None).values_list("key", flat=True))
@@ -59,7 +59,7 @@ def _row(number: int, saved: SavedInbox, by_id: bool = True) -> Row:
         missing = "deploymentUrl" if saved.graph else "graphId"
         return Row(number, saved, problem=f"It has no {missing}.")
     try:
-        wanted = registry.draft(Inbox(), _settings(saved))
+        wanted = actions.draft(Inbox(), _settings(saved))
     except Invalid as error:
         return Row(number, saved, problem=str(error))
     live = Inbox.objects.filter(removed_at=None)
@@ -73,8 +73,8 @@ def _row(number: int, saved: SavedInbox, by_id: bool = True) -> Row:
 
 def _stored(actor: Actor, row: Row, inbox: Inbox, api_key: str | None) -> Inbox:
     if row.is_new:
-        return registry.add(actor, "", replace(_settings(row.saved), api_key=api_key))
-    return registry.change(actor, inbox, registry.Settings(api_key=api_key))
+        return actions.add(actor, "", replace(_settings(row.saved), api_key=api_key))
+    return actions.change(actor, inbox, actions.Settings(api_key=api_key))
 
 
 def _remember(actor: Actor, inbox: Inbox, key: str) -> None:
@@ -83,5 +83,5 @@ def _remember(actor: Actor, inbox: Inbox, key: str) -> None:
         audit.record("inbox.imported", actor, inbox=inbox, slug=inbox.slug, old_id=key)
 
 
-def _settings(saved: SavedInbox) -> registry.Settings:
-    return registry.Settings(name=saved.name, url=saved.url, graph=saved.graph)
+def _settings(saved: SavedInbox) -> actions.Settings:
+    return actions.Settings(name=saved.name, url=saved.url, graph=saved.graph)

@@ -9,7 +9,7 @@ from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.masks import refuse_masks
 from reviewqueue.db import lock_configuration
-from reviewqueue.items import content as reading
+from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
@@ -37,7 +37,7 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Rule | None = 
             raise Conflict(f"This inbox already has a rule named “{name}”. Choose another name.")
         rule = find(inbox, replacing.pk) if replacing else Rule(inbox=inbox)
         _store(actor, rule, name, definition)
-    reading.refresh_inbox(inbox)
+    refresh_inbox(inbox)
     return rule
 
 
@@ -63,7 +63,7 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
             _store(actor, existing.get(name) or Rule(inbox=inbox), name, definition)
             for name, definition in named.items()
         )
-    reading.refresh_inbox(inbox)
+    refresh_inbox(inbox)
     return changed
 
 
@@ -74,7 +74,7 @@ def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
         rule = find(inbox, rule_id)
         _record("rule.removed", actor, rule)
         rule.delete()
-    reading.refresh_inbox(inbox)
+    refresh_inbox(inbox)
 
 
 def _checked_name(definition: Json) -> str:

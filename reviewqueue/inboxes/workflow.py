@@ -11,14 +11,14 @@ from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.db import announce_work, lock_configuration
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import badges
-from reviewqueue.items import status as lifecycle
 from reviewqueue.items.badges import workflow_of
+from reviewqueue.items.status import UNFINISHED, lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Badge, Inbox, Item, Sync, Thread, Workflow
 from reviewqueue.questions.rules import InvalidRule
-from reviewqueue.questions.stages import Stage, parse_stage
+from reviewqueue.questions.stages import WaitingStage, parse_stage
 from reviewqueue.questions.workflow import Definition, parse_workflow
 
 
@@ -49,7 +49,7 @@ def remove_stage(actor: Actor, inbox: Inbox, stage_id: str) -> None:
     _change(actor, inbox, changes)
 
 
-def find_stage(workflow: Definition, stage_id: str) -> Stage:
+def find_stage(workflow: Definition, stage_id: str) -> WaitingStage:
     stage = next((each for each in workflow.stages if each.id == stage_id), None)
     if stage is None:
         raise NotFound("This inbox has no such stage. It may have been changed or removed.")
@@ -86,10 +86,10 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
 def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:
     """One thread is locked at a time, so reviewers carry on meanwhile."""
     Badge.objects.filter(item__inbox=inbox).exclude(key__in=workflow.badge_keys).delete()
-    unfinished = inbox.items.filter(status__in=lifecycle.UNFINISHED)
+    unfinished = inbox.items.filter(status__in=UNFINISHED)
     for item_id, thread_id in paced(unfinished.values_list("pk", "thread_id")):
         with transaction.atomic():
-            lifecycle.lock_thread(thread_id)
+            lock_thread(thread_id)
             badges.pin(Item.objects.select_related("inbox", "content").get(pk=item_id))
             if needs_state and inbox.has_threads:
                 # We keep no state beyond the chosen keys, so sync must read the thread again.

@@ -8,7 +8,7 @@ from functools import lru_cache
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.core import masks as masking
+from reviewqueue.core.masks import masks_for
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json, JsonObject
@@ -48,7 +48,7 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
         json.loads(item.content.metadata),
         payload if isinstance(payload, dict) else {},
     ]
-    progress, wanted, masks = workflow.progress, [], masking.masks_for(item.inbox)
+    progress, wanted, masks = workflow.progress, [], masks_for(item.inbox)
     for key in workflow.badge_keys:
         if found := [each[key] for each in places if _is_plain(each.get(key))]:
             [value] = masks.hide({key: found[0]}).values()  # With its key, which a mask can go by.

@@ -14,16 +14,15 @@ from reviewqueue import questions
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.display import render_markdown, render_text
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import search
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import recheck, search
+from reviewqueue.items.status import lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
 from reviewqueue.masking.masks import NOTHING, Masks
 from reviewqueue.models import Inbox, Item, ItemContent
 from reviewqueue.questions.form import see
-from reviewqueue.questions.model import Asked, Question, Reading
+from reviewqueue.questions.model import Question, RawQuestion, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
 from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
@@ -33,7 +32,7 @@ _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(defini
 
 
 @dataclass(frozen=True)
-class Prepared:
+class RenderedItem:
     """A question as it is stored. Making one can take seconds, so do it before taking a lock."""
 
     item_fields: dict[str, str | bool]
@@ -43,8 +42,8 @@ class Prepared:
 
     @classmethod
     def of(
-        cls, asked: Asked, real: Question, form: str, thread_key: str, masking: Masking
-    ) -> "Prepared":
+        cls, asked: RawQuestion, real: Question, form: str, thread_key: str, masking: Masking
+    ) -> "RenderedItem":
         """Everything but the payload and its schema is masked, so whatever shows it is too."""
         payload = jsontext.dump(asked.payload)
         masks = Masks(masking, payload=payload)
@@ -89,45 +88,45 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Reader:
+class QuestionParser:
     rules: tuple[Rule, ...]
     send_strings: bool
     masking: Masking = NOTHING
 
     @classmethod
-    def of(cls, inbox_id: int) -> "Reader":
+    def of(cls, inbox_id: int) -> "QuestionParser":
         found = _settings_and_rules(inbox_id)
         send_strings, masking, _ = found[0]
         rules = tuple(_parsed(text) for _, _, text in found if text)
         return cls(rules, send_strings, Masking.parse(masking))
 
-    def read(self, asked: Asked) -> Reading:
+    def read(self, asked: RawQuestion) -> Reading:
         """With the real values."""
         reading = self._unmasked(asked)
         return replace(reading, version=_version(reading.version, self.masking.key))
 
-    def prepare(self, asked: Asked, thread_key: str) -> Prepared:
+    def prepare(self, asked: RawQuestion, thread_key: str) -> RenderedItem:
         reading = self._unmasked(asked)
-        return Prepared.of(asked, reading.question, reading.version, thread_key, self.masking)
+        return RenderedItem.of(asked, reading.question, reading.version, thread_key, self.masking)
 
-    def prepare_as_answered(self, item: Item, real: Question) -> Prepared:
+    def prepare_as_answered(self, item: Item, real: Question) -> RenderedItem:
         """The question is not read afresh: the rules may have changed since it was answered."""
         asked = item.content.asked()
         form = self._unmasked(asked).version
         if _version(form, item.masked_with) != item.version:
             form = item.version
-        return Prepared.of(asked, real, form, item.thread.key, self.masking)
+        return RenderedItem.of(asked, real, form, item.thread.key, self.masking)
 
-    def rule_for(self, asked: Asked) -> str:
+    def rule_for(self, asked: RawQuestion) -> str:
         """The name of the first rule that matches, even one that then fails on this payload."""
         seen = see(asked)
         return next((rule.name for rule in self.rules if not mismatch(rule, seen)), "")
 
-    def _unmasked(self, asked: Asked) -> Reading:
+    def _unmasked(self, asked: RawQuestion) -> Reading:
         return questions.read(asked, self.rules, send_strings=self.send_strings)
 
 
-def shown(item: Item) -> Question:
+def shown_question(item: Item) -> Question:
     return question_from_json(json.loads(item.content.question))
 
 
@@ -141,32 +140,32 @@ def descriptions(question: Question) -> list[str]:
     ]
 
 
-def refresh(item_id: int, thread_id: int) -> None:
+def refresh_item(item_id: int, thread_id: int) -> None:
     """Bring an open item's form up to date with its inbox's rules and settings."""
     item = Item.objects.select_related("content", "thread").get(pk=item_id)
     while item.status == Item.Status.OPEN:
-        reader = Reader.of(item.inbox_id)
-        prepared = reader.prepare(item.content.asked(), item.thread.key)
-        if prepared.item_fields["version"] == item.version:
+        parser = QuestionParser.of(item.inbox_id)
+        rendered = parser.prepare(item.content.asked(), item.thread.key)
+        if rendered.item_fields["version"] == item.version:
             return
         with transaction.atomic():
-            lifecycle.lock_thread(thread_id)
+            lock_thread(thread_id)
             item = Item.objects.select_related("content", "thread").get(pk=item_id)
-            if item.status == Item.Status.OPEN and Reader.of(item.inbox_id) == reader:
-                prepared.save(item)
-                return waking.look_again(item)
+            if item.status == Item.Status.OPEN and QuestionParser.of(item.inbox_id) == parser:
+                rendered.save(item)
+                return recheck.schedule(item)
 
 
 def refresh_inbox(inbox: Inbox) -> None:
     """Only the changed ones are locked, one at a time, so reviewers carry on meanwhile."""
-    reader = Reader.of(inbox.pk)
+    parser = QuestionParser.of(inbox.pk)
     open_items = inbox.items.filter(status=Item.Status.OPEN).select_related("content")
     last = 0
     while batch := list(open_items.filter(pk__gt=last).order_by("pk")[:50]):
         last = batch[-1].pk
         for item in batch:
-            if reader.read(item.content.asked()).version != item.version:
-                refresh(item.pk, item.thread_id)
+            if parser.read(item.content.asked()).version != item.version:
+                refresh_item(item.pk, item.thread_id)
 
 
 def _version(form: str, masking_key: str) -> str:

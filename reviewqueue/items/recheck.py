@@ -21,7 +21,7 @@ _WAKE_ALL = """
 """
 
 
-def look_again(item: Item, *, reopened: bool = False) -> None:
+def schedule(item: Item, *, reopened: bool = False) -> None:
     """The thread must be locked."""
     hold_policies(item.inbox_id)
     now = timezone.now()
@@ -32,7 +32,7 @@ def look_again(item: Item, *, reopened: bool = False) -> None:
         Oversight.objects.create(item=item, **changes)
 
 
-def look_again_at_all(inbox: Inbox) -> None:
+def schedule_all(inbox: Inbox) -> None:
     """First in the transaction that changes its policies, so that no crash can lose the change."""
     _lock_policies("pg_advisory_xact_lock", inbox.pk)
     now = connection.ops.adapt_datetimefield_value(timezone.now())

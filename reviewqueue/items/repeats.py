@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from reviewqueue.audit import thread_events as record
+from reviewqueue.audit import thread_events
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Decision, Delivery, Item, Thread
@@ -25,7 +25,7 @@ class Repeat:
 def if_asked_again(jammed: Item) -> list[Repeat]:
     steps = dict(json.loads(jammed.thread.finished_steps))
     others = jammed.thread.items.filter(checkpoint_id=jammed.checkpoint_id).exclude(pk=jammed.pk)
-    waiting = {each.position for each in others if each.status in lifecycle.UNFINISHED}
+    waiting = {each.position for each in others if each.status in UNFINISHED}
     found = _from_earlier_asking(jammed)
     # Where one task holds several questions, its error does not say which of them raised.
     same_error = Q(jammed=True, status=Item.Status.FAILED, position=jammed.position)
@@ -75,13 +75,15 @@ def _same(payload: str, item_id: int) -> bool:
 
 
 def asks_again(thread: Thread, parent_checkpoint_id: str, payload: Json) -> bool:
-    if not record.was_rewound(thread.key):
+    if not thread_events.was_rewound(thread.key):
         return False
-    for event in record.events((record.REWIND, record.START), "thread", thread.key):
+    for event in thread_events.events(
+        (thread_events.REWIND, thread_events.START), "thread", thread.key
+    ):
         facts = event.facts()
-        if record.events((record.NOT_DONE,), "change", facts["change"]).exists():
+        if thread_events.events((thread_events.NOT_DONE,), "change", facts["change"]).exists():
             continue
-        if event.kind == record.START:
+        if event.kind == thread_events.START:
             return False  # New input is new work.
         # History keeps only a step's last question, so its earlier ones are known by their place.
         if facts["was_answered"] and facts["to_checkpoint"] == parent_checkpoint_id:

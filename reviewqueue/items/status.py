@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from reviewqueue.db import prepared_cursor, require_transaction, updates
 from reviewqueue.db.queries import among, compiled_once, unindexed
-from reviewqueue.items import recheck as waking
+from reviewqueue.items import recheck
 from reviewqueue.models import Decision, Item, Thread
 
 Status = Item.Status
@@ -48,7 +48,7 @@ def touch_thread(thread_id: int) -> None:
         )
 
 
-def move(item: Item, status: Item.Status, note: str = "") -> None:
+def set_status(item: Item, status: Item.Status, note: str = "") -> None:
     if status != item.status and status not in _NEXT.get(Status(item.status), ()):
         raise ValueError(f"An item cannot go from {item.status} to {status}.")
     now = timezone.now()
@@ -59,7 +59,7 @@ def move(item: Item, status: Item.Status, note: str = "") -> None:
     item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
     touch_thread(item.thread_id)
     if status == Status.OPEN:
-        waking.look_again(item, reopened=True)
+        recheck.schedule(item, reopened=True)
     elif status != Status.DECIDED:
         # Until now a refusal could have been undone, and these would have counted again.
         collected = {"item_id": item.pk, "outcome": Decision.Outcome.COLLECTING}

@@ -13,7 +13,7 @@ from reviewqueue import audit
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.db.queries import compiled_once, unindexed
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import lock_thread
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
 from reviewqueue.notifications import outbox
@@ -115,7 +115,7 @@ def comment(actor: Actor, item_id: int, text: str) -> None:
         raise Invalid("Write the comment first.")
     if len(text) > LONGEST_COMMENT:
         raise Invalid(f"A comment holds up to {LONGEST_COMMENT:,} characters.")
-    lifecycle.lock_thread(item.thread_id)
+    lock_thread(item.thread_id)
     if Item.objects.filter(pk=item.pk).exclude(erased_at=None).exists():
         raise Conflict("This item has been erased, so it takes no comments.")
     _mark_changed(item)
@@ -141,7 +141,7 @@ def _changing(
 
 
 def _open_and_locked(actor: Actor, item_id: int) -> Item:
-    lifecycle.lock_thread(access.find_item(actor, item_id).thread_id)
+    lock_thread(access.find_item(actor, item_id).thread_id)
     item = access.find_item(actor, item_id)
     access.require_decider(actor, item.inbox)
     if item.status != Item.Status.OPEN:

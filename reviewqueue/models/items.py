@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.workers import Leased
-from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.questions.model import Kind, RawQuestion
 
 
 class Thread(Leased):
@@ -103,8 +103,8 @@ class ItemContent(models.Model):
     question = models.TextField()
     rendered = models.TextField()  # The descriptions as HTML: the question's, then each part's.
 
-    def asked(self) -> Asked:
-        return Asked(
+    def asked(self) -> RawQuestion:
+        return RawQuestion(
             json.loads(self.payload), json.loads(self.response_schema), self.node, Kind(self.kind)
         )
 

@@ -41,6 +41,6 @@ _ACTIVE = re.compile(
 )
 
 
-def inert(text: str) -> str:
+def sanitize(text: str) -> str:
     """On one line. It must not start that line, where a dash or a number means something."""
     return _ACTIVE.sub(lambda found: _LOOKALIKES[found[0]], visible(" ".join(text.split())))

@@ -9,7 +9,7 @@ from django.utils.text import capfirst
 from reviewqueue.models import Item
 from reviewqueue.notifications.news import Entry, News
 from reviewqueue.notifications.outbox import Occasion
-from reviewqueue.notifications.sanitize import inert
+from reviewqueue.notifications.sanitize import sanitize
 
 MOST_LISTED = 10
 
@@ -35,7 +35,7 @@ MARKUPS = {
 def subject(news: News) -> str:
     """It becomes a header, so it holds nothing of an agent's."""
     counts = ", ".join(f"{count:,} {occasion}" for occasion, count in news.counts)
-    return f"{inert(news.inbox.name)}: {'a test' if news.is_test else counts}"
+    return f"{sanitize(news.inbox.name)}: {'a test' if news.is_test else counts}"
 
 
 def body(news: News, markup: Markup, room: int) -> str:
@@ -62,7 +62,7 @@ def body(news: News, markup: Markup, room: int) -> str:
 def _words(entry: Entry) -> str:
     labels = ", ".join(_label(occasion, entry) for occasion in entry.occasions)
     said = " — ".join(filter(None, [entry.title, entry.summary])) or f"item {entry.item_id}"
-    return inert(f"{capfirst(labels)}: {said}")
+    return sanitize(f"{capfirst(labels)}: {said}")
 
 
 def _label(occasion: Occasion, entry: Entry) -> str:

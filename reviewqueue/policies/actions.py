@@ -8,13 +8,13 @@ from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.db import lock_configuration
-from reviewqueue.items import recheck as waking
+from reviewqueue.items import recheck
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Group, Inbox, Policy
-from reviewqueue.policies import enforce as oversight
-from reviewqueue.policies.definition import Terms, parse_terms, terms_of
+from reviewqueue.policies import enforce
+from reviewqueue.policies.definition import PolicyDefinition, definition_of, parse_policy
 
 
 def find(inbox: Inbox, policy_id: int) -> Policy:
@@ -26,20 +26,20 @@ def find(inbox: Inbox, policy_id: int) -> Policy:
 
 def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None = None) -> Policy:
     require_admin(actor)
-    name = parse_terms(definition).name
+    name = parse_policy(definition).name
     with transaction.atomic():
         lock_configuration()
         policy = find(inbox, replacing.pk) if replacing else Policy(inbox=inbox, version=0)
         if inbox.policies.filter(name=name).exclude(pk=policy.pk or 0).exists():
             raise Conflict(f"This inbox already has a policy named “{name}”. Choose another name.")
         text = jsontext.dump(_with_stored_names(definition))
-        if not policy.pk or parse_terms(json.loads(text)) != terms_of(policy):
+        if not policy.pk or parse_policy(json.loads(text)) != definition_of(policy):
             kind = "policy.changed" if policy.pk else "policy.added"
             policy.name, policy.definition, policy.version = name, text, policy.version + 1
-            waking.look_again_at_all(inbox)
+            recheck.schedule_all(inbox)
             policy.save()
             _record(kind, actor, policy)
-    oversight.review_inbox(inbox)
+    enforce.review_inbox(inbox)
     return policy
 
 
@@ -48,15 +48,19 @@ def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
     with transaction.atomic():
         lock_configuration()
         policy = find(inbox, policy_id)
-        waking.look_again_at_all(inbox)
+        recheck.schedule_all(inbox)
         inbox.policies.filter(pk=policy_id).delete()
         _record("policy.removed", actor, policy)
-    oversight.review_inbox(inbox)
+    enforce.review_inbox(inbox)
 
 
-def groups_named(terms: Terms) -> set[str]:
-    escalation = terms.deadline.escalate_to if terms.deadline else ""
-    return {terms.assign_to_group, escalation, *(stage.group for stage in terms.stages)} - {""}
+def groups_named(definition: PolicyDefinition) -> set[str]:
+    escalation = definition.deadline.escalate_to if definition.deadline else ""
+    return {
+        definition.assign_to_group,
+        escalation,
+        *(stage.group for stage in definition.stages),
+    } - {""}
 
 
 def _with_stored_names(value: Json, place: str = "") -> Json:

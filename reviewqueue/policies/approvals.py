@@ -19,18 +19,18 @@ from reviewqueue.questions.model import Answer
 from reviewqueue.questions.stored import answer_to_json, parse_answers
 
 
-class Standing:
+class Approvals:
     def __init__(self, item: Item, collected: Sequence[Decision]) -> None:
         self.item, self.collected = item, collected
         # Under another form, such as after a rule has changed, they approved something else.
         self.decisions = [each for each in collected if each.version == item.version]
 
     @classmethod
-    def of(cls, item: Item) -> "Standing":
+    def of(cls, item: Item) -> "Approvals":
         return cls(item, _collecting((item.pk,)))
 
     @classmethod
-    def of_each(cls, items: Sequence[Item]) -> dict[int, "Standing"]:
+    def of_each(cls, items: Sequence[Item]) -> dict[int, "Approvals"]:
         found = defaultdict(list)
         for decision in _collecting(tuple(item.pk for item in items)):
             found[decision.item_id].append(decision)

@@ -6,14 +6,14 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from reviewqueue.items import content as reading
-from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.items import quick_answers
+from reviewqueue.items.content import shown_question
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Decision, Delivery, Handling, Item
 from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.policies.definition import SetAnswer
 from reviewqueue.policies.evaluate import verdict_of
-from reviewqueue.policies.requirements import Applied, Demands
+from reviewqueue.policies.requirements import Applied, Requirements
 from reviewqueue.questions.model import Answer, Asks, Question
 
 MOST_IN_A_ROW, WITHIN = 25, timedelta(days=1)
@@ -21,12 +21,12 @@ MOST_IN_A_ROW, WITHIN = 25, timedelta(days=1)
 
 def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
     """Raises a Conflict that says why the policy must not give them."""
-    if obstacle := shortcuts.why_not(item) or applied.match.doubt:
+    if obstacle := quick_answers.why_not(item) or applied.match.doubt:
         raise Conflict(obstacle)
     tried = Q(sent_at__isnull=False) | Q(state__in=[Delivery.State.FAILED, Delivery.State.UNKNOWN])
     if item.deliveries.filter(tried).exists():
         raise Conflict("An earlier answer to it may have arrived.")
-    question = reading.shown(item)
+    question = shown_question(item)
     found = spelled_out(question, wanted)
     if found is None:
         raise Conflict("The question does not offer the policy's answer.")
@@ -49,17 +49,21 @@ def refuse_to_loop(item: Item) -> None:
         )
 
 
-def automatic(item: Item, demands: Demands) -> Applied | None:
+def automatic(item: Item, requirements: Requirements) -> Applied | None:
     """The policy that would decide this item, were it neither a dry run nor a spot check."""
-    wishes = [(each, each.terms.automatic) for each in demands.applied if each.terms.automatic]
-    live = [(each, wish) for each, wish in wishes if not wish.dry_run]
-    if not wishes or demands.people or _is_with_a_person(item):
+    settings = [
+        (each, each.definition.automatic)
+        for each in requirements.applied
+        if each.definition.automatic
+    ]
+    live = [(each, setting) for each, setting in settings if not setting.dry_run]
+    if not settings or requirements.people or _is_with_a_person(item):
         return None
-    if len({(wish.answer.verdict, wish.answer.choice) for _, wish in live}) > 1:
+    if len({(setting.answer.verdict, setting.answer.choice) for _, setting in live}) > 1:
         return None
-    for each, wish in sorted(wishes, key=lambda pair: (pair[1].dry_run, -pair[1].spot_check)):
+    for each, setting in sorted(settings, key=lambda pair: (pair[1].dry_run, -pair[1].spot_check)):
         try:
-            if each.match.covers_all and answers(item, each, wish.answer):
+            if each.match.covers_all and answers(item, each, setting.answer):
                 return each
         except Conflict:
             continue
@@ -80,7 +84,7 @@ def _is_with_a_person(item: Item) -> bool:
 def spelled_out(question: Question, wanted: SetAnswer) -> list[Answer] | None:
     if wanted.verdict:
         approve = wanted.verdict == "approve"
-        return shortcuts.uniform_answers(question, approve=approve, reason=wanted.text)
+        return quick_answers.uniform_answers(question, approve=approve, reason=wanted.text)
     choices = [part.choice(wanted.choice) for part in question.parts]
     found = [
         Answer(choice.id, text=None if choice.asks == Asks.NOTHING else wanted.text or None)

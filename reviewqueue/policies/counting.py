@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from reviewqueue.policies.definition import Stage, Terms
+from reviewqueue.policies.definition import ApprovalStage, PolicyDefinition
 
 Members = Callable[[str], set[str]]  # Who may decide and is in a group. Blank: anyone who may.
 
@@ -17,8 +17,8 @@ class Approver:
 
 
 @dataclass
-class Step:
-    stage: Stage
+class StageApprovals:
+    stage: ApprovalStage
     approvers: list[str] = field(default_factory=list)
 
     @property
@@ -26,12 +26,12 @@ class Step:
         return self.stage.approvals - len(self.approvers)
 
 
-def stages_of(policies: Sequence[Terms]) -> list[Stage]:
+def stages_of(policies: Sequence[PolicyDefinition]) -> list[ApprovalStage]:
     """One order that keeps every policy's own. An approval counts for all that ask for it."""
-    merged: list[Stage] = []
-    for terms in sorted(policies, key=lambda each: -len(each.stages)):
+    merged: list[ApprovalStage] = []
+    for definition in sorted(policies, key=lambda each: -len(each.stages)):
         position = 0
-        for stage in terms.stages:
+        for stage in definition.stages:
             groups = [each.group for each in merged]
             if stage.group in groups[position:]:
                 position = groups.index(stage.group, position)
@@ -39,9 +39,9 @@ def stages_of(policies: Sequence[Terms]) -> list[Stage]:
             else:
                 merged.insert(position, stage)
             position += 1
-    wanted = max((each.approvals or int(each.demands_people) for each in policies), default=0)
+    wanted = max((each.approvals or int(each.requires_people) for each in policies), default=0)
     short = wanted - sum(stage.approvals for stage in merged)
-    return [*merged, Stage("", short)] if short > 0 else merged
+    return [*merged, ApprovalStage("", short)] if short > 0 else merged
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Shortfall:
 
 
 def shortfall(
-    stages: Iterable[Stage], members: Members, without: Collection[str] = ()
+    stages: Iterable[ApprovalStage], members: Members, without: Collection[str] = ()
 ) -> Shortfall | None:
     """One person fills one place, so stages that share people can fall short together."""
     places = Counter[str]()
@@ -76,13 +76,13 @@ class Count:
 
     def __init__(
         self,
-        stages: Sequence[Stage],
+        stages: Sequence[ApprovalStage],
         barred: Iterable[str],
         members: Members,
         approvers: Iterable[Approver] = (),
     ) -> None:
         self._members = members
-        self.steps = [Step(stage) for stage in stages]
+        self.steps = [StageApprovals(stage) for stage in stages]
         self._barred = {name.casefold() for name in barred}
         for approver in approvers:
             self.add(approver)
@@ -92,7 +92,7 @@ class Count:
             self.current.approvers.append(approver.name)
 
     @property
-    def current(self) -> Step | None:
+    def current(self) -> StageApprovals | None:
         """None once nothing more is needed."""
         return next((step for step in self.steps if step.missing), None)
 
@@ -135,9 +135,11 @@ class Count:
         theirs = [each.group for each in later if each.group in approver.groups - {now.group}]
         if not theirs or self.shortfall():
             return ""
-        left = [Stage(now.group, now.approvals - 1), *later]
+        left = [ApprovalStage(now.group, now.approvals - 1), *later]
         short = shortfall(left, self._members, {*self._barred, *self.names, approver.name})
         return next((group for group in theirs if group in short.groups), "") if short else ""
 
-    def _places_left(self) -> list[Stage]:
-        return [Stage(step.stage.group, step.missing) for step in self.steps if step.missing]
+    def _places_left(self) -> list[ApprovalStage]:
+        return [
+            ApprovalStage(step.stage.group, step.missing) for step in self.steps if step.missing
+        ]

@@ -34,7 +34,7 @@ _ANSWER_KEYS = ("verdict", "choice", "text")
 
 
 @dataclass(frozen=True)
-class Stage:
+class ApprovalStage:
     group: str  # Blank: anyone who may decide in the inbox.
     approvals: int = 1
 
@@ -64,12 +64,12 @@ class Automatic:
 
 
 @dataclass(frozen=True)
-class Terms:
+class PolicyDefinition:
     name: str
     actions: tuple[str, ...] = ()  # Empty: every action.
     when: str = ""  # CEL. Blank: always.
     approvals: int = 0  # How many different people in all. 0: no demand.
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[ApprovalStage, ...] = ()
     bar_starter: tuple[str, ...] = ()  # Metadata keys that may name who started the run.
     assign_to: str = ""  # A user name.
     assign_to_group: str = ""
@@ -79,13 +79,13 @@ class Terms:
     require_reason: bool = False
 
     @property
-    def demands_people(self) -> bool:
+    def requires_people(self) -> bool:
         return bool(self.approvals or self.stages or self.bar_starter)
 
 
-def parse_terms(definition: Json) -> Terms:
-    keys = _Keys(definition, "", _KEYS)
-    terms = Terms(
+def parse_policy(given: Json) -> PolicyDefinition:
+    keys = _Keys(given, "", _KEYS)
+    definition = PolicyDefinition(
         name=keys.line("name", required=True),
         actions=keys.names("actions"),
         when=_condition(keys),
@@ -99,23 +99,23 @@ def parse_terms(definition: Json) -> Terms:
         automatic=_automatic(keys),
         require_reason=keys.flag("require_reason"),
     )
-    refuse_contradictions(terms)
-    return terms
+    refuse_contradictions(definition)
+    return definition
 
 
-def terms_of(policy: Policy) -> Terms:
-    return _terms(policy.definition)
+def definition_of(policy: Policy) -> PolicyDefinition:
+    return _parsed(policy.definition)
 
 
 @lru_cache(maxsize=1024)
-def _terms(definition: str) -> Terms:
-    return parse_terms(json.loads(definition))
+def _parsed(definition: str) -> PolicyDefinition:
+    return parse_policy(json.loads(definition))
 
 
-def parse_scope(definition: Json) -> Terms:
+def parse_scope(definition: Json) -> PolicyDefinition:
     """Only what it applies to, so that an unfinished policy can be previewed."""
     keys = _Keys(definition, "", _KEYS)
-    return Terms("", keys.names("actions"), _condition(keys))
+    return PolicyDefinition("", keys.names("actions"), _condition(keys))
 
 
 class _Keys:
@@ -203,13 +203,13 @@ def _condition(keys: _Keys) -> str:
     return source
 
 
-def _stages(keys: _Keys) -> tuple[Stage, ...]:
+def _stages(keys: _Keys) -> tuple[ApprovalStage, ...]:
     listed = keys.given.get("stages", [])
     if not isinstance(listed, list) or len(listed) > MOST_STAGES:
         raise keys.wrong("stages", f"must be a list of at most {MOST_STAGES} stages")
     stages = (_Keys(each, f"stages[{n}]", ("group", "approvals")) for n, each in enumerate(listed))
     return tuple(
-        Stage(stage.line("group"), stage.whole("approvals", 1, MOST_APPROVALS) or 1)
+        ApprovalStage(stage.line("group"), stage.whole("approvals", 1, MOST_APPROVALS) or 1)
         for stage in stages
     )
 
@@ -266,27 +266,27 @@ def _answer(keys: _Keys) -> SetAnswer:
     raise keys.wrong("verdict", 'must be "approve" or "refuse", unless "choice" names a choice')
 
 
-def refuse_contradictions(terms: Terms) -> None:
-    if terms == Terms(terms.name, terms.actions, terms.when):
+def refuse_contradictions(definition: PolicyDefinition) -> None:
+    if definition == PolicyDefinition(definition.name, definition.actions, definition.when):
         raise Invalid(
             "This policy does nothing yet. Ask for approvals or a reason, or set an assignee, "
             "a priority, a deadline or an automatic decision."
         )
-    default = terms.deadline.default if terms.deadline else None
-    if terms.demands_people and terms.automatic:
+    default = definition.deadline.default if definition.deadline else None
+    if definition.requires_people and definition.automatic:
         raise Invalid(
             "A policy cannot both decide by itself and say who must approve. Take out one of them.",
             "automatic",
         )
-    if terms.demands_people and default and default.verdict == "approve":
+    if definition.requires_people and default and default.verdict == "approve":
         raise Invalid(
             "A default answer cannot approve what this policy says people must approve. "
             "Let it refuse, or take it out.",
             "deadline.default",
         )
-    automatic = terms.automatic.answer if terms.automatic else None
+    automatic = definition.automatic.answer if definition.automatic else None
     for place, answer in (("automatic", automatic), ("deadline.default", default)):
-        if terms.require_reason and answer and answer.verdict == "refuse" and not answer.text:
+        if definition.require_reason and answer and answer.verdict == "refuse" and not answer.text:
             raise Invalid(
                 "This policy requires a reason for refusals, so its own refusal needs one too.",
                 f"{place}.text",

@@ -11,15 +11,14 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core import access, people
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items import triage as handling
+from reviewqueue.items import recheck, triage
+from reviewqueue.items.status import lock_thread
 from reviewqueue.models import Clock, Inbox, Item, Oversight
-from reviewqueue.policies import automatic as unattended
-from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies import automatic
+from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.definition import Deadline
-from reviewqueue.policies.requirements import Applied, Demands, demands_on
+from reviewqueue.policies.requirements import Applied, Requirements, requirements_for
 
 Automatic = Oversight.Automatic
 AT_ONCE = 200
@@ -29,28 +28,29 @@ class Review:
     """The thread must be locked. Making one changes nothing; `save` does."""
 
     def __init__(self, item: Item) -> None:
-        waking.hold_policies(item.inbox_id)
-        self.item, self.standing = item, Standing.of(item)
-        self.demands: Demands = demands_on(item, self.standing.answers)
+        recheck.hold_policies(item.inbox_id)
+        self.item, self.approvals = item, Approvals.of(item)
+        self.requirements: Requirements = requirements_for(item, self.approvals.answers)
         self.row = row_of(item) or Oversight(item=item)
         self._before = _shown_of(self.row)
 
     def save(self) -> None:
         row = self.row
-        if row._state.adding and not self.demands.applied:
+        if row._state.adding and not self.requirements.applied:
             return
-        count = self.demands.count(self.standing.approvers())
+        count = self.requirements.count(self.approvals.approvers())
         row.approvals_needed, row.approvals_given = count.needed, len(count.names)
         row.due_at = min(
-            (clock.started_at + terms.after for _, terms, clock in self.clocks), default=None
+            (clock.started_at + definition.after for _, definition, clock in self.clocks),
+            default=None,
         )
         self._route(count)
         self._consider_automatic()
-        times = [self.next_step_at(terms, clock) for _, terms, clock in self.clocks]
+        times = [self.next_step_at(definition, clock) for _, definition, clock in self.clocks]
         times.append(timezone.now() if row.automatic == Automatic.DUE else None)
         row.wake_at = min(filter(None, times), default=None)
         row.save()
-        priorities = (each.terms.priority for each in self.demands.applied)
+        priorities = (each.definition.priority for each in self.requirements.applied)
         priority = max((each for each in priorities if each is not None), default=0)
         if priority != self.item.priority or self._before != _shown_of(row):
             self.item.priority = priority
@@ -62,12 +62,12 @@ class Review:
     def clocks(self) -> list[tuple[Applied, Deadline, Clock]]:
         """A deadline counts from when its policy first applied, so none is missed at birth."""
         found = []
-        for each in self.demands.applied:
-            if each.terms.deadline:
+        for each in self.requirements.applied:
+            if each.definition.deadline:
                 clock, _ = Clock.objects.get_or_create(
                     item=self.item, policy=each.policy, defaults={"started_at": timezone.now()}
                 )
-                found.append((each, each.terms.deadline, clock))
+                found.append((each, each.definition.deadline, clock))
         return found
 
     def next_step_at(self, deadline: Deadline, clock: Clock) -> datetime | None:
@@ -85,34 +85,34 @@ class Review:
         turn = count.current.stage.group if count.current else ""
         routes = [
             each
-            for each in self.demands.applied
-            if each.terms.assign_to or each.terms.assign_to_group
+            for each in self.requirements.applied
+            if each.definition.assign_to or each.definition.assign_to_group
         ]
         if routes and not row.routed and not count.names:
-            terms, now = routes[0].terms, handling.of(item)
+            definition, now = routes[0].definition, triage.of(item)
             if not (now.assignee_id or now.group_id):
-                person = access.deciders(item.inbox).filter(username=terms.assign_to).first()
-                handling.hand_over(
-                    routes[0].actor, item, person, people.group_named(terms.assign_to_group)
+                person = access.deciders(item.inbox).filter(username=definition.assign_to).first()
+                triage.hand_over(
+                    routes[0].actor, item, person, people.group_named(definition.assign_to_group)
                 )
         elif turn != row.turn:
-            asking = (each for each in self.demands.applied if each.terms.demands_people)
+            asking = (each for each in self.requirements.applied if each.definition.requires_people)
             if by := next(asking, None):
-                handling.hand_over(by.actor, item, None, people.group_named(turn))
+                triage.hand_over(by.actor, item, None, people.group_named(turn))
         row.routed, row.turn = row.routed or bool(routes), turn
 
     def _consider_automatic(self) -> None:
         row = self.row
         if row.automatic in (Automatic.DONE, Automatic.SPOT_CHECK):
             return
-        chosen = unattended.automatic(self.item, self.demands)
-        if chosen is None or chosen.terms.automatic is None:
+        chosen = automatic.automatic(self.item, self.requirements)
+        if chosen is None or chosen.definition.automatic is None:
             row.automatic = "" if row.automatic == Automatic.DUE else row.automatic
             return
-        wish, before = chosen.terms.automatic, (row.automatic, row.automatic_policy_id)
-        held_back = unattended.is_held_back(self.item, wish.spot_check)
+        setting, before = chosen.definition.automatic, (row.automatic, row.automatic_policy_id)
+        held_back = automatic.is_held_back(self.item, setting.spot_check)
         live = Automatic.SPOT_CHECK if held_back else Automatic.DUE
-        row.automatic = Automatic.DRY_RUN if wish.dry_run else live
+        row.automatic = Automatic.DRY_RUN if setting.dry_run else live
         row.automatic_policy = chosen.policy
         if row.automatic != Automatic.DUE and before != (row.automatic, chosen.policy.pk):
             audit.record(f"policy.{row.automatic}", chosen.actor, item=self.item, **chosen.facts)
@@ -136,7 +136,7 @@ def review_inbox(inbox: Inbox) -> None:
 
 
 def locked(item_id: int, thread_id: int) -> Item:
-    lifecycle.lock_thread(thread_id)
+    lock_thread(thread_id)
     [item] = _item(item_id)
     return item
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reviewqueue.core.access import Actor
-from reviewqueue.items import quick_answers as shortcuts
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import quick_answers
+from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Item
 from reviewqueue.models.decisions import VIA_POLICY
-from reviewqueue.policies import approvals
-from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.approvals import Approvals, approver, approvers_of
 from reviewqueue.policies.counting import Count
-from reviewqueue.policies.requirements import Demands, demands_on
+from reviewqueue.policies.requirements import Requirements, requirements_for
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Problem, Question, Tone
 from reviewqueue.questions.stored import parse_answers
 
@@ -26,17 +25,17 @@ NEEDS_A_PERSON = (
 
 
 @dataclass(frozen=True)
-class Weight:
+class ApprovalResult:
     completes: bool = True  # The answer can go to the agent.
     joins: Sequence[Decision] = ()  # Earlier approvals of the same value.
     replaces: Sequence[Decision] = ()  # Earlier approvals of another.
-    demands: Demands = field(default_factory=Demands)
+    requirements: Requirements = field(default_factory=Requirements)
     count: Count | None = None
 
     @property
     def facts(self) -> dict[str, Any]:
         found: dict[str, object] = {
-            "policies": [each.facts for each in self.demands.applied],
+            "policies": [each.facts for each in self.requirements.applied],
             "joins": [each.pk for each in self.joins],
             "replaces": [each.pk for each in self.replaces],
         }
@@ -51,60 +50,60 @@ def verdict_of(question: Question, answers: Sequence[Answer]) -> Decision.Verdic
     tones = {choice.tone for choice in picked if choice}
     if tones == {Tone.NO}:
         return Verdict.REFUSED
-    if answers == shortcuts.uniform_answers(question, approve=True):
+    if answers == quick_answers.uniform_answers(question, approve=True):
         return Verdict.ACCEPTED
     edits = any(answer.args for answer in answers)
     agrees = all(each and (each.tone == Tone.YES or each.asks == Asks.ARGS) for each in picked)
     return Verdict.EDITED if edits and agrees else Verdict.OTHER
 
 
-def weigh(
+def evaluate_answer(
     actor: Actor,
-    standing: Standing,
+    approvals: Approvals,
     question: Question,
     answers: Sequence[Answer],
     reason: str,
     gives_same_value: Callable[[Sequence[Answer]], bool],
-) -> Weight:
+) -> ApprovalResult:
     """The thread must be locked."""
-    item = standing.item
-    as_seen = demands_on(item, standing.answers, question)
-    earlier = standing.approvers()
-    person = approvals.approver(actor, item) if as_seen.people else None
+    item = approvals.item
+    as_seen = requirements_for(item, approvals.answers, question)
+    earlier = approvals.approvers()
+    person = approver(actor, item) if as_seen.people else None
     count = as_seen.count(earlier)
     if person and count.current and person.name in count.names:
         raise Conflict(count.obstacle(person))
     refuses = verdict_of(question, answers) == Verdict.REFUSED
     edits = any(answer.args or isinstance(answer.value, dict) for answer in answers)
-    unchanged = refuses or not (edits or standing.decisions)
-    demands = as_seen if unchanged else demands_on(item, answers, question)
-    if demands.reason and actor.via != VIA_POLICY:
+    unchanged = refuses or not (edits or approvals.decisions)
+    requirements = as_seen if unchanged else requirements_for(item, answers, question)
+    if requirements.reason and actor.via != VIA_POLICY:
         _require_reason(question, answers, reason)
     if refuses:
-        return Weight(demands=demands)
+        return ApprovalResult(requirements=requirements)
     if person and (obstacle := count.obstacle(person)):
         raise Forbidden(f"{obstacle} You can still refuse it.")
-    agrees = bool(standing.decisions) and gives_same_value(standing.answers)
-    joins = standing.decisions if agrees else []
-    count = demands.count(earlier if agrees else [])
-    if demands.people:
-        person = person or approvals.approver(actor, item)
+    agrees = bool(approvals.decisions) and gives_same_value(approvals.answers)
+    joins = approvals.decisions if agrees else []
+    count = requirements.count(earlier if agrees else [])
+    if requirements.people:
+        person = person or approver(actor, item)
         if person is None:
             raise Forbidden(NEEDS_A_PERSON)
         if count.bars(person.name):
             raise Forbidden(count.obstacle(person))
         count.add(person)
-    replaces = [each for each in standing.collected if each not in joins]
-    return Weight(count.current is None, joins, replaces, demands, count)
+    replaces = [each for each in approvals.collected if each not in joins]
+    return ApprovalResult(count.current is None, joins, replaces, requirements, count)
 
 
 def require_still_enough(item: Item, decision: Decision) -> None:
     """Before it is sent again: the policies and the approvers' rights may have changed since."""
     if decision.action != Decision.Action.ANSWER or decision.verdict == Verdict.REFUSED:
         return
-    demands = demands_on(item, parse_answers(decision.content.read()["answers"]))
+    requirements = requirements_for(item, parse_answers(decision.content.read()["answers"]))
     given = [*decision.completes.order_by("pk"), decision]
-    if demands.people and demands.count(approvals.approvers_of(item, given)).current:
+    if requirements.people and requirements.count(approvers_of(item, given)).current:
         raise Conflict(
             "Its approvals no longer meet this inbox's policies, so it was not sent again. "
             "Reopen it to collect them afresh."
@@ -114,9 +113,9 @@ def require_still_enough(item: Item, decision: Decision) -> None:
 def require_no_approvals_awaited(deployment: str, thread_key: str) -> None:
     """A run that is started by hand could carry a thread past a question, or write its answer."""
     asking = Item.objects.filter(
-        thread__deployment=deployment, thread__key=thread_key, status__in=lifecycle.UNFINISHED
+        thread__deployment=deployment, thread__key=thread_key, status__in=UNFINISHED
     )
-    if any(demands_on(item, Standing.of(item).answers).people for item in asking):
+    if any(requirements_for(item, Approvals.of(item).answers).people for item in asking):
         raise Conflict(
             "A policy demands approvals for a question of this thread, and a run could get round "
             "them. Answer the question or end the thread first."
@@ -130,7 +129,7 @@ def require_reason_to_end(items: Sequence[Item], reason: str) -> None:
 
 
 def needs_reason(items: Sequence[Item]) -> bool:
-    return any(demands_on(item, Standing.of(item).answers).reason for item in items)
+    return any(requirements_for(item, Approvals.of(item).answers).reason for item in items)
 
 
 def _require_reason(question: Question, answers: Sequence[Answer], reason: str) -> None:

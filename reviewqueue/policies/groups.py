@@ -9,12 +9,11 @@ from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.db import lock_configuration
-from reviewqueue.items import recheck as waking
+from reviewqueue.items import recheck
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import enforce as oversight
-from reviewqueue.policies.definition import terms_of
+from reviewqueue.policies import actions, enforce
+from reviewqueue.policies.definition import definition_of
 
 NAME_LENGTH = 60
 
@@ -34,7 +33,7 @@ def policies_naming() -> dict[str, list[Policy]]:
     """By group name. A removed inbox's policies no longer count."""
     naming: dict[str, list[Policy]] = {}
     for policy in Policy.objects.filter(inbox__removed_at=None).select_related("inbox"):
-        for name in store.groups_named(terms_of(policy)):
+        for name in actions.groups_named(definition_of(policy)):
             naming.setdefault(name, []).append(policy)
     return naming
 
@@ -91,7 +90,7 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             return
         inboxes = {policy.inbox for policy in policies_naming().get(group.name, [])}
         for inbox in inboxes:
-            waking.look_again_at_all(inbox)
+            recheck.schedule_all(inbox)
         audit.record(
             "group.changed",
             actor,
@@ -102,7 +101,7 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             removed=sorted(before - after),
         )
     for inbox in inboxes:
-        oversight.review_inbox(inbox)
+        enforce.review_inbox(inbox)
 
 
 def _free_name(name: str, group: Group | None = None) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.policies.definition import Terms
+from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.questions.form import see
-from reviewqueue.questions.model import Answer, Asked, Part, Question
+from reviewqueue.questions.model import Answer, Part, Question, RawQuestion
 from reviewqueue.questions.rules import expression
 
 
@@ -22,22 +22,31 @@ class Match:
         return bool(self.parts or self.doubt)
 
 
-def match(terms: Terms, asked: Asked, question: Question, answers: Sequence[Answer] = ()) -> Match:
+def match(
+    definition: PolicyDefinition,
+    asked: RawQuestion,
+    question: Question,
+    answers: Sequence[Answer] = (),
+) -> Match:
     """On real values, never masks. With answers, edited arguments are tried as well."""
     payload = see(asked).payload
     context: JsonObject = {"payload": payload, "node": asked.node}
     sure, wholly, doubt = 0, 0, ""
     for index, part in enumerate(question.parts):
-        if terms.actions and part.name not in terms.actions:
+        if definition.actions and part.name not in definition.actions:
             # Only a known contract says for sure which of a payload's words is its action.
-            if (question.rule or not question.recognised) and _mentions(payload, terms.actions):
+            if (question.rule or not question.recognised) and _mentions(
+                payload, definition.actions
+            ):
                 read = "read by a rule as another action" if question.rule else "not recognised"
                 doubt = f"The payload is {read}, but it names one of the actions."
             continue
         results = []
         for args in _arguments(part, answers[index] if index < len(answers) else None):
             try:
-                results.append(_holds(terms.when, context | {"action": part.name, "args": args}))
+                results.append(
+                    _holds(definition.when, context | {"action": part.name, "args": args})
+                )
             except expression.BadExpression as error:
                 doubt = f"The condition {error}."
         sure += any(results)

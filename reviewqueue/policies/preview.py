@@ -6,12 +6,12 @@ from django.db.models import Count
 from django.db.models.functions import Length
 
 from reviewqueue.core.masks import masks_of
-from reviewqueue.items import content as reading
-from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.items import quick_answers
+from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, NamedAction
-from reviewqueue.policies import automatic as unattended
-from reviewqueue.policies.definition import Terms
+from reviewqueue.policies import automatic
+from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.matching import Match, match
 from reviewqueue.questions.model import Question
 
@@ -39,23 +39,23 @@ class Preview:
         return sorted(self.arguments)[: 3 * MOST_SUGGESTIONS]
 
 
-def preview(inbox: Inbox, terms: Terms) -> Preview:
+def preview(inbox: Inbox, definition: PolicyDefinition) -> Preview:
     """It matches on real values, and gives back only masked words."""
     latest = list(inbox.items.order_by("-pk").values_list("pk", flat=True)[:RECENT_ITEMS])
     recent = Item.objects.filter(pk__in=latest, erased_at=None)
     small = recent.alias(size=Length("content__payload")).filter(size__lte=LARGEST_PAYLOAD)
-    reader, found = reading.Reader.of(inbox.pk), Preview()
+    parser, found = QuestionParser.of(inbox.pk), Preview()
     for item in small.select_related("inbox", "content").order_by("-pk"):
         asked = item.content.asked()
-        question = reader.read(asked).question
-        result = match(terms, asked, question)
+        question = parser.read(asked).question
+        result = match(definition, asked, question)
         if result.parts:
-            found.matched.append(Hit(item, _why_left_to_people(terms, item, question, result)))
+            found.matched.append(Hit(item, _why_left_to_people(definition, item, question, result)))
         elif result.doubt:
             found.doubtful.append(Hit(item, masks_of(item).cover(result.doubt)))
         found.tried += 1
-        for part in reading.shown(item).parts:
-            if not terms.actions or part.name in terms.actions:
+        for part in shown_question(item).parts:
+            if not definition.actions or part.name in definition.actions:
                 found.arguments.update(_paths(part.args))
     found.too_large = recent.count() - found.tried
     return found
@@ -69,13 +69,15 @@ def common_actions(inbox: Inbox) -> list[str]:
     return [name for name in names if name.isprintable() and not name.endswith("…")]
 
 
-def _why_left_to_people(terms: Terms, item: Item, question: Question, result: Match) -> str:
-    if terms.automatic is None:
+def _why_left_to_people(
+    definition: PolicyDefinition, item: Item, question: Question, result: Match
+) -> str:
+    if definition.automatic is None:
         return ""
-    cause = shortcuts.why_not(item)
+    cause = quick_answers.why_not(item)
     if not (cause or result.covers_all):
         cause = "Only some of its parts match."
-    if not (cause or unattended.spelled_out(question, terms.automatic.answer)):
+    if not (cause or automatic.spelled_out(question, definition.automatic.answer)):
         cause = "It does not offer the policy's answer."
     return cause and f"Left to people. {cause}"
 

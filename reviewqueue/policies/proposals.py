@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.items import quick_answers
 from reviewqueue.lib import jsontext
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Part, Problem, Question, Tone
 
@@ -34,7 +34,7 @@ def to_original(
 
 
 def _on_top_of(index: int, part: Part, earlier: Answer, answer: Answer) -> Answer:
-    choice, approval = part.choice(answer.choice), shortcuts.approval(part)
+    choice, approval = part.choice(answer.choice), quick_answers.approval(part)
     if choice is None or choice.tone == Tone.NO:
         return answer
     if choice == approval:

@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items.content import Reader
+from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Item, Policy
 from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.policies.counting import Approver, Count, Members, stages_of
-from reviewqueue.policies.definition import Terms, terms_of
+from reviewqueue.policies.definition import PolicyDefinition, definition_of
 from reviewqueue.policies.matching import Match, match
 from reviewqueue.policies.staffing import Staff
 from reviewqueue.questions.model import Answer, Question
@@ -22,7 +22,7 @@ from reviewqueue.questions.model import Answer, Question
 @dataclass(frozen=True)
 class Applied:
     policy: Policy
-    terms: Terms
+    definition: PolicyDefinition
     match: Match
 
     @property
@@ -37,43 +37,43 @@ class Applied:
 
 
 @dataclass(frozen=True)
-class Demands:
+class Requirements:
     applied: tuple[Applied, ...] = ()
     starters: frozenset[str] = frozenset()  # Who started the run, where a policy bars them.
     members: Members = lambda _: set()
 
     @property
     def people(self) -> bool:
-        return any(each.terms.demands_people for each in self.applied)
+        return any(each.definition.requires_people for each in self.applied)
 
     @property
     def reason(self) -> bool:
-        return any(each.terms.require_reason for each in self.applied)
+        return any(each.definition.require_reason for each in self.applied)
 
     def count(self, approvers: Iterable[Approver] = ()) -> Count:
-        stages = stages_of([each.terms for each in self.applied])
+        stages = stages_of([each.definition for each in self.applied])
         return Count(stages, self.starters, self.members, approvers)
 
 
-def demands_on(
+def requirements_for(
     item: Item, answers: Sequence[Answer] = (), question: Question | None = None
-) -> Demands:
+) -> Requirements:
     """As the policies stand now. The answers and the question hold real values, not masks."""
     policies = policies_of(item.inbox_id)
     if not policies:
-        return Demands()
+        return Requirements()
     asked = item.content.asked()
-    question = question or Reader.of(item.inbox_id).read(asked).question
+    question = question or QuestionParser.of(item.inbox_id).read(asked).question
     tried = (
-        Applied(policy, terms, match(terms, asked, question, answers))
+        Applied(policy, definition, match(definition, asked, question, answers))
         for policy in policies
-        for terms in [terms_of(policy)]
+        for definition in [definition_of(policy)]
     )
     applied = tuple(each for each in tried if each.match.applies)
     metadata = json.loads(item.content.metadata)
-    named = (metadata.get(key) for each in applied for key in each.terms.bar_starter)
+    named = (metadata.get(key) for each in applied for key in each.definition.bar_starter)
     starters = frozenset(str(name).strip() for name in named if name is not None)
-    return Demands(applied, starters, Staff(item.inbox).members)
+    return Requirements(applied, starters, Staff(item.inbox).members)
 
 
 @compiled_once

@@ -10,7 +10,7 @@ from reviewqueue.core import access
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Inbox
 from reviewqueue.policies.counting import Shortfall, shortfall, stages_of
-from reviewqueue.policies.definition import Terms
+from reviewqueue.policies.definition import PolicyDefinition
 
 
 class Staff:
@@ -22,9 +22,9 @@ class Staff:
     def members(self, group: str) -> set[str]:
         return self._groups.get(group, set())
 
-    def shortfalls(self, terms: Terms) -> list[str]:
-        short = shortfall(stages_of([terms]), self.members)
-        return [*([said(short)] if short else []), *self._of_routing(terms)]
+    def shortfalls(self, definition: PolicyDefinition) -> list[str]:
+        short = shortfall(stages_of([definition]), self.members)
+        return [*([said(short)] if short else []), *self._of_routing(definition)]
 
     @cached_property
     def _groups(self) -> dict[str, set[str]]:
@@ -34,11 +34,11 @@ class Staff:
                 found.setdefault(name, set()).add(username)
         return found
 
-    def _of_routing(self, terms: Terms) -> Iterator[str]:
-        if terms.assign_to and terms.assign_to not in self.members(""):
-            yield f"It assigns items to {terms.assign_to}, who may not decide in this inbox."
-        escalation = terms.deadline.escalate_to if terms.deadline else ""
-        for verb, group in (("assigns", terms.assign_to_group), ("escalates", escalation)):
+    def _of_routing(self, definition: PolicyDefinition) -> Iterator[str]:
+        if definition.assign_to and definition.assign_to not in self.members(""):
+            yield f"It assigns items to {definition.assign_to}, who may not decide in this inbox."
+        escalation = definition.deadline.escalate_to if definition.deadline else ""
+        for verb, group in (("assigns", definition.assign_to_group), ("escalates", escalation)):
             if group and not self.members(group):
                 yield f"It {verb} items to {group}, of whom none may decide in this inbox."
 

@@ -3,44 +3,46 @@
 from collections.abc import Iterator
 
 from reviewqueue.policies import conditions
-from reviewqueue.policies.definition import Automatic, Deadline, SetAnswer, Terms
+from reviewqueue.policies.definition import Automatic, Deadline, PolicyDefinition, SetAnswer
 from reviewqueue.policies.durations import said
 
 
-def sentence(terms: Terms) -> str:
-    return f"{_scope(terms)}: {'; '.join(_effects(terms))}."
+def sentence(definition: PolicyDefinition) -> str:
+    return f"{_scope(definition)}: {'; '.join(_effects(definition))}."
 
 
-def _scope(terms: Terms) -> str:
-    rows, rest = conditions.read(terms.when)
+def _scope(definition: PolicyDefinition) -> str:
+    rows, rest = conditions.read(definition.when)
     tests = [row.said() for row in rows]
     if rest:
         tests.append(f"“{' '.join(rest.split())}” holds")
-    subject = f"For {' or '.join(terms.actions) or 'every action'}"
+    subject = f"For {' or '.join(definition.actions) or 'every action'}"
     return f"{subject}, when {' and '.join(tests)}" if tests else subject
 
 
-def _effects(terms: Terms) -> Iterator[str]:
-    if terms.automatic:
-        yield _automatic(terms.automatic)
-    if terms.stages:
+def _effects(definition: PolicyDefinition) -> Iterator[str]:
+    if definition.automatic:
+        yield _automatic(definition.automatic)
+    if definition.stages:
         steps = (
-            f"{stage.approvals} from {stage.group or 'any reviewer'}" for stage in terms.stages
+            f"{stage.approvals} from {stage.group or 'any reviewer'}" for stage in definition.stages
         )
         yield f"needs approvals in order, {', then '.join(steps)}"
-    if terms.approvals > sum(stage.approvals for stage in terms.stages):
-        people = f"{terms.approvals} different people" if terms.approvals > 1 else "a person"
-        yield f"needs approval by {people}{' in all' if terms.stages else ''}"
-    if terms.bar_starter:
+    if definition.approvals > sum(stage.approvals for stage in definition.stages):
+        people = (
+            f"{definition.approvals} different people" if definition.approvals > 1 else "a person"
+        )
+        yield f"needs approval by {people}{' in all' if definition.stages else ''}"
+    if definition.bar_starter:
         yield "whoever started the run cannot approve"
-    if terms.require_reason:
+    if definition.require_reason:
         yield "a refusal needs a reason"
-    if assignees := " and ".join(filter(None, (terms.assign_to, terms.assign_to_group))):
+    if assignees := " and ".join(filter(None, (definition.assign_to, definition.assign_to_group))):
         yield f"assigned to {assignees}"
-    if terms.priority is not None:
-        yield f"priority {terms.priority}"
-    if terms.deadline:
-        yield _deadline(terms.deadline)
+    if definition.priority is not None:
+        yield f"priority {definition.priority}"
+    if definition.deadline:
+        yield _deadline(definition.deadline)
 
 
 def _automatic(automatic: Automatic) -> str:

@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.audit import thread_events as record
+from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.items import badges
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import UNFINISHED, lock_thread, touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import (
@@ -24,8 +24,8 @@ from reviewqueue.models import (
     Thread,
     Words,
 )
-from reviewqueue.privacy import sqlite_vacuum as residue
-from reviewqueue.push import rows as pushed
+from reviewqueue.privacy import sqlite_vacuum
+from reviewqueue.push import rows as push_rows
 from reviewqueue.questions.model import Question, Tone
 from reviewqueue.questions.stored import question_to_json
 
@@ -45,7 +45,7 @@ def erase(actor: Actor, item_id: int, *, whole_thread: bool = False) -> list[int
     access.require_admin(actor)
     asked = access.find_item(actor, item_id)
     with transaction.atomic():
-        thread = lifecycle.lock_thread(asked.thread_id)
+        thread = lock_thread(asked.thread_id)
         items = covered(asked, whole_thread=whole_thread)
         if reason := why_not(items):
             raise Conflict(f"{reason} Nothing was erased.")
@@ -60,7 +60,7 @@ def covered(item: Item, *, whole_thread: bool) -> list[Item]:
 
 def why_not(items: Sequence[Item]) -> str:
     """Blank when erasing them can neither lose an answer nor hide that one was executed."""
-    if unfinished := [item for item in items if item.status in lifecycle.UNFINISHED]:
+    if unfinished := [item for item in items if item.status in UNFINISHED]:
         item = unfinished[0]
         return f"Item {item.pk} {_UNFINISHED[Item.Status(item.status)]}"
     ids = [item.pk for item in items]
@@ -82,31 +82,33 @@ def erasable() -> QuerySet[Item]:
     same_step = Item.objects.filter(
         Q(checkpoint_id=OuterRef("checkpoint_id")) | Q(checkpoint_id__in=copies),
         thread=OuterRef("thread"),
-        status__in=lifecycle.UNFINISHED,
+        status__in=UNFINISHED,
     ).exclude(checkpoint_id="")
     watched = Delivery.objects.filter(item=OuterRef("pk"), due_at__isnull=False)
-    finished = Item.objects.exclude(status__in=lifecycle.UNFINISHED)
+    finished = Item.objects.exclude(status__in=UNFINISHED)
     return finished.filter(~Exists(same_step), ~Exists(watched))
 
 
 def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> None:
     """The thread must be locked, and the items erasable."""
-    changes = record.events(record.REQUESTS + record.OUTCOMES, "thread", thread.key)
+    changes = thread_events.events(
+        thread_events.REQUESTS + thread_events.OUTCOMES, "thread", thread.key
+    )
     if thread.items.filter(erased_at=None).exclude(pk__in=[item.pk for item in items]).exists():
         # A rewind's record marks the questions that come a second time, so it goes last.
-        changes = changes.exclude(kind=record.REWIND)
+        changes = changes.exclude(kind=thread_events.REWIND)
     inbox_ids = {thread.inbox_id, *thread.items.values_list("inbox_id", flat=True)}
-    of_thread = blank(record.within(changes, inbox_ids))
+    of_thread = blank(thread_events.within(changes, inbox_ids))
     done = []
     for item in items:
         events, of_thread = sorted(blank(item.events.all()) + of_thread), []
         if events or not item.erased_at:
             _clear_rows(item)
             done.append((item, events))
-    if not thread.items.filter(status__in=lifecycle.UNFINISHED).exists():
+    if not thread.items.filter(status__in=UNFINISHED).exists():
         Thread.objects.filter(pk=thread.pk).update(finished_steps="[]")
-    lifecycle.touch_thread(thread.pk)
-    residue.note()
+    touch_thread(thread.pk)
+    sqlite_vacuum.note()
     for item, events in done:
         audit.record("item.erased", actor, item=item, cause=cause, events=events)
 
@@ -121,7 +123,7 @@ def blank(events: QuerySet[AuditEvent]) -> list[int]:
 
 def _clear_rows(item: Item) -> None:
     now = timezone.now()
-    pushed.erase(item)
+    push_rows.erase(item)
     badges.erase(item)
     # The fingerprint and versions are digests of the payload, against which a guess can be tried.
     Item.objects.filter(pk=item.pk).update(

@@ -8,10 +8,9 @@ from django.db.models import QuerySet
 
 from reviewqueue.core.masks import masks_of
 from reviewqueue.db.pacing import paced
-from reviewqueue.items import badges
-from reviewqueue.items import content as reading
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import badges, recheck
+from reviewqueue.items.content import QuestionParser, shown_question
+from reviewqueue.items.status import lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Chosen, Inbox, Item
@@ -25,7 +24,7 @@ def behind(inbox: Inbox) -> QuerySet[Item]:
 
 
 def catch_up() -> None:
-    """A worker's chore."""
+    """A periodic task."""
     for inbox in Inbox.objects.filter(privacy__isnull=False):
         catch_up_with(inbox)
 
@@ -40,23 +39,23 @@ def catch_up_with(inbox: Inbox) -> None:
 
 def _remask(item_id: int) -> None:
     item = _loaded(item_id)
-    reader = reading.Reader.of(item.inbox_id)
-    if item.erased_at or item.masked_with == reader.masking.key:
+    parser = QuestionParser.of(item.inbox_id)
+    if item.erased_at or item.masked_with == parser.masking.key:
         return
     before = masks_of(item)
     if item.status == Item.Status.OPEN:
-        prepared = reader.prepare(item.content.asked(), item.thread.key)
+        rendered = parser.prepare(item.content.asked(), item.thread.key)
     else:
-        prepared = reader.prepare_as_answered(item, before.real_question(reading.shown(item)))
+        rendered = parser.prepare_as_answered(item, before.real_question(shown_question(item)))
     with transaction.atomic():
-        lifecycle.lock_thread(item.thread_id)
+        lock_thread(item.thread_id)
         current = _loaded(item_id)
-        if _standing(current) != _standing(item) or reading.Reader.of(item.inbox_id) != reader:
+        if _standing(current) != _standing(item) or QuestionParser.of(item.inbox_id) != parser:
             return  # If it is still behind, the next round takes it.
-        prepared.save(current)
+        rendered.save(current)
         badges.pin(current)
         if current.status == Item.Status.OPEN:
-            waking.look_again(current)  # The rules may have changed too.
+            recheck.schedule(current)  # The rules may have changed too.
         after = masks_of(current)
         for chosen in Chosen.objects.filter(decision__item=current):
             chosen.choice = jsontext.storable(

@@ -7,13 +7,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.audit import thread_events as record
+from reviewqueue.audit import thread_events
 from reviewqueue.core.access import WORKER
 from reviewqueue.db.pacing import paced
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import lock_thread
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
-from reviewqueue.privacy import erasure
-from reviewqueue.privacy import sqlite_vacuum as residue
+from reviewqueue.privacy import erasure, sqlite_vacuum
 
 SECONDS_AT_ONCE = 5.0
 
@@ -24,12 +23,12 @@ def due(inbox_id: int, days: int) -> QuerySet[Item]:
 
 
 def erase_due() -> None:
-    """A worker's chore. Removed inboxes are not left out."""
+    """A periodic task. Removed inboxes are not left out."""
     for privacy in Privacy.objects.select_related("inbox"):
         if days := privacy.retention_days:
             _erase_some(privacy.inbox_id, days)
             _erase_thread_changes(privacy.inbox, days)
-    residue.remove()
+    sqlite_vacuum.remove()
 
 
 def _cutoff(days: int) -> datetime:
@@ -40,19 +39,19 @@ def _cutoff(days: int) -> datetime:
 def _erase_thread_changes(inbox: Inbox, days: int) -> None:
     """A run that was started from here has an input on record, and may never ask anything."""
     unsent = StartedRun.objects.filter(status=StartedRun.Status.WAITING).values("request")
-    everywhere = AuditEvent.objects.filter(kind__in=record.REQUESTS + record.OUTCOMES)
-    changes = record.within(everywhere, [inbox.pk])
+    everywhere = AuditEvent.objects.filter(kind__in=thread_events.REQUESTS + thread_events.OUTCOMES)
+    changes = thread_events.within(everywhere, [inbox.pk])
     old = changes.filter(at__lt=_cutoff(days), content__salt__gt="").exclude(content__in=unsent)
     if sequences := [each.pk for each in old[:500] if not _marks_repeats(each, inbox)]:
         with transaction.atomic():
             if events := erasure.blank(changes.filter(pk__in=sequences)):
-                residue.note()
+                sqlite_vacuum.note()
                 audit.record("thread.erased", WORKER, inbox=inbox, cause="retention", events=events)
 
 
 def _marks_repeats(change: AuditEvent, inbox: Inbox) -> bool:
     """Then it goes with the last item of its thread."""
-    if change.kind != record.REWIND:
+    if change.kind != thread_events.REWIND:
         return False
     kept = Item.objects.filter(erased_at=None, thread__deployment=inbox.deployment)
     return kept.filter(thread__key=change.facts()["thread"]).exists()
@@ -62,7 +61,7 @@ def _erase_some(inbox_id: int, days: int) -> None:
     found = due(inbox_id, days).values_list("pk", "thread_id")[:2000]
     for item_id, thread_id in paced(found, SECONDS_AT_ONCE):
         with transaction.atomic():
-            thread = lifecycle.lock_thread(thread_id)
+            thread = lock_thread(thread_id)
             # An admin may just have mended the period, or another worker got here first.
             if not Privacy.objects.filter(inbox_id=inbox_id, retention_days=days).exists():
                 return

@@ -1,7 +1,7 @@
 """What an agent may learn of its own item. It sees an answer only once that is final."""
 
 from reviewqueue.core.access import Actor
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib.errors import NotFound, Refused
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Delivery, Inbox, Item, PushedQuestion
@@ -34,5 +34,5 @@ def final_answer(item: Item) -> JsonObject:
 
 
 def finished_among(item_ids: list[int]) -> list[int]:
-    items = Item.objects.filter(pk__in=item_ids).exclude(status__in=lifecycle.UNFINISHED)
+    items = Item.objects.filter(pk__in=item_ids).exclude(status__in=UNFINISHED)
     return list(items.values_list("pk", flat=True))

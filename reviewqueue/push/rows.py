@@ -10,8 +10,8 @@ from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
-from reviewqueue.questions.model import Asked, Kind
-from reviewqueue.sources.base import Pending, Run, Snapshot
+from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.sources.base import PendingInterrupt, Run, Snapshot
 from reviewqueue.sources.pushed import Posed
 
 
@@ -41,7 +41,7 @@ def digest(asker_id: int | None, posed: Posed) -> str:
 
 def posed_in(row: PushedQuestion) -> Posed:
     payload, schema, node, kind, metadata, context = json.loads(row.posed)
-    return Posed(row.key, Asked(payload, schema, node, Kind(kind)), metadata, context)
+    return Posed(row.key, RawQuestion(payload, schema, node, Kind(kind)), metadata, context)
 
 
 def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
@@ -94,7 +94,9 @@ def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedR
         tuple(map(_run, runs)),
         busy=False,
         checkpoint_id=newest,
-        pending=tuple(Pending(name, each.asked, name, name) for name, each in posed.items()),
+        pending=tuple(
+            PendingInterrupt(name, each.asked, name, name) for name, each in posed.items()
+        ),
         metadata=posed[newest].metadata if newest else {},
     )
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import Max, QuerySet
 
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import secrets
 from reviewqueue.db import release_connection, updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery.judging import ENDED
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import lock_thread, set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.push import rows
@@ -104,14 +104,14 @@ class PushedQuestions:
         with self._locked(key) as thread:
             rows.close(thread.pk, ids)
             for item in thread.items.filter(interrupt_id__in=ids, status=Item.Status.OPEN):
-                lifecycle.move(item, Item.Status.DISMISSED, ENDED)
+                set_status(item, Item.Status.DISMISSED, ENDED)
 
     def callback(self) -> Callback:
         inbox = self._inbox()
         return Callback(inbox.callback_body, inbox.callback_end_body, inbox.receiver_deduplicates)
 
     def signing_secrets(self) -> list[str]:
-        return signing.secrets_of(self._inbox())
+        return secrets.secrets_of(self._inbox())
 
     def _inbox(self) -> Inbox:
         with self._briefly():
@@ -126,7 +126,7 @@ class PushedQuestions:
     @contextmanager
     def _locked(self, key: str) -> Iterator[Thread]:
         with self._briefly(), transaction.atomic():
-            yield lifecycle.lock_thread(self._id_of(key))
+            yield lock_thread(self._id_of(key))
 
     @contextmanager
     def _briefly(self) -> Iterator[None]:

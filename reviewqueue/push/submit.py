@@ -11,8 +11,8 @@ from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import holds_personal_data
 from reviewqueue.db import updates
 from reviewqueue.delivery import outcomes
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items.content import Prepared, Reader
+from reviewqueue.items.content import QuestionParser, RenderedItem
+from reviewqueue.items.status import lock_thread, set_status, touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import JsonObject
@@ -40,18 +40,21 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
     posed = replace(posed, metadata=_short_and_plain(posed.metadata))
     digest = rows.digest(actor.user_id, posed)
     while not (item := _asked_before(inbox, thread_id, digest)):
-        reader = Reader.of(inbox.pk)
-        prepared = reader.prepare(posed.asked, thread_key)
+        parser = QuestionParser.of(inbox.pk)
+        rendered = parser.prepare(posed.asked, thread_key)
         with transaction.atomic():
             thread = _lock(inbox, thread_key, rows.key_digest(actor.user_id, posed))
-            if not _asked_before(inbox, thread_id, digest) and Reader.of(inbox.pk) == reader:
-                return _add(actor, thread, posed, prepared), True
+            if (
+                not _asked_before(inbox, thread_id, digest)
+                and QuestionParser.of(inbox.pk) == parser
+            ):
+                return _add(actor, thread, posed, rendered), True
     return item, False
 
 
 @transaction.atomic
 def withdraw(actor: Actor, row: PushedQuestion) -> None:
-    lifecycle.lock_thread(row.thread_id)
+    lock_thread(row.thread_id)
     item = rows.item_of(row)
     if item.status in (Status.SUPERSEDED, Status.DISMISSED):
         return
@@ -106,11 +109,11 @@ def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
     )
     others = [row.thread_id for row in rows.waiting_under(inbox.pk, key_digest)]
     for pk in sorted({thread.pk, *others}):
-        lifecycle.lock_thread(pk)
+        lock_thread(pk)
     return thread
 
 
-def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item:
+def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem) -> Item:
     row = rows.new(thread, actor.user_id, posed)
     with outcomes.recorded_last():
         for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
@@ -120,18 +123,18 @@ def _add(actor: Actor, thread: Thread, posed: Posed, prepared: Prepared) -> Item
             closed.save(update_fields=["digest"])
         updates.insert(row)
         snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
-        mirror.add(thread, snapshot, snapshot.pending[0], prepared)
-        lifecycle.touch_thread(thread.pk)
+        mirror.add(thread, snapshot, snapshot.pending[0], rendered)
+        touch_thread(thread.pk)
     item = rows.item_of(row)
     audit.record("item.pushed", actor, item=item)
     return item
 
 
 def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
-    """With the thread locked. A request under way is its errand's, and one in doubt a person's."""
+    """A request under way is its delivery job's to settle, and one in doubt a person's."""
     item = rows.item_of(row)
     rows.close(item.thread_id, [item.interrupt_id])
-    lifecycle.touch_thread(item.thread_id)
+    touch_thread(item.thread_id)
     if held := item.deliveries.filter(state=State.WAITING).first():
         if held.sent_at:
             cause = f"{reason} An earlier attempt may have arrived."
@@ -139,7 +142,7 @@ def stop_asking(actor: Actor, row: PushedQuestion, reason: str) -> None:
         else:
             outcomes.settle(held, State.NOT_SENT, reason, actor=actor)
     elif item.status in (Status.OPEN, Status.FAILED):
-        lifecycle.move(item, Status.SUPERSEDED, reason)
+        set_status(item, Status.SUPERSEDED, reason)
 
 
 def _require_storable(name: str, text: str, longest: int) -> None:

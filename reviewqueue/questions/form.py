@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import BadJson, Json, JsonObject, parse
-from reviewqueue.questions.model import Asked, Choice, Question
+from reviewqueue.questions.model import Choice, Question, RawQuestion
 
 # AG-UI's name for a schema inside the payload, as JavaScript and Python spell it.
 SCHEMA_KEYS = ("responseSchema", "response_schema")
@@ -13,7 +13,7 @@ _ANNOTATIONS = {"$schema", "$comment", "title", "description", "default", "examp
 
 
 @dataclass(frozen=True)
-class Seen:
+class DialectInput:
     """A question as dialects and rules see it."""
 
     payload: Json  # Decoded, when it came as JSON inside a string.
@@ -43,14 +43,14 @@ class NearMiss(Exception):
     """The payload resembles a contract but breaks it. The message completes "…, but"."""
 
 
-def see(asked: Asked, *, send_strings: bool = False) -> Seen:
+def see(asked: RawQuestion, *, send_strings: bool = False) -> DialectInput:
     payload = asked.payload
     if isinstance(payload, str) and payload.lstrip().startswith(("{", "[", '"')):
         with suppress(BadJson):
             payload = parse(payload)
     inside = [payload.get(key) for key in SCHEMA_KEYS] if isinstance(payload, dict) else []
     schema = next(filter(_constrains, [asked.response_schema, *inside]), None)
-    return Seen(payload, schema, asked.node, send_strings)
+    return DialectInput(payload, schema, asked.node, send_strings)
 
 
 def without(source: JsonObject, *keys: str) -> JsonObject:

@@ -15,7 +15,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Asked:
+class RawQuestion:
     """A question as the agent put it."""
 
     payload: Json

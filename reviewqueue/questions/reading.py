@@ -7,15 +7,15 @@ from reviewqueue.lib.jsontext import MAX_DEPTH, Json, depth
 from reviewqueue.questions import schemas, stages
 from reviewqueue.questions.checking import reading_of
 from reviewqueue.questions.dialects import DIALECTS, free, pauses, schema
-from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, see
-from reviewqueue.questions.model import Asked, InvalidAnswer, Kind, Reading
+from reviewqueue.questions.form import Checked, DialectInput, Form, NearMiss, see
+from reviewqueue.questions.model import InvalidAnswer, Kind, RawQuestion, Reading
 from reviewqueue.questions.rules.definition import InvalidRule, Rule
 from reviewqueue.questions.rules.dialect import mismatch, rule_form
 
 logger = logging.getLogger(__name__)
 
 
-def read(asked: Asked, rules: Sequence[Rule] = (), *, send_strings: bool = False) -> Reading:
+def read(asked: RawQuestion, rules: Sequence[Rule] = (), *, send_strings: bool = False) -> Reading:
     """Never raises: a payload that nothing else reads takes a free answer."""
     if asked.kind == Kind.TOO_LARGE:
         return reading_of(pauses.too_large(asked.payload))
@@ -34,7 +34,7 @@ def read(asked: Asked, rules: Sequence[Rule] = (), *, send_strings: bool = False
         return reading_of(free.read(seen, "The inbox could not work out what this question takes."))
 
 
-def _taught(seen: Seen, rules: Sequence[Rule]) -> Form | None:
+def _taught(seen: DialectInput, rules: Sequence[Rule]) -> Form | None:
     rule = next((each for each in rules if not mismatch(each, seen)), None)
     if rule is None:
         return None
@@ -45,7 +45,7 @@ def _taught(seen: Seen, rules: Sequence[Rule]) -> Form | None:
         return free.read(seen, f"The rule “{rule.name}” matches but cannot be used here. {error}")
 
 
-def _detected(seen: Seen) -> Form:
+def _detected(seen: DialectInput) -> Form:
     if seen.schema is not None and (flaw := schemas.flaw(seen.schema)):
         return free.read(seen, f"The agent's schema {flaw}, so the answer is not checked.")
     for name, dialect in DIALECTS.items():

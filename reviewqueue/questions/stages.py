@@ -5,8 +5,8 @@ from enum import StrEnum
 
 from reviewqueue.lib.jsontext import Json, JsonObject, digest, same
 from reviewqueue.questions.dialects import free
-from reviewqueue.questions.form import Form, Seen
-from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.questions.form import DialectInput, Form
+from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.questions.rules.definition import (
     NAME_LENGTH,
     Fields,
@@ -34,7 +34,7 @@ class Then(StrEnum):
 
 
 @dataclass(frozen=True)
-class Stage:
+class WaitingStage:
     definition: JsonObject
     key: str
     value: Json
@@ -51,13 +51,13 @@ class Stage:
     def is_in(self, state: JsonObject) -> bool:
         return same(state.get(self.key), self.value)
 
-    def ask(self, state: JsonObject) -> Asked:
+    def ask(self, state: JsonObject) -> RawQuestion:
         """The question carries its stage, so an answer never meets a later definition."""
         shown = {key: state.get(key) for key in self.show}
-        return Asked(shown, {_IN_SCHEMA: self.definition}, kind=Kind.STAGE)
+        return RawQuestion(shown, {_IN_SCHEMA: self.definition}, kind=Kind.STAGE)
 
 
-def parse_stage(definition: Json) -> Stage:
+def parse_stage(definition: Json) -> WaitingStage:
     """Raises InvalidRule."""
     if not isinstance(definition, dict):
         raise InvalidRule("A stage must be a JSON object.")
@@ -67,7 +67,7 @@ def parse_stage(definition: Json) -> Stage:
         value = fields.line("value", KEY_LENGTH)
     plain: JsonObject = {"title": literal(name), "action": literal(name), "args": "payload"}
     given = {key: definition[key] for key in _AS_IN_A_RULE if definition.get(key) is not None}
-    return Stage(
+    return WaitingStage(
         definition=definition,
         key=fields.line("key", KEY_LENGTH),
         value=value,
@@ -79,14 +79,14 @@ def parse_stage(definition: Json) -> Stage:
     )
 
 
-def stage_of(asked: Asked) -> Stage | None:
+def stage_of(asked: RawQuestion) -> WaitingStage | None:
     if asked.kind != Kind.STAGE or not isinstance(asked.response_schema, dict):
         return None
     return parse_stage(asked.response_schema[_IN_SCHEMA])
 
 
-def stage_form(stage: Stage, payload: Json) -> Form:
-    seen = Seen(payload, None, "", send_strings=False)
+def stage_form(stage: WaitingStage, payload: Json) -> Form:
+    seen = DialectInput(payload, None, "", send_strings=False)
     try:
         form = rule_form(stage.rule, seen)
     except InvalidRule as error:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.form import Seen, without
+from reviewqueue.questions.form import DialectInput, without
 
 TITLE_LENGTH = 120
 ID_LENGTH = 64
@@ -78,7 +78,7 @@ def choice_ids(words: Iterable[str], taken: Collection[str] = ()) -> list[str]:
     return ids
 
 
-def outline(seen: Seen) -> Outline:
+def outline(seen: DialectInput) -> Outline:
     payload = seen.payload
     untitled = one_line(f"Question from {seen.node}" if seen.node else "Question")
     if isinstance(payload, str) and payload.strip():

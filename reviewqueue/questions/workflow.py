@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.rules.definition import Fields, InvalidRule
-from reviewqueue.questions.stages import KEY_LENGTH, Stage, parse_stage
+from reviewqueue.questions.stages import KEY_LENGTH, WaitingStage, parse_stage
 
 MAX_STAGES = 20
 MAX_BADGES = 6
@@ -20,7 +20,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Definition:
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[WaitingStage, ...] = ()
     badges: tuple[str, ...] = ()
     progress: Progress | None = None
 
@@ -55,12 +55,12 @@ def parse_workflow(document: Json) -> Definition:
     return found
 
 
-def _stages(listed: Json) -> tuple[Stage, ...]:
+def _stages(listed: Json) -> tuple[WaitingStage, ...]:
     if listed is None:
         return ()
     if not isinstance(listed, list) or len(listed) > MAX_STAGES:
         raise InvalidRule(f'"stages" must be a list of at most {MAX_STAGES} stages.')
-    stages: dict[str, Stage] = {}
+    stages: dict[str, WaitingStage] = {}
     for number, definition in enumerate(listed, 1):
         try:
             stage = parse_stage(definition)

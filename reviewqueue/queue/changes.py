@@ -45,7 +45,7 @@ def listening(listener: Listener) -> Iterator[None]:
     with _lock:
         _listeners.add(listener)
         if _beating is None:
-            _beating = threading.Thread(target=_beat, name="pulse", daemon=True)
+            _beating = threading.Thread(target=_beat, name="changes", daemon=True)
             _beating.start()
     try:
         yield

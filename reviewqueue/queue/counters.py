@@ -104,7 +104,7 @@ def fold() -> None:
 
 
 def recount() -> None:
-    """One statement, so that it sees the items and their tallies at the same moment."""
+    """One statement, so that it sees the items and their counters at the same moment."""
     key = ", ".join(_KEY)
     drift = (
         f"SELECT {key}, SUM(change) FROM ("

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from reviewqueue.core.access import Actor, may_decide
 from reviewqueue.core.masks import masks_of
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import content as reading
+from reviewqueue.items.content import shown_question
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
@@ -30,9 +30,9 @@ def questions_before(actor: Actor, item: Item) -> list[Item]:
 
 def redraft(item: Item, earlier: list[Item]) -> Redraft | None:
     """Both sides have this item's masks, so that a changed address shows as a change."""
-    now = reading.shown(item)
+    now = shown_question(item)
     for other in earlier:
-        before = reading.shown(other)
+        before = shown_question(other)
         if item.inbox.masking:
             real = masks_of(other).real_question(before)
             before = masks_of(item).cover_question(real)

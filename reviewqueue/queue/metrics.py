@@ -10,8 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from reviewqueue.models import Delivery, Inbox, Item
-from reviewqueue.queue import counters as tallies
-from reviewqueue.queue import health
+from reviewqueue.queue import counters, health
 
 
 class Metrics(Collector):
@@ -26,7 +25,7 @@ class Metrics(Collector):
 
 
 def _items(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
-    counts = tallies.counts([inbox.pk for inbox in inboxes])
+    counts = counters.counts([inbox.pk for inbox in inboxes])
     yield _counted("items", "Items.", inboxes, "status", Item.Status.values, counts)
     waiting = Item.objects.filter(status=Item.Status.OPEN).values_list("inbox_id")
     oldest = _ages(waiting.annotate(Min("asked_at")))

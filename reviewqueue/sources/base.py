@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from reviewqueue.lib.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
-from reviewqueue.questions.model import Asked, Kind
-from reviewqueue.questions.stages import Stage
+from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.questions.stages import WaitingStage
 
 AT_STAGE = "stage"  # The position of a question that is a waiting stage.
 
@@ -54,7 +54,7 @@ class Target:
     graph: str = ""
     api_key: str = field(default="", repr=False)
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[WaitingStage, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,11 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Pending:
+class PendingInterrupt:
     """A question that a thread is waiting on."""
 
     fingerprint: str
-    asked: Asked
+    asked: RawQuestion
     interrupt_id: str
     position: str
     error: str = ""  # What its own task raised.
@@ -110,7 +110,7 @@ class Pending:
 
 
 @dataclass(frozen=True)
-class Step:
+class CheckpointState:
     """A checkpoint, and the state there."""
 
     id: str
@@ -120,7 +120,7 @@ class Step:
     values: JsonObject = field(repr=False)
 
 
-def within_limits(asked: Asked) -> Asked:
+def within_limits(asked: RawQuestion) -> RawQuestion:
     """A payload past the limits is replaced by the reason, so that its item is still listed."""
     both = [asked.payload, asked.response_schema]
     if max(map(depth, both)) > MAX_DEPTH:
@@ -129,7 +129,7 @@ def within_limits(asked: Asked) -> Asked:
         reason = "This question is larger than 8 MB."
     else:
         return asked
-    return Asked(reason, node=asked.node, kind=Kind.TOO_LARGE)
+    return RawQuestion(reason, node=asked.node, kind=Kind.TOO_LARGE)
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ class Snapshot:
     subgraphs: tuple[
         tuple[str, str], ...
     ] = ()  # The namespace and checkpoint of each one under way.
-    pending: tuple[Pending, ...] = ()
+    pending: tuple[PendingInterrupt, ...] = ()
     errors: tuple[str, ...] = ()
     finished_steps: tuple[tuple[str, str], ...] = ()  # Position and name.
     ended_by_hand: bool = False
@@ -164,7 +164,7 @@ class Snapshot:
     def newest_run_id(self) -> str:
         return self.runs[0].id if self.runs else ""
 
-    def find(self, fingerprint: str) -> Pending | None:
+    def find(self, fingerprint: str) -> PendingInterrupt | None:
         return next((each for each in self.pending if each.fingerprint == fingerprint), None)
 
     def too_soon(self, interrupt_ids: Collection[str]) -> set[str]:
@@ -234,13 +234,15 @@ class Counting(Protocol):
 class StageSource(Source, Protocol):
     """One whose threads can also wait by ending at a stage."""
 
-    def listable_stages(self) -> Sequence[Stage]: ...
+    def listable_stages(self) -> Sequence[WaitingStage]: ...
 
-    def threads_at(self, stage: Stage, *, offset: int, limit: int) -> list[Listed]:
+    def threads_at(self, stage: WaitingStage, *, offset: int, limit: int) -> list[Listed]:
         """Most recently changed first."""
 
-    def write(self, snapshot: Snapshot, stage: Stage, value: Json, last_check: LastCheck) -> str:
+    def write(
+        self, snapshot: Snapshot, stage: WaitingStage, value: Json, last_check: LastCheck
+    ) -> str:
         """Write the answer into the state. Gives the new checkpoint's id, if the server says."""
 
-    def steps_since(self, key: str, checkpoint_id: str) -> list[Step]:
+    def steps_since(self, key: str, checkpoint_id: str) -> list[CheckpointState]:
         """Newest first, back to that checkpoint and including it."""

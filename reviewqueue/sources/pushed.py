@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
 
 NO_LONGER_ASKED = "The agent no longer asks this question."
@@ -16,7 +16,7 @@ class Posed:
     """A question, under the agent's own name for it."""
 
     key: str
-    asked: Asked
+    asked: RawQuestion
     metadata: JsonObject = field(default_factory=dict)
     context: Json = None  # Whatever its source needs in order to answer it. It is never shown.
 

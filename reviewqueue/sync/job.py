@@ -89,7 +89,7 @@ def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
     )
 
 
-class Pass:
+class SyncJob:
     def __init__(self, inbox: Inbox, source: Source, lease: Lease) -> None:
         self.inbox, self.source, self.lease = inbox, source, lease
         self.sync = inbox.sync

@@ -9,17 +9,15 @@ from django.utils import timezone
 
 from reviewqueue.db import release_connection, updates
 from reviewqueue.db.queries import among, compiled_once
-from reviewqueue.items import badges, repeats
-from reviewqueue.items import content as reading
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import repeats as rewinds
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import badges, recheck, repeats
+from reviewqueue.items.content import QuestionParser, RenderedItem
+from reviewqueue.items.status import awaits_a_person, set_status, touch_thread, unfinished_items
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Delivery, Item, Thread
 from reviewqueue.notifications import outbox
-from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies import enforce
 from reviewqueue.policies.requirements import policies_of
-from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot
+from reviewqueue.sources.base import AT_STAGE, PendingInterrupt, Snapshot
 
 Status = Item.Status
 
@@ -70,29 +68,29 @@ def is_copied(item: Item, snapshot: Snapshot) -> bool:
 class Preparation:
     """The slow part of apply, done before the lock is taken."""
 
-    reader: reading.Reader
-    questions: Mapping[str, reading.Prepared]  # By fingerprint.
+    parser: QuestionParser
+    questions: Mapping[str, RenderedItem]  # By fingerprint.
 
 
 def prepare(
-    thread: Thread | None, snapshot: Snapshot | None, reader: reading.Reader
+    thread: Thread | None, snapshot: Snapshot | None, parser: QuestionParser
 ) -> Preparation | None:
     """Of the questions that look new."""
     if snapshot is None or not snapshot.pending:
         return None
-    items = lifecycle.unfinished_items((thread.pk,)) if thread else []
+    items = unfinished_items((thread.pk,)) if thread else []
     known = {item.fingerprint for item in items if not why_superseded(item, snapshot)}
     release_connection()
     new = [each for each in snapshot.pending if each.fingerprint not in known]
     return Preparation(
-        reader, {each.fingerprint: reader.prepare(each.asked, snapshot.key) for each in new}
+        parser, {each.fingerprint: parser.prepare(each.asked, snapshot.key) for each in new}
     )
 
 
 def apply(
     thread: Thread,
     snapshot: Snapshot | None,
-    prepared: Preparation | None = None,
+    rendered: Preparation | None = None,
     *,
     adding: bool = True,
 ) -> None:
@@ -100,25 +98,25 @@ def apply(
     if being_delivered((thread.pk,)):
         return  # Our own run would look like someone else's. Its delivery calls this when done.
     represented = set()
-    for item in lifecycle.unfinished_items((thread.pk,)):
+    for item in unfinished_items((thread.pk,)):
         reason = why_superseded(item, snapshot)
         if not reason and snapshot:
             represented.add(item.fingerprint)
             _still_waiting(item, snapshot)
-        elif lifecycle.awaits_a_person(item):
-            lifecycle.move(item, Status.SUPERSEDED, reason)
+        elif awaits_a_person(item):
+            set_status(item, Status.SUPERSEDED, reason)
         elif item.status == Status.DECIDED:
             # Only its delivery may close it: the run that we see could be its own.
             represented.add(item.fingerprint)
     if adding and snapshot:
-        add_all(thread, snapshot, prepared, represented)
-    lifecycle.touch_thread(thread.pk)
+        add_all(thread, snapshot, rendered, represented)
+    touch_thread(thread.pk)
 
 
 def add_all(
     thread: Thread,
     snapshot: Snapshot,
-    prepared: Preparation | None,
+    rendered: Preparation | None,
     represented: Collection[str] = (),
 ) -> None:
     """For a thread made in this transaction, this is all that apply would do."""
@@ -127,7 +125,7 @@ def add_all(
         return
     for pending in snapshot.pending:
         if pending.fingerprint not in represented and not _is_decided(thread, pending):
-            add(thread, snapshot, pending, _under_present_rules(thread, pending, prepared))
+            add(thread, snapshot, pending, _under_present_rules(thread, pending, rendered))
     hidden = [each for each in snapshot.pending if _outcome_is_hidden(snapshot, each)]
     steps = jsontext.dump(
         [*snapshot.finished_steps, *((each.position, each.asked.node) for each in hidden)]
@@ -138,23 +136,23 @@ def add_all(
 
 
 def _under_present_rules(
-    thread: Thread, pending: Pending, prepared: Preparation | None
-) -> reading.Prepared:
+    thread: Thread, pending: PendingInterrupt, rendered: Preparation | None
+) -> RenderedItem:
     """A rule saved since the preparation has already been applied to the items that it found."""
-    reader = reading.Reader.of(thread.inbox_id)
-    ready = prepared.questions if prepared and prepared.reader == reader else {}
-    return ready.get(pending.fingerprint) or reader.prepare(pending.asked, thread.key)
+    parser = QuestionParser.of(thread.inbox_id)
+    ready = rendered.questions if rendered and rendered.parser == parser else {}
+    return ready.get(pending.fingerprint) or parser.prepare(pending.asked, thread.key)
 
 
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:
-    if lifecycle.awaits_a_person(item) and not snapshot.busy:
+    if awaits_a_person(item) and not snapshot.busy:
         if item.seen_after_run != snapshot.newest_run_id:
             updates.update(Item, {"pk": item.pk}, seen_after_run=snapshot.newest_run_id)
         if snapshot.state:
             badges.pin(item, snapshot.state)
 
 
-def _is_decided(thread: Thread, pending: Pending) -> bool:
+def _is_decided(thread: Thread, pending: PendingInterrupt) -> bool:
     """Neither writing a stage's answer nor ending its thread changes the stage's value."""
     if not pending.follows:
         return False
@@ -162,7 +160,9 @@ def _is_decided(thread: Thread, pending: Pending) -> bool:
     return same_wait.exclude(status__in=(Status.OPEN, Status.SUPERSEDED)).exists()
 
 
-def add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading.Prepared) -> None:
+def add(
+    thread: Thread, snapshot: Snapshot, pending: PendingInterrupt, rendered: RenderedItem
+) -> None:
     """The thread must be locked."""
     jam = _why_jammed(snapshot, pending)
     if not jam and _outcome_is_hidden(snapshot, pending):
@@ -182,14 +182,14 @@ def add(thread: Thread, snapshot: Snapshot, pending: Pending, prepared: reading.
     if jam:
         item.status, item.jammed, item.note = Status.FAILED, True, jam
     item.repeated = repeats.is_repeat(
-        item, prepared.content_fields["payload"]
-    ) or rewinds.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
-    prepared.save(item, metadata=snapshot.metadata)
+        item, rendered.content_fields["payload"]
+    ) or repeats.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
+    rendered.save(item, metadata=snapshot.metadata)
     badges.pin(item, snapshot.state)
-    welcome(item)
+    on_item_created(item)
 
 
-def _why_jammed(snapshot: Snapshot, pending: Pending) -> str:
+def _why_jammed(snapshot: Snapshot, pending: PendingInterrupt) -> str:
     """Errors hold up answers, so a thread in error needs an item that can be asked again."""
     if pending.error:
         return f"The graph raised an error at this question: {pending.error}"
@@ -199,7 +199,7 @@ def _why_jammed(snapshot: Snapshot, pending: Pending) -> str:
     return ""
 
 
-def _outcome_is_hidden(snapshot: Snapshot, pending: Pending) -> bool:
+def _outcome_is_hidden(snapshot: Snapshot, pending: PendingInterrupt) -> bool:
     """After an error or a cancellation, a question can stay listed though its answer ran."""
     for run in snapshot.runs if snapshot.errors else ():
         if run.succeeded:
@@ -218,10 +218,10 @@ def _asked_at(snapshot: Snapshot) -> datetime:
     return min(now, paused if paused.tzinfo else paused.replace(tzinfo=UTC))
 
 
-def welcome(item: Item) -> None:
+def on_item_created(item: Item) -> None:
     """In the transaction that stores it."""
     is_open = item.status == Item.Status.OPEN
     outbox.note(outbox.Occasion.NEW if is_open else outbox.Occasion.FAILED, item)
-    waking.hold_policies(item.inbox_id)
+    recheck.hold_policies(item.inbox_id)
     if policies_of(item.inbox_id):
-        oversight.review(item)
+        enforce.review(item)

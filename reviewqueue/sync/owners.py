@@ -4,10 +4,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import badges
-from reviewqueue.items import content as reading
-from reviewqueue.items import recheck as waking
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import badges, recheck
+from reviewqueue.items.content import refresh_item
+from reviewqueue.items.status import unfinished_items
 from reviewqueue.models import Inbox, Item, Thread
 
 
@@ -33,12 +32,12 @@ def _targets(deployment: str) -> QuerySet[Inbox, tuple[str, int]]:
 
 def bring_items_along(thread: Thread) -> None:
     """And under that inbox's rules, policies and badges. The thread must be locked."""
-    for item in lifecycle.unfinished_items((thread.pk,)):
+    for item in unfinished_items((thread.pk,)):
         if item.inbox_id == thread.inbox_id:
             continue
         Item.objects.filter(pk=item.pk).update(inbox_id=thread.inbox_id, changed_at=timezone.now())
         if item.status == Item.Status.OPEN:
-            reading.refresh(item.pk, thread.pk)
+            refresh_item(item.pk, thread.pk)
             item.refresh_from_db()
-            waking.look_again(item)
+            recheck.schedule(item)
             badges.pin(item)

@@ -15,15 +15,14 @@ from django.utils.functional import cached_property
 
 from reviewqueue.core.leases import Lease
 from reviewqueue.db import release_connection, updates
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items.content import Reader
+from reviewqueue.items.content import QuestionParser
+from reviewqueue.items.status import lock_thread, touch_thread, unfinished_items
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Thread
 from reviewqueue.policies.requirements import policies_of
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
-from reviewqueue.sync import owners as moving
-from reviewqueue.sync.owners import Owners
+from reviewqueue.sync.owners import Owners, bring_items_along
 
 logger = logging.getLogger(__name__)
 
@@ -111,18 +110,18 @@ class ThreadReader:
         }
         by_id = {thread.pk: jobs[key] for key, thread in known.items()}
         if by_id:
-            for item in lifecycle.unfinished_items(tuple(by_id)):
+            for item in unfinished_items(tuple(by_id)):
                 by_id[item.thread_id].back_to.add(item.seen_after_run)
             for thread_id in mirror.being_delivered(tuple(by_id)):
                 by_id[thread_id].being_delivered = True
         may_be_put_off = bool(hints.any_put_off(self.inbox.pk))
         fetch = partial(self._fetch, owners=self.owners)
-        reader = Reader.of(self.inbox.pk)
+        parser = QuestionParser.of(self.inbox.pk)
         # Only where no thread is locked and no policy writes to the record: locks have an order.
         share_commits = len(jobs) > 1 and not known and not policies_of(self.inbox.pk)
         release_connection()
         with closing(_a_few_at_a_time(fetch, jobs.values())) as fetched:
-            prepared = (self._prepare(job, reader) for job in fetched)
+            prepared = (self._prepare(job, parser) for job in fetched)
             for group in _in_groups(prepared, GROUP_SECONDS if share_commits else 0):
                 with transaction.atomic() if len(group) > 1 else nullcontext():
                     for job in group:
@@ -172,9 +171,9 @@ class ThreadReader:
             return False
         return bool(job.back_to) or self.source.may_be_asking(job.listed)
 
-    def _prepare(self, job: _Job, reader: Reader) -> _Job:
+    def _prepare(self, job: _Job, parser: QuestionParser) -> _Job:
         try:
-            job.prepared = mirror.prepare(job.known, job.snapshot, reader)
+            job.prepared = mirror.prepare(job.known, job.snapshot, parser)
         except (OperationalError, InterfaceError):
             raise
         except Exception:
@@ -208,10 +207,10 @@ class ThreadReader:
     def _mirror(self, job: _Job) -> bool:
         """False when the thread changed here while it was being read."""
         if job.known:
-            thread = lifecycle.lock_thread(job.known.pk)
+            thread = lock_thread(job.known.pk)
             if job.being_delivered:
-                # An errand that read it before this change must not take its reading for the last.
-                lifecycle.touch_thread(thread.pk)
+                # A delivery that read it before this change must not take that for the last read.
+                touch_thread(thread.pk)
                 return bool(mirror.being_delivered((thread.pk,)))
             if thread.revision != job.known.revision:
                 return False
@@ -230,7 +229,7 @@ class ThreadReader:
         if job.known:
             updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
             mirror.apply(thread, job.snapshot, job.prepared, adding=covered)
-            moving.bring_items_along(thread)
+            bring_items_along(thread)
         else:
             updates.insert(thread)
             if covered and job.snapshot:

@@ -39,7 +39,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Visit:
+class ThreadClient:
     """What is to be shown is read through these methods, which mask it. The source does not."""
 
     inbox: Inbox
@@ -117,7 +117,7 @@ class Visit:
 
 
 @contextmanager
-def visiting(inbox: Inbox, seconds: float) -> Iterator[Visit]:
+def connect(inbox: Inbox, seconds: float) -> Iterator[ThreadClient]:
     """Read the database before or after: a query inside holds its connection while waiting."""
     # Only now, so that a process which shows no thread does not load the SDK.
     from reviewqueue.sources.langgraph.threads import ThreadSource
@@ -127,11 +127,11 @@ def visiting(inbox: Inbox, seconds: float) -> Iterator[Visit]:
     owners = Owners.of(inbox.deployment)
     release_connection()
     with closing(ThreadSource(target_of(inbox), seconds)) as source:
-        visit = Visit(inbox, source, owners, masks_for(inbox))
+        client = ThreadClient(inbox, source, owners, masks_for(inbox))
         try:
-            yield visit
+            yield client
         except SourceError as error:
-            error.args = (visit.said(str(error)),)
+            error.args = (client.said(str(error)),)
             raise
 
 

@@ -13,7 +13,7 @@ SHOWN, MOST = 50, 1000
 
 
 @dataclass(frozen=True)
-class Step:
+class TimelineRow:
     checkpoint: Checkpoint
     current: bool
     on_current_branch: bool
@@ -59,7 +59,7 @@ class Step:
         return [mark for mark, applies in marks.items() if applies]
 
 
-def steps(checkpoints: Sequence[Checkpoint]) -> list[Step]:
+def steps(checkpoints: Sequence[Checkpoint]) -> list[TimelineRow]:
     """Each lane waits for one checkpoint: the parent of the last one drawn in it."""
     children = Counter(each.parent_id for each in checkpoints)
     lanes: list[str] = []
@@ -77,12 +77,14 @@ def steps(checkpoints: Sequence[Checkpoint]) -> list[Step]:
         if on_branch := checkpoint.id == ancestor:
             ancestor = checkpoint.parent_id
         found.append(
-            Step(checkpoint, not position, on_branch, children[checkpoint.id], lane, above, passing)
+            TimelineRow(
+                checkpoint, not position, on_branch, children[checkpoint.id], lane, above, passing
+            )
         )
     return found
 
 
-def cut_short(found: Sequence[Step]) -> bool:
+def cut_short(found: Sequence[TimelineRow]) -> bool:
     return bool(found and found[-1].checkpoint.parent_id)
 
 

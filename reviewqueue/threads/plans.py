@@ -6,20 +6,19 @@ A plan is made twice, for the confirmation and for the send. Equal versions mean
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from reviewqueue.audit import thread_events as record
+from reviewqueue.audit import thread_events
 from reviewqueue.core.masks import refuse_masks
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Rejected, Snapshot
 from reviewqueue.sources.langgraph import fidelity
-from reviewqueue.threads import history
-from reviewqueue.threads import run_status as following
-from reviewqueue.threads.client import Visit
+from reviewqueue.threads import history, run_status
+from reviewqueue.threads.client import ThreadClient
 
 
 @dataclass(frozen=True)
-class Wish:
+class ThreadCommand:
     """What a person asks for."""
 
     kind: str  # One of record.REQUESTS.
@@ -43,11 +42,11 @@ class Plan:
     words: dict[str, object] = field(default_factory=dict)
 
 
-def plan(visit: Visit, wish: Wish) -> Plan:
-    if wish.new_thread:
-        return _start_thread(visit, wish)
-    visit.thread(wish.key)
-    return _PLANNERS[wish.kind](visit, wish)
+def plan(client: ThreadClient, command: ThreadCommand) -> Plan:
+    if command.new_thread:
+        return _start_thread(client, command)
+    client.thread(command.key)
+    return _PLANNERS[command.kind](client, command)
 
 
 def read_input(typed: str) -> Json:
@@ -68,40 +67,43 @@ def read_input(typed: str) -> Json:
     return given
 
 
-def _stop(visit: Visit, wish: Wish) -> Plan:
-    run = following.foremost(visit.source.runs(wish.key))
+def _stop(client: ThreadClient, command: ThreadCommand) -> Plan:
+    run = run_status.foremost(client.source.runs(command.key))
     if run is None or not run.in_flight:
         raise Conflict("This thread is not running, so there is nothing to stop.")
     return Plan(
         version=run.id,  # Its checkpoint moves for as long as it runs.
-        send=lambda check: visit.source.stop(wish.key, run.id, check),
+        send=lambda check: client.source.stop(command.key, run.id, check),
         facts={"run": run.id},
     )
 
 
-def _resume(visit: Visit, wish: Wish) -> Plan:
-    state = visit.source.state(wish.key)
-    snapshot = _at_rest(visit, wish.key)
-    if following.stage(following.foremost(list(snapshot.runs)), state) != following.Stage.STOPPED:
+def _resume(client: ThreadClient, command: ThreadCommand) -> Plan:
+    state = client.source.state(command.key)
+    snapshot = _at_rest(client, command.key)
+    if (
+        run_status.stage(run_status.foremost(list(snapshot.runs)), state)
+        != run_status.RunPhase.STOPPED
+    ):
         raise Conflict("This thread's last run was not stopped, so there is nothing to resume.")
     return Plan(
         version=_version(snapshot, state.next),
-        send=lambda check: visit.source.resume(snapshot, {}, [wish.change], check),
+        send=lambda check: client.source.resume(snapshot, {}, [command.change], check),
         nodes=list(state.next),
         facts=_standing(snapshot),
     )
 
 
-def _rewind(visit: Visit, wish: Wish) -> Plan:
+def _rewind(client: ThreadClient, command: ThreadCommand) -> Plan:
     for limit in (history.SHOWN, history.MOST):
-        checkpoints = visit.source.history(wish.key, limit)
-        later = history.from_there_on(checkpoints, wish.checkpoint_id)
+        checkpoints = client.source.history(command.key, limit)
+        later = history.from_there_on(checkpoints, command.checkpoint_id)
         if later or len(checkpoints) < limit:
             break
     if not later or not later[0].questions or later[0] is checkpoints[0]:
         raise NotFound("This thread has no past question at that checkpoint.")
-    snapshot = _at_rest(visit, wish.key)
-    if not visit.source.can_rewind():
+    snapshot = _at_rest(client, command.key)
+    if not client.source.can_rewind():
         raise Conflict(
             "This deployment would replay the old answer and not ask again. Rewinding needs "
             "langgraph 1.3 or later."
@@ -118,67 +120,71 @@ def _rewind(visit: Visit, wish: Wish) -> Plan:
     ran = [each for each in later if each.id in completed or each is later[0]]
     was_answered = later[0].id in completed or any(task.done for task in later[0].tasks)
     return Plan(
-        version=_version(snapshot, wish.checkpoint_id, checkpoints[0].id),
-        send=lambda check: visit.source.rewind(snapshot, wish.checkpoint_id, wish.change, check),
+        version=_version(snapshot, command.checkpoint_id, checkpoints[0].id),
+        send=lambda check: client.source.rewind(
+            snapshot, command.checkpoint_id, command.change, check
+        ),
         nodes=list(dict.fromkeys(node for each in ran for node in each.nodes)),
-        questions=[history.gist(each) for each in visit.masks.hide(later[0].questions)],
+        questions=[history.gist(each) for each in client.masks.hide(later[0].questions)],
         facts=_standing(snapshot) | {"to_checkpoint": later[0].id, "was_answered": was_answered},
         words={"answered": answered},
     )
 
 
-def _start(visit: Visit, wish: Wish) -> Plan:
-    snapshot = _at_rest(visit, wish.key)
+def _start(client: ThreadClient, command: ThreadCommand) -> Plan:
+    snapshot = _at_rest(client, command.key)
     if not snapshot.inherited.get("assistant_id"):
         raise Conflict("This thread has never run, so it has no graph. Start a new thread.")
     return Plan(
         version=_version(snapshot),
-        send=lambda check: visit.source.start(snapshot, read_input(wish.typed), wish.change, check),
+        send=lambda check: client.source.start(
+            snapshot, read_input(command.typed), command.change, check
+        ),
         facts=_standing(snapshot),
-        words={"input": wish.typed},
+        words={"input": command.typed},
     )
 
 
-def _start_thread(visit: Visit, wish: Wish) -> Plan:
-    graphs = visit.graphs()
+def _start_thread(client: ThreadClient, command: ThreadCommand) -> Plan:
+    graphs = client.graphs()
     if not graphs:
         raise Conflict("Each graph of this deployment has its own inbox. Start the run there.")
-    if wish.graph and wish.graph not in graphs:
+    if command.graph and command.graph not in graphs:
         raise Invalid("This inbox does not cover that graph. Choose another.", "graph")
-    if visit.source.thread(wish.key):
+    if client.source.thread(command.key):
         raise Conflict("That thread exists already. Nothing was done.")
-    graph = wish.graph or graphs[0]
+    graph = command.graph or graphs[0]
     return Plan(
         version="new",
-        send=lambda check: visit.source.start_thread(
-            wish.key, graph, read_input(wish.typed), check
+        send=lambda check: client.source.start_thread(
+            command.key, graph, read_input(command.typed), check
         ),
         graphs=graphs,
         facts={"graph": graph},
-        words={"input": wish.typed},
+        words={"input": command.typed},
     )
 
 
-def _delete(visit: Visit, wish: Wish) -> Plan:
-    snapshot = _at_rest(visit, wish.key)
+def _delete(client: ThreadClient, command: ThreadCommand) -> Plan:
+    snapshot = _at_rest(client, command.key)
     return Plan(
         version=_version(snapshot),
-        send=lambda check: visit.source.delete(wish.key, check),
+        send=lambda check: client.source.delete(command.key, check),
         facts=_standing(snapshot),
     )
 
 
 _PLANNERS = {
-    record.STOP: _stop,
-    record.RESUME: _resume,
-    record.REWIND: _rewind,
-    record.START: _start,
-    record.DELETE: _delete,
+    thread_events.STOP: _stop,
+    thread_events.RESUME: _resume,
+    thread_events.REWIND: _rewind,
+    thread_events.START: _start,
+    thread_events.DELETE: _delete,
 }
 
 
-def _at_rest(visit: Visit, key: str) -> Snapshot:
-    snapshot = visit.source.read(key)
+def _at_rest(client: ThreadClient, key: str) -> Snapshot:
+    snapshot = client.source.read(key)
     if snapshot is None:
         raise NotFound("This thread no longer exists on the deployment.")
     if snapshot.busy:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from reviewqueue.display import render_diff
 from reviewqueue.fields import FreeForm, ValueForm
-from reviewqueue.items import quick_answers as shortcuts
+from reviewqueue.items import quick_answers
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question
@@ -58,7 +58,7 @@ class PartForm:
 
     @property
     def approval(self) -> Choice | None:
-        return shortcuts.approval(self.part)
+        return quick_answers.approval(self.part)
 
     def label(self, choice: Choice) -> str:
         """On the control that selects a choice, which for an edit is not the one that sends."""
@@ -250,7 +250,7 @@ class AnswerForm:
         """For a question with one part."""
         if (part := self.single) is None:
             return []
-        found, keys = [], shortcuts.keys(part.part)
+        found, keys = [], quick_answers.keys(part.part)
         for position, choice in enumerate(part.part.choices):
             if choice != part.drawn and self.can_cancel:
                 continue

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import QuerySet, prefetch_related_objects
 
-from reviewqueue.core import masks as masking
+from reviewqueue.core import masks
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.display import render_diff
-from reviewqueue.items import content as reading
+from reviewqueue.items.content import descriptions
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
@@ -45,7 +45,7 @@ class AnsweredPart:
         return self.answer.value is not Missing.VALUE
 
 
-class Story:
+class DecisionView:
     """Its words are masked as its item's are, unless the item has been revealed."""
 
     def __init__(self, decision: Decision, revealed: bool = False) -> None:
@@ -56,7 +56,7 @@ class Story:
     @cached_property
     def _masks(self) -> Masks:
         item = self.decision.item
-        return masking.masks_of(item) if item.inbox.masking and not self._revealed else Masks()
+        return masks.masks_of(item) if item.inbox.masking and not self._revealed else Masks()
 
     @cached_property
     def _real(self) -> dict[str, Any]:
@@ -64,7 +64,7 @@ class Story:
 
     @cached_property
     def words(self) -> dict[str, Any]:
-        return masking.cover_words(self._real, self._masks)
+        return masks.cover_words(self._real, self._masks)
 
     @cached_property
     def question(self) -> Question | None:
@@ -94,7 +94,7 @@ class Story:
 
     def shown(self) -> ReadOnly | None:
         question = self.question
-        return ReadOnly(question, reading.descriptions(question)) if question else None
+        return ReadOnly(question, descriptions(question)) if question else None
 
     def answered_parts(self) -> list[AnsweredPart]:
         parts = self.question.parts if self.question else ()
@@ -114,13 +114,13 @@ class Story:
         ]
 
 
-def stories_of(item: Item, revealed: bool = False) -> list[Story]:
+def decision_views(item: Item, revealed: bool = False) -> list[DecisionView]:
     """Newest first."""
     decisions = _decisions(item.pk)
     for decision in decisions:
         decision.item = item
     prefetch_related_objects(decisions, "chosen", "deliveries")
-    return [Story(decision, revealed) for decision in decisions]
+    return [DecisionView(decision, revealed) for decision in decisions]
 
 
 @compiled_once

@@ -9,13 +9,13 @@ from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.items import badges
 from reviewqueue.models import Item
 from reviewqueue.queue.listing import Selection
-from reviewqueue.web.page_context import Frame
+from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import AGES, ORDERS, SIZES
 
 
-def filter_options(frame: Frame) -> dict[str, object]:
+def filter_options(page_context: PageContext) -> dict[str, object]:
     """Suggestions come from the first open items, so that they cost the same at any size."""
-    inbox_ids = tuple(inbox.pk for inbox in frame.place.inboxes(frame.inboxes))
+    inbox_ids = tuple(inbox.pk for inbox in page_context.params.inboxes(page_context.inboxes))
     first = Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids
     names = _graphs_and_actions(first)
     return {
@@ -25,7 +25,7 @@ def filter_options(frame: Frame) -> dict[str, object]:
         "ages": [(key, words) for key, (words, _) in AGES.items()],
         "orders": ORDERS.items(),
         "sizes": SIZES,
-        "badge_filters": badges.filters(first, frame.place.badge),
+        "badge_filters": badges.filters(first, page_context.params.badge),
     }
 
 

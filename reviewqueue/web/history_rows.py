@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from reviewqueue.audit.wording import Told, headline
+from reviewqueue.audit.wording import EventView, headline
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.models import AuditEvent, Chosen, Decision
 
@@ -27,7 +27,7 @@ def event_rows(ids: tuple[int, ...]) -> list[Row]:
     rows = _in_order(ids, _events(ids))
     # The rest are named by their facts or contents.
     others = _whole_events(tuple(int(row["key"]) for row in rows if row["title"] is None))
-    subjects = {str(event.pk): Told(event).subject for event in others}
+    subjects = {str(event.pk): EventView(event).subject for event in others}
     return [
         row | {"headline": headline(row["kind"]), "subject": subjects.get(row["key"], row["title"])}
         for row in rows

@@ -1,4 +1,4 @@
-"""The page's form for an inbox. The registry does the checking, as it does for API and CLI."""
+"""The page's form for an inbox. inboxes/actions.py does the checking, as for API and CLI."""
 
 from typing import Any
 

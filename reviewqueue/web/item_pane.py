@@ -12,23 +12,22 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
-from reviewqueue.items import badges, repeats
-from reviewqueue.items import content as reading
-from reviewqueue.items import quick_answers as shortcuts
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items import badges, quick_answers, repeats
+from reviewqueue.items.content import descriptions, shown_question
+from reviewqueue.items.status import awaits_a_person
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Badge, Decision, Item
-from reviewqueue.policies import evaluate as weighing
 from reviewqueue.policies import proposals
-from reviewqueue.policies.approvals import Standing
+from reviewqueue.policies.approvals import Approvals
+from reviewqueue.policies.evaluate import needs_reason
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.model import Kind, Problem
 from reviewqueue.queue import earlier
 from reviewqueue.web.answer_form import AnswerForm
-from reviewqueue.web.decision_view import Story, stories_of
+from reviewqueue.web.decision_view import DecisionView, decision_views
 from reviewqueue.web.policy_pane import PolicyPane
 from reviewqueue.web.team_pane import TeamPane
 
@@ -47,22 +46,22 @@ class ItemPane:
     def __post_init__(self) -> None:
         item = self.item
         self.state = state_of(item)  # First, so that it is never newer than what is drawn.
-        self.standing = Standing.of(item)
-        self.policy = PolicyPane(self.actor, self.standing)
-        self.version = self.standing.version
+        self.approvals = Approvals.of(item)
+        self.policy = PolicyPane(self.actor, self.approvals)
+        self.version = self.approvals.version
         self._masks = masks_of(item)
-        self.proposed = self.standing.masked_answers(self._masks)
+        self.proposed = self.approvals.masked_answers(self._masks)
         self.masked = bool(self._masks)
         self.revealed = self.masked and revealing.is_revealed(self.actor, item)
         self.description, *self._descriptions = json.loads(item.content.rendered)
-        self.question = proposals.laid_over(reading.shown(item), self.proposed)
+        self.question = proposals.laid_over(shown_question(item), self.proposed)
         if self.revealed:
             self._reveal()
         self.note = item.note if self.revealed else self._masks.cover(item.note)
         posted = self.posted or {}
         self.reason = "" if "pick" in posted else posted.get("reason", "").replace("\r\n", "\n")
         # One key must not approve, or wipe out, what a colleague has proposed.
-        self.shortcuts = not shortcuts.why_not(item) and self.standing.is_plain
+        self.shortcuts = not quick_answers.why_not(item) and self.approvals.is_plain
         self.form = self.new_form()
         self.may_decide = access.may_decide(self.actor, item.inbox)
         self.answerable = bool(
@@ -71,15 +70,15 @@ class ItemPane:
             and self.question.parts
             and not (item.note or self.confirming or self.policy.has_approved)
         )
-        self.stopped_here = lifecycle.awaits_a_person(item)
+        self.stopped_here = awaits_a_person(item)
         self.may_end = self.stopped_here and access.may_end_threads(self.actor, item.inbox)
         self.may_teach = (
             self.actor.is_admin
             and item.content.kind == Kind.INTERRUPT
             and not item.inbox.removed_at
         )
-        self.stories = stories_of(item, self.revealed)
-        deliveries = filter(None, (story.delivery for story in self.stories))
+        self.decision_views = decision_views(item, self.revealed)
+        deliveries = filter(None, (decision_view.delivery for decision_view in self.decision_views))
         self.delivery = max(deliveries, key=lambda each: each.pk, default=None)
         self.remedies = recovery.options(self.actor, item, self.delivery)
         jammed = item.jammed and self.stopped_here
@@ -89,14 +88,14 @@ class ItemPane:
         )
 
     def _reveal(self) -> None:
-        real = self._masks.real_question(reading.shown(self.item))
-        self.description, *self._descriptions = reading.descriptions(real)
+        real = self._masks.real_question(shown_question(self.item))
+        self.description, *self._descriptions = descriptions(real)
         # Fields keep their masks, or a reveal that ran out would change how their post is read.
         has_fields = self.posted is not None or any(part.fields for part in self.new_form().parts)
         if has_fields and self.item.status == Item.Status.OPEN:
             self.question = replace(real, parts=self.question.parts)
         else:
-            self.question = proposals.laid_over(real, self.standing.answers)
+            self.question = proposals.laid_over(real, self.approvals.answers)
 
     def add_problems(self, problems: Sequence[Problem]) -> None:
         self.reason_error = next((each.message for each in problems if each.field == "reason"), "")
@@ -106,7 +105,7 @@ class ItemPane:
     def offers_agreement(self) -> bool:
         """An edit to the only part is shown in its place, so its own button approves it."""
         part = self.form.single
-        has_button = part and part.approval and self.standing.has_edit
+        has_button = part and part.approval and self.approvals.has_edit
         return bool(
             self.policy.proposal and not (has_button or self.only_refuses or self.form.can_cancel)
         )
@@ -119,7 +118,7 @@ class ItemPane:
     @property
     def asks_reason(self) -> bool:
         if self.confirming == Decision.Action.END_THREAD:
-            return weighing.needs_reason([self.item, *self.others()])
+            return needs_reason([self.item, *self.others()])
         return bool(self.reason_error or self.reason)
 
     def new_form(self) -> AnswerForm:
@@ -130,9 +129,10 @@ class ItemPane:
         return TeamPane(self.actor, self.item)
 
     @cached_property
-    def earlier(self) -> list[tuple[Item, list[Story]]]:
+    def earlier(self) -> list[tuple[Item, list[DecisionView]]]:
         return [
-            (other, stories_of(other)) for other in earlier.questions_before(self.actor, self.item)
+            (other, decision_views(other))
+            for other in earlier.questions_before(self.actor, self.item)
         ]
 
     def badges(self) -> list[Badge]:
@@ -145,10 +145,10 @@ class ItemPane:
         return render_diff(found.before, found.after) or "Nothing has changed."
 
     def others(self) -> list[Item]:
-        return deciding.other_questions(self.item)
+        return decide.other_questions(self.item)
 
     def thread_version(self) -> str:
-        return deciding.thread_version(self.item)
+        return decide.thread_version(self.item)
 
 
 def state_of(item: Item) -> str:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from reviewqueue.core.access import Actor, visible_inboxes
 from reviewqueue.models import Inbox, Item
 from reviewqueue.web.guard import go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 _THREAD_LISTS = ("idle", "busy", "error", "all")
 
@@ -23,7 +23,7 @@ def follow(request: HttpRequest, actor: Actor) -> HttpResponse | None:
     if inbox and (item := _item(actor, inbox, thread_key)):
         return go_to(request, reverse("item", args=[item.pk]))
     if inbox is None or not visible_inboxes(actor).filter(pk=inbox.pk, removed_at=None).exists():
-        return framed(request, actor, "", "inboxes/old_link.html", {"old_id": old_id}, 404)
+        return render_page(request, actor, "", "inboxes/old_link.html", {"old_id": old_id}, 404)
     if thread_key:
         return go_to(request, reverse("thread", args=[inbox.slug, thread_key]))
     if (status := request.GET.get("inbox")) in _THREAD_LISTS:

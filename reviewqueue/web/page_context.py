@@ -12,10 +12,9 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.models import Decision, Inbox, SavedView
-from reviewqueue.queue import counters as tallies
-from reviewqueue.queue import health
+from reviewqueue.queue import counters, health
 from reviewqueue.queue.health import Trouble
-from reviewqueue.web.queue_params import ALL, VIEWS, Place
+from reviewqueue.web.queue_params import ALL, VIEWS, QueueParams
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,11 @@ class Link:
     has_threads: bool = False  # To browse, which only the one inbox in view offers.
 
 
-class Frame:
-    def __init__(self, actor: Actor, place: Place | None = None, section: str = "queue") -> None:
-        self.actor, self.place, self.section = actor, place or Place(), section
+class PageContext:
+    def __init__(
+        self, actor: Actor, params: QueueParams | None = None, section: str = "queue"
+    ) -> None:
+        self.actor, self.params, self.section = actor, params or QueueParams(), section
 
     @cached_property
     def inboxes(self) -> list[Inbox]:
@@ -40,7 +41,7 @@ class Frame:
 
     @cached_property
     def counts(self) -> Counter[tuple[int, str]]:
-        return tallies.counts([inbox.pk for inbox in self.inboxes], self.actor.user_id)
+        return counters.counts([inbox.pk for inbox in self.inboxes], self.actor.user_id)
 
     @cached_property
     def troubles(self) -> dict[int, Trouble]:
@@ -61,11 +62,11 @@ class Frame:
 
     @property
     def saved_here(self) -> SavedView | None:
-        here = self.place.at().query if self.section == "queue" else None
+        here = self.params.at().query if self.section == "queue" else None
         return next((view for view in self.saved_views if view.query == here), None)
 
     def count(self, view: str) -> int:
-        return sum(self._count(inbox.pk, view) for inbox in self.place.inboxes(self.inboxes))
+        return sum(self._count(inbox.pk, view) for inbox in self.params.inboxes(self.inboxes))
 
     def _count(self, inbox_id: int, view: str) -> int:
         if view in ("mine", "snoozed"):
@@ -79,23 +80,23 @@ class Frame:
         return self.count("open")
 
     def view_links(self) -> list[Link]:
-        here = self.place.view if self.section == "queue" else ""
-        place = self.place.unfiltered()
+        here = self.params.view if self.section == "queue" else ""
+        params = self.params.unfiltered()
         return [
-            Link(key, v.label, v.icon, place.at(view=key).url, self.count(key), key == here)
+            Link(key, v.label, v.icon, params.at(view=key).url, self.count(key), key == here)
             for key, v in VIEWS.items()
             if self.actor.role != Role.AUDITOR or key != "mine"
         ]
 
     def inbox_links(self) -> list[Link]:
-        here = self.place.inbox if self.section == "queue" else ""
-        in_view = self.place.inboxes(self.inboxes)
+        here = self.params.inbox if self.section == "queue" else ""
+        in_view = self.params.inboxes(self.inboxes)
         links = [
             Link(
                 inbox.slug,
                 inbox.name,
                 "dot",
-                self.place.at(inbox=inbox.slug).url,
+                self.params.at(inbox=inbox.slug).url,
                 self._count(inbox.pk, "open"),
                 inbox.slug == here,
                 self.troubles.get(inbox.pk),
@@ -104,7 +105,7 @@ class Frame:
             for inbox in self.inboxes
         ]
         total = sum(link.count for link in links)
-        everything = self.place.at(inbox=ALL).url
+        everything = self.params.at(inbox=ALL).url
         return [Link(ALL, "All inboxes", "layers", everything, total, here == ALL), *links]
 
 
@@ -120,7 +121,7 @@ def _saved_views(user_id: int) -> QuerySet[SavedView]:
     return SavedView.objects.filter(user_id=user_id)
 
 
-def framed(
+def render_page(
     request: HttpRequest,
     actor: Actor,
     section: str,
@@ -132,7 +133,9 @@ def framed(
     slug = request.session.get("inbox", ALL)
     if section == "threads" and request.resolver_match:
         slug = request.resolver_match.kwargs["slug"]
-    frame = Frame(actor, Place(inbox=slug), section)
-    if not frame.place.inboxes(frame.inboxes):
-        frame.place = Place()
-    return render(request, template, context | {"frame": frame, "actor": actor}, status=status)
+    page_context = PageContext(actor, QueueParams(inbox=slug), section)
+    if not page_context.params.inboxes(page_context.inboxes):
+        page_context.params = QueueParams()
+    return render(
+        request, template, context | {"page_context": page_context, "actor": actor}, status=status
+    )

@@ -12,9 +12,16 @@ from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Group, Inbox
 from reviewqueue.policies import conditions, durations, preview
-from reviewqueue.policies import definition as parsing
 from reviewqueue.policies.conditions import Row
-from reviewqueue.policies.definition import SetAnswer, Stage, Terms
+from reviewqueue.policies.definition import (
+    STARTER_KEYS,
+    ApprovalStage,
+    PolicyDefinition,
+    SetAnswer,
+    parse_policy,
+    parse_scope,
+    refuse_contradictions,
+)
 
 _ANSWERS = [("approve", "Approve"), ("refuse", "Refuse"), ("choice", "A choice, by its id")]
 # The fields of the form that have another name in a policy's JSON.
@@ -57,7 +64,7 @@ class PolicyForm(forms.Form):
     bar_starter = _tick("Whoever started the run cannot approve")
     starter_keys = _lines(
         "Metadata keys that name them",
-        f"One to a line. If left empty: {', '.join(parsing.STARTER_KEYS)}.",
+        f"One to a line. If left empty: {', '.join(STARTER_KEYS)}.",
     )
     require_reason = _tick("A refusal needs a reason")
     assign_to = forms.ChoiceField(label="Assign to a person", required=False)
@@ -85,39 +92,39 @@ class PolicyForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, data: QueryDict | None, inbox: Inbox, terms: Terms) -> None:
-        """It shows the terms until there is data."""
-        rows, rest = conditions.read(terms.when)
-        super().__init__(data, initial=_initial(terms) | {"when": rest}, label_suffix="")
-        self.terms = terms
+    def __init__(self, data: QueryDict | None, inbox: Inbox, definition: PolicyDefinition) -> None:
+        """It shows the definition until there is data."""
+        rows, rest = conditions.read(definition.when)
+        super().__init__(data, initial=_initial(definition) | {"when": rest}, label_suffix="")
+        self.shown = definition
         self.rows = _posted_rows(data) if data else rows or [Row()]
-        self.stages = _posted_stages(data) if data else list(terms.stages)
+        self.stages = _posted_stages(data) if data else list(definition.stages)
         self.list_errors: dict[str, str] = {}
         self.groups = list(Group.objects.values_list("name", flat=True))
         deciders = set(access.deciders(inbox).values_list("username", flat=True))
         for name, names in (
-            ("assign_to", sorted((deciders | {terms.assign_to}) - {""})),
+            ("assign_to", sorted((deciders | {definition.assign_to}) - {""})),
             ("assign_to_group", self.groups),
             ("escalate_to", self.groups),
         ):
             field: Any = self.fields[name]
             field.choices = [("", "Nobody"), *((each, each) for each in names)]
-        ticked = [*terms.actions, *(data.getlist("actions") if data else ())]
+        ticked = [*definition.actions, *(data.getlist("actions") if data else ())]
         self.fields["actions"] = forms.MultipleChoiceField(
             choices=[(name, name) for name in sorted({*preview.common_actions(inbox), *ticked})],
             required=False,
             widget=forms.CheckboxSelectMultiple,
         )
 
-    def scope(self) -> Terms:
-        return parsing.parse_scope(self._scope()) if self.is_bound else self.terms
+    def scope(self) -> PolicyDefinition:
+        return parse_scope(self._scope()) if self.is_bound else self.shown
 
-    def unnamed_terms(self) -> Terms:
+    def unnamed(self) -> PolicyDefinition:
         """A preview does not wait for a name."""
         if self.is_bound:
-            return parsing.parse_terms(self.definition() | {"name": "Unnamed"})
-        parsing.refuse_contradictions(self.terms)
-        return self.terms
+            return parse_policy(self.definition() | {"name": "Unnamed"})
+        refuse_contradictions(self.shown)
+        return self.shown
 
     def definition(self) -> JsonObject:
         if not self.is_valid():
@@ -182,28 +189,28 @@ class PolicyForm(forms.Form):
         return _without_blanks(**which, text=_as_typed(self.cleaned_data[f"{name}_text"]))
 
 
-def _initial(terms: Terms) -> dict[str, object]:
-    own_keys = () if terms.bar_starter == parsing.STARTER_KEYS else terms.bar_starter
+def _initial(definition: PolicyDefinition) -> dict[str, object]:
+    own_keys = () if definition.bar_starter == STARTER_KEYS else definition.bar_starter
     shown: dict[str, object] = {
-        "name": terms.name,
-        "actions": list(terms.actions),
-        "approvals": terms.approvals or None,
-        "bar_starter": bool(terms.bar_starter),
+        "name": definition.name,
+        "actions": list(definition.actions),
+        "approvals": definition.approvals or None,
+        "bar_starter": bool(definition.bar_starter),
         "starter_keys": "\n".join(own_keys),
-        "require_reason": terms.require_reason,
-        "assign_to": terms.assign_to,
-        "assign_to_group": terms.assign_to_group,
-        "priority": terms.priority,
+        "require_reason": definition.require_reason,
+        "assign_to": definition.assign_to,
+        "assign_to_group": definition.assign_to_group,
+        "priority": definition.priority,
         "dry_run": True,
         "spot_check": 10,
     }
-    if deadline := terms.deadline:
+    if deadline := definition.deadline:
         shown |= {"after": durations.written(deadline.after), "escalate_to": deadline.escalate_to}
         if deadline.default:
             shown |= _initial_answer("default", deadline.default)
         if deadline.default_after:
             shown["default_after"] = durations.written(deadline.default_after)
-    if automatic := terms.automatic:
+    if automatic := definition.automatic:
         percent = f"{(Decimal(str(automatic.spot_check)) * 100).normalize():f}"
         shown |= {"dry_run": automatic.dry_run, "spot_check": percent}
         shown |= _initial_answer("automatic", automatic.answer)
@@ -224,12 +231,12 @@ def _posted_rows(data: QueryDict) -> list[Row]:
     return [*rows, Row()] if data.get("add") == "condition" else rows
 
 
-def _posted_stages(data: QueryDict) -> list[Stage]:
+def _posted_stages(data: QueryDict) -> list[ApprovalStage]:
     stages = [
-        Stage(group, int(count) if re.fullmatch("[0-9]{1,4}", count) else 0)
+        ApprovalStage(group, int(count) if re.fullmatch("[0-9]{1,4}", count) else 0)
         for group, count in _posted(data, "stage", ("group", "count"))
     ]
-    return [*stages, Stage("")] if data.get("add") == "stage" else stages
+    return [*stages, ApprovalStage("")] if data.get("add") == "stage" else stages
 
 
 def _posted(data: QueryDict, kind: str, columns: tuple[str, ...]) -> list[list[str]]:

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from django.http import HttpRequest
 from django.urls import reverse
 
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import NEEDS_ATTENTION
 from reviewqueue.models import Inbox, Item
 from reviewqueue.queue.listing import NOBODY, Order, Selection
 
@@ -57,7 +57,7 @@ VIEWS = {
         "Needs attention",
         "alert",
         ("Nothing needs attention", "An answer that failed, or may not have arrived, shows here."),
-        lifecycle.NEEDS_ATTENTION,
+        NEEDS_ATTENTION,
         None,
     ),
     "closed": View(
@@ -80,7 +80,7 @@ MOST_BADGES = 10
 
 
 @dataclass(frozen=True)
-class Place:
+class QueueParams:
     inbox: str = ALL
     view: str = "open"
     q: str = ""
@@ -94,7 +94,7 @@ class Place:
     badge: tuple[str, ...] = ()  # Each is key=value.
 
     @classmethod
-    def of(cls, request: HttpRequest) -> "Place":
+    def of(cls, request: HttpRequest) -> "QueueParams":
         def text(name: str) -> str:
             return request.GET.get(name, "").strip()[:200]
 
@@ -114,7 +114,7 @@ class Place:
 
     def parameters(self) -> list[tuple[str, str]]:
         values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
-        given = [(k, v) for k, v in values if k == "inbox" or v != getattr(Place, k)]
+        given = [(k, v) for k, v in values if k == "inbox" or v != getattr(QueueParams, k)]
         return [(k, each) for k, v in given for each in (v if k == "badge" else [v])]
 
     @cached_property
@@ -147,13 +147,13 @@ class Place:
         ]
         return [words for value, words in described if value]
 
-    def unfiltered(self) -> "Place":
-        return Place(self.inbox, self.view, size=self.size)
+    def unfiltered(self) -> "QueueParams":
+        return QueueParams(self.inbox, self.view, size=self.size)
 
     def item_url(self, item_id: int) -> str:
         return f"{reverse('item', args=[item_id])}?{self.query}"
 
-    def at(self, **changes: str) -> "Place":
+    def at(self, **changes: str) -> "QueueParams":
         return replace(self, badge=self.badge, **({"after": ""} | changes))
 
     def inboxes(self, visible: Sequence[Inbox]) -> list[Inbox]:
@@ -177,6 +177,6 @@ class Place:
 
 
 @lru_cache(maxsize=500)
-def _url(place: Place) -> str:
+def _url(params: QueueParams) -> str:
     """The sidebar links to dozens of places, and to the same ones on every page."""
-    return f"{reverse('queue')}?{place.query}"
+    return f"{reverse('queue')}?{params.query}"

@@ -14,23 +14,27 @@ from django.utils.safestring import SafeString
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.items.badges import of_items
 from reviewqueue.models import Inbox, Item
-from reviewqueue.web.queue_params import ALL, Place
+from reviewqueue.web.queue_params import ALL, QueueParams
 from reviewqueue.web.tags import age, due, mood
 
 Values = dict[str, Any]
 
 
 def rows_of(
-    ids: tuple[int, ...], inboxes: Sequence[Inbox], place: Place, open_id: int | None, ticks: bool
+    ids: tuple[int, ...],
+    inboxes: Sequence[Inbox],
+    params: QueueParams,
+    open_id: int | None,
+    ticks: bool,
 ) -> list[SafeString]:
     by_id, badges = {inbox.pk: inbox for inbox in inboxes}, defaultdict(list)
     for badge in of_items(ids):
         badges[badge.item_id].append((badge.key, badge.value, badge.step, len(badge.step_names)))
-    found, query = {}, escape(place.query)
+    found, query = {}, escape(params.query)
     for row in _rows(ids):
         if (inbox := by_id.get(row["inbox_id"])) is None:
             continue
-        names = [inbox.name] if place.inbox == ALL else []
+        names = [inbox.name] if params.inbox == ALL else []
         names += [row["graph"]] if row["graph"] != inbox.graph or not names else []
         due_at = row["due_at"] if row["status"] == Item.Status.OPEN else None
         found[row["id"]] = _drawn(

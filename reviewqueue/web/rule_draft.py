@@ -12,14 +12,14 @@ from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Item
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.form import see
-from reviewqueue.questions.model import Answer, Asked, InvalidAnswer, Missing
+from reviewqueue.questions.model import Answer, InvalidAnswer, Missing, RawQuestion
 from reviewqueue.questions.rules import InvalidRule, Preset, parse_rule, try_rule
 from reviewqueue.questions.rules.preset import Setting
 
 _MASKS = re.compile('⟦[^⟧"]*⟧')
 
 
-class Lesson:
+class RuleDraft:
     def __init__(self, actor: Actor, item: Item) -> None:
         self._real = item.content.asked()
         self._masks_of_item = masks_of(item)
@@ -56,6 +56,6 @@ class Lesson:
             ) from None
         return answer.value
 
-    def _without_masks(self) -> Asked:
+    def _without_masks(self) -> RawQuestion:
         text = json.dumps(self.asked.payload, ensure_ascii=False)
         return replace(self.asked, payload=json.loads(_MASKS.sub("…", text)))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from reviewqueue.items import content as reading
+from reviewqueue.items.content import descriptions
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.model import Answer, Asked, Asks, Choice, InvalidAnswer, Reading
+from reviewqueue.questions.model import Answer, Asks, Choice, InvalidAnswer, RawQuestion, Reading
 from reviewqueue.questions.rules import parse_rule, try_rule
 
 TYPED = "(what the reviewer types)"
@@ -18,11 +18,11 @@ class Outcome:
 
 
 class RulePreview:
-    def __init__(self, definition: Json, asked: Asked, reviewer: str) -> None:
+    def __init__(self, definition: Json, asked: RawQuestion, reviewer: str) -> None:
         """Raises InvalidRule."""
         result = try_rule(parse_rule(definition), asked)
         self.question = result.question
-        self.description = reading.descriptions(self.question)[0]
+        self.description = descriptions(self.question)[0]
         [self.part] = self.question.parts
         self.outcomes = [self._outcome(result, choice, reviewer) for choice in self.part.choices]
 

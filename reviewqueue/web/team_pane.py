@@ -2,7 +2,7 @@
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.items import triage as handling
+from reviewqueue.items import triage
 from reviewqueue.models import Item
 from reviewqueue.queue import presence
 
@@ -15,14 +15,14 @@ class TeamPane:
     def __init__(self, actor: Actor, item: Item) -> None:
         self.item = item
         self.is_open = item.status == Item.Status.OPEN
-        self.handling = handling.of(item)
+        self.handling = triage.of(item)
         self.may_decide = access.may_decide(actor, item.inbox)
         self.may_release = actor.is_admin or self.handling.claimer_id == actor.user_id
         self.looking = presence.others_at(actor, item) if self.is_open else []
-        self.comments = handling.comments(item)
+        self.comments = triage.comments(item)
 
     def people(self) -> list[str]:
-        return handling.assignable_people(self.item.inbox_id)
+        return triage.assignable_people(self.item.inbox_id)
 
     def groups(self) -> list[str]:
-        return [group.name for group in handling.assignable_groups(self.item.inbox_id)]
+        return [group.name for group in triage.assignable_groups(self.item.inbox_id)]

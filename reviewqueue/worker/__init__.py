@@ -1,1 +1,1 @@
-"""Runs sync passes and delivery errands, each in a thread of its own."""
+"""Runs sync passes and deliveries, each in a thread of its own."""

@@ -17,19 +17,19 @@ from reviewqueue import sources
 from reviewqueue.core.leases import Lease, unleased
 from reviewqueue.core.secrets import target_of
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.delivery import job as errand
 from reviewqueue.delivery import throttle
+from reviewqueue.delivery.job import DeliveryJob, postpone
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.models import Delivery, Inbox, Sync, Thread
 from reviewqueue.push.store import store_of
 from reviewqueue.sources.base import Source, SourceError, Target
-from reviewqueue.sync import job as passes
+from reviewqueue.sync import job
 
 logger = logging.getLogger(__name__)
 
 # Counted per inbox, so that a deployment that hangs ties up only its own share.
-ERRANDS_PER_INBOX = 4
-STREAMS_PER_INBOX = 32  # An AG-UI errand listens for as long as its run takes.
+DELIVERIES_PER_INBOX = 4
+STREAMS_PER_INBOX = 32  # An AG-UI delivery listens for as long as its run takes.
 
 UNEXPECTED = SourceError("The worker met an unexpected error. Its log has the details.")
 
@@ -63,7 +63,7 @@ class Job:
     inbox_id: int
 
     @property
-    def is_errand(self) -> bool:
+    def is_delivery(self) -> bool:
         return self.lease.model is Thread
 
     def run(self, connections: Connections, stopping: threading.Event | None = None) -> None:
@@ -79,10 +79,10 @@ class Job:
             return
         try:
             source = connections.to(inbox)
-            if self.is_errand:
-                errand.Errand(inbox, source, self.lease, stopping).run()
+            if self.is_delivery:
+                DeliveryJob(inbox, source, self.lease, stopping).run()
             else:
-                passes.Pass(inbox, source, self.lease).run()
+                job.SyncJob(inbox, source, self.lease).run()
         except SourceError as error:
             self._put_off(inbox, error)
         except (Lease.Lost, DatabaseError, InterfaceError):
@@ -92,19 +92,19 @@ class Job:
             self._put_off(inbox, UNEXPECTED)
 
     def _put_off(self, inbox: Inbox, error: SourceError) -> None:
-        if self.is_errand:
-            errand.postpone(self.lease, error)
+        if self.is_delivery:
+            postpone(self.lease, error)
         else:
-            passes.record_failure(self.lease, inbox, error)
+            job.record_failure(self.lease, inbox, error)
 
 
-def claim_errands(running: Counter[int]) -> Iterator[Job]:
+def claim_deliveries(running: Counter[int]) -> Iterator[Job]:
     """The longest overdue first."""
     if throttle.is_backed_up():
         return
     running = running.copy()
     for thread_id, inbox_id, kind, *_ in _threads_due(timezone.now()):
-        most = STREAMS_PER_INBOX if kind == Inbox.Kind.AG_UI else ERRANDS_PER_INBOX
+        most = STREAMS_PER_INBOX if kind == Inbox.Kind.AG_UI else DELIVERIES_PER_INBOX
         if running[inbox_id] >= most:
             continue
         if lease := Lease.take(Thread.objects.all(), thread_id):
@@ -112,7 +112,7 @@ def claim_errands(running: Counter[int]) -> Iterator[Job]:
             yield Job(lease, inbox_id)
 
 
-def claim_passes() -> Iterator[Job]:
+def claim_syncs() -> Iterator[Job]:
     for inbox_id in _inboxes_due(timezone.now()):
         if lease := Lease.take(Sync.objects.all(), inbox_id):
             yield Job(lease, inbox_id)
@@ -130,12 +130,12 @@ def _threads_due(now: datetime) -> QuerySet[Delivery, Any]:
     threads = columns.annotate(first=Min("due_at"))
     place = Window(RowNumber(), partition_by="thread__inbox_id", order_by="first")
     # No more from one inbox at a look, however long its backlog.
-    return threads.annotate(place=place).filter(place__lte=ERRANDS_PER_INBOX).order_by("first")
+    return threads.annotate(place=place).filter(place__lte=DELIVERIES_PER_INBOX).order_by("first")
 
 
 @compiled_once
 def _inboxes_due(now: datetime) -> QuerySet[Sync, int]:
-    due = Sync.objects.filter(passes.due(now), unleased(now=now), inbox__paused=False)
+    due = Sync.objects.filter(job.due(now), unleased(now=now), inbox__paused=False)
     return due.order_by("due_at").values_list("pk", flat=True)
 
 

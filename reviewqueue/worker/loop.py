@@ -21,7 +21,7 @@ from reviewqueue.models import Heartbeat
 from reviewqueue.worker import jobs
 from reviewqueue.worker.jobs import Connections, Job
 from reviewqueue.worker.notices import listen
-from reviewqueue.worker.periodic import CHORES, Chore
+from reviewqueue.worker.periodic import PERIODIC_TASKS, PeriodicTask
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ TICK_SECONDS = 0.1
 SHORTEST_TICK_SECONDS = 0.05  # However often work arrives. One look then serves several jobs.
 BEAT_SECONDS = leases.DURATION.total_seconds() / 5
 DRAIN_SECONDS = 3.0
-ERRANDS_PER_TICK = 8  # So that the next tick can tell whether they are backing up.
+DELIVERIES_PER_TICK = 8  # So that the next tick can tell whether they are backing up.
 
 
 class Worker:
@@ -40,8 +40,9 @@ class Worker:
         self._running: dict[Job, threading.Thread] = {}
         self._beaten_at = float("-inf")
         # A thread each, so that a mail server that hangs holds up no deadline.
-        self._chores = [
-            threading.Thread(target=self._keep_doing, args=[chore], daemon=True) for chore in CHORES
+        self._tasks = [
+            threading.Thread(target=self._keep_doing, args=[task], daemon=True)
+            for task in PERIODIC_TASKS
         ]
 
     def stop(self) -> None:
@@ -50,7 +51,7 @@ class Worker:
     def run(self) -> None:
         if is_postgresql():
             threading.Thread(target=listen, args=[self._stopping], daemon=True).start()
-        for thread in self._chores:
+        for thread in self._tasks:
             thread.start()
         database_away = was_woken = False
         while not self._stopping.is_set():
@@ -82,9 +83,9 @@ class Worker:
         self._running = {job: thread for job, thread in self._running.items() if thread.is_alive()}
         if time.monotonic() - self._beaten_at > BEAT_SECONDS:
             self._beat()
-        errands = Counter(job.inbox_id for job in self._running if job.is_errand)
-        self._start(islice(jobs.claim_errands(errands), ERRANDS_PER_TICK))
-        self._start(jobs.claim_passes())
+        deliveries = Counter(job.inbox_id for job in self._running if job.is_delivery)
+        self._start(islice(jobs.claim_deliveries(deliveries), DELIVERIES_PER_TICK))
+        self._start(jobs.claim_syncs())
 
     @transaction.atomic
     def _beat(self) -> None:
@@ -113,23 +114,23 @@ class Worker:
                 job.lease.release()
         finally:
             connection.close()
-            if job.is_errand:  # Another may have been waiting for its place.
+            if job.is_delivery:  # Another may have been waiting for its place.
                 work_arrived.set()
 
-    def _keep_doing(self, chore: Chore) -> None:
+    def _keep_doing(self, task: PeriodicTask) -> None:
         while not self._stopping.is_set():
-            chore.run()
-            self._stopping.wait(chore.pause_seconds)
+            task.run()
+            self._stopping.wait(task.pause_seconds)
 
     def _drain(self) -> None:
         """Lets requests under way finish. Giving up a lease stops its job at its next write."""
         deadline = time.monotonic() + DRAIN_SECONDS
         with suppress(DatabaseError, InterfaceError):
-            for job, thread in sorted(self._running.items(), key=lambda pair: pair[0].is_errand):
-                if job.is_errand:
+            for job, thread in sorted(self._running.items(), key=lambda pair: pair[0].is_delivery):
+                if job.is_delivery:
                     thread.join(max(0, deadline - time.monotonic()))
                 job.lease.release()
             Heartbeat.objects.filter(worker=self.name).delete()
-        for thread in (*self._running.values(), *self._chores):
+        for thread in (*self._running.values(), *self._tasks):
             thread.join(max(0, deadline - time.monotonic()))
         connection.close()

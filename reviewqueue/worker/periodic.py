@@ -1,4 +1,4 @@
-"""Work that belongs to no one inbox's lease. Each chore is safe for several workers at once."""
+"""Work that belongs to no one inbox's lease. Each task is safe for several workers at once."""
 
 import logging
 from collections.abc import Callable
@@ -10,13 +10,13 @@ from reviewqueue.decisions import timers
 from reviewqueue.notifications import sending
 from reviewqueue.privacy import remasking, retention
 from reviewqueue.push.ag_ui import pauses, starting
-from reviewqueue.queue import counters as tallies
+from reviewqueue.queue import counters
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Chore:
+class PeriodicTask:
     name: str
     work: Callable[[], object]
     pause_seconds: float
@@ -32,13 +32,13 @@ class Chore:
             connection.close()
 
 
-CHORES = (
-    Chore("Applying policies", timers.fire_due, 0.5),
-    Chore("Starting AG-UI runs", starting.send_due, 0.5),
-    Chore("Closing expired AG-UI questions", pauses.close_expired, 5),
-    Chore("Sending notifications", sending.send_due, 1),
-    Chore("Masking stored items", remasking.catch_up, 10),
-    Chore("Folding the tallies", tallies.fold, 2),
-    Chore("Recounting the tallies", tallies.recount, 3600),
-    Chore("Erasing old items", retention.erase_due, 60),
+PERIODIC_TASKS = (
+    PeriodicTask("Applying policies", timers.fire_due, 0.5),
+    PeriodicTask("Starting AG-UI runs", starting.send_due, 0.5),
+    PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),
+    PeriodicTask("Sending notifications", sending.send_due, 1),
+    PeriodicTask("Masking stored items", remasking.catch_up, 10),
+    PeriodicTask("Folding the counters", counters.fold, 2),
+    PeriodicTask("Recounting the counters", counters.recount, 3600),
+    PeriodicTask("Erasing old items", retention.erase_due, 60),
 )

@@ -9,7 +9,7 @@ from inbox.accounts.agents import enrolling
 from inbox.accounts.models import Link, Token, User
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions as inbox_actions
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent
 from tests.rig.cast import PASSWORD
@@ -114,7 +114,7 @@ def test_a_database_failure_writes_no_secret_back_into_the_page(cast, monkeypatc
 
 
 def test_an_agent_is_listed_as_one(cast):
-    inbox = registry.add(OPERATOR, "pushed", registry.Settings(), "push")
+    inbox = inbox_actions.add(OPERATOR, "pushed", inbox_actions.Settings(), "push")
     enrolling.token_for(OPERATOR, inbox, "billing-agent")
     page = cast.admin.client().get("/users/").text
     assert re.findall(r"<strong>([\w-]+)</strong></td>\s*<td>Agent<", page) == ["billing-agent"]

@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import pytest
 from django.db import transaction
 
-from reviewqueue.audit import batches as walking
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.audit import batches
+from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
-from reviewqueue.items import triage as handling
+from reviewqueue.items import triage
 from reviewqueue.models import AuditEvent, Delivery
 from reviewqueue.questions.model import Answer
 from tests.cli.conftest import cli  # noqa: F401
@@ -16,13 +16,13 @@ from tests.rig.cast import human_interrupt
 @pytest.fixture
 def record(cast, make_item, monkeypatch):
     """A delivered payment and two comments, read in several windows. Gives events' numbers."""
-    monkeypatch.setattr(walking, "WINDOW", 4)
-    monkeypatch.setattr(walking, "SMALL_TEXT", 100)
+    monkeypatch.setattr(batches, "WINDOW", 4)
+    monkeypatch.setattr(batches, "SMALL_TEXT", 100)
     item = make_item(human_interrupt(args={"amount": 5, "to": "ops@example.com"}))
-    decision = deciding.decide(cast.reviewer.actor, item.pk, [Answer("edit", {"amount": 6})], None)
+    decision = decide(cast.reviewer.actor, item.pk, [Answer("edit", {"amount": 6})], None)
     with transaction.atomic():
         outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED)
     for words in ("Checked", "Checked again"):
-        handling.comment(cast.colleague.actor, item.pk, words)
+        triage.comment(cast.colleague.actor, item.pk, words)
     made = AuditEvent.objects.get(kind="decision.made").pk
     return SimpleNamespace(item=item, made=made, last=AuditEvent.objects.count())

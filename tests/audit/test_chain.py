@@ -9,10 +9,9 @@ from django.db.models import ProtectedError
 
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import rules
+from reviewqueue.inboxes import actions, rules
 from reviewqueue.models import AuditEvent, AuditHead, Content, Delivery, Inbox
 from reviewqueue.models.audit import Permanent
 from reviewqueue.questions.model import Answer
@@ -66,7 +65,7 @@ def test_the_chain_holds_nobodys_words_and_survives_their_erasure(cast, inbox, m
     preset = next(each for each in PRESETS if each.id == "text")
     rule = rules.save(OPERATOR, inbox, preset.build(item.content.asked(), {}))
     [choice] = json.loads(rule.definition)["choices"]
-    deciding.decide(cast.reviewer.actor, item.pk, [Answer(choice["id"], text="zebra")], None)
+    decide(cast.reviewer.actor, item.pk, [Answer(choice["id"], text="zebra")], None)
     outcomes.settle(Delivery.objects.get(), Delivery.State.FAILED, "KeyError: zebra")
     rules.remove(OPERATOR, inbox, rule.pk)
 
@@ -84,7 +83,7 @@ def test_the_same_words_never_give_the_same_digest(db):
 
 def test_the_application_cannot_change_or_delete_an_event(make_item, cast):
     item = make_item()
-    deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
     event, before = item.events.get(), list(AuditEvent.objects.values())
     event.actor = "admin"
 
@@ -110,6 +109,6 @@ def test_a_change_that_cannot_be_recorded_does_not_happen(inbox):
         return execute(sql, *rest)
 
     with connection.execute_wrapper(fail_the_event), pytest.raises(OSError):  # noqa: PT011
-        registry.change(OPERATOR, inbox, registry.Settings(name="Changed"))
+        actions.change(OPERATOR, inbox, actions.Settings(name="Changed"))
 
     assert Inbox.objects.get().name == "Payments"

@@ -10,7 +10,7 @@ import httpx
 from django.conf import settings
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.inboxes import members
 from reviewqueue.models import AuditEvent
 from reviewqueue.privacy import settings as personal_data
@@ -145,9 +145,9 @@ def test_masked_contents_go_out_without_their_salt(cli, cast, inbox, record):
 
 def test_history_exports_what_is_filtered_and_no_cell_is_a_formula(cast, record, make_item):
     reply = Answer("response", text="\t-2+3;=4\n\x1b[2J é")
-    deciding.decide(cast.colleague.actor, make_item(human_interrupt("=1+1")).pk, [reply], None)
+    decide(cast.colleague.actor, make_item(human_interrupt("=1+1")).pk, [reply], None)
     other = add_inbox("other", "https://other.invalid")
-    deciding.decide(cast.colleague.actor, make_item(inbox=other).pk, [Answer("accept")], None)
+    decide(cast.colleague.actor, make_item(inbox=other).pk, [Answer("accept")], None)
     members.remove(OPERATOR, other, "reviewer-1")
     client = cast.reviewer.client()
 

@@ -6,7 +6,7 @@ from inbox.accounts import tokens
 from inbox.accounts.models import Link
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import rules
-from reviewqueue.items import triage as handling
+from reviewqueue.items import triage
 from reviewqueue.models import Decision
 from tests.browser.inspection import faults_of
 from tests.rig.cast import human_interrupt
@@ -45,7 +45,7 @@ def test_every_route_that_is_a_page(inspector, open_desk, cast):
     desk.decide(desk.item(thread), {"choice": "edit", "args": {"amount": 6}})
     desk.deliver()
     item = desk.item(thread)
-    handling.comment(cast.reviewer.actor, item.pk, "Checked with finance")
+    triage.comment(cast.reviewer.actor, item.pk, "Checked with finance")
     names = things(desk.inbox, item) | {
         "item_id": item.pk,
         "decision_id": Decision.objects.get().pk,

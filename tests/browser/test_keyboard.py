@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Decision, Delivery, Presence
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
@@ -223,7 +223,7 @@ def test_words_typed_outside_a_box_decide_nothing(three, cast, visit):
 def test_neither_a_click_nor_a_draft_gets_between_a_decision_and_its_undo(
     three, inbox, cast, visit
 ):
-    registry.change(OPERATOR, inbox, registry.Settings(undo_seconds=60))
+    actions.change(OPERATOR, inbox, actions.Settings(undo_seconds=60))
     page = visit(cast.reviewer, f"/items/{three[1].pk}/")
     press(page, "Respond")
     page.get_by_label("Your reply").fill("A draft")

@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer
-from reviewqueue.queue import changes as pulse
+from reviewqueue.queue import changes
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
 from tests.rig.site import key, open_row, press
@@ -32,7 +32,7 @@ def test_news_arrives_by_the_stream_and_disturbs_nothing(make_item, cast, visit)
     second.hover()
     place = second.bounding_box()
 
-    deciding.decide(cast.colleague.actor, items[0].pk, [Answer("accept")], None)
+    decide(cast.colleague.actor, items[0].pk, [Answer("accept")], None)
     make_item(human_interrupt("fourth"))
     make_item(human_interrupt("fifth"))
 
@@ -61,11 +61,11 @@ def test_an_outcome_appears_on_the_item_by_itself(open_desk, cast, visit):
 
 def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):
     first = visit(cast.reviewer)
-    eventually(lambda: len(pulse._listeners) == 1)
+    eventually(lambda: len(changes._listeners) == 1)
     tabs = [first.context.new_page() for _ in range(9)]
     for tab in tabs:
         tab.goto(first.url)
-    eventually(lambda: first.title() and len(pulse._listeners) == 1, "one stream")
+    eventually(lambda: first.title() and len(changes._listeners) == 1, "one stream")
 
     for tab in [first, *tabs[:7]]:
         tab.goto("about:blank")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Decision, Inbox
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
@@ -38,7 +38,7 @@ def test_an_admin_registers_an_inbox_and_answers_in_all_four_ways(cast, deployme
     page.get_by_label("Graph or assistant id").fill(agent.id)
     page.get_by_role("button", name="Add inbox").click()
     expect(page.locator(".row")).to_have_count(4)
-    registry.change(OPERATOR, Inbox.objects.get(), registry.Settings(undo_seconds=0))
+    actions.change(OPERATOR, Inbox.objects.get(), actions.Settings(undo_seconds=0))
 
     open_row(page, "to_accept")
     expect(page.locator("#item strong", has_text="Check")).to_be_visible()

@@ -3,8 +3,7 @@ import os
 import pytest
 
 from inbox.accounts import tokens
-from reviewqueue.core import access
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import access, secrets
 from reviewqueue.core.secrets import Credentials
 from reviewqueue.models import Inbox
 
@@ -60,7 +59,7 @@ def test_a_push_inbox_gets_its_secret_once_and_its_agent_a_token(cli):
     assert "whsec_" not in cli.run("inbox", "edit", "cargo", "--callback-deduplicates")
     second = cli.run("inbox", "secret", "cargo").strip()
     inbox = Inbox.objects.get()
-    assert (signing.secrets_of(inbox), inbox.receiver_deduplicates) == ([second, first], True)
+    assert (secrets.secrets_of(inbox), inbox.receiver_deduplicates) == ([second, first], True)
 
     agent = tokens.actor_for_token(cli.run("inbox", "token", "cargo", "cargo-agent"))
     assert access.find_push_inbox(agent, "cargo") == inbox

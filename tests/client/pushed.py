@@ -2,8 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from inbox.accounts.agents import enrolling
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from tests.rig.desk import WAIT_SECONDS, Desk, eventually
 
 
@@ -11,7 +10,7 @@ class PushDesk(Desk):
     """A push inbox on the real site, and the agents that wait on it."""
 
     def __init__(self, cast, url):
-        inbox = registry.add(OPERATOR, "rebookings", registry.Settings(), kind="push")
+        inbox = actions.add(OPERATOR, "rebookings", actions.Settings(), kind="push")
         members.add(OPERATOR, inbox, cast.reviewer.name)
         super().__init__(None, inbox, cast, None)
         self.url, self.token = url, enrolling.token_for(OPERATOR, inbox, "cargo-agent")
@@ -22,7 +21,7 @@ class PushDesk(Desk):
 
     def __exit__(self, *error):
         # After a failure this makes a waiting agent raise, so that its thread ends.
-        registry.remove(OPERATOR, self.inbox)
+        actions.remove(OPERATOR, self.inbox)
         self._agents.shutdown()
 
     def meanwhile(self, call, *args, **options):

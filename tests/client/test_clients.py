@@ -14,7 +14,7 @@ from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from inbox.client import AsyncClient, Client, Closed, Refused, TimedOut, asking
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import end_thread
 from reviewqueue.lib.jsontext import MAX_BYTES
 from tests.client import graphs, rebooking
 from tests.rig.deployment import ROOT
@@ -123,7 +123,7 @@ def test_a_question_gives_its_answer_however_falsy_or_raises(desk, monkeypatch):
         result()
 
     result = desk.meanwhile(client.ask, "Pay 7?")
-    deciding.end_thread(desk.cast.admin.actor, desk.asked().pk, None)
+    end_thread(desk.cast.admin.actor, desk.asked().pk, None)
     with pytest.raises(Closed, match="dismissed"):
         result()
 

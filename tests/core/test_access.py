@@ -13,9 +13,9 @@ from django.urls import URLResolver, get_resolver
 
 from inbox.accounts import tokens
 from inbox.accounts.models import Link
-from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.inboxes import rules
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item
@@ -57,7 +57,7 @@ def inbox(cast):
 def address(cast, inbox, make_item):
     """Fills a route with things that exist, all in the reviewers' inbox."""
     item = make_item()
-    decision = deciding.decide(cast.reviewer.actor, make_item().pk, [Answer("accept")], None)
+    decision = decide(cast.reviewer.actor, make_item().pk, [Answer("accept")], None)
     tokens.create_token(OPERATOR, cast.reviewer.user)
     link = tokens.create_link(Link.Purpose.SET_PASSWORD, cast.colleague.user)
     names = things(inbox, item) | {
@@ -69,7 +69,7 @@ def address(cast, inbox, make_item):
         "rule_id": rules.save(OPERATOR, inbox, RULE).pk,
         "username": cast.colleague.name,
         "token_id": cast.reviewer.user.tokens.get().pk,
-        "secret": credentials.unseal(inbox.sealed_hook_secret),
+        "secret": secrets.unseal(inbox.sealed_hook_secret),
         "key": item.thread.key,
     }
     return lambda route: link if route.startswith("/welcome/") else route.format(**names)
@@ -181,7 +181,7 @@ def test_every_page_carries_the_strict_policy_and_needs_nothing_it_forbids(cast,
 def test_lists_show_an_outsider_nothing_of_the_inbox(cast, inbox, make_item):
     for _ in range(2):
         item = make_item({"question": "Pay the zebra keeper?"})
-    deciding.decide(cast.reviewer.actor, item.pk, [Answer("submit", value=1)], None)
+    decide(cast.reviewer.actor, item.pk, [Answer("submit", value=1)], None)
     assert Item.objects.filter(status="open").exists()
 
     for path in ("/", "/?view=sending", "/history/", "/api/v1/items", "/api/v1/inboxes"):

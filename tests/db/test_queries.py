@@ -9,8 +9,8 @@ from django.db.models import F, Max, Model, signals
 from django.test.utils import CaptureQueriesContext
 
 from reviewqueue.db.queries import among, compiled_once, is_among
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.items import triage as handling
+from reviewqueue.decisions.decide import decide
+from reviewqueue.items import triage
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox
@@ -43,7 +43,7 @@ def test_each_call_has_its_own_arguments_and_text_stays_text(make_item):
 
 def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
     held, free = make_item("100%s sure? (y/n)"), make_item()
-    handling.assign(cast.admin.actor, held.pk, "reviewer-2")
+    triage.assign(cast.admin.actor, held.pk, "reviewer-2")
 
     def laid_open(row, depth=2):
         if not isinstance(row, Model):
@@ -103,8 +103,8 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
     def grow(number):
         inbox = add_inbox(f"desk-{number}", f"https://{number}.invalid")
         decided, held, item = (make_item(inbox=inbox) for _ in range(3))
-        deciding.decide(cast.reviewer.actor, decided.pk, [Answer("accept")], None)
-        handling.assign(cast.admin.actor, held.pk, "reviewer-2")
+        decide(cast.reviewer.actor, decided.pk, [Answer("accept")], None)
+        triage.assign(cast.admin.actor, held.pk, "reviewer-2")
         return item
 
     def counted(request):

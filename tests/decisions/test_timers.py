@@ -11,18 +11,17 @@ from django.db import IntegrityError, OperationalError, connection
 from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.decisions import timers
 from reviewqueue.delivery import recovery
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.items import triage as handling
+from reviewqueue.inboxes import actions
+from reviewqueue.items import triage
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import automatic as unattended
-from reviewqueue.policies import enforce as oversight
+from reviewqueue.policies import actions as policy_actions
+from reviewqueue.policies import automatic, enforce
 from reviewqueue.questions.model import Answer
-from reviewqueue.sync import mirror as arrival
+from reviewqueue.sync import mirror
 from tests.policies.answering import ACCEPT, answer, edit, on_its_way, outcomes, shown, status
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
@@ -45,10 +44,10 @@ def test_routing_assigns_once_and_sets_the_order_of_the_queue(cast, inbox, make_
 
     assert order() == [earlier.pk, later.pk, usual.pk]
     assert Handling.objects.filter(assignee=cast.colleague.user).count() == 2
-    handling.assign(cast.admin.actor, later.pk, "")
+    triage.assign(cast.admin.actor, later.pk, "")
     add_policy(inbox, "Another", require_reason=True)
     assert Handling.objects.get(item=later).assignee is None
-    store.remove(OPERATOR, inbox, policy.pk)
+    policy_actions.remove(OPERATOR, inbox, policy.pk)
     assert order() == [earlier.pk, usual.pk, later.pk]
 
 
@@ -57,7 +56,7 @@ def test_an_item_that_changes_inbox_drops_what_the_old_policies_gave_it(inbox, m
     item = make_item(graph="refund")
     assert Item.objects.get().priority == 10
 
-    refunds = registry.add(OPERATOR, "refunds", registry.Settings(url=inbox.url, graph="refund"))
+    refunds = actions.add(OPERATOR, "refunds", actions.Settings(url=inbox.url, graph="refund"))
     wait(hours=2)
 
     item.refresh_from_db()
@@ -70,7 +69,7 @@ def test_a_deadline_escalates_and_then_gives_its_default(cast, inbox, make_item)
     deadline = {"after": "1h", "escalate_to": "directors", "default": REFUSE, "default_after": "2h"}
     add_policy(inbox, "Desk", deadline=deadline, approvals=2, require_reason=True)
     item = make_item()
-    handling.snooze(cast.reviewer.actor, item.pk, timedelta(days=7))
+    triage.snooze(cast.reviewer.actor, item.pk, timedelta(days=7))
 
     wait(minutes=59)
     assert shown(cast.admin, item)["due_at"]
@@ -101,7 +100,7 @@ def test_a_default_approval_never_gets_round_people_or_doubt(cast, inbox, make_i
     large = add_policy(inbox, "Large", approvals=2, when="has(args.amount) && args.amount > 1000")
     spared.append(make_item())
     answer(cast.reviewer, spared[-1], edit(amount=5000))
-    store.remove(OPERATOR, inbox, large.pk)
+    policy_actions.remove(OPERATOR, inbox, large.pk)
 
     wait(hours=1)
     wait(hours=1)
@@ -116,8 +115,8 @@ def test_a_default_waits_for_someone_who_undid_and_never_follows_a_doubtful_send
 ):
     add_policy(inbox, deadline={"after": "1h", "default": APPROVE})
     undone, doubtful = make_item(), make_item()
-    decision = deciding.decide(cast.reviewer.actor, undone.pk, [Answer("ignore")], None)
-    deciding.decide(cast.reviewer.actor, doubtful.pk, [Answer("ignore")], None)
+    decision = decisions.decide(cast.reviewer.actor, undone.pk, [Answer("ignore")], None)
+    decisions.decide(cast.reviewer.actor, doubtful.pk, [Answer("ignore")], None)
     wait(hours=2)
     assert Decision.objects.count() == 2
 
@@ -143,7 +142,7 @@ def test_a_deadline_fires_once_among_workers_and_never_beside_a_person(
     def refuse_from_the_end():
         for item in reversed(items[1:]):
             try:
-                deciding.decide(cast.reviewer.actor, item.pk, [Answer("ignore")], None)
+                decisions.decide(cast.reviewer.actor, item.pk, [Answer("ignore")], None)
             except Conflict:
                 continue
 
@@ -165,7 +164,7 @@ def test_a_deadline_fires_once_among_workers_and_never_beside_a_person(
 
 def test_automatic_decisions_take_only_what_is_surely_theirs(cast, inbox, make_item):
     claimed = make_item(human_interrupt("look_up"))
-    handling.claim(cast.reviewer.actor, claimed.pk)
+    triage.claim(cast.reviewer.actor, claimed.pk)
     add_policy(inbox, "Four eyes", approvals=2, when="has(args.abroad)")
     add_policy(inbox, "Never", automatic=REFUSE, when="has(args.blocked)")
     add_policy(inbox, "Small", automatic=APPROVE, actions=["look_up"], when="args.amount < 100")
@@ -197,9 +196,9 @@ def test_a_dry_run_decides_nothing_and_a_spot_check_stays_with_people(
     assert AuditEvent.objects.filter(kind="policy.dry_run").count() == 8
 
     live = {"name": "Policy", "automatic": APPROVE | {"spot_check": 0.5}}
-    store.save(OPERATOR, inbox, live, policy)
+    policy_actions.save(OPERATOR, inbox, live, policy)
     timers.fire_due()
-    store.save(OPERATOR, inbox, {"name": "Policy", "automatic": APPROVE}, policy)
+    policy_actions.save(OPERATOR, inbox, {"name": "Policy", "automatic": APPROVE}, policy)
     timers.fire_due()
 
     held = [item for item in items if status(item) == "open"]
@@ -211,13 +210,13 @@ def test_a_dry_run_decides_nothing_and_a_spot_check_stays_with_people(
 @pytest.mark.parametrize("share", [0, 0.1, 1])
 def test_the_share_held_back_is_the_one_asked_for(share, settings):
     settings.SECRET_KEY = "a fixed key, so that the draw is the same in every run"
-    held = sum(unattended.is_held_back(Item(pk=n), share) for n in range(3000))
+    held = sum(automatic.is_held_back(Item(pk=n), share) for n in range(3000))
 
     assert held == pytest.approx(3000 * share, rel=0.15)
 
 
 def test_a_thread_that_keeps_asking_is_left_to_a_person(cast, inbox, make_item, monkeypatch):
-    monkeypatch.setattr(unattended, "MOST_IN_A_ROW", 2)
+    monkeypatch.setattr(automatic, "MOST_IN_A_ROW", 2)
     add_policy(inbox, automatic=APPROVE)
     thread = make_item().thread
 
@@ -237,14 +236,14 @@ def test_a_thread_that_keeps_asking_is_left_to_a_person(cast, inbox, make_item, 
 
 
 def test_a_worker_finishes_a_change_of_policy_that_was_cut_short(inbox, make_item, monkeypatch):
-    monkeypatch.setattr(oversight, "review_inbox", lambda inbox: None)
+    monkeypatch.setattr(enforce, "review_inbox", lambda inbox: None)
     item = make_item()
 
     policy = add_policy(inbox, priority=5, deadline={"after": "1h"})
     timers.fire_due()
     wait(hours=1)
     assert (kinds(item), Item.objects.get().priority) == (["item.overdue"], 5)
-    store.remove(OPERATOR, inbox, policy.pk)
+    policy_actions.remove(OPERATOR, inbox, policy.pk)
     timers.fire_due()
     assert (Oversight.objects.get().due_at, Item.objects.get().priority) == (None, 0)
 
@@ -254,11 +253,11 @@ def test_removing_a_policy_waits_for_an_approval_under_way(
 ):
     add_policy(inbox, approvals=2)
     trial = add_policy(inbox, "Trial", deadline={"after": "1h"})
-    item, save, removals = make_item(), oversight.Review.save, []
+    item, save, removals = make_item(), enforce.Review.save, []
 
     def remove():
         try:
-            store.remove(OPERATOR, inbox, trial.pk)
+            policy_actions.remove(OPERATOR, inbox, trial.pk)
         finally:
             connection.close()
 
@@ -268,9 +267,9 @@ def test_removing_a_policy_waits_for_an_approval_under_way(
             futures.wait(removals, timeout=0.3)
         save(review)
 
-    monkeypatch.setattr(oversight.Review, "save", save_with_the_audit_head_locked)
+    monkeypatch.setattr(enforce.Review, "save", save_with_the_audit_head_locked)
     with ThreadPoolExecutor(1) as pool:
-        deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+        decisions.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
         removals[0].result()
 
     assert Oversight.objects.values_list("approvals_given", "due_at").get() == (1, None)
@@ -279,7 +278,7 @@ def test_removing_a_policy_waits_for_an_approval_under_way(
 def test_an_item_that_arrives_beside_the_first_policy_gets_it(
     transactional_db, inbox, make_item, monkeypatch
 ):
-    welcome, additions = arrival.welcome, []
+    welcome, additions = mirror.on_item_created, []
 
     def add():
         try:
@@ -292,7 +291,7 @@ def test_an_item_that_arrives_beside_the_first_policy_gets_it(
         additions.append(pool.submit(add))
         futures.wait(additions, timeout=0.3)
 
-    monkeypatch.setattr(arrival, "welcome", welcome_and_linger)
+    monkeypatch.setattr(mirror, "on_item_created", welcome_and_linger)
     with ThreadPoolExecutor(1) as pool:
         make_item()
         additions[0].result()
@@ -305,7 +304,7 @@ def test_an_item_that_arrives_beside_the_first_policy_gets_it(
 def test_one_item_that_fails_holds_up_no_other(error, inbox, make_item, monkeypatch):
     add_policy(inbox, automatic=APPROVE)
     odd, usual = make_item(), make_item()
-    decide = deciding.decide
+    decide = decisions.decide
 
     def fail_on_the_odd_one(actor, item_id, *rest, **options):
         decide(actor, item_id, *rest, **options)
@@ -313,7 +312,7 @@ def test_one_item_that_fails_holds_up_no_other(error, inbox, make_item, monkeypa
             raise error
 
     with monkeypatch.context() as faulty:
-        faulty.setattr(deciding, "decide", fail_on_the_odd_one)
+        faulty.setattr(decisions, "decide", fail_on_the_odd_one)
         for _ in range(2):
             with suppress(OperationalError):
                 timers.fire_due()

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 
 from reviewqueue.delivery import recovery
-from reviewqueue.delivery.job import Errand
+from reviewqueue.delivery.job import DeliveryJob
 from reviewqueue.models import Delivery
 from tests.faults.proxy import Proxy
 from tests.faults.site import says
@@ -72,7 +72,7 @@ def scene(open_scene):
 @pytest.fixture
 def after_the_read(monkeypatch):
     """Has something happen once, just as a worker has finished reading the thread."""
-    read, actions = Errand._gather, []
+    read, actions = DeliveryJob._gather, []
 
     def read_and_act(*arguments):
         evidence = read(*arguments)
@@ -80,5 +80,5 @@ def after_the_read(monkeypatch):
             actions.pop()()
         return evidence
 
-    monkeypatch.setattr(Errand, "_gather", read_and_act)
+    monkeypatch.setattr(DeliveryJob, "_gather", read_and_act)
     return actions.append

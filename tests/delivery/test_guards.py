@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from reviewqueue.core import leases
 from reviewqueue.core.leases import Lease
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.delivery import recovery
-from reviewqueue.delivery.job import Errand
-from reviewqueue.items.content import Reader
+from reviewqueue.delivery.job import DeliveryJob
+from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Delivery, Thread
 from reviewqueue.questions.stored import parse_answers
@@ -83,7 +83,7 @@ def test_a_crash_with_a_request_on_its_way_is_remembered(transactional_db, scene
     scene.decide()
     scene.proxy.stage("send", late := faults.Late())
     with monkeypatch.context() as patch:
-        patch.setattr(Errand, "_note_result", crash)
+        patch.setattr(DeliveryJob, "_note_result", crash)
         with pytest.raises(Crash):
             scene.visit()
     end_leases()
@@ -123,7 +123,7 @@ def test_a_worker_that_was_replaced_during_its_read_sends_nothing(scene, after_t
 
 @pytest.mark.parametrize(("during", "seconds"), [("_mark_sending", 9), ("_gather", 61)])
 def test_a_worker_that_slept_checks_again_before_it_sends(scene, monkeypatch, during, seconds):
-    slept, step = [], getattr(Errand, during)
+    slept, step = [], getattr(DeliveryJob, during)
 
     def sleep_through(*arguments):
         slept.append(seconds)
@@ -134,7 +134,7 @@ def test_a_worker_that_slept_checks_again_before_it_sends(scene, monkeypatch, du
         # As on a suspended machine, where only the wall clock moves.
         clocks = SimpleNamespace(monotonic=time.monotonic, time=lambda: time.time() + sum(slept))
         patch.setattr(leases, "time", clocks)
-        patch.setattr(Errand, during, sleep_through)
+        patch.setattr(DeliveryJob, during, sleep_through)
         scene.visit()
     assert (scene.delivery.state, scene.proxy.sends) == ("waiting", 0)
     scene.deliver()
@@ -144,7 +144,11 @@ def test_a_worker_that_slept_checks_again_before_it_sends(scene, monkeypatch, du
 def test_of_racing_reviewers_one_decides_and_the_rest_are_told(
     transactional_db, cast, make_item, monkeypatch
 ):
-    item, all_validated, read = make_item("Why?"), threading.Barrier(6, timeout=60), Reader.read
+    item, all_validated, read = (
+        make_item("Why?"),
+        threading.Barrier(6, timeout=60),
+        QuestionParser.read,
+    )
 
     def read_together(*arguments):
         all_validated.wait()
@@ -152,13 +156,13 @@ def test_of_racing_reviewers_one_decides_and_the_rest_are_told(
 
     def answer(number):
         try:
-            deciding.decide(cast.reviewer.actor, item.pk, parse_answers([says(number)]), None)
+            decide(cast.reviewer.actor, item.pk, parse_answers([says(number)]), None)
         except Conflict as refusal:
             return str(refusal)
         finally:
             connection.close()
 
-    monkeypatch.setattr(Reader, "read", read_together)
+    monkeypatch.setattr(QuestionParser, "read", read_together)
     with ThreadPoolExecutor(6) as pool:
         refusals = list(filter(None, pool.map(answer, range(6))))
     assert ["already decided" in refusal for refusal in refusals] == [True] * 5
@@ -188,7 +192,7 @@ def test_a_rewrite_that_slips_in_before_the_answer_is_reported(open_scene, after
 
 def test_a_run_that_slips_in_before_ending_the_thread_is_reported(open_scene, after_the_read):
     scene = open_scene("two_nodes")
-    deciding.end_thread(scene.desk.cast.admin.actor, scene.item.pk, None)
+    end_thread(scene.desk.cast.admin.actor, scene.item.pk, None)
     after_the_read(lambda: scene.agent.answer(scene.thread, "outside"))
     scene.deliver()
     assert (scene.status, scene.delivery.raced) == ("unknown", True)
@@ -208,7 +212,7 @@ def test_nothing_is_decided_or_sent_without_its_audit_event(scene):
 def test_a_refusal_is_not_forgotten_while_the_database_is_away(
     transactional_db, scene, monkeypatch
 ):
-    note = Errand._note_result
+    note = DeliveryJob._note_result
 
     def note_during_outage(*arguments, **options):
         with refusing("UPDATE", Delivery._meta.db_table, times=1):
@@ -216,7 +220,7 @@ def test_a_refusal_is_not_forgotten_while_the_database_is_away(
 
     scene.decide()
     scene.proxy.stage("send", faults.answer(429))
-    monkeypatch.setattr(Errand, "_note_result", note_during_outage)
+    monkeypatch.setattr(DeliveryJob, "_note_result", note_during_outage)
     scene.visit()
     assert scene.delivery.state == "waiting"
 
@@ -225,7 +229,7 @@ def test_a_stopping_worker_starts_no_request(scene, after_the_read):
     stopping = threading.Event()
     scene.decide()
     after_the_read(stopping.set)
-    [job] = jobs.claim_errands(Counter())
+    [job] = jobs.claim_deliveries(Counter())
     job.run(scene.desk.connections, stopping)
     assert (scene.delivery.state, scene.proxy.sends) == ("waiting", 0)
 

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from reviewqueue.core.leases import Lease
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.models import Delivery, Thread
 from reviewqueue.sources import transport
 from reviewqueue.worker import jobs
@@ -30,7 +30,7 @@ def fail_each_read(scene):
 
 
 def end_thread(scene):
-    deciding.end_thread(scene.desk.cast.admin.actor, scene.item.pk, None)
+    decisions.end_thread(scene.desk.cast.admin.actor, scene.item.pk, None)
 
 
 def test_no_fault_in_the_check_lets_an_answer_out_or_closes_its_item(scene):
@@ -153,7 +153,7 @@ def test_retry_after_is_honoured(scene, step):
     before = timezone.now()
     scene.visit()
     assert scene.delivery.due_at >= before + timedelta(seconds=600)
-    assert list(jobs.claim_errands(Counter())) == []
+    assert list(jobs.claim_deliveries(Counter())) == []
 
     # Nor by a worker that saw it due a moment before the first one was told to wait.
     lease = Lease.take(Thread.objects.all(), scene.item.thread_id)

@@ -9,7 +9,7 @@ from reviewqueue.core import leases
 from reviewqueue.core.leases import Lease
 from reviewqueue.db import is_postgresql
 from reviewqueue.delivery import throttle
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import lock_thread
 from reviewqueue.models import Thread
 from reviewqueue.worker import jobs
 from reviewqueue.worker.loop import Worker
@@ -28,7 +28,7 @@ def test_a_locked_thread_holds_up_no_other_lease(transactional_db, make_item):
         connection.close()
 
     with transaction.atomic(), ThreadPoolExecutor(1) as pool:
-        lifecycle.lock_thread(locked.pk)
+        lock_thread(locked.pk)
         pool.submit(renew).result()
     assert Thread.objects.get(pk=free.pk).leased_until > before
 
@@ -43,7 +43,7 @@ def test_the_worker_outlives_an_unexpected_error(transactional_db, monkeypatch, 
         worker.stop()
         return []
 
-    monkeypatch.setattr(jobs, "claim_passes", claim)
+    monkeypatch.setattr(jobs, "claim_syncs", claim)
     thread = threading.Thread(target=worker.run)
     thread.start()
     thread.join()
@@ -51,14 +51,14 @@ def test_the_worker_outlives_an_unexpected_error(transactional_db, monkeypatch, 
     assert "will try again" in caplog.text
 
 
-def test_no_errand_starts_while_others_queue_and_none_queues_for_ever(scene, monkeypatch):
+def test_no_delivery_job_starts_while_others_queue_and_none_queues_for_ever(scene, monkeypatch):
     monkeypatch.setattr(throttle, "_turns", threading.Semaphore(0))
     monkeypatch.setattr(throttle, "LONG_QUEUE", 1)
     scene.decide()
     waiting = threading.Thread(target=throttle._wait)
     waiting.start()
     eventually(throttle.is_backed_up)
-    assert list(jobs.claim_errands(Counter())) == []
+    assert list(jobs.claim_deliveries(Counter())) == []
     throttle._turns.release()
     waiting.join()
 

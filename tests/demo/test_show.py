@@ -5,7 +5,7 @@ from inbox.demo.inputs import opening_examples
 from reviewqueue.audit import verifying
 from reviewqueue.insights.figures import Figures
 from reviewqueue.models import Decision, Item, Policy
-from reviewqueue.policies.definition import terms_of
+from reviewqueue.policies.definition import definition_of
 from reviewqueue.policies.staffing import Staff
 from reviewqueue.questions.rules.expression import evaluate
 
@@ -15,7 +15,7 @@ def test_the_demo_has_labelled_history_on_a_sound_record_and_a_policy_that_can_b
     links = show.accounts_and_inboxes("https://agents.invalid", past)
     figures = Figures([past.pk], 5, timezone.now().date())
     policy = Policy.objects.get(inbox__slug="payments")
-    terms = terms_of(policy)
+    terms = definition_of(policy)
     payments = [each.input["payment"] for each in opening_examples() if each.graph == "payment"]
 
     assert verifying.verify().events > 2 * Decision.objects.count()

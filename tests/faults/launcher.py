@@ -16,15 +16,15 @@ from pathlib import Path
 
 import django
 
-ERRAND = "reviewqueue.delivery.job:Errand"
+DELIVERY_JOB = "reviewqueue.delivery.job:DeliveryJob"
 SOURCE = "reviewqueue.sources.langgraph.source:LangGraphSource"
 WORKER_STEPS = {
-    "claimed": (ERRAND, "run", "before"),
-    "read": (ERRAND, "_gather", "after"),
-    "marking": (ERRAND, "_mark_sending", "after"),  # Not yet committed.
+    "claimed": (DELIVERY_JOB, "run", "before"),
+    "read": (DELIVERY_JOB, "_gather", "after"),
+    "marking": (DELIVERY_JOB, "_mark_sending", "after"),  # Not yet committed.
     "marked": (SOURCE, "resume", "before"),
     "sent": (SOURCE, "resume", "after"),
-    "noted": (ERRAND, "_note_result", "after"),
+    "noted": (DELIVERY_JOB, "_note_result", "after"),
     "settling": ("reviewqueue.delivery.outcomes", "settle", "after"),  # Not yet committed.
 }
 WEB_STEPS = {

@@ -4,10 +4,10 @@ import json
 
 from reviewqueue import display
 from reviewqueue.inboxes import agent_inbox
-from reviewqueue.items.content import Reader
+from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.sources.ag_ui.events import BadEvent, events_in
-from reviewqueue.sources.ag_ui.run_parser import Hearing
+from reviewqueue.sources.ag_ui.run_parser import RunParser
 from reviewqueue.sources.langgraph.run_events import Cursor, Progress, heard
 from tests.display.test_properties import HOSTILE, SYNTAX, inert
 from tests.fuzz import samples
@@ -67,8 +67,8 @@ def test_an_ag_ui_stream_ends_the_same_wherever_it_is_cut(fuzz):
         body = random.choice([body, body, garbled(random, body)])
         size = random.randint(1, 80)
         with fuzz.trying((body, size), BadEvent):
-            ending = Hearing({}).until_the_end(events_in([body]))
+            ending = RunParser({}).until_the_end(events_in([body]))
             pieces = [body[at : at + size] for at in range(0, len(body), size)]
-            assert Hearing({}).until_the_end(events_in(pieces)) == ending
+            assert RunParser({}).until_the_end(events_in(pieces)) == ending
             for posed in ending.pause.posed("run", {}) if ending and ending.pause else ():
-                Reader((), False).prepare(posed.asked, "thread")
+                QuestionParser((), False).prepare(posed.asked, "thread")

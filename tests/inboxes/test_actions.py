@@ -1,9 +1,9 @@
 import pytest
 
-from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.secrets import Credentials, Undecryptable
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import AuditEvent, Inbox
@@ -14,12 +14,12 @@ SECRETS = Credentials("s3cret-key", (("X-Team", "s3cret-header"),))
 @pytest.fixture
 def keyed(db):
     given = Settings(url="https://a.invalid", api_key=SECRETS.api_key, headers=SECRETS.headers)
-    return registry.add(OPERATOR, "keyed", given)
+    return actions.add(OPERATOR, "keyed", given)
 
 
 def test_secrets_are_in_no_row_event_or_repr(keyed):
-    changed = registry.change(OPERATOR, keyed, Settings(api_key="s3cret-new"))
-    target = credentials.target_of(changed)
+    changed = actions.change(OPERATOR, keyed, Settings(api_key="s3cret-new"))
+    target = secrets.target_of(changed)
 
     assert (target.api_key, target.headers) == ("s3cret-new", SECRETS.headers)
     kept = [*Inbox.objects.values(), *AuditEvent.objects.values(), target, SECRETS]
@@ -30,17 +30,17 @@ def test_secrets_are_in_no_row_event_or_repr(keyed):
 @pytest.mark.parametrize("url", ["https://b.invalid", "https://a.invalid:8443", "http://a.invalid"])
 def test_another_host_asks_for_each_secret_again(url, keyed):
     with pytest.raises(Invalid, match="API key again"):
-        registry.change(OPERATOR, keyed, Settings(url=url))
+        actions.change(OPERATOR, keyed, Settings(url=url))
     with pytest.raises(Invalid, match="headers again"):
-        registry.change(OPERATOR, keyed, Settings(url=url, api_key="new"))
+        actions.change(OPERATOR, keyed, Settings(url=url, api_key="new"))
 
-    moved = registry.change(OPERATOR, keyed, Settings(url=url, api_key="new", headers=[]))
+    moved = actions.change(OPERATOR, keyed, Settings(url=url, api_key="new", headers=[]))
 
     assert Credentials.of(moved) == Credentials("new")
 
 
 def test_the_same_host_keeps_them(keyed):
-    changed = registry.change(OPERATOR, keyed, Settings(url="A.invalid/agents/", graph="pay"))
+    changed = actions.change(OPERATOR, keyed, Settings(url="A.invalid/agents/", graph="pay"))
 
     assert Credentials.of(changed) == SECRETS
     assert changed.sealed_hook_secret == keyed.sealed_hook_secret
@@ -50,48 +50,48 @@ def test_secrets_under_a_lost_encryption_key_can_be_entered_again(keyed, setting
     settings.ENCRYPTION_KEY = "another"
 
     with pytest.raises(Undecryptable):
-        credentials.target_of(keyed)
-    mended = registry.change(OPERATOR, keyed, Settings(api_key="k"))
+        secrets.target_of(keyed)
+    mended = actions.change(OPERATOR, keyed, Settings(api_key="k"))
     assert Credentials.of(mended).api_key == "k"
-    assert credentials.unseal(mended.sealed_hook_secret)
+    assert secrets.unseal(mended.sealed_hook_secret)
 
 
 def test_a_refused_secret_is_not_quoted(keyed):
     for given in (
         Settings(api_key="s3cret\nkey"),
-        Settings(headers=credentials.header_lines(["Bearer s3cret"])),
+        Settings(headers=secrets.header_lines(["Bearer s3cret"])),
         Settings(headers=[("X-A", "s3cret\r\nHost: b")]),
         Settings(url="https://me:s3cret@a.invalid"),
     ):
         with pytest.raises(Invalid) as refusal:
-            registry.change(OPERATOR, keyed, given)
+            actions.change(OPERATOR, keyed, given)
         assert "s3cret" not in str(refusal.value)
 
 
 def test_one_target_has_one_inbox_however_it_is_spelled(db):
-    first = registry.add(OPERATOR, "first", Settings(url="http://127.0.0.1:2024", graph="pay"))
-    second = registry.add(OPERATOR, "second", Settings(url="localhost:2024/"))
+    first = actions.add(OPERATOR, "first", Settings(url="http://127.0.0.1:2024", graph="pay"))
+    second = actions.add(OPERATOR, "second", Settings(url="localhost:2024/"))
 
     with pytest.raises(Conflict, match="first"):
-        registry.add(OPERATOR, "third", Settings(url=" LOCALHOST:2024 ", graph=" pay "))
+        actions.add(OPERATOR, "third", Settings(url=" LOCALHOST:2024 ", graph=" pay "))
     with pytest.raises(Conflict, match="first"):
-        registry.change(OPERATOR, second, Settings(graph="pay"))
-    registry.remove(OPERATOR, first)
-    assert registry.change(OPERATOR, second, Settings(graph="pay")).graph == "pay"
+        actions.change(OPERATOR, second, Settings(graph="pay"))
+    actions.remove(OPERATOR, first)
+    assert actions.change(OPERATOR, second, Settings(graph="pay")).graph == "pay"
 
 
 def test_removing_deletes_the_secrets_and_frees_the_slug(keyed):
-    registry.remove(OPERATOR, keyed)
+    actions.remove(OPERATOR, keyed)
 
     assert Inbox.objects.values_list("sealed_credentials", "sealed_hook_secret").get() == ("", "")
-    again = registry.add(OPERATOR, "keyed", Settings(url=keyed.url))
+    again = actions.add(OPERATOR, "keyed", Settings(url=keyed.url))
     assert Credentials.of(again) == Credentials()
 
 
 def test_a_slug_is_made_from_any_name(db):
     names = ("Air cargo", "Air cargo", "Import", "支払い")
     added = [
-        registry.add(OPERATOR, "", Settings(name=name, url="a.invalid", graph=str(number)))
+        actions.add(OPERATOR, "", Settings(name=name, url="a.invalid", graph=str(number)))
         for number, name in enumerate(names)
     ]
 

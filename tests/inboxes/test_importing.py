@@ -6,7 +6,7 @@ import pytest
 from inbox.cli import main, startup
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.secrets import Credentials
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import AuditEvent, Inbox, OldId
 from tests.inboxes.saved import HOSTED, KEY, LOCAL, dump, value
 
@@ -69,7 +69,7 @@ def test_one_id_for_two_deployments_hides_neither(command):
 
 def test_an_inbox_that_has_moved_is_not_added_again_nor_given_the_key(command):
     command(value(HOSTED))
-    registry.change(OPERATOR, Inbox.objects.get(), registry.Settings(url="https://new.invalid"))
+    actions.change(OPERATOR, Inbox.objects.get(), actions.Settings(url="https://new.invalid"))
 
     command(dump(), "--key-for", "all")
 
@@ -78,7 +78,7 @@ def test_an_inbox_that_has_moved_is_not_added_again_nor_given_the_key(command):
 
 def test_a_removed_inbox_can_be_imported_again(command):
     command(value(HOSTED))
-    registry.remove(OPERATOR, Inbox.objects.get())
+    actions.remove(OPERATOR, Inbox.objects.get())
 
     command(value(HOSTED))
 

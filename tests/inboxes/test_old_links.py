@@ -5,8 +5,7 @@ from django.test import RequestFactory
 from django.urls import resolve
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import importing
+from reviewqueue.inboxes import actions, importing
 from reviewqueue.inboxes.agent_inbox import SavedInbox
 from reviewqueue.models import Item
 from reviewqueue.web import old_links
@@ -53,7 +52,7 @@ def test_a_thread_without_items_opens_its_own_page_and_stays_text(follow):
 def test_a_link_that_leads_nowhere_for_this_person_says_so(follow, cast, make_item):
     thread = make_item().thread.key
     responses = [follow(agent_inbox="<i>"), follow(cast.outsider, view_state_thread_id=thread)]
-    registry.remove(OPERATOR, cast.reviewer.user.memberships.get(inbox__slug="pay").inbox)
+    actions.remove(OPERATOR, cast.reviewer.user.memberships.get(inbox__slug="pay").inbox)
     responses.append(follow(cast.admin))
 
     for response in responses:

@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions as inbox_actions
 from reviewqueue.insights.figures import Figures, Rates, Wait
 from reviewqueue.models import Decision, Item, NamedAction, Oversight, Thread
-from reviewqueue.policies import actions as store
+from reviewqueue.policies import actions as policy_actions
 
 
 class Past:
@@ -66,8 +66,8 @@ def past(inbox):
 @pytest.fixture
 def elsewhere(inbox):
     """An inbox with no members, whose rows must show in no figure of the other."""
-    given = registry.Settings(name="Cargo", url="https://cargo.invalid")
-    other = Past(registry.add(OPERATOR, "cargo", given))
+    given = inbox_actions.Settings(name="Cargo", url="https://cargo.invalid")
+    other = Past(inbox_actions.add(OPERATOR, "cargo", given))
     other.decision(other.item(1, 2, ["load_zebra"]), actor="keeper")
     Oversight.objects.create(item=other.item(1), missed_at=other.at(3))
     return other
@@ -144,7 +144,7 @@ def test_the_page_keeps_to_ones_inboxes_and_drafts_a_policy_for_a_routine_action
         for verdict in ["accepted"] * accepted + ["edited"] * edited:
             past.decision(past.item(1, 2, [action]), verdict=verdict, actor=action)
     [link], queries = drafts(admin)
-    draft = admin.get(html.unescape(link)).context["terms"]
+    draft = admin.get(html.unescape(link)).context["definition"]
 
     assert queries == queries_at_first
     assert (draft.actions, draft.automatic.dry_run) == (("tag & file",), True)
@@ -153,5 +153,7 @@ def test_the_page_keeps_to_ones_inboxes_and_drafts_a_policy_for_a_routine_action
     assert "load_zebra" not in admin.get("/insights/?inbox=payments&days=7").text
     assert not re.search("load_zebra|keeper|Cargo", reviewer.get("/insights/?days=x").text)
     assert reviewer.get("/insights/?inbox=cargo").status_code == 404
-    store.save(OPERATOR, past.inbox, {"name": "A", "actions": ["tag & file"], "approvals": 1})
+    policy_actions.save(
+        OPERATOR, past.inbox, {"name": "A", "actions": ["tag & file"], "approvals": 1}
+    )
     assert drafts(admin)[0] == []

@@ -1,6 +1,6 @@
 """The steps that the live tests share."""
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 
 TWO = {"first": "Pay 5?", "second": "Pay 9,000?"}
 CONTINUE = {"choice": "continue"}
@@ -17,12 +17,12 @@ def answer(desk, item, value):
 
 def end_thread(desk, item):
     actor = desk.cast.reviewer.actor
-    return deciding.end_thread(actor, item.pk, deciding.thread_version(item))
+    return decisions.end_thread(actor, item.pk, decisions.thread_version(item))
 
 
 def ask_again(desk, item, by=None):
     actor = (by or desk.cast.reviewer).actor
-    return deciding.ask_again(actor, item.pk, deciding.thread_version(item))
+    return decisions.ask_again(actor, item.pk, decisions.thread_version(item))
 
 
 def asking(desk, thread, status="open"):

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.lib.errors import Conflict
 from tests.live.steps import (
     TWO,
@@ -34,7 +34,7 @@ def test_ending_is_refused_once_the_thread_has_run_since_the_confirmation(open_d
     desk = open_desk("parallel")
     thread = desk.pause(BOTH)
     first, second = asking(desk, thread).values()
-    confirmed = deciding.thread_version(first)
+    confirmed = decisions.thread_version(first)
     desk.agent.answer(thread, "b", second.interrupt_id)
 
     decision = end_thread(desk, first)
@@ -43,7 +43,7 @@ def test_ending_is_refused_once_the_thread_has_run_since_the_confirmation(open_d
     desk.deliver()
     assert fresh(decision).outcome == "not_sent"
     with pytest.raises(Conflict, match="has changed since you looked"):
-        deciding.end_thread(cast.reviewer.actor, first.pk, confirmed)
+        decisions.end_thread(cast.reviewer.actor, first.pk, confirmed)
 
     decide(desk, first, "a")
     desk.deliver()

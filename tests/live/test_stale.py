@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Decision, Delivery
@@ -83,7 +83,7 @@ def test_a_held_answer_is_not_sent_early_and_can_be_taken_back(open_desk, cast):
 
     def hold(value):
         answers = parse_answers([{"choice": "submit", "value": value}])
-        decision = deciding.decide(cast.reviewer.actor, item.pk, answers, None, timedelta(hours=1))
+        decision = decisions.decide(cast.reviewer.actor, item.pk, answers, None, timedelta(hours=1))
         desk.visit()
         desk.sync()
         assert len(desk.agent.runs(thread)) == 1

@@ -9,7 +9,7 @@ from reviewqueue.display import render_markdown
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import KINDS, Masking, Pattern
 from reviewqueue.masking.masks import Masks
-from reviewqueue.questions.model import Answer, Asked, InvalidAnswer
+from reviewqueue.questions.model import Answer, InvalidAnswer, RawQuestion
 from reviewqueue.questions.stored import question_to_json
 
 EVERYTHING = Masking(KINDS, (Pattern("customer", r"cust_\d{4}"),))
@@ -36,7 +36,7 @@ def stored(payload):
 
 
 def asked(payload, schema=None):
-    reading = questions.read(Asked(payload, schema))
+    reading = questions.read(RawQuestion(payload, schema))
     _, masks = stored([payload, schema])
     return reading, masks.hide_question(reading.question), masks
 

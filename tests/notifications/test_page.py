@@ -4,7 +4,7 @@ import sys
 from standardwebhooks.webhooks import Webhook
 
 from reviewqueue.core.secrets import unseal
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import AuditEvent, Channel, Group
 
 PAGE = "/inboxes/payments/notifications/"
@@ -81,5 +81,5 @@ def test_the_page_says_what_is_wrong_or_missing_and_repeats_no_url(
     monkeypatch.setitem(sys.modules, "apprise", None)
     assert all(words in admin.get(PAGE).text for words in warnings)
 
-    registry.remove(cast.admin.actor, inbox)
+    actions.remove(cast.admin.actor, inbox)
     assert Channel.objects.get().sealed_url == ""

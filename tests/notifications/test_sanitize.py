@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewqueue.notifications.sanitize import inert
+from reviewqueue.notifications.sanitize import sanitize
 
 PIECES = [*"<>@[](){}*_~`|\\&#:.!;/-=\n\r ", "a", "1", "lt", "https", "www", "com", "\u202e"]
 
@@ -19,13 +19,13 @@ PIECES = [*"<>@[](){}*_~`|\\&#:.!;/-=\n\r ", "a", "1", "lt", "https", "www", "co
     ],
 )
 def test_ordinary_words_are_left_alone(text):
-    assert inert(text) == text
+    assert sanitize(text) == text
 
 
 @settings(derandomize=True, max_examples=75, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
 def test_markdown_finds_nothing_in_it(text):
-    line = f"New: {inert(text)} end"
+    line = f"New: {sanitize(text)} end"
 
     html = markdown.markdown(line, extensions=["pymdownx.magiclink", "pymdownx.tilde"])
 

@@ -16,7 +16,7 @@ from inbox.accounts import tokens
 from inbox.accounts.models import User
 from inbox.backup import archive, restoring, saving, tables
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Item, StartedRun, Tally
 from reviewqueue.proof.entries import link
@@ -150,7 +150,7 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     odd = {"amount": 10**30, "rate": 1e22, "note": "nul \0, lone \ud800, tab \t, \\N, é"}
     for _ in range(tables.ROWS_AT_ONCE + 1):
         item = make_item(human_interrupt(args=odd))
-    deciding.decide(cast.reviewer.actor, item.pk, [Answer("ignore")], None)
+    decide(cast.reviewer.actor, item.pk, [Answer("ignore")], None)
     tokens.create_token(OPERATOR, cast.admin.user)
     cast.admin.user.tokens.all().delete()
     item.deliveries.update(state="sending")

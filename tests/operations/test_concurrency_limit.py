@@ -1,10 +1,10 @@
 import asyncio
 
-from inbox.server import concurrency_limit as turnstile
+from inbox.server import concurrency_limit
 
 
 def test_requests_enter_in_order_and_a_stream_a_failure_or_a_slow_one_makes_way(monkeypatch):
-    monkeypatch.setattr(turnstile, "AT_ONCE", 1)
+    monkeypatch.setattr(concurrency_limit, "AT_ONCE", 1)
     entered = []
 
     async def app(scope, receive, send):
@@ -19,7 +19,7 @@ def test_requests_enter_in_order_and_a_stream_a_failure_or_a_slow_one_makes_way(
         pass
 
     async def visit(*paths):
-        gate = turnstile.Turnstile(app)
+        gate = concurrency_limit.ConcurrencyLimit(app)
         tasks = [asyncio.create_task(gate({"path": path}, None, ignore)) for path in paths]
         for _ in range(50):
             await asyncio.sleep(0)
@@ -30,8 +30,8 @@ def test_requests_enter_in_order_and_a_stream_a_failure_or_a_slow_one_makes_way(
         entered.clear()
         return seen
 
-    monkeypatch.setattr(turnstile, "LONGEST_TURN_SECONDS", 60)
+    monkeypatch.setattr(concurrency_limit, "LONGEST_TURN_SECONDS", 60)
     seen = asyncio.run(visit("/streams", "/fails", "/slow", "/waits", "/healthz"))
     assert seen == ["/streams", "/fails", "/slow", "/healthz"]
-    monkeypatch.setattr(turnstile, "LONGEST_TURN_SECONDS", 0)
+    monkeypatch.setattr(concurrency_limit, "LONGEST_TURN_SECONDS", 0)
     assert asyncio.run(visit("/slow", "/waits")) == ["/slow", "/waits"]

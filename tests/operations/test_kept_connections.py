@@ -7,7 +7,7 @@ from django.db.utils import ConnectionHandler
 
 from inbox import environment
 from inbox.sqlite3 import base
-from inbox.sqlite3.write_queue import Turns
+from inbox.sqlite3.write_queue import WriteQueue
 from tests.rig.desk import eventually
 
 
@@ -80,7 +80,7 @@ def test_writers_go_in_the_order_they_came_however_the_one_before_ended(connect)
 
 
 def test_a_turn_that_is_given_up_on_holds_nobody_up():
-    turns = Turns()
+    turns = WriteQueue()
 
     assert [turns.take(0), turns.take(0)] == [True, False]
     turns.end()

@@ -8,7 +8,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from inbox.backup import tables
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.models import Heartbeat, Item, Sync
 from reviewqueue.questions.model import Answer
 from tests.operations.installation import ROOT
@@ -68,7 +68,7 @@ def test_metrics_describe_each_inbox(scrape, make_item, inbox, cast):
     old, _, waiting, raced = (make_item() for _ in range(4))
     Item.objects.filter(pk=old.pk).update(asked_at=now - timedelta(days=1))
     for item in (waiting, raced):
-        deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+        decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
     raced.deliveries.update(state="unknown", raced=True)
     waiting.deliveries.update(not_before=now - timedelta(days=2))
     add_inbox("quiet", "https://quiet.invalid")

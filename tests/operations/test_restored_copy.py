@@ -10,11 +10,10 @@ from django.conf import settings
 from django.db import connection
 
 from inbox.accounts import tokens
-from inbox.backup import post_restore as aftermath
-from inbox.backup import saving
+from inbox.backup import post_restore, saving
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import recovery
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Decision, Item
 from reviewqueue.sources.base import Uncertain
 from reviewqueue.sources.langgraph.source import LangGraphSource
@@ -103,7 +102,7 @@ def test_only_a_person_sends_what_was_waiting_in_the_backup(way, open_desk, fres
 
 
 def test_no_policy_answers_a_pushed_question_that_the_original_may_have_answered(inbox, make_item):
-    pushed = registry.add(OPERATOR, "pushed", registry.Settings(), kind="push")
+    pushed = actions.add(OPERATOR, "pushed", actions.Settings(), kind="push")
     approve = {"verdict": "approve"}
     for each in (inbox, pushed):
         add_policy(each, "Late", actions=["pay"], deadline={"after": "1h", "default": approve})
@@ -111,7 +110,7 @@ def test_no_policy_answers_a_pushed_question_that_the_original_may_have_answered
         for action in ("pay", "tip"):
             make_item(human_interrupt(action), inbox=each)
 
-    aftermath.make_safe(None)
+    post_restore.make_safe(None)
     wait(hours=2)
 
     assert [each.inbox for each in Decision.objects.all()] == [inbox, inbox]

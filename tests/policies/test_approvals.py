@@ -12,15 +12,14 @@ from django.utils import timezone
 from inbox.accounts.models import User
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions import bulk
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import recovery
 from reviewqueue.delivery.outcomes import settle
 from reviewqueue.inboxes import rules
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import set_status
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Delivery, ItemContent
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import groups
+from reviewqueue.policies import actions, groups
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.questions.model import Answer
 from tests.cli.conftest import cli  # noqa: F401
@@ -183,14 +182,14 @@ def test_neither_damage_nor_a_rule_frees_a_payload_that_names_the_action(cast, i
 def test_nothing_is_sent_while_any_approver_can_undo(cast, inbox, make_item):
     add_policy(inbox, approvals=2)
     item, accept = make_item(), [Answer("accept")]
-    first = deciding.decide(cast.reviewer.actor, item.pk, accept, None, timedelta(seconds=60))
-    last = deciding.decide(cast.colleague.actor, item.pk, accept, None)
+    first = decide(cast.reviewer.actor, item.pk, accept, None, timedelta(seconds=60))
+    last = decide(cast.colleague.actor, item.pk, accept, None)
 
     assert item.deliveries.get().not_before > timezone.now() + timedelta(seconds=30)
 
     recovery.withdraw(cast.colleague.actor, item.pk, last.pk)
     assert outcomes(item) == [("reviewer-1", "collecting"), ("reviewer-2", "not_sent")]
-    deciding.decide(cast.admin.actor, item.pk, accept, None)
+    decide(cast.admin.actor, item.pk, accept, None)
     recovery.withdraw(cast.reviewer.actor, item.pk, first.pk)
     assert {outcome for _, outcome in outcomes(item)} == {"not_sent"}
     assert not Delivery.objects.filter(state__in=Delivery.LIVE).exists()
@@ -232,7 +231,7 @@ def test_approvals_lapse_with_the_approver_the_form_or_the_question(cast, inbox,
     choices = [{"id": "accept", "tone": "yes", "reply": "true"}]
     when = "payload[0].action_request.action == 'wire'"
     rules.save(OPERATOR, inbox, {"name": "Wire", "when": when, "choices": choices})
-    lifecycle.move(question, "superseded")
+    set_status(question, "superseded")
 
     assert answer(cast.colleague, person, ACCEPT).json()["status"] == "open"
     assert answer(cast.colleague, form, ACCEPT).json()["status"] == "open"
@@ -244,7 +243,7 @@ def test_when_a_policy_is_removed_its_only_approver_can_finish(cast, inbox, make
     item = make_item()
     answer(cast.reviewer, item, edit(amount=4))
 
-    store.remove(OPERATOR, inbox, policy.pk)
+    actions.remove(OPERATOR, inbox, policy.pk)
 
     assert shown(cast.reviewer, item)["status"] == "open"
     answer(cast.reviewer, item, ACCEPT)
@@ -260,7 +259,7 @@ def test_sending_again_needs_approvals_that_are_still_enough(cast, inbox, make_i
         settle(item.deliveries.get(), Delivery.State.FAILED)
 
     recovery.send_again(cast.reviewer.actor, sound.pk, sound.deliveries.get().pk)
-    store.save(OPERATOR, inbox, {"name": "Policy", "approvals": 3}, policy)
+    actions.save(OPERATOR, inbox, {"name": "Policy", "approvals": 3}, policy)
     with pytest.raises(Conflict, match="no longer meet"):
         recovery.send_again(cast.admin.actor, outdated.pk, outdated.deliveries.get().pk)
 
@@ -327,7 +326,7 @@ def test_racing_approvals_count_once_each(transactional_db, cast, inbox, make_it
     def approve(person):
         start.wait()
         try:
-            return deciding.decide(person.actor, item.pk, [Answer("accept")], item.version).actor
+            return decide(person.actor, item.pk, [Answer("accept")], item.version).actor
         except Conflict:
             return ""
         finally:

@@ -2,10 +2,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewqueue.policies.counting import Approver, Count, stages_of
-from reviewqueue.policies.definition import Stage, Terms
+from reviewqueue.policies.definition import ApprovalStage, PolicyDefinition
 
-stages = st.lists(st.builds(Stage, st.sampled_from("abc"), st.integers(1, 2)), max_size=3)
-terms = st.builds(Terms, st.just("p"), approvals=st.integers(0, 4), stages=stages.map(tuple))
+stages = st.lists(st.builds(ApprovalStage, st.sampled_from("abc"), st.integers(1, 2)), max_size=3)
+definition = st.builds(
+    PolicyDefinition, st.just("p"), approvals=st.integers(0, 4), stages=stages.map(tuple)
+)
 people = st.lists(st.frozensets(st.sampled_from("abc")), min_size=5, max_size=5)
 
 
@@ -19,7 +21,9 @@ def satisfies(policy, counted):
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(terms, min_size=1, max_size=3), people, st.lists(st.integers(0, 4), max_size=25))
+@given(
+    st.lists(definition, min_size=1, max_size=3), people, st.lists(st.integers(0, 4), max_size=25)
+)
 def test_a_complete_count_satisfies_every_policy_on_its_own(policies, groups, order):
     everyone = {str(n): Approver(str(n), each) for n, each in enumerate(groups)}
 
@@ -39,12 +43,12 @@ def test_a_complete_count_satisfies_every_policy_on_its_own(policies, groups, or
 
 
 def test_policies_share_approvals_and_keep_their_order():
-    directors = Terms("a", stages=(Stage("directors", 2),))
-    both = Terms("b", stages=(Stage("managers"), Stage("directors")))
+    directors = PolicyDefinition("a", stages=(ApprovalStage("directors", 2),))
+    both = PolicyDefinition("b", stages=(ApprovalStage("managers"), ApprovalStage("directors")))
 
-    assert stages_of([directors, both, Terms("c", approvals=4)]) == [
-        Stage("managers", 1),
-        Stage("directors", 2),
-        Stage("", 1),
+    assert stages_of([directors, both, PolicyDefinition("c", approvals=4)]) == [
+        ApprovalStage("managers", 1),
+        ApprovalStage("directors", 2),
+        ApprovalStage("", 1),
     ]
-    assert stages_of([Terms("d", priority=5)]) == []
+    assert stages_of([PolicyDefinition("d", priority=5)]) == []

@@ -5,12 +5,12 @@ import pytest
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.policies.definition import (
     STARTER_KEYS,
+    ApprovalStage,
     Automatic,
     Deadline,
+    PolicyDefinition,
     SetAnswer,
-    Stage,
-    Terms,
-    parse_terms,
+    parse_policy,
 )
 from reviewqueue.policies.summary import sentence
 
@@ -36,14 +36,14 @@ STAGED = {
 
 
 def test_every_key_is_read_and_summed_up():
-    terms = parse_terms(STAGED)
+    definition = parse_policy(STAGED)
 
-    assert terms == Terms(
+    assert definition == PolicyDefinition(
         "Large payments",
         ("pay", "refund"),
         STAGED["when"],
         approvals=4,
-        stages=(Stage("Managers", 2), Stage("Directors", 1)),
+        stages=(ApprovalStage("Managers", 2), ApprovalStage("Directors", 1)),
         bar_starter=("owner",),
         assign_to_group="Managers",
         priority=0,
@@ -52,7 +52,7 @@ def test_every_key_is_read_and_summed_up():
         ),
         require_reason=True,
     )
-    assert sentence(terms) == (
+    assert sentence(definition) == (
         "For pay or refund, when amount is more than 1000 and “node != 'test'” holds: "
         "needs approvals in order, 2 from Managers, then 1 from Directors; "
         "needs approval by 4 different people in all; whoever started the run cannot approve; "
@@ -62,8 +62,8 @@ def test_every_key_is_read_and_summed_up():
 
 
 def test_an_automatic_policy_is_live_unless_it_says_otherwise():
-    live = parse_terms({"name": "A", "automatic": {"choice": "y", "spot_check": 0.07}})
-    dry = parse_terms({"name": "A", "automatic": APPROVE | {"dry_run": True}})
+    live = parse_policy({"name": "A", "automatic": {"choice": "y", "spot_check": 0.07}})
+    dry = parse_policy({"name": "A", "automatic": APPROVE | {"dry_run": True}})
 
     assert live.automatic == Automatic(SetAnswer(choice="y"), dry_run=False, spot_check=0.07)
     assert sentence(live) == (
@@ -73,8 +73,8 @@ def test_an_automatic_policy_is_live_unless_it_says_otherwise():
 
 
 def test_the_starter_is_barred_by_the_usual_keys_or_by_listed_ones():
-    assert parse_terms({"name": "A", "bar_starter": True}).bar_starter == STARTER_KEYS
-    assert parse_terms({"name": "A", "bar_starter": ["a", "b"]}).bar_starter == ("a", "b")
+    assert parse_policy({"name": "A", "bar_starter": True}).bar_starter == STARTER_KEYS
+    assert parse_policy({"name": "A", "bar_starter": ["a", "b"]}).bar_starter == ("a", "b")
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_the_starter_is_barred_by_the_usual_keys_or_by_listed_ones():
 )
 def test_a_wrong_policy_names_the_key_and_the_cause(given, field, cause):
     with pytest.raises(Invalid) as refusal:
-        parse_terms({"name": "A"} | given)
+        parse_policy({"name": "A"} | given)
 
     assert refusal.value.field == field
     assert cause in str(refusal.value)

@@ -7,17 +7,14 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.audit import thread_events as record
-from reviewqueue.audit import verifying
-from reviewqueue.core import masks as masking
+from reviewqueue.audit import thread_events, verifying
+from reviewqueue.core import masks
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import workflow as changing
-from reviewqueue.items import repeats as rewinds
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items import triage as handling
+from reviewqueue.inboxes import actions, workflow
+from reviewqueue.items import repeats, triage
+from reviewqueue.items.status import UNFINISHED, lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Residue, Thread
@@ -34,9 +31,9 @@ from tests.sources.ag_ui import wire
 
 def finish(cast, item, answer=None):
     answers = [answer or Answer("response", text=TEXT)]
-    decision = deciding.decide(cast.reviewer.actor, item.pk, answers, None)
+    decision = decide(cast.reviewer.actor, item.pk, answers, None)
     with transaction.atomic():
-        lifecycle.lock_thread(item.thread_id)
+        lock_thread(item.thread_id)
         outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED, f"Said {TEXT}")
     return item
 
@@ -44,7 +41,7 @@ def finish(cast, item, answer=None):
 @transaction.atomic
 def start(inbox, key):
     typed = audit.keep({"input": TEXT})
-    return audit.record(record.START, OPERATOR, inbox=inbox, content=typed, thread=key)
+    return audit.record(thread_events.START, OPERATOR, inbox=inbox, content=typed, thread=key)
 
 
 def leaking_tables():
@@ -62,7 +59,7 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
     transactional_db, cast, inbox, make_item
 ):
     kept = make_item()
-    deciding.decide(cast.reviewer.actor, kept.pk, [Answer("accept")], None)
+    decide(cast.reviewer.actor, kept.pk, [Answer("accept")], None)
     choices = {
         "question": f"Tell {EMAIL}?",
         "type": "multiple_choice",
@@ -80,11 +77,11 @@ def test_erasure_leaves_nothing_in_any_table_or_file_and_the_chain_verifies(
         connection.close()
     mask(inbox)
     items.append(finish(cast, item := make_item(PAYLOAD)))
-    handling.comment(cast.reviewer.actor, item.pk, TEXT)
+    triage.comment(cast.reviewer.actor, item.pk, TEXT)
     ItemContent.objects.filter(item=item).update(metadata=f'{{"user": "{EMAIL}"}}')
     Thread.objects.filter(pk=item.thread_id).update(finished_steps=f'[["1", "{EMAIL}"]]')
     start(inbox, item.thread.key)
-    registry.add(OPERATOR, "pushed", registry.Settings(), kind="push")
+    actions.add(OPERATOR, "pushed", actions.Settings(), kind="push")
     api, body = cast.admin.api(), {"key": EMAIL, "payload": PAYLOAD}
     items.append(Item.objects.get(pk=api("POST", "/inboxes/pushed/items", body).json()["id"]))
     assert api("POST", "/inboxes/pushed/items", body).json()["id"] == items[-1].pk
@@ -113,7 +110,7 @@ def test_a_waiting_stage_and_an_ag_ui_run_get_real_values_and_leave_none(
 ):
     staged = open_desk("stage_routed")
     mask(staged.inbox)
-    changing.save(OPERATOR, staged.inbox, {"stages": [stage(show=["log"], write="result")]})
+    workflow.save(OPERATOR, staged.inbox, {"stages": [stage(show=["log"], write="result")]})
     waits = staged.pause({"amount": 5, "log": [TEXT]})
     staged.decide(staged.item(waits), {"choice": "deny", "text": "Not ⟦email·1⟧"})
     staged.deliver()
@@ -145,7 +142,7 @@ def test_an_unfinished_item_is_not_erased_nor_one_that_its_step_needs(cast, make
     assert "is still open" in cli.refusal("erase", str(sibling.pk))
     assert "same step" in api("POST", f"/items/{done.pk}/erase", {}).json()["detail"]
     Item.objects.filter(pk=sibling.pk).update(checkpoint_id="2")
-    for status in lifecycle.UNFINISHED:
+    for status in UNFINISHED:
         Item.objects.filter(pk=sibling.pk).update(status=status)
         with pytest.raises(Conflict, match=f"Item {sibling.pk} .* Nothing was erased"):
             erasure.erase(OPERATOR, done.pk, whole_thread=True)
@@ -200,14 +197,14 @@ def test_a_rewind_marks_repeats_until_its_thread_is_erased_and_shows_no_digest(
     facts = {"thread": old.thread.key, "change": "1", "was_answered": False}
     with transaction.atomic():
         content = audit.keep({"answered": [digest]})
-        event = audit.record(record.REWIND, OPERATOR, inbox=inbox, content=content, **facts)
-    assert digest not in str(masking.hide_content(event))
+        event = audit.record(thread_events.REWIND, OPERATOR, inbox=inbox, content=content, **facts)
+    assert digest not in str(masks.hide_content(event))
 
     later = timezone.now() + timedelta(days=31)
     monkeypatch.setattr(timezone, "now", lambda: later)
     retention.erase_due()
     assert list(Item.objects.exclude(erased_at=None)) == [old]
-    assert rewinds.asks_again(old.thread, "", PAYLOAD)
+    assert repeats.asks_again(old.thread, "", PAYLOAD)
 
     Item.objects.filter(pk=waiting.pk).update(status="superseded")
     erasure.erase(OPERATOR, waiting.pk)

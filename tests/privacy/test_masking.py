@@ -8,16 +8,16 @@ from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.masks import masks_for, masks_of
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import FormChanged, decide
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import members, rules
-from reviewqueue.items import content as reading
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.content import QuestionParser, shown_question
+from reviewqueue.items.status import set_status
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking.detection import Pattern
 from reviewqueue.models import AuditEvent, Chosen, Delivery, Item, Thread
 from reviewqueue.privacy import remasking, settings
-from reviewqueue.questions.model import Answer, Asked
+from reviewqueue.questions.model import Answer, RawQuestion
 from reviewqueue.queue.listing import Selection
 from reviewqueue.threads import plans
 from tests.cli.conftest import cli  # noqa: F401
@@ -52,7 +52,7 @@ def test_masked_answers_send_real_values_and_a_damaged_mask_sends_nothing(cast, 
 def test_the_list_to_send_again_masks_what_a_deployment_said(cast, inbox, make_item):
     mask(inbox)
     item = make_item(PAYLOAD)
-    delivery = deciding.decide(OPERATOR, item.pk, [Answer("accept")], None).deliveries.get()
+    delivery = decide(OPERATOR, item.pk, [Answer("accept")], None).deliveries.get()
     with transaction.atomic():
         outcomes.settle(delivery, Delivery.State.FAILED, f"No such customer: {EMAIL}")
 
@@ -65,7 +65,7 @@ def test_the_list_to_send_again_masks_what_a_deployment_said(cast, inbox, make_i
 def test_a_late_answer_is_refused_without_quoting_what_is_masked(cast, inbox, make_item):
     mask(inbox)
     item = make_item(PAYLOAD)
-    lifecycle.move(item, Item.Status.SUPERSEDED, f"The graph raised: no customer {EMAIL}")
+    set_status(item, Item.Status.SUPERSEDED, f"The graph raised: no customer {EMAIL}")
     body = {"answers": [{"choice": "accept"}]}
 
     for response in (
@@ -100,8 +100,8 @@ def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
     rule = {"name": "Who", "when": "true", "choices": [{"each": "payload.to", "reply": "option"}]}
     taught = rules.save(OPERATOR, inbox, rule)
     decided, waiting = (make_item({"question": f"Tell {EMAIL}?", "to": [EMAIL]}) for _ in range(2))
-    deciding.decide(cast.reviewer.actor, decided.pk, [Answer(EMAIL)], None)
-    as_answered = reading.shown(decided)
+    decide(cast.reviewer.actor, decided.pk, [Answer(EMAIL)], None)
+    as_answered = shown_question(decided)
     rules.remove(OPERATOR, inbox, taught.pk)
     waiting = fresh(waiting)
 
@@ -115,21 +115,19 @@ def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
     assert fresh(decided).title == fresh(waiting).title == "Tell ⟦email·1⟧?"
     assert list(Chosen.objects.values_list("choice", "label")) == [("⟦email·1⟧", "⟦email·1⟧")]
     assert fresh(decided).version != decided.version  # That one was a bare digest of the payload.
-    with pytest.raises(deciding.FormChanged):
-        deciding.decide(
-            cast.reviewer.actor, waiting.pk, [Answer("submit", value=1)], waiting.version
-        )
+    with pytest.raises(FormChanged):
+        decide(cast.reviewer.actor, waiting.pk, [Answer("submit", value=1)], waiting.version)
 
     settings.save(OPERATOR, inbox, settings.Settings())
-    assert reading.shown(fresh(decided)) == as_answered
+    assert shown_question(fresh(decided)) == as_answered
     assert (fresh(waiting).version, Chosen.objects.get().label) == (waiting.version, EMAIL)
 
 
 def test_approvals_outlast_a_change_of_masking_but_not_one_of_the_form(cast, inbox, make_item):
     cast.admin.api()("POST", "/inboxes/payments/policies", {"name": "Two", "approvals": 2})
     kept, reworded = make_item(PAYLOAD), make_item({"to": EMAIL})
-    deciding.decide(cast.reviewer.actor, kept.pk, [Answer("edit", {"note": PHONE})], None)
-    deciding.decide(cast.reviewer.actor, reworded.pk, [Answer("submit", value=1)], None)
+    decide(cast.reviewer.actor, kept.pk, [Answer("edit", {"note": PHONE})], None)
+    decide(cast.reviewer.actor, reworded.pk, [Answer("submit", value=1)], None)
     rule = '{"name": "n", "when": "has(payload.to)", "choices": [{"id": "go", "reply": "1"}]}'
     inbox.rules.create(name="n", definition=rule)  # The items have yet to follow it.
 
@@ -151,7 +149,7 @@ def test_a_mask_in_one_proposal_never_stands_for_the_value_of_the_next(cast, inb
 
     def propose(person, address):
         version = api("GET", f"/items/{item.pk}").json()["version"]
-        deciding.decide(person.actor, item.pk, [Answer("submit", value=address)], version)
+        decide(person.actor, item.pk, [Answer("submit", value=address)], version)
 
     propose(cast.reviewer, "first@example.com")
     seen = api("GET", f"/items/{item.pk}").json()
@@ -220,12 +218,12 @@ def test_a_rule_made_from_a_masked_item_works_on_real_values(cast, inbox, make_i
 
     assert admin.post(f"{url}?preset=true_false", {"save": ""}).status_code == 303
     assert not leaks(inbox.rules.get().definition)
-    assert reading.Reader.of(inbox.pk).rule_for(Asked("b@example.com wants one", node="ask"))
+    assert QuestionParser.of(inbox.pk).rule_for(RawQuestion("b@example.com wants one", node="ask"))
 
     rule = '{"name": "n", "when": "true", "choices": [{"id": "go", "reply": "\'⟦email·1⟧\'"}]}'
     assert not leaks(admin.post(url, {"json": rule}).text)
     assert admin.post(url, {"json": rule, "save": ""}).status_code == 303
-    decision = deciding.decide(cast.reviewer.actor, item.pk, [Answer("go")], None)
+    decision = decide(cast.reviewer.actor, item.pk, [Answer("go")], None)
     assert decision.content.read()["resume"] == EMAIL
 
 

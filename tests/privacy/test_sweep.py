@@ -7,8 +7,8 @@ from django.test import Client
 from inbox.accounts import tokens
 from reviewqueue.audit import verifying
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.items import triage as handling
+from reviewqueue.decisions.decide import end_thread
+from reviewqueue.items import triage
 from reviewqueue.models import AuditEvent, Delivery, Item
 from reviewqueue.privacy import erasure
 from tests.cli.conftest import cli  # noqa: F401
@@ -74,7 +74,7 @@ def test_no_page_call_or_command_shows_what_is_masked_or_fails_once_it_is_erased
     key = desk.pause({"messages": [["user", TEXT]], "payload": PAYLOAD, "then": redraft})
     first = desk.item(key)
     gate(desk.agent.records, key).touch()
-    handling.comment(cast.reviewer.actor, first.pk, TEXT)
+    triage.comment(cast.reviewer.actor, first.pk, TEXT)
     desk.decide(first, {"choice": "edit", "args": {"note": f"new.{TEXT}"}})
     desk.deliver()
     desk.sync()
@@ -104,7 +104,7 @@ def test_no_page_call_or_command_shows_what_is_masked_or_fails_once_it_is_erased
         assert "⟦email" in seen["admin", path] or "\\u27e6email" in seen["admin", path], path
     assert f" of item {first.pk}⟧" in seen["reviewer", f"/items/{second.pk}/"]
 
-    deciding.end_thread(cast.admin.actor, second.pk, None)
+    end_thread(cast.admin.actor, second.pk, None)
     desk.deliver()
     assert not leaks(fetch(visitors["admin"], f"/history/{second.decisions.get().pk}/"))
     erasure.erase(OPERATOR, first.pk, whole_thread=True)

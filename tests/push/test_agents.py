@@ -7,13 +7,10 @@ import pytest
 from django.test import Client
 
 from inbox.accounts import users
-from reviewqueue.core import access
-from reviewqueue.core import secrets as credentials
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import access, secrets
 from reviewqueue.core.access import OPERATOR, Actor, Role
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.decisions.decide import decide
+from reviewqueue.inboxes import actions, members
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import AuditEvent, Inbox
 from reviewqueue.questions.model import Answer
@@ -48,7 +45,7 @@ def test_an_agent_reaches_its_own_items_and_nothing_else(desk, cast):
 
     user = users.find("agent")
     with pytest.raises(Refused):
-        deciding.decide(Actor.of(user, "browser"), own.pk, [Answer("yes")], None)
+        decide(Actor.of(user, "browser"), own.pk, [Answer("yes")], None)
     assert not access.may_decide(Actor.of(user, "api"), desk.inbox)
     deciders = [each.username for each in access.deciders(desk.inbox)]
     assert deciders == ["admin", "reviewer-1", "reviewer-2"]
@@ -84,7 +81,7 @@ def test_a_token_ends_with_its_agents_last_inbox_and_so_never_comes_to_decide(de
     assert desk.agent.answer(item)["status"] == "open"
 
     members.remove(OPERATOR, desk.inbox, "agent")
-    registry.remove(OPERATOR, post.inbox)
+    actions.remove(OPERATOR, post.inbox)
 
     for name, agent in [("agent", desk.agent), ("agent-2", second)]:
         members.add(OPERATOR, desk.inbox, name)
@@ -128,8 +125,8 @@ def test_an_admin_sets_up_a_push_inbox_from_its_pages(cast, receiver):
     assert ("Connected." in checked.text, receiver.received) == (True, [])
     added = admin.post("/inboxes/new/?kind=push", form | {"callback_preset": "mlflow"})
     inbox = Inbox.objects.get()
-    assert signing.secrets_of(inbox) == [secret_in(added)]
-    assert credentials.target_of(inbox).headers == (("A", "b"),)
+    assert secrets.secrets_of(inbox) == [secret_in(added)]
+    assert secrets.target_of(inbox).headers == (("A", "b"),)
     assert ("custom_inputs" in inbox.callback_body, inbox.receiver_deduplicates) == (True, False)
 
     token = secret_in(admin.post("/inboxes/bank/agents/", {"name": "bank-agent"}))

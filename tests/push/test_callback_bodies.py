@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.sources import callback_bodies, push
 from reviewqueue.sources.base import Rejected, Uncertain
 from reviewqueue.sources.pushed import Callback, Outgoing, Posed
 
 MLFLOW = callback_bodies.PRESETS["mlflow"]
-POSED = Posed("check", Asked("Clear?"))
+POSED = Posed("check", RawQuestion("Clear?"))
 
 
 def outgoing(verdict, text=""):

@@ -7,9 +7,8 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from reviewqueue.core import access
-from reviewqueue.core import secrets as signing
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.core import access, secrets
+from reviewqueue.decisions.decide import end_thread
 from reviewqueue.delivery import recovery
 from reviewqueue.models import Inbox, Thread
 from reviewqueue.push.store import PushedQuestions
@@ -58,7 +57,7 @@ def test_a_callback_is_retried_under_one_id_until_it_is_confirmed(cast, receiver
     assert sent == {("/resume/?tenant=a%20b", f"msg_{decision.marker.hex}", "Bearer agent")}
     assert desk.agent.answer(item)["resume"] == "yes"
 
-    monkeypatch.setattr(signing, "OVERLAP_SECONDS", -1)
+    monkeypatch.setattr(secrets, "OVERLAP_SECONDS", -1)
     cast.admin.api()("POST", "/inboxes/cargo/signing-secret")
     desk.decide(desk.agent.ask("later"), YES)
     desk.deliver()
@@ -170,7 +169,7 @@ def test_an_ending_is_announced_and_holds_nothing_to_resume_with(cast, receiver)
     desk = open_push_desk(cast, callback_url=receiver.url)
     item, sibling = (desk.agent.ask(key, thread_id="awb") for key in "ab")
     receiver.replies = [500]
-    deciding.end_thread(cast.reviewer.actor, item.pk, None)
+    end_thread(cast.reviewer.actor, item.pk, None)
     desk.deliver()
 
     first, second = (verified(desk.secret, each) for each in receiver.received)
@@ -187,6 +186,6 @@ def test_an_ending_is_announced_and_holds_nothing_to_resume_with(cast, receiver)
     cast.admin.api()("PATCH", "/inboxes/cargo", {"callback_body": "{'go': true}"})
     assert not access.may_end_threads(cast.reviewer.actor, Inbox.objects.get())
     unannounced = desk.agent.ask("c")
-    deciding.end_thread(cast.admin.actor, unannounced.pk, None)
+    end_thread(cast.admin.actor, unannounced.pk, None)
     desk.deliver()
     assert (desk.agent.answer(unannounced)["status"], len(receiver.received)) == ("dismissed", 2)

@@ -11,7 +11,7 @@ from django.db import connection
 from inbox.accounts.models import Token
 from inbox.asgi import application
 from reviewqueue.api import long_polls
-from reviewqueue.queue import changes as pulse
+from reviewqueue.queue import changes
 from tests.push.agents import YES
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -47,7 +47,7 @@ def test_a_wait_holds_no_thread_and_ends_with_the_answer_the_time_or_the_server(
         assert not other.done()
 
         await aside(Token.objects.all().delete)
-        monkeypatch.setattr(pulse.closing, "is_set", lambda: True)
+        monkeypatch.setattr(changes.closing, "is_set", lambda: True)
         assert (await other).status_code == 401
 
     async def run():

@@ -7,9 +7,9 @@ import pytest
 from django.db import connection
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.delivery import recovery
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Item, PushedQuestion, PushedRun
 from reviewqueue.privacy import erasure
 from reviewqueue.push.store import PushedQuestions
@@ -69,9 +69,9 @@ def test_an_agent_sees_nothing_of_an_answer_that_can_still_change(desk, cast):
 
     def agree(hold):
         version = cast.colleague.api()("GET", f"/items/{item.pk}").json()["version"]
-        deciding.decide(cast.colleague.actor, item.pk, [Answer("accept")], version, hold)
+        decide(cast.colleague.actor, item.pk, [Answer("accept")], version, hold)
 
-    deciding.decide(cast.reviewer.actor, item.pk, [edit], None)
+    decide(cast.reviewer.actor, item.pk, [edit], None)
     assert (status_of(item), seen()) == ("open", [False] * 3)
     agree(hold=timedelta(minutes=1))
     assert (status_of(item), seen()) == ("decided", [False] * 3)
@@ -139,7 +139,7 @@ def test_a_threads_questions_are_answered_apart_and_ended_together(desk, cast):
     desk.deliver()
     desk.decide(first, YES)
     desk.deliver()
-    deciding.end_thread(cast.reviewer.actor, third.pk, None)
+    end_thread(cast.reviewer.actor, third.pk, None)
     unseen = desk.agent.ask("e", thread_id="awb")
     desk.deliver()
 
@@ -152,7 +152,7 @@ def test_a_threads_questions_are_answered_apart_and_ended_together(desk, cast):
         ("open", None),
     ]
     assert [desk.agent.post(key, thread_id="awb").status_code for key in "dh"] == [200, 200]
-    registry.remove(OPERATOR, desk.inbox)
+    actions.remove(OPERATOR, desk.inbox)
     assert (status_of(unseen), desk.agent.post("f").status_code) == ("superseded", 401)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewqueue.questions import read
-from reviewqueue.questions.model import Asked, InvalidAnswer
+from reviewqueue.questions.model import InvalidAnswer, RawQuestion
 from reviewqueue.questions.rules import parse_rule
 from reviewqueue.questions.stored import parse_answers
 from tests.questions.cases import REVIEWER
@@ -13,7 +13,7 @@ ALLOW_ALL = dict.fromkeys(("allow_accept", "allow_edit", "allow_respond", "allow
 
 def ask(payload, schema=None, *, rules=(), node="", send_strings=False):
     parsed = [parse_rule(rule) for rule in rules]
-    return read(Asked(payload, schema, node), parsed, send_strings=send_strings)
+    return read(RawQuestion(payload, schema, node), parsed, send_strings=send_strings)
 
 
 def send(reading, *answers):

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.questions.rules import PRESETS
 
 REVIEWER = "reviewer-1"
@@ -74,7 +74,7 @@ class Case:
 
     @property
     def asked(self):
-        return Asked(self.payload, self.response_schema)
+        return RawQuestion(self.payload, self.response_schema)
 
 
 def _case(listed):
@@ -82,7 +82,7 @@ def _case(listed):
     rule, answers = None, listed.get("answers")
     if listed.get("needs_rule"):
         preset, values, answer = TAUGHT[name]
-        rule = PRESET[preset].build(Asked(payload, schema), {"name": name, **values})
+        rule = PRESET[preset].build(RawQuestion(payload, schema), {"name": name, **values})
         answers = [answer]
     accepted = [listed["resume"], *listed.get("also_accepted", [])]
     return Case(name, payload, schema, rule, answers, accepted)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from reviewqueue.lib.jsontext import dump, parse
 from reviewqueue.questions import reading as reading_module
-from reviewqueue.questions.model import Asked, InvalidAnswer
+from reviewqueue.questions.model import InvalidAnswer, RawQuestion
 from reviewqueue.questions.rules import PRESETS, InvalidRule
 from reviewqueue.questions.rules.expression import evaluate, literal
 from reviewqueue.questions.stored import question_from_json, question_to_json
@@ -105,6 +105,6 @@ def test_any_word_is_escaped_into_cel_as_itself(word):
 @given(QUESTIONS, st.sampled_from(PRESETS))
 def test_a_preset_builds_a_rule_for_the_payload_or_says_why_not(asked, preset):
     with suppress(InvalidRule):
-        rule = preset.build(Asked(*asked, node="review"), {})
+        rule = preset.build(RawQuestion(*asked, node="review"), {})
         assert ask(*asked, rules=[rule], node="review").question.dialect == "rule"
         assert ask(*asked, rules=[rule], node="other").question.dialect != "rule"

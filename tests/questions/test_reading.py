@@ -2,7 +2,7 @@ import pytest
 
 from reviewqueue.questions import read
 from reviewqueue.questions.dialects import DIALECTS
-from reviewqueue.questions.model import Asked, Kind, Tone
+from reviewqueue.questions.model import Kind, RawQuestion, Tone
 from tests.questions.answering import (
     ALLOW_ALL,
     ask,
@@ -58,7 +58,7 @@ def test_json_text_with_a_repeated_key_is_not_interpreted():
 
 
 def test_a_breakpoint_shows_the_next_node_and_the_state_and_continues():
-    reading = read(Asked({"next": ["pay"], "state": {"amount": 5}}, kind=Kind.BREAKPOINT))
+    reading = read(RawQuestion({"next": ["pay"], "state": {"amount": 5}}, kind=Kind.BREAKPOINT))
     assert reading.question.title == "Paused before pay"
     assert reading.question.details == {"state": {"amount": 5}}
     assert send(reading, {"choice": "continue"}) is None
@@ -68,7 +68,10 @@ def test_a_payload_past_the_limits_takes_no_answer():
     nested = []
     for _ in range(5000):
         nested = [nested]
-    for reading in (read(Asked("This is larger than 8 MB.", kind=Kind.TOO_LARGE)), ask(nested)):
+    for reading in (
+        read(RawQuestion("This is larger than 8 MB.", kind=Kind.TOO_LARGE)),
+        ask(nested),
+    ):
         assert (reading.question.dialect, reading.question.parts) == ("too_large", ())
         assert "too large" in problems(reading)[0].message
 

@@ -4,15 +4,14 @@ from datetime import timedelta
 
 from django.db import transaction
 
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items import triage as handling
+from reviewqueue.items import triage
+from reviewqueue.items.status import set_status
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Item, Tally
 from reviewqueue.policies import groups
-from reviewqueue.queue import counters as tallies
-from reviewqueue.queue import listing
-from reviewqueue.web.page_context import Frame
-from reviewqueue.web.queue_params import VIEWS, Place
+from reviewqueue.queue import counters, listing
+from reviewqueue.web.page_context import PageContext
+from reviewqueue.web.queue_params import VIEWS, QueueParams
 from tests.rig.cast import add_inbox
 from tests.rig.policies import add_managers_and_directors
 
@@ -26,17 +25,17 @@ def test_every_count_is_the_length_of_its_list_whatever_is_done(cast, inbox, mak
     @transaction.atomic
     def close(actor, pk):
         if (item := Item.objects.get(pk=pk)).status == "open" and draw.random() < 0.3:
-            lifecycle.move(item, draw.choice(["decided", "superseded"]))
+            set_status(item, draw.choice(["decided", "superseded"]))
 
     changes = [
-        handling.claim,
-        handling.release,
+        triage.claim,
+        triage.release,
         close,
-        lambda actor, pk: handling.assign(actor, pk, draw.choice(["", "reviewer-1", "admin"])),
-        lambda actor, pk: handling.assign(actor, pk, "", draw.choice(["managers", "directors"])),
-        lambda actor, pk: handling.snooze(actor, pk, draw.choice([None, timedelta(hours=1)])),
+        lambda actor, pk: triage.assign(actor, pk, draw.choice(["", "reviewer-1", "admin"])),
+        lambda actor, pk: triage.assign(actor, pk, "", draw.choice(["managers", "directors"])),
+        lambda actor, pk: triage.snooze(actor, pk, draw.choice([None, timedelta(hours=1)])),
         lambda _, pk: Item.objects.filter(pk=pk).update(inbox=draw.choice([inbox, other])),
-        lambda *_: tallies.fold(),
+        lambda *_: counters.fold(),
     ]
     seen = Counter()
     for step in range(120):
@@ -47,9 +46,15 @@ def test_every_count_is_the_length_of_its_list_whatever_is_done(cast, inbox, mak
         if step == 100:
             groups.remove(cast.admin.actor, cast.colleague.user.review_groups.get().pk)
         for view in VIEWS if step % 4 == 0 else ():
-            frame = Frame(draw.choice(people), Place(draw.choice(["all", "other"]), view))
-            listed = frame.place.selection(frame.inboxes, frame.actor.name).page(99).ids
-            assert frame.count(view) == len(listed), (step, view)
+            page_context = PageContext(
+                draw.choice(people), QueueParams(draw.choice(["all", "other"]), view)
+            )
+            listed = (
+                page_context.params.selection(page_context.inboxes, page_context.actor.name)
+                .page(99)
+                .ids
+            )
+            assert page_context.count(view) == len(listed), (step, view)
             seen[view] += len(listed)
     assert all(seen[view] for view in ("open", "mine", "unassigned", "snoozed", "closed"))
 
@@ -59,8 +64,8 @@ def test_recounting_mends_a_tally_and_folding_keeps_it(inbox, make_item):
         make_item()
     Tally.objects.update(change=5)
 
-    tallies.recount()
-    tallies.fold()
+    counters.recount()
+    counters.fold()
 
     assert list(Tally.objects.values_list("status", "change")) == [("open", 3)]
 
@@ -72,7 +77,7 @@ def test_walking_the_queue_and_sorting_a_few_give_the_same_pages(
     for number in range(14):
         item = make_item(f"Send crate{number % 2} on? (yes/no)", graph=f"g{number % 3}")
         status, priority = draw.choice(["open", "open", "dismissed"]), draw.randrange(3)
-        handling.assign(cast.admin.actor, item.pk, draw.choice(["", "admin"]))
+        triage.assign(cast.admin.actor, item.pk, draw.choice(["", "admin"]))
         Item.objects.filter(pk=item.pk).update(status=status, priority=priority)
     Item.objects.filter(priority=1).update(asked_at=item.asked_at)
 

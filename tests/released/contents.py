@@ -9,17 +9,16 @@ from inbox.accounts import tokens
 from inbox.accounts.agents import enrolling
 from inbox.demo.banking_inbox import WORKFLOW
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import rules
-from reviewqueue.inboxes import workflow as changing
-from reviewqueue.items import status as lifecycle
-from reviewqueue.items import triage as handling
+from reviewqueue.inboxes import rules, workflow
+from reviewqueue.items import triage
+from reviewqueue.items.status import lock_thread
 from reviewqueue.models import Delivery, Inbox, Item, Thread
 from reviewqueue.notifications import channels
 from reviewqueue.privacy import erasure, settings
-from reviewqueue.questions.model import Answer, Asked
-from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.questions.model import Answer, RawQuestion
+from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
 from tests.released import API_KEY, CALLS
 from tests.rig.cast import ROLES, Person, add_inbox, human_interrupt
@@ -51,24 +50,24 @@ def _payments():
     add_managers_and_directors()
     add_policy(inbox, "Large", stages=TWO_STAGES, actions=["wire"], deadline={"after": "4h"})
     settings.mask_everything(OPERATOR, inbox)
-    changing.save(OPERATOR, inbox, WORKFLOW)
+    workflow.save(OPERATOR, inbox, WORKFLOW)
     channels.add(OPERATOR, inbox, "webhook", channels.Settings("Desk", "https://hooks.invalid/"))
     return inbox
 
 
 def _items(inbox, reviewer):
     payment = human_interrupt("pay", {"to": "ops@example.com", "amount": 5}, "Invoice **118**")
-    handling.claim(reviewer, _ask(inbox, payment).pk)
-    handling.comment(reviewer, _ask(inbox, {"type": "release", "intent": "ship"}).pk, "Checked")
+    triage.claim(reviewer, _ask(inbox, payment).pk)
+    triage.comment(reviewer, _ask(inbox, {"type": "release", "intent": "ship"}).pk, "Checked")
     halfway = _ask(inbox, human_interrupt("wire", {"amount": 9000}))
-    deciding.decide(reviewer, halfway.pk, [Answer("edit", {"amount": 8500})], None)
+    decide(reviewer, halfway.pk, [Answer("edit", {"amount": 8500})], None)
     for state in ("waiting", "delivered", "failed", "unknown", "not_sent", "delivered"):
         item = _ask(inbox, payment)
-        decision = deciding.decide(reviewer, item.pk, [Answer("accept")], None)
+        decision = decide(reviewer, item.pk, [Answer("accept")], None)
         if state != "waiting":
             _settle(decision, state)
     erasure.erase(OPERATOR, item.pk)
-    _settle(deciding.end_thread(reviewer, _ask(inbox, payment).pk, None), "delivered")
+    _settle(end_thread(reviewer, _ask(inbox, payment).pk, None), "delivered")
 
 
 def _pushed(api):
@@ -85,7 +84,7 @@ def _pushed(api):
 def _ask(inbox, payload):
     key = uuid.uuid4()
     thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=str(key))
-    pending = Pending(key.hex, Asked(payload, node="ask"), key.hex, "ask")
+    pending = PendingInterrupt(key.hex, RawQuestion(payload, node="ask"), key.hex, "ask")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
     mirror.apply(thread, snapshot)
     return thread.items.get()
@@ -93,6 +92,6 @@ def _ask(inbox, payload):
 
 @transaction.atomic
 def _settle(decision, state):
-    lifecycle.lock_thread(decision.item.thread_id)
+    lock_thread(decision.item.thread_id)
     cause = "" if state == "delivered" else "An example of a cause."
     outcomes.settle(decision.deliveries.get(), Delivery.State(state), cause)

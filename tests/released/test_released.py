@@ -14,8 +14,7 @@ from django.test import Client
 from inbox.accounts.models import User
 from inbox.backup import tables
 from inbox.startup import schema
-from reviewqueue.core import secrets as credentials
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import secrets
 from reviewqueue.models import Decision, Inbox
 from tests.operations.installation import Installation
 from tests.released import API_KEY, PASSWORD
@@ -63,8 +62,8 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         schema.migrate()
         now = {call: api.get(f"/api/v1{call}").json() for call in said["calls"]}
         assert lost(said["calls"], now) == []
-        assert credentials.target_of(Inbox.objects.get(slug="payments")).api_key == API_KEY
-        assert signing.secrets_of(Inbox.objects.get(slug="freight"))[0].startswith("whsec_")
+        assert secrets.target_of(Inbox.objects.get(slug="payments")).api_key == API_KEY
+        assert secrets.secrets_of(Inbox.objects.get(slug="freight"))[0].startswith("whsec_")
         director = User.objects.get(username="reviewer-2")
         assert PBKDF2PasswordHasher().verify(PASSWORD, director.password)
         browser = Client()

@@ -9,12 +9,11 @@ from django.test import Client
 
 from inbox.accounts import tokens, users
 from reviewqueue.core.access import OPERATOR, Actor, Role
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Thread
-from reviewqueue.questions.model import Asked, Kind
-from reviewqueue.sources.base import Pending, Snapshot
+from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
 
 PASSWORD = "correct-horse-battery"
@@ -64,7 +63,7 @@ def cast(db):
 
 
 def add_inbox(slug, url, graph="", **settings):
-    inbox = registry.add(OPERATOR, slug, registry.Settings(url=url, graph=graph, **settings))
+    inbox = actions.add(OPERATOR, slug, actions.Settings(url=url, graph=graph, **settings))
     for name in ("reviewer-1", "reviewer-2"):
         members.add(OPERATOR, inbox, name)
     return inbox
@@ -81,11 +80,11 @@ def make_item(inbox):
     """An open item, stored as sync stores one."""
 
     def make(payload=..., response_schema=None, *, inbox=inbox, kind=Kind.INTERRUPT, graph="pay"):
-        asked = Asked(
+        asked = RawQuestion(
             human_interrupt() if payload is ... else payload, response_schema, "ask", kind
         )
         key = uuid.uuid4()
-        pending = Pending(key.hex, asked, key.hex, "ask")
+        pending = PendingInterrupt(key.hex, asked, key.hex, "ask")
         with transaction.atomic():
             thread = Thread.objects.create(
                 inbox=inbox, deployment=inbox.deployment, key=str(key), graph=graph

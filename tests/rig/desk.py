@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.models import Delivery, Item, Sync
 from reviewqueue.questions.stored import parse_answers
 from reviewqueue.worker import jobs
@@ -44,7 +44,7 @@ class Desk:
         Sync.objects.filter(inbox=self.inbox).update(due_at=now)
         if sweep:
             Sync.objects.filter(inbox=self.inbox).update(sweep_due_at=now)
-        for job in jobs.claim_passes():
+        for job in jobs.claim_syncs():
             job.run(self.connections)
 
     def items(self, thread_id, status="open"):
@@ -58,12 +58,12 @@ class Desk:
     def decide(self, item, *answers, by=None):
         """Answers in the API's form."""
         actor = (by or self.cast.reviewer).actor
-        return deciding.decide(actor, item.pk, parse_answers(list(answers)), item.version)
+        return decisions.decide(actor, item.pk, parse_answers(list(answers)), item.version)
 
     def visit(self):
-        """One errand for each thread with an unsettled delivery, without waiting out back-offs."""
+        """One job for each thread with an unsettled delivery, without waiting out back-offs."""
         Delivery.objects.exclude(due_at=None).update(due_at=timezone.now())
-        for job in jobs.claim_errands(Counter()):
+        for job in jobs.claim_deliveries(Counter()):
             job.run(self.connections)
 
     def deliver(self):

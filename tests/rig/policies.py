@@ -7,14 +7,13 @@ from django.db.models import F
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions import timers
 from reviewqueue.models import Clock, Oversight
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import groups
+from reviewqueue.policies import actions, groups
 
 TWO_STAGES = [{"group": "managers"}, {"group": "directors"}]
 
 
 def add_policy(inbox, name="Policy", **terms):
-    return store.save(OPERATOR, inbox, {"name": name, **terms})
+    return actions.save(OPERATOR, inbox, {"name": name, **terms})
 
 
 def add_managers_and_directors():

@@ -8,7 +8,7 @@ import uvicorn
 from django.conf import settings
 from playwright.sync_api import expect
 
-from reviewqueue.queue import changes as pulse
+from reviewqueue.queue import changes
 from tests.rig.desk import WAIT_SECONDS, eventually
 
 expect.set_options(timeout=WAIT_SECONDS * 1000 // 3)
@@ -27,10 +27,10 @@ def site(transactional_db):
         thread.start()
         eventually(lambda: server.started, "the site to start")
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        pulse.closing.set()
+        changes.closing.set()
         server.should_exit = True
         thread.join()
-        pulse.closing.clear()
+        changes.closing.clear()
 
 
 @pytest.fixture

@@ -1,8 +1,7 @@
 import uuid
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.push.ag_ui import runs
 from tests.routes.roles import ADMINS
 
@@ -16,8 +15,8 @@ ROUTES = {
 
 def things(inbox, item):
     # On the inbox's own port. No worker runs in these tests, so nothing is sent there.
-    settings = registry.Settings(url=f"{inbox.url}/agent")
-    endpoint = registry.add(OPERATOR, "assistant", settings, kind="ag_ui")
+    settings = actions.Settings(url=f"{inbox.url}/agent")
+    endpoint = actions.add(OPERATOR, "assistant", settings, kind="ag_ui")
     members.add(OPERATOR, endpoint, "reviewer-1")
     run, _ = runs.start(OPERATOR, endpoint, None, {"messages": []})
     return {"endpoint": endpoint.slug, "thread_id": run.thread_key}

@@ -1,6 +1,5 @@
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import groups
+from reviewqueue.policies import actions, groups
 from tests.routes.roles import ADMINS, AUDITORS
 
 POLICY = {
@@ -39,6 +38,6 @@ ROUTES = {
 
 def things(inbox, item):
     return {
-        "policy_id": store.save(OPERATOR, inbox, POLICY).pk,
+        "policy_id": actions.save(OPERATOR, inbox, POLICY).pk,
         "group_id": groups.add(OPERATOR, "Managers", ["reviewer-1"]).pk,
     }

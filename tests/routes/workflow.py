@@ -1,5 +1,5 @@
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.inboxes import workflow
 from tests.delivery.stages.stages import stage
 from tests.routes.roles import ADMINS, AUDITORS
 
@@ -17,4 +17,4 @@ ROUTES = {
 
 
 def things(inbox, item):
-    return {"stage_id": changing.save(OPERATOR, inbox, {"stages": [stage()]}).stages[0].id}
+    return {"stage_id": workflow.save(OPERATOR, inbox, {"stages": [stage()]}).stages[0].id}

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.lib import jsontext
 from reviewqueue.sources.base import Rejected
 from tests.rig.cast import add_inbox, human_interrupt
@@ -16,10 +16,10 @@ PAY = {"action": "pay", "args": {"amount": 5}}
 @row("Check connection")
 def test_check_connection_lists_the_graphs_and_names_a_missing_one(open_desk, credentials):
     desk = open_desk("ask")
-    assert {"ask", "parallel"} <= set(registry.check(OPERATOR, desk.inbox))
+    assert {"ask", "parallel"} <= set(actions.check(OPERATOR, desk.inbox))
     mistyped = add_inbox("mistyped", desk.agent.url, "aks", **credentials)
     with pytest.raises(Rejected, match=r"no graph or assistant “aks”.* ask,"):
-        registry.check(OPERATOR, mistyped)
+        actions.check(OPERATOR, mistyped)
 
 
 @row("Sync")

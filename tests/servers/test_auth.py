@@ -3,7 +3,7 @@
 import pytest
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Delivery
 from reviewqueue.sources.base import Unavailable
 from tests.servers.auth import INBOX_KEY, READER_KEY
@@ -22,7 +22,7 @@ def only_with_auth(server, table_row):
 def test_a_refused_key_or_a_missing_header_is_named(open_desk, wrong):
     desk = open_desk("ask", **wrong)
     with pytest.raises(Unavailable, match="refused the API key or headers"):
-        registry.check(OPERATOR, desk.inbox)
+        actions.check(OPERATOR, desk.inbox)
 
 
 def test_the_inbox_sees_only_the_threads_that_its_header_gives_it(open_desk):
@@ -48,6 +48,6 @@ def test_an_answer_waits_while_the_key_may_not_resume_and_then_goes_out(open_des
     assert (delivery.state, desk.agent.answers(thread)) == ("waiting", [])
     assert "refused the API key" in delivery.cause
 
-    registry.change(OPERATOR, desk.inbox, registry.Settings(api_key=INBOX_KEY))
+    actions.change(OPERATOR, desk.inbox, actions.Settings(api_key=INBOX_KEY))
     desk.deliver()
     assert desk.agent.answers(thread) == ["yes"]

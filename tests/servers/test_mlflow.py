@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from inbox.demo.server import free_port
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import end_thread
 from tests.push.agents import NO, YES, open_push_desk, status_of
 from tests.servers.installing import python_environment
 from tests.servers.starting import _running
@@ -51,7 +51,7 @@ def test_the_agent_takes_the_path_that_was_chosen(desk, acted):
 
 @pytest.mark.row("Nothing but an approval lets the agent go ahead")
 def test_an_ended_thread_is_denied_and_an_unclear_answer_is_not_sent(desk, cast, acted):
-    deciding.end_thread(cast.reviewer.actor, desk.agent.ask("ended", CHECK).pk, None)
+    end_thread(cast.reviewer.actor, desk.agent.ask("ended", CHECK).pk, None)
     unclear = desk.agent.ask("unclear", "Result?", response_schema=form_of("clear", "rejected"))
     desk.decide(unclear, {"choice": "submit", "value": {"status": "rejected"}})
     desk.deliver()

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import ask_again, end_thread
 from reviewqueue.models import Delivery
 from tests.servers.outside import asked, send, statuses
 from tests.sources.stub import reply, serving
@@ -91,7 +91,7 @@ def test_a_change_between_the_check_and_the_answer_is_reported(open_desk, deploy
 def test_ending_a_thread_runs_nothing_and_leaves_no_question(open_desk, cast, graph):
     desk = open_desk(graph)
     thread = desk.pause(AMOUNTS | {"payloads": ["A?", "B?"]})
-    deciding.end_thread(cast.admin.actor, desk.items(thread)[0].pk, None)
+    end_thread(cast.admin.actor, desk.items(thread)[0].pk, None)
     desk.deliver()
     desk.sync()
     assert set(statuses(desk, thread)) == {"dismissed"}
@@ -108,7 +108,7 @@ def test_an_answer_that_raises_fails_and_can_be_asked_again(open_desk, cast):
     failed = desk.item(thread, "failed")
     assert "cannot use the answer" in failed.note
 
-    deciding.ask_again(cast.reviewer.actor, failed.pk, None)
+    ask_again(cast.reviewer.actor, failed.pk, None)
     desk.deliver()
     desk.sync()
     desk.decide(desk.item(thread), send("yes"))

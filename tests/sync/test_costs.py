@@ -4,7 +4,7 @@ from collections import Counter
 
 from reviewqueue.models import Inbox
 from reviewqueue.queue import health
-from reviewqueue.sync import job as passes
+from reviewqueue.sync import job
 from reviewqueue.worker import jobs
 from tests.live.steps import decide, stage
 
@@ -14,8 +14,8 @@ THREADS = 5
 def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
     open_desk, django_assert_max_num_queries, monkeypatch
 ):
-    monkeypatch.setattr(passes, "POLL_PAGE", 2)
-    monkeypatch.setattr(passes, "BATCH", 2)
+    monkeypatch.setattr(job, "POLL_PAGE", 2)
+    monkeypatch.setattr(job, "BATCH", 2)
     desk = open_desk("ask")
     thread, *_ = desk.agent.pause_many([{}] * THREADS)
     requests, shown = [], []
@@ -25,13 +25,13 @@ def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
     def note_progress(self):
         shown.append(health.troubles([Inbox.objects.get()])[desk.inbox.pk].cause)
 
-    monkeypatch.setattr(passes.Pass, "_catch_up_if_due", note_progress)
+    monkeypatch.setattr(job.SyncJob, "_catch_up_if_due", note_progress)
     desk.sync()
     assert shown == ["4 of 5 threads read so far.", "5 of 5 threads read so far."]
     assert sum(thread in path for path in requests) == 2
 
     with django_assert_max_num_queries(2):
-        assert [*jobs.claim_errands(Counter()), *jobs.claim_passes()] == []
+        assert [*jobs.claim_deliveries(Counter()), *jobs.claim_syncs()] == []
 
     requests.clear()
     with django_assert_max_num_queries(9):

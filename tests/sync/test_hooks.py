@@ -3,9 +3,9 @@
 import pytest
 from django.urls import reverse
 
-from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Hint, Inbox, Item
 from reviewqueue.queue import health
 from reviewqueue.web.views import hooks
@@ -15,7 +15,7 @@ from tests.rig.desk import eventually
 
 
 def hook_path(inbox, secret=None):
-    return reverse("hook", args=[inbox.pk, secret or credentials.unseal(inbox.sealed_hook_secret)])
+    return reverse("hook", args=[inbox.pk, secret or secrets.unseal(inbox.sealed_hook_secret)])
 
 
 def call(client, inbox, body):
@@ -29,7 +29,7 @@ def test_a_real_run_s_webhook_brings_its_question_without_any_listing(live_serve
     thread = desk.agent.pause(TWO, webhook=live_server.url + hook_path(desk.inbox))
 
     def read():
-        for job in jobs.claim_passes():
+        for job in jobs.claim_syncs():
             job.run(desk.connections)
         return desk.items(thread) and not Hint.objects.exists()
 
@@ -62,7 +62,7 @@ def test_a_wrong_secret_finds_nothing(client, inbox, secret):
 
 
 def test_a_removed_inbox_has_no_webhook(client, inbox):
-    registry.remove(OPERATOR, inbox)
+    actions.remove(OPERATOR, inbox)
     assert (call(client, inbox, {"thread_id": "a"}), Hint.objects.count()) == (404, 0)
 
 

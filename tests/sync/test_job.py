@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import pytest
 
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import awaits_a_person
 from reviewqueue.models import Item, Sync
 from reviewqueue.sources.base import TooLarge
-from reviewqueue.sync import job as passes
-from reviewqueue.sync import mirror
+from reviewqueue.sync import job, mirror
 from tests.live.steps import answer, decide, fresh, stage, statuses
 from tests.rig.desk import eventually
 
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    monkeypatch.setattr(passes, "POLL_PAGE", 3)
-    monkeypatch.setattr(passes, "SWEEP_PAGE", 3)
+    monkeypatch.setattr(job, "POLL_PAGE", 3)
+    monkeypatch.setattr(job, "SWEEP_PAGE", 3)
 
 
 def queue():
@@ -125,7 +124,7 @@ def test_a_question_that_outlives_a_cancelled_run_stays_in_the_queue_once(open_d
     desk.agent.wait(thread)
     desk.sync()
     # It is jammed, and not open, if the cancellation caught its own task running.
-    assert sum(map(lifecycle.awaits_a_person, desk.items(thread, None))) == 1
+    assert sum(map(awaits_a_person, desk.items(thread, None))) == 1
 
 
 @pytest.mark.parametrize(("graph", "status"), [("hangs_beside", "open"), ("ask", "failed")])
@@ -135,7 +134,7 @@ def test_a_new_inbox_finds_older_questions_that_are_not_listed_as_paused(open_de
         desk.agent.answer(thread := desk.agent.pause(), "boom")
     else:
         thread = cancel_beside_a_question(desk.agent)
-    for _ in range(passes.POLL_PAGE + 1):
+    for _ in range(job.POLL_PAGE + 1):
         desk.agent.client.threads.create(metadata={"assistant_id": desk.agent.id})
     desk.sync()
     assert statuses(desk, thread) == [status]
@@ -143,8 +142,8 @@ def test_a_new_inbox_finds_older_questions_that_are_not_listed_as_paused(open_de
 
 @pytest.mark.parametrize(("fits", "found"), [(4, 6), (0, 0)])
 def test_an_over_large_reply_is_asked_for_in_smaller_pages(open_desk, monkeypatch, fits, found):
-    monkeypatch.setattr(passes, "POLL_PAGE", 20)
-    monkeypatch.setattr(passes, "SWEEP_PAGE", 500)
+    monkeypatch.setattr(job, "POLL_PAGE", 20)
+    monkeypatch.setattr(job, "SWEEP_PAGE", 500)
     desk = open_desk("ask")
     desk.agent.pause_many([{}] * 6)
 

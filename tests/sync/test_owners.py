@@ -3,8 +3,7 @@
 import pytest
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import handover
+from reviewqueue.inboxes import actions, handover
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.models import Sync
 from reviewqueue.sync import hints
@@ -26,7 +25,7 @@ def cover(desk, slug, target):
 
 
 def change(desk, **settings):
-    desk.inbox = registry.change(OPERATOR, desk.inbox, Settings(**settings))
+    desk.inbox = actions.change(OPERATOR, desk.inbox, Settings(**settings))
 
 
 def sync_all(desk):
@@ -42,11 +41,11 @@ def test_the_most_specific_inbox_owns_a_thread_and_hands_it_on_when_removed(open
     item = desk.item(thread)
     assert item.inbox == desk.inbox
 
-    registry.remove(OPERATOR, desk.inbox)
+    actions.remove(OPERATOR, desk.inbox)
     sync_all(desk)
     assert fresh(item).inbox == graph.inbox
     decide(desk, item, "yes")
-    registry.remove(OPERATOR, graph.inbox)
+    actions.remove(OPERATOR, graph.inbox)
     desk.deliver()
     assert fresh(item).inbox == everything.inbox
     assert (statuses(desk, thread), desk.agent.answers(thread)) == (["delivered"], ["yes"])
@@ -55,7 +54,7 @@ def test_the_most_specific_inbox_owns_a_thread_and_hands_it_on_when_removed(open
 def test_a_more_specific_inbox_takes_open_items_and_leaves_history(open_desk):
     desk = open_desk("two_nodes")
     wider = cover(desk, "graph", "two_nodes")
-    registry.remove(OPERATOR, desk.inbox)
+    actions.remove(OPERATOR, desk.inbox)
     thread = wider.pause(TWO)
     answer(wider, wider.item(thread), "one")
 
@@ -102,7 +101,7 @@ def test_an_uncovered_thread_gets_no_answer_and_returns_once_it_is_covered(open_
 def test_a_thread_taken_over_by_another_assistant_leaves_the_inbox(open_desk, covered):
     desk, other = open_desk("two_nodes"), open_desk("two_nodes")
     if not covered:
-        registry.remove(OPERATOR, other.inbox)
+        actions.remove(OPERATOR, other.inbox)
     thread = desk.pause(TWO)
     resume = {desk.item(thread).interrupt_id: "yes"}
     desk.agent.client.runs.create(thread, other.agent.id, command={"resume": resume})

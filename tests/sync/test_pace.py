@@ -10,14 +10,14 @@ import pytest
 from django.utils import timezone
 
 from reviewqueue.models import Sync
-from reviewqueue.questions.model import Asked
-from reviewqueue.sources.base import Listed, Pending, Snapshot, Unavailable, Uncertain
+from reviewqueue.questions.model import RawQuestion
+from reviewqueue.sources.base import Listed, PendingInterrupt, Snapshot, Unavailable, Uncertain
 from reviewqueue.sync import hints
-from reviewqueue.sync import job as passes
+from reviewqueue.sync import job as sync_job
 from reviewqueue.worker import jobs
 from tests.live.steps import stage
 
-QUESTION = Pending("fingerprint", Asked("Pay 5?"), "id", "ask")
+QUESTION = PendingInterrupt("fingerprint", RawQuestion("Pay 5?"), "id", "ask")
 REQUESTS_PER_READ = 3
 
 
@@ -32,8 +32,8 @@ def run_for(seconds, clock, connections, watched=()):
     """Does what a worker would."""
     end = clock.now + timedelta(seconds=seconds)
     while clock.now < end:
-        passes.watch(watched)
-        for job in jobs.claim_passes():
+        sync_job.watch(watched)
+        for job in jobs.claim_syncs():
             job.run(connections)
         clock.now += timedelta(seconds=0.5 if watched else 2)
 
@@ -89,7 +89,7 @@ def test_many_idle_threads_cost_few_requests(inbox, clock, status, read):
     run_for(30, clock, crowd, watched=[inbox.pk])
     assert 1 <= crowd.requests / 30 <= 3
 
-    clock.now += passes.WATCHED_FOR
+    clock.now += sync_job.WATCHED_FOR
     run_for(20, clock, crowd)
     crowd.requests = 0
     run_for(320, clock, crowd)
@@ -97,7 +97,7 @@ def test_many_idle_threads_cost_few_requests(inbox, clock, status, read):
 
 
 def test_sweeps_grow_rarer_as_they_grow_longer(inbox, clock, monkeypatch):
-    monkeypatch.setattr(passes, "SWEEP_PAGE", 2)
+    monkeypatch.setattr(sync_job, "SWEEP_PAGE", 2)
     crowd = Crowd(40, *CROWDS["waiting"])
     run_for(1, clock, crowd, watched=[inbox.pk])
     crowd.requests = 0
@@ -123,10 +123,10 @@ def test_a_real_deployment_is_asked_once_a_second_when_watched_and_else_once_in_
 
 def test_someone_who_starts_watching_during_a_pass_gets_the_quick_pace(inbox, clock):
     crowd = Crowd(0, *CROWDS["waiting"])
-    crowd.threads = lambda **query: passes.watch([inbox.pk]) or []
+    crowd.threads = lambda **query: sync_job.watch([inbox.pk]) or []
     started = clock.now
     run_for(1, clock, crowd)
-    assert Sync.objects.get().due_at == started + passes.WATCHED_POLL
+    assert Sync.objects.get().due_at == started + sync_job.WATCHED_POLL
 
 
 def test_a_failing_deployment_is_backed_off_from_whoever_watches_or_hints(inbox, clock):

@@ -6,14 +6,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue.delivery.job import Errand
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.delivery.job import DeliveryJob
+from reviewqueue.inboxes import actions
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Delivery, Hint, Inbox, Sync
 from reviewqueue.queue import health
 from reviewqueue.sources.base import TooLarge, Unavailable, Uncertain
-from reviewqueue.sync import hints, reader
-from reviewqueue.sync import mirror as arrival
+from reviewqueue.sync import hints, mirror, reader
 from tests.faults import proxy as faults
 from tests.live.steps import TWO, answer, decide, end_thread, just_before, stage, statuses
 
@@ -117,13 +116,13 @@ def test_a_read_overtaken_by_a_delivery_is_not_stored(transactional_db, open_des
     assert statuses(desk, thread) == ["delivered", "open"]
 
 
-def test_a_question_asked_while_an_errand_judges_is_not_missed(open_desk, monkeypatch):
+def test_a_question_asked_while_a_delivery_job_judges_is_not_missed(open_desk, monkeypatch):
     desk = open_desk("two_nodes")
     thread = desk.pause(TWO)
     decide(desk, desk.item(thread), "yes")
     desk.visit()
     desk.agent.wait(thread)
-    gather = Errand._gather
+    gather = DeliveryJob._gather
 
     def overtaken(*args):
         evidence = gather(*args)
@@ -133,7 +132,7 @@ def test_a_question_asked_while_an_errand_judges_is_not_missed(open_desk, monkey
         desk.sync()
         return evidence
 
-    monkeypatch.setattr(Errand, "_gather", overtaken)
+    monkeypatch.setattr(DeliveryJob, "_gather", overtaken)
     desk.visit()
     desk.sync()
     assert desk.item(thread).content.asked().payload == "Pay 7?"
@@ -151,7 +150,7 @@ def test_a_question_answered_during_its_first_read_is_not_taken_for_the_next(ope
 
 def test_a_pass_ends_quietly_when_its_inbox_is_removed_while_it_fails(open_desk, cast):
     def removed(real, **_):
-        registry.remove(cast.admin.actor, desk.inbox)
+        actions.remove(cast.admin.actor, desk.inbox)
         raise Unavailable("The deployment is unreachable.")
 
     desk = open_desk("ask")
@@ -168,7 +167,7 @@ def test_a_thread_that_cannot_be_stored_leaves_nothing_in_a_shared_commit(open_d
     desk = open_desk("ask")
     bad, *others = desk.agent.pause_many([{}] * 3)
     monkeypatch.setattr(reader, "GROUP_SECONDS", 3600)
-    monkeypatch.setattr(arrival, "welcome", welcome)
+    monkeypatch.setattr(mirror, "on_item_created", welcome)
     desk.sync()
     assert {item.thread.key for item in desk.inbox.items.all()} == set(others)
     assert [hint.thread_key for hint in Hint.objects.exclude(failure="")] == [bad]

@@ -8,10 +8,10 @@ from django.db import DatabaseError, connection
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.leases import Lease
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import AuditEvent, Thread
 from reviewqueue.sources.langgraph.source import LangGraphSource
-from reviewqueue.threads import commands as changing
+from reviewqueue.threads import commands
 from tests.faults import proxy as faults
 from tests.rig.cast import add_inbox
 from tests.threads.pages import (
@@ -163,7 +163,7 @@ def test_a_run_starts_on_one_new_thread_however_often_the_form_is_sent(open_desk
 
 @pytest.mark.django_db(transaction=True)
 def test_a_double_click_starts_one_run(open_desk, cast, monkeypatch):
-    monkeypatch.setattr(changing, "LEASE_WAIT_SECONDS", 60)
+    monkeypatch.setattr(commands, "LEASE_WAIT_SECONDS", 60)
     desk = open_desk("ask")
     thread = desk.pause()
     confirmation = Confirmation(cast.admin, url(desk, "start_run", thread))
@@ -265,7 +265,7 @@ def leased(desk, thread):
 
 
 def inbox_paused(desk, thread):
-    registry.change(OPERATOR, desk.inbox, registry.Settings(paused=True))
+    actions.change(OPERATOR, desk.inbox, actions.Settings(paused=True))
 
 
 @pytest.mark.parametrize(
@@ -274,7 +274,7 @@ def inbox_paused(desk, thread):
 def test_nothing_is_done_to_a_thread_that_is_not_as_confirmed(
     meanwhile, open_desk, cast, monkeypatch
 ):
-    monkeypatch.setattr(changing, "LEASE_WAIT_SECONDS", 0)
+    monkeypatch.setattr(commands, "LEASE_WAIT_SECONDS", 0)
     desk = open_desk("two_in_one")  # Its checkpoint stays the same from question to question.
     thread = desk.pause(QUESTIONS)
     confirmation = Confirmation(cast.admin, url(desk, "delete_thread", thread))

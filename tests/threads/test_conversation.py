@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from reviewqueue.sources.langgraph.checkpoints import Scope
 from reviewqueue.threads.conversation import Call, Message, Piece, conversations
-from reviewqueue.web.threads import render as showing
+from reviewqueue.web.threads import render
 
 ARGS, RESULT = {"amount": 5}, '{"paid": true}'
 USE = {"type": "tool_use", "id": "c1", "name": "pay", "input": ARGS}
@@ -90,7 +90,7 @@ def test_a_subgraphs_messages_replace_those_that_they_carry_on():
 
 
 def test_a_value_past_the_limit_is_named_and_hides_no_other():
-    shown = showing.state_tree({"scan": "x" * 2_000_000, "amount": 731})
+    shown = render.state_tree({"scan": "x" * 2_000_000, "amount": 731})
 
     assert "Too large to show here: 2,000,000 characters" in shown
     assert "731" in shown
@@ -112,8 +112,8 @@ VALUES = st.recursive(
 @settings(derandomize=True, max_examples=75, deadline=None)
 @given(st.lists(VALUES, min_size=1, max_size=3))
 def test_any_messages_are_shown_as_text(rows):
-    [shown] = showing.conversations([read(rows)])
+    [shown] = render.conversations([read(rows)])
 
-    pieces = [showing.state_tree(rows), *(each.body for each in shown.latest)]
+    pieces = [render.state_tree(rows), *(each.body for each in shown.latest)]
     pieces += [call.args + call.result for each in shown.latest for call in each.calls]
     assert "<script" not in "".join(pieces)

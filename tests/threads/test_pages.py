@@ -9,8 +9,9 @@ from django.db import connection
 from django.urls import resolve, reverse
 
 from reviewqueue.sources.langgraph.threads import studio_url
-from reviewqueue.threads import client as visit
+from reviewqueue.threads import client as thread_client
 from reviewqueue.threads import history
+from reviewqueue.web.views.threads import parts
 from tests.faults import proxy as faults
 from tests.rig.cast import add_inbox
 from tests.threads.pages import let_finish, set_working, url, words
@@ -24,14 +25,14 @@ def listed(response):
 
 
 def test_threads_are_listed_by_status_a_page_at_a_time(open_desk, cast, monkeypatch):
-    monkeypatch.setattr(visit, "PAGE_SIZE", 2)
+    monkeypatch.setattr(parts, "PAGE_SIZE", 2)
     desk, client = open_desk("ask"), cast.auditor.client()
     idle, failed, paused = desk.agent.pause_many([{"payload": "Pay?"}] * 3)
     desk.agent.answer(idle, "yes")
     desk.agent.answer(failed, "boom")
     path = url(desk, "threads")
 
-    by_status = {s: listed(client.get(f"{path}?status={s}")) for s in visit.STATUSES[1:]}
+    by_status = {s: listed(client.get(f"{path}?status={s}")) for s in thread_client.STATUSES[1:]}
     assert by_status == {"interrupted": [paused], "idle": [idle], "busy": [], "error": [failed]}
     first = client.get(path)
     assert listed(first) == [failed, idle]
@@ -118,7 +119,7 @@ def test_any_thread_id_fits_in_an_address(key):
 def test_a_hanging_deployment_is_given_up_on_and_holds_no_connection(
     open_desk, deployment, cast, monkeypatch
 ):
-    monkeypatch.setattr(visit, "BESIDE_SECONDS", 0.2)
+    monkeypatch.setattr(parts, "BESIDE_SECONDS", 0.2)
     ours, held = connection._connections["default"], []
     with faults.Proxy(deployment.url) as proxy:
         desk, client = open_desk("ask", proxy.url), cast.reviewer.client()

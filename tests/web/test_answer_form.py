@@ -3,7 +3,7 @@
 import pytest
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
+from reviewqueue.inboxes import actions
 from reviewqueue.models import Decision, Delivery
 from tests.fields.pages import Page
 from tests.rig.cast import human_interrupt
@@ -93,7 +93,7 @@ def test_approve_all_does_not_override_a_refusal(make_item, post):
 
 def test_a_form_that_has_since_changed_is_refused(make_item, inbox, post):
     item = make_item()
-    registry.change(OPERATOR, inbox, registry.Settings(send_strings=True))
+    actions.change(OPERATOR, inbox, actions.Settings(send_strings=True))
 
     response = post(item, p0_drawn=RESPOND, p0_text="Some words", send=RESPOND)
 

@@ -9,12 +9,11 @@ from django.utils.html import strip_tags
 
 from reviewqueue.audit import verifying
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide as decisions
 from reviewqueue.delivery import outcomes
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members, rules
+from reviewqueue.inboxes import actions, members, rules
 from reviewqueue.models import AuditEvent, Content, Decision, Delivery
-from reviewqueue.policies import actions as store
+from reviewqueue.policies import actions as policy_actions
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox, human_interrupt
 
@@ -25,7 +24,7 @@ RULE = {"name": "Catch all", "when": "true", "choices": [{"id": "go", "reply": "
 def decide(cast, make_item):
     def one(answer="accept", by=cast.reviewer, state=None, cause="", payload=..., **where):
         answer = Answer(answer) if isinstance(answer, str) else answer
-        decision = deciding.decide(by.actor, make_item(payload, **where).pk, [answer], None)
+        decision = decisions.decide(by.actor, make_item(payload, **where).pk, [answer], None)
         if state:
             outcomes.settle(decision.deliveries.get(), Delivery.State(state), cause)
         return decision.pk
@@ -90,7 +89,7 @@ def test_a_decision_stays_as_it_was_after_a_new_rule_and_the_inboxs_removal(cast
     edit = Answer("edit", {"amount": 2**60})
     pk = decide(edit, payload=payload, state="failed", cause="KeyError: <b>")
     rules.save(OPERATOR, inbox, RULE)
-    registry.remove(OPERATOR, inbox)
+    actions.remove(OPERATOR, inbox)
     client = cast.auditor.client()
 
     page = client.get(f"/history/{pk}/").text
@@ -106,13 +105,13 @@ def test_a_decision_stays_as_it_was_after_a_new_rule_and_the_inboxs_removal(cast
 
 
 def test_an_earlier_approval_tells_of_the_delivery_that_it_shares(cast, inbox, make_item):
-    store.save(OPERATOR, inbox, {"name": "Four eyes", "approvals": 2})
+    policy_actions.save(OPERATOR, inbox, {"name": "Four eyes", "approvals": 2})
     item, client = make_item(), cast.auditor.client()
-    first = deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    first = decisions.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
     assert listed(client, "outcome=collecting") == [first.pk]
     assert "Waiting for other approvals" in client.get(f"/history/{first.pk}/").text
 
-    last = deciding.decide(cast.colleague.actor, item.pk, [Answer("accept")], None)
+    last = decisions.decide(cast.colleague.actor, item.pk, [Answer("accept")], None)
     outcomes.settle(last.deliveries.get(), Delivery.State.DELIVERED)
 
     page = client.get(f"/history/{first.pk}/").text
@@ -166,7 +165,7 @@ def test_a_longer_page_takes_no_more_queries(path, cast, decide):
 def test_paging_by_time_goes_on_from_a_row_that_no_longer_matches(cast, make_item):
     actor = cast.reviewer.actor
     old, cursor, _ = (
-        deciding.decide(actor, make_item().pk, [Answer("accept")], None) for _ in "123"
+        decisions.decide(actor, make_item().pk, [Answer("accept")], None) for _ in "123"
     )
     Decision.objects.filter(pk=cursor.pk).update(outcome="delivered")
 

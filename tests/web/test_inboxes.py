@@ -5,8 +5,7 @@ import pytest
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.secrets import Credentials
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.models import Inbox, Sync
 
 FORM = {"name": "Payments", "url": "https://agents.invalid", "undo_seconds": "3"}
@@ -50,7 +49,7 @@ def test_a_refusal_is_beside_its_field_and_keeps_all_that_was_typed_but_secrets(
 
 
 def test_checking_another_host_does_not_take_the_stored_key_there(admin, inbox, closed_port):
-    registry.change(OPERATOR, inbox, registry.Settings(api_key="s3cret"))
+    actions.change(OPERATOR, inbox, actions.Settings(api_key="s3cret"))
 
     response = admin.post(PAGE, FORM | {"url": closed_port, "check": ""})
 

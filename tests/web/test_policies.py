@@ -6,11 +6,10 @@ from django.http import QueryDict
 from django.utils.html import strip_tags
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import end_thread
 from reviewqueue.models import Policy
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import groups
-from reviewqueue.policies.definition import parse_terms
+from reviewqueue.policies import actions, groups
+from reviewqueue.policies.definition import parse_policy
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.web.policy_form import PolicyForm
 from tests.policies.answering import ACCEPT, IGNORE, answer, edit
@@ -101,7 +100,7 @@ def test_the_form_gives_back_whatever_policy_it_was_shown(inbox):
         {"name": "A", "when": "true ||\nfalse", "automatic": automatic, "assign_to": "outsider"},
         {"name": "B", "actions": ["a, b"], "bar_starter": True, "deadline": {"after": 90}},
     ]:
-        terms = parse_terms(definition)
+        terms = parse_policy(definition)
         shown, posted = PolicyForm(None, inbox, terms), QueryDict(mutable=True)
         for field in shown:
             value = field.value()
@@ -114,7 +113,7 @@ def test_the_form_gives_back_whatever_policy_it_was_shown(inbox):
         posted.setlist("group", [stage.group for stage in shown.stages])
         posted.setlist("count", [str(stage.approvals) for stage in shown.stages])
 
-        assert parse_terms(PolicyForm(posted, inbox, terms).definition()) == terms
+        assert parse_policy(PolicyForm(posted, inbox, terms).definition()) == terms
 
 
 def test_a_dry_run_and_its_spot_checks_say_how_often_people_agreed(cast, admin, inbox, make_item):
@@ -124,7 +123,7 @@ def test_a_dry_run_and_its_spot_checks_say_how_often_people_agreed(cast, admin, 
     policy = Policy.objects.get()
     for given in (ACCEPT, ACCEPT, edit(amount=6), IGNORE):
         answer(cast.reviewer, make_item(), given)
-    deciding.end_thread(cast.reviewer.actor, make_item().pk, None)
+    end_thread(cast.reviewer.actor, make_item().pk, None)
     answer(cast.reviewer, make_item(human_interrupt("refund")), ACCEPT)
     admin.post(f"{POLICIES}{policy.pk}/", typed | {"actions": ["pay"]})
     answer(cast.reviewer, make_item(), ACCEPT)
@@ -138,5 +137,5 @@ def test_a_dry_run_and_its_spot_checks_say_how_often_people_agreed(cast, admin, 
     assert "Edit" not in words(page)
     definition = json.loads(Policy.objects.get().definition)
     by_choice = definition | {"automatic": {"choice": "ignore", "dry_run": True}}
-    store.save(OPERATOR, inbox, by_choice, policy)
+    actions.save(OPERATOR, inbox, by_choice, policy)
     assert "Dry run: people gave the same answer in 1 of 5 (20%)." in admin.get(POLICIES).text

@@ -10,8 +10,8 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.items import triage as handling
+from reviewqueue.decisions.decide import decide
+from reviewqueue.items import triage
 from reviewqueue.models import Handling, Item
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox, human_interrupt
@@ -63,7 +63,7 @@ def test_filters_and_order(make_item, titles, cast):
     ]
     Item.objects.filter(pk=old.pk).update(asked_at=timezone.now() - timedelta(hours=2))
     Item.objects.filter(pk=urgent.pk).update(priority=5)
-    handling.assign(cast.admin.actor, old.pk, "reviewer-2")
+    triage.assign(cast.admin.actor, old.pk, "reviewer-2")
 
     assert titles("") == ["urgent", "old", "new"]
     assert titles("sort=oldest") == ["old", "urgent", "new"]
@@ -89,10 +89,10 @@ def test_paging_lists_each_item_once_even_with_equal_times(sort, make_item, cast
 
 def test_a_claim_and_a_snooze_run_out(make_item, titles, cast):
     claimed, snoozed = make_item(human_interrupt("claimed")), make_item(human_interrupt("snoozed"))
-    handling.claim(cast.reviewer.actor, claimed.pk)
-    handling.snooze(cast.reviewer.actor, snoozed.pk, timedelta(hours=1))
+    triage.claim(cast.reviewer.actor, claimed.pk)
+    triage.snooze(cast.reviewer.actor, snoozed.pk, timedelta(hours=1))
     refused = cast.colleague.client().post(f"/items/{claimed.pk}/handle/", {"claim": ""})
-    frame = cast.reviewer.client().get("/").context["frame"]
+    page_context = cast.reviewer.client().get("/").context["page_context"]
 
     assert b"reviewer-1 claimed it first" in refused.content
     assert (titles(""), titles("view=mine"), titles("view=unassigned")) == (
@@ -100,10 +100,15 @@ def test_a_claim_and_a_snooze_run_out(make_item, titles, cast):
         ["claimed"],
         [],
     )
-    assert [frame.count(view) for view in ("open", "mine", "unassigned", "snoozed")] == [1, 1, 0, 1]
+    assert [page_context.count(view) for view in ("open", "mine", "unassigned", "snoozed")] == [
+        1,
+        1,
+        0,
+        1,
+    ]
     Handling.objects.update(claimed_until=timezone.now(), snoozed_until=timezone.now())
     assert titles("view=unassigned") == ["claimed", "snoozed"]
-    handling.claim(cast.colleague.actor, claimed.pk)
+    triage.claim(cast.colleague.actor, claimed.pk)
 
 
 def test_nobody_is_assigned_what_they_cannot_decide(make_item, cast):
@@ -155,7 +160,7 @@ def test_pages_make_no_more_queries_for_more_items(make_item, cast):
 
     few = queries()
     for _ in range(6):
-        handling.claim(cast.colleague.actor, make_item().pk)
+        triage.claim(cast.colleague.actor, make_item().pk)
 
     assert queries() <= few + 1  # Renewing the watch on the inbox may fall due.
 
@@ -193,7 +198,7 @@ def test_earlier_questions_from_another_inbox_stay_there(make_item, cast):
 
 def test_bad_news_is_not_taken_as_read_by_a_pane_that_reloads_itself(cast, make_item):
     item, client = make_item(), cast.reviewer.client()
-    deciding.decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
     item.decisions.update(outcome="failed", unread_outcome=True)
 
     for trigger, still_unread in (("reload", True), (f"row-{item.pk}", False)):

@@ -11,7 +11,7 @@ from inbox.accounts.forms import ChangePasswordForm, TokenForm
 from reviewqueue.core.access import Actor
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 
 @allow(Who.SIGNED_IN)
@@ -70,4 +70,4 @@ def _page(
         "token_form": TokenForm(),
         "tokens": user.tokens.order_by("pk"),
     }
-    return framed(request, actor, "account", "accounts/account.html", context | extra, status)
+    return render_page(request, actor, "account", "accounts/account.html", context | extra, status)

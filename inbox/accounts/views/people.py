@@ -15,7 +15,7 @@ from reviewqueue.core.access import Actor, Role, require_admin
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Membership
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 
 @allow(Who.AUDITORS, "GET", "POST")
@@ -36,7 +36,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     agents = Membership.objects.filter(role=Membership.Role.AGENT, inbox__removed_at=None)
     everyone = everyone.annotate(is_agent=Exists(agents.filter(user=OuterRef("pk"))))
     context = {"people": everyone.prefetch_related("memberships__inbox"), "form": form}
-    return framed(
+    return render_page(
         request, actor, "users", "accounts/users.html", context, 422 if form.errors else 200
     )
 
@@ -52,7 +52,7 @@ def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
             "uses_sso": uses_sso,
             "may_link": settings.OIDC is not None and user.pk != actor.user_id,
         }
-        return framed(request, actor, "users", "accounts/user.html", context)
+        return render_page(request, actor, "users", "accounts/user.html", context)
     action, role = request.POST.get("action"), request.POST.get("role", "")
     if action in ("reset", "activate"):
         with transaction.atomic():
@@ -75,4 +75,4 @@ def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
 def _link(request: HttpRequest, actor: Actor, user: User) -> HttpResponse:
     path = tokens.create_link(Link.Purpose.SET_PASSWORD, user)
     context = {"person": user, "link": request.build_absolute_uri(path)}
-    return framed(request, actor, "users", "accounts/link.html", context)
+    return render_page(request, actor, "users", "accounts/link.html", context)

@@ -7,12 +7,11 @@ from dataclasses import replace
 from django.db import transaction
 
 from reviewqueue.core.access import WORKER, Actor
-from reviewqueue.items import status as lifecycle
+from reviewqueue.items.status import lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Delivery, Inbox, Item, PushedQuestion
-from reviewqueue.push import rows
-from reviewqueue.push import submit as asking
+from reviewqueue.push import rows, submit
 from reviewqueue.sources.ag_ui.events import BadEvent
 from reviewqueue.sources.ag_ui.pause import EXPIRES_AT, Pause, moment, why_expired
 from reviewqueue.sources.ag_ui.run_parser import pause_in
@@ -35,7 +34,7 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
 
 @transaction.atomic
 def ask(actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed]) -> tuple[Item, bool]:
-    pushed = [asking.push(actor, inbox, thread_id, each) for each in posed]
+    pushed = [submit.push(actor, inbox, thread_id, each) for each in posed]
     first, is_new = pushed[0]
     if is_new:
         # Whatever is answered here resumes the thread, whoever described the question.
@@ -46,12 +45,12 @@ def ask(actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed]) -> t
             raise Conflict("The inbox is resuming this thread, and will hear its next interrupt.")
         waiting = first.thread.pushed_questions.filter(waiting=True)
         for row in waiting.exclude(interrupt_id__in=[item.interrupt_id for item, _ in pushed]):
-            asking.stop_asking(actor, row, PAUSED_ANEW)
+            submit.stop_asking(actor, row, PAUSED_ANEW)
     return first, is_new
 
 
 def close_expired() -> None:
-    """A worker's chore."""
+    """A periodic task."""
     items = Item.objects.filter(
         inbox__kind=Inbox.Kind.AG_UI,
         status=Item.Status.OPEN,
@@ -66,10 +65,10 @@ def close_expired() -> None:
 
 @transaction.atomic
 def _close(thread_id: int, interrupt_id: str, reason: str) -> None:
-    lifecycle.lock_thread(thread_id)
+    lock_thread(thread_id)
     row = PushedQuestion.objects.filter(interrupt_id=interrupt_id, waiting=True).first()
     if row and rows.item_of(row).status == Item.Status.OPEN:
-        asking.stop_asking(WORKER, row, reason)
+        submit.stop_asking(WORKER, row, reason)
 
 
 def _pause_in(posed: Posed) -> Pause:

@@ -1,4 +1,4 @@
-"""Records a wish to start a run. The worker sends it, in starting.py."""
+"""Records a request to start a run. The worker sends it, in starting.py."""
 
 import uuid
 
@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewqueue import audit
-from reviewqueue.audit import thread_events as record
+from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, refuse_masks
@@ -52,7 +52,9 @@ def start(
     run = StartedRun.objects.create(
         inbox=inbox, thread_key=key, actor=actor.name, request=audit.keep({"input": given})
     )
-    audit.record(record.START, actor, inbox=inbox, item=None, content=run.request, **facts_of(run))
+    audit.record(
+        thread_events.START, actor, inbox=inbox, item=None, content=run.request, **facts_of(run)
+    )
     return run, True
 
 

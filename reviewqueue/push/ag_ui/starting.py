@@ -1,4 +1,4 @@
-"""Sends each recorded run once, and listens until it pauses or ends. A worker's chore."""
+"""Sends each recorded run once, and listens until it pauses or ends. A periodic task."""
 
 import logging
 import threading
@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.audit import thread_events as record
+from reviewqueue.audit import thread_events
 from reviewqueue.core.access import WORKER
 from reviewqueue.core.secrets import target_of
 from reviewqueue.db import release_connection
@@ -34,7 +34,7 @@ BEAT = timedelta(seconds=3)
 SILENCE = timedelta(seconds=30)
 
 ABANDONED = "The worker stopped while it listened to this run, which may have gone on."
-_EVENTS = {Status.NOT_SENT: record.NOT_DONE, Status.UNKNOWN: record.UNKNOWN}
+_EVENTS = {Status.NOT_SENT: thread_events.NOT_DONE, Status.UNKNOWN: thread_events.UNKNOWN}
 
 _listening: set[int] = set()  # The runs that this process has under way.
 
@@ -115,7 +115,7 @@ def _settle(run: StartedRun, status: StartedRun.Status, cause: str = "") -> None
     if row.filter(status__in=unsettled).update(status=status):
         outcome = audit.keep({"cause": cause}) if cause else None
         row.update(outcome=outcome)
-        kind = _EVENTS.get(status, record.DONE)
+        kind = _EVENTS.get(status, thread_events.DONE)
         audit.record(
             kind, WORKER, inbox=run.inbox, item=None, content=outcome, **runs.facts_of(run)
         )

@@ -14,10 +14,10 @@ from reviewqueue.questions.dialects import (
     per_call,
     schema,
 )
-from reviewqueue.questions.form import Form, Seen
+from reviewqueue.questions.form import DialectInput, Form
 
 # In the order tried, each under the words that complete "This looks like …".
-DIALECTS: dict[str, Callable[[Seen], Form | None]] = {
+DIALECTS: dict[str, Callable[[DialectInput], Form | None]] = {
     "a HumanInterrupt": human_interrupt.read,
     "a request from LangChain's middleware": middleware.read,
     "a tool approval from LangChain's middleware": per_call.read,

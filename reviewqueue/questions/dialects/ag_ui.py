@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.form import SCHEMA_KEYS, Checked, Form, Seen, without
+from reviewqueue.questions.form import SCHEMA_KEYS, Checked, DialectInput, Form, without
 from reviewqueue.questions.model import Asks, Choice, Part, Question, Tone
 from reviewqueue.questions.wording import actions_title, headline
 
@@ -15,7 +15,7 @@ _EDIT = Choice("edit", "Approve edited", Tone.YES, Asks.ARGS)
 _REJECT = Choice("reject", "Reject", Tone.NO)
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     if not isinstance(payload, dict) or payload.get("protocol") != MARK["protocol"]:
         return None

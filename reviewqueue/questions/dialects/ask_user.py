@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, objects, without
+from reviewqueue.questions.form import Checked, DialectInput, Form, NearMiss, objects, without
 from reviewqueue.questions.model import Asks, Choice, Part, Question
 from reviewqueue.questions.wording import choice_ids, headline, one_line, shown
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     if not isinstance(payload, dict) or payload.get("type") != "ask_user":
         return None

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from reviewqueue.questions.form import Form, Seen, without
+from reviewqueue.questions.form import DialectInput, Form, without
 from reviewqueue.questions.model import Asks, Choice, Part, Question
 from reviewqueue.questions.wording import Outline, actions_title, outline
 
 _KEY = "__copilotkit_interrupt_value__"
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     if not isinstance(payload, dict) or _KEY not in payload:
         return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reviewqueue.lib.jsontext import Json
-from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, without
+from reviewqueue.questions.form import Checked, DialectInput, Form, NearMiss, without
 from reviewqueue.questions.model import Asks, Choice, InvalidAnswer, Part, Problem, Question, Tone
 from reviewqueue.questions.wording import outline
 
@@ -15,7 +15,7 @@ _CHOICES = (
 )
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     if not isinstance(payload, dict) or payload.get("type") != "approval":
         return None

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import (
     Checked,
+    DialectInput,
     Form,
     NearMiss,
-    Seen,
     objects,
     optional_text,
     without,
@@ -21,7 +21,7 @@ _REFUSALS = (
 )
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     if not isinstance(payload, dict) or payload.get("type") != "mcp_elicitation":
         return None

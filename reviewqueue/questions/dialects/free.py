@@ -1,7 +1,7 @@
 """Any other payload: shown whole, and answered with whatever value the reviewer gives."""
 
 from reviewqueue.lib.jsontext import Json, dump
-from reviewqueue.questions.form import Form, Seen
+from reviewqueue.questions.form import DialectInput, Form
 from reviewqueue.questions.model import Asks, Choice, Part, Question
 from reviewqueue.questions.wording import action_name, outline
 
@@ -9,7 +9,7 @@ OPTION_KEYS = ("options", "choices", "actions", "allowed_actions", "allowed_resp
 MAX_SUGGESTIONS = 50
 
 
-def read(seen: Seen, reason: str = "") -> Form:
+def read(seen: DialectInput, reason: str = "") -> Form:
     """The reason says why a contract or a rule that seemed to apply does not."""
     laid_out = outline(seen)
     submit = Choice(

@@ -7,9 +7,9 @@ from dataclasses import replace
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import (
     Checked,
+    DialectInput,
     Form,
     NearMiss,
-    Seen,
     leftovers,
     objects,
     optional_text,
@@ -26,7 +26,7 @@ _CHOICES = {
 }
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     listed: list[Json] = seen.payload if isinstance(seen.payload, list) else [seen.payload]
     if not any(isinstance(each, dict) and "action_request" in each for each in listed):
         return None

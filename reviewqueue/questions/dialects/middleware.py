@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from reviewqueue.lib.jsontext import Json, JsonObject, same
 from reviewqueue.questions.dialects import tool_calls
-from reviewqueue.questions.form import Checked, Form, NearMiss, Seen, leftovers, objects, without
+from reviewqueue.questions.form import (
+    Checked,
+    DialectInput,
+    Form,
+    NearMiss,
+    leftovers,
+    objects,
+    without,
+)
 from reviewqueue.questions.model import Part, Question
 from reviewqueue.questions.wording import actions_title, shown
 
@@ -16,7 +24,7 @@ _ALLOWED = ("allowed_decisions", "allowedDecisions")
 _SCHEMA = ("args_schema", "argsSchema")
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     if not isinstance(payload, dict) or not payload.keys() & _EDIT_KEYS.keys():
         return None
@@ -50,8 +58,8 @@ def _by_name(configs: Sequence[JsonObject]) -> dict[str, list[Json]]:
         name = _spelled(config, *_NAME)
         if not isinstance(name, str):
             raise NearMiss("a review config names no action")
-        terms = [_spelled(config, *_ALLOWED), _spelled(config, *_SCHEMA)]
-        if not same(found.setdefault(name, terms), terms):
+        definition = [_spelled(config, *_ALLOWED), _spelled(config, *_SCHEMA)]
+        if not same(found.setdefault(name, definition), definition):
             raise NearMiss(f"its review configs for {shown(name)} disagree")
     return found
 

@@ -4,7 +4,7 @@ import re
 
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.dialects.free import OPTION_KEYS
-from reviewqueue.questions.form import Form, Seen
+from reviewqueue.questions.form import DialectInput, Form
 from reviewqueue.questions.model import Choice, Part, Question, Tone
 from reviewqueue.questions.wording import (
     PROMPT_KEYS,
@@ -33,7 +33,7 @@ _INVITES = re.compile(
 )
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload = seen.payload
     texts = texts_under(payload, PROMPT_KEYS).values() if isinstance(payload, dict) else [payload]
     named = [found for text in texts if isinstance(text, str) for found in _named(text)]

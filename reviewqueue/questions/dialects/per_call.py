@@ -2,13 +2,13 @@
 
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.dialects import tool_calls
-from reviewqueue.questions.form import Form, NearMiss, Seen, without
+from reviewqueue.questions.form import DialectInput, Form, NearMiss, without
 from reviewqueue.questions.model import Question
 from reviewqueue.questions.schemas import properties, resolved
 from reviewqueue.questions.wording import actions_title
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     payload, schema = seen.payload, seen.schema
     if not isinstance(payload, dict) or payload.get("type") != "tool_approval":
         return None

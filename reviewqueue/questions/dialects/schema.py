@@ -1,11 +1,11 @@
 """Any payload that comes with a JSON Schema for its answer."""
 
-from reviewqueue.questions.form import SCHEMA_KEYS, Form, Seen
+from reviewqueue.questions.form import SCHEMA_KEYS, DialectInput, Form
 from reviewqueue.questions.model import Asks, Choice, Part, Question
 from reviewqueue.questions.wording import action_name, outline
 
 
-def read(seen: Seen) -> Form | None:
+def read(seen: DialectInput) -> Form | None:
     if seen.schema is None:
         return None
     laid_out = outline(seen)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import Json, JsonObject, same
 from reviewqueue.questions.checking import reading_of
-from reviewqueue.questions.form import Checked, Form, Seen, see
+from reviewqueue.questions.form import Checked, DialectInput, Form, see
 from reviewqueue.questions.model import (
-    Asked,
     Asks,
     Choice,
     InvalidAnswer,
@@ -16,6 +15,7 @@ from reviewqueue.questions.model import (
     Part,
     Problem,
     Question,
+    RawQuestion,
     Reading,
 )
 from reviewqueue.questions.rules.definition import (
@@ -46,7 +46,7 @@ class _Offer:
     element: JsonObject  # `option` and `index`, for a choice made from a list.
 
 
-def try_rule(rule: Rule, asked: Asked) -> Reading:
+def try_rule(rule: Rule, asked: RawQuestion) -> Reading:
     """What one rule makes of a question. Raises InvalidRule to say why it makes nothing."""
     if asked.kind != Kind.INTERRUPT:
         raise InvalidRule(
@@ -58,7 +58,7 @@ def try_rule(rule: Rule, asked: Asked) -> Reading:
     return reading_of(rule_form(rule, seen), seen.schema)
 
 
-def mismatch(rule: Rule, seen: Seen) -> str:
+def mismatch(rule: Rule, seen: DialectInput) -> str:
     """Why the rule does not match, or "" when it does."""
     try:
         verdict = rule.when.evaluate({"payload": seen.payload, "node": seen.node})
@@ -67,7 +67,7 @@ def mismatch(rule: Rule, seen: Seen) -> str:
     return "" if verdict is True else f'"when" gives {shown(verdict)}, and must give true.'
 
 
-def rule_form(rule: Rule, seen: Seen) -> Form:
+def rule_form(rule: Rule, seen: DialectInput) -> Form:
     scope: JsonObject = {"payload": seen.payload, "node": seen.node}
     laid_out = outline(seen)
     heading = _text(rule.title, scope) if rule.title else laid_out.title

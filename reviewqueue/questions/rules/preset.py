@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import see
-from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.questions.rules import shape
 from reviewqueue.questions.rules.definition import NAME_LENGTH, InvalidRule, parse_rule
 from reviewqueue.questions.rules.dialect import try_rule
@@ -32,10 +32,10 @@ class Preset:
     # From the payload and a value for each setting: the rule's choices, and its args if any.
     body: Callable[[Json, Mapping[str, str]], JsonObject]
 
-    def fits(self, asked: Asked) -> bool:
+    def fits(self, asked: RawQuestion) -> bool:
         return asked.kind == Kind.INTERRUPT and self.own_settings(see(asked).payload) is not None
 
-    def settings(self, asked: Asked) -> tuple[Setting, ...]:
+    def settings(self, asked: RawQuestion) -> tuple[Setting, ...]:
         seen = see(asked)
         name = Setting(
             "name", "Rule name", one_line(outline(seen).title, NAME_LENGTH), required=True
@@ -49,7 +49,7 @@ class Preset:
         own = self.own_settings(seen.payload) or ()
         return (name, *own, words) if shape.prompt(seen.payload) else (name, *own)
 
-    def build(self, asked: Asked, values: Mapping[str, str]) -> JsonObject:
+    def build(self, asked: RawQuestion, values: Mapping[str, str]) -> JsonObject:
         """A setting that is left out takes its default. The rule is tried on the question."""
         if not self.fits(asked):
             raise InvalidRule(f"“{self.label}” does not fit this question. Choose another preset.")

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.form import Seen
+from reviewqueue.questions.form import DialectInput
 from reviewqueue.questions.rules.expression import literal
 from reviewqueue.questions.wording import PROMPT_KEYS, texts_under
 
@@ -22,7 +22,7 @@ def member(owner: str, key: str) -> str:
     return f"{owner}.{key}" if plain else f"{owner}[{literal(key)}]"
 
 
-def when(seen: Seen, words: str) -> str:
+def when(seen: DialectInput, words: str) -> str:
     """The words, if there are any, must be in the question's text."""
     tests = [f"node == {literal(seen.node)}"] if seen.node else []
     tests += _shape("payload", seen.payload)
@@ -39,7 +39,7 @@ def prompt(payload: Json) -> tuple[str, str] | None:
     return next(((member("payload", key), text) for key, text in texts.items()), None)
 
 
-def telling_words(seen: Seen) -> str:
+def telling_words(seen: DialectInput) -> str:
     """How the question opens, where shape and node are too little to tell it from others."""
     found = prompt(seen.payload)
     if not found or (isinstance(seen.payload, dict) and (seen.node or _tags(seen.payload))):

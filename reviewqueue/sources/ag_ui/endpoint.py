@@ -10,7 +10,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.sources import refusals, transport
 from reviewqueue.sources.ag_ui.events import BadEvent, events_in
-from reviewqueue.sources.ag_ui.run_parser import Ending, Hearing
+from reviewqueue.sources.ag_ui.run_parser import Ending, RunParser
 from reviewqueue.sources.base import (
     LastCheck,
     Rejected,
@@ -46,7 +46,7 @@ def run(target: Target, request: JsonObject, last_check: LastCheck) -> Ending:
                 target.url,
                 content=jsontext.dump(request).encode(),
                 headers=headers,
-                extensions={_HEARING: Hearing(request)},
+                extensions={_HEARING: RunParser(request)},
             )
     except Uncertain as error:
         # An endpoint cannot be asked later what became of a run.
@@ -78,9 +78,9 @@ class _Listening(transport.Transport):
         return self.whole(reply, body)
 
 
-def _listen(hearing: Hearing, chunks: Iterable[bytes]) -> Ending:
+def _listen(parser: RunParser, chunks: Iterable[bytes]) -> Ending:
     try:
-        ending = hearing.until_the_end(events_in(_bounded(chunks)))
+        ending = parser.until_the_end(events_in(_bounded(chunks)))
     except BadEvent as error:
         raise Uncertain(f"The endpoint's stream cannot be used. {error}") from None
     except httpcore.TimeoutException:

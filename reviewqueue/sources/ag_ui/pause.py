@@ -10,7 +10,7 @@ from typing import Any
 
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.form import without
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.sources.base import within_limits
 from reviewqueue.sources.langgraph.fidelity import refuse_what_would_change
 from reviewqueue.sources.pushed import Posed
@@ -27,7 +27,7 @@ class Form(StrEnum):
 @dataclass(frozen=True)
 class Interrupt:
     id: str  # The endpoint's own. ag-ui-langgraph can be set to leave it out.
-    asked: Asked
+    asked: RawQuestion
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reviewqueue.lib.jsontext import MAX_DEPTH, Json, JsonObject, depth, storable
 from reviewqueue.questions.dialects import ag_ui as dialect
 from reviewqueue.questions.form import without
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.sources.ag_ui.events import BadEvent, decoded
 from reviewqueue.sources.ag_ui.pause import Form, Interrupt, Pause, moment
 
@@ -21,7 +21,7 @@ class Ending:
     acknowledged: bool = False  # tRPC-Agent-Go said that it took a resume.
 
 
-class Hearing:
+class RunParser:
     def __init__(self, request: JsonObject) -> None:
         self._carried = _to_carry(request)
         self._tool_names: dict[str, Json] = {}
@@ -110,7 +110,7 @@ class Hearing:
         call = interrupt.get("toolCallId")
         found = self._tool_call(call) if isinstance(call, str) else None
         payload = interrupt | dialect.MARK | ({"tool_call": found} if found else {})
-        return Interrupt(str(interrupt["id"]), Asked(payload))
+        return Interrupt(str(interrupt["id"]), RawQuestion(payload))
 
     def _tool_call(self, call: str) -> JsonObject | None:
         if call in self._tool_names:
@@ -126,11 +126,11 @@ class Hearing:
 
 def pause_in(payload: Json) -> Pause | None:
     """From what an application heard itself: a run's events, its last one, or one interrupt."""
-    hearing = Hearing({})
+    parser = RunParser({})
     if isinstance(payload, dict) and _text(payload.get("id")) and "reason" in payload:
-        return hearing.pause([payload])
-    ending = hearing.until_the_end(_objects(payload if isinstance(payload, list) else [payload]))
-    return ending.pause if ending else hearing.pause([])
+        return parser.pause([payload])
+    ending = parser.until_the_end(_objects(payload if isinstance(payload, list) else [payload]))
+    return ending.pause if ending else parser.pause([])
 
 
 def _to_carry(request: JsonObject) -> JsonObject:
@@ -156,15 +156,15 @@ def _langgraph_event(event: JsonObject) -> Interrupt:
     raw = event.get("rawEvent")
     if isinstance(raw, dict) and (name := _text(raw.get("id"))):
         value = raw.get("value", event.get("value"))
-        return Interrupt(name, Asked(value, raw.get("response_schema")))
+        return Interrupt(name, RawQuestion(value, raw.get("response_schema")))
     # The value is JSON in a string, unless it was a string. Dialects read both.
-    return Interrupt("", Asked(event.get("value")))
+    return Interrupt("", RawQuestion(event.get("value")))
 
 
 def _langgraph_outcome(interrupt: JsonObject) -> Interrupt | None:
     match interrupt:
         case {"id": str(name), "metadata": {"langgraph": {"raw": value}}}:
-            return Interrupt(name, Asked(value))
+            return Interrupt(name, RawQuestion(value))
     return None
 
 
@@ -177,7 +177,7 @@ def _trpc(interrupt: JsonObject) -> tuple[Interrupt, JsonObject]:
             "The interrupt lacks its key, lineageId or checkpointId, so it cannot be resumed. "
             "Give the graph a checkpoint saver."
         )
-    asked = Asked(interrupt.get("prompt"), node=storable(_text(interrupt.get("nodeId")), 200))
+    asked = RawQuestion(interrupt.get("prompt"), node=storable(_text(interrupt.get("nodeId")), 200))
     return Interrupt(key, asked), {"lineage_id": lineage, "checkpoint_id": checkpoint}
 
 

@@ -14,7 +14,7 @@ LISTEN = "listen"
 MAX_LISTEN_BYTES = 2 * 1024 * 1024
 
 
-class ImpatientTransport(transport.Transport):
+class ShortTimeoutTransport(transport.Transport):
     def __init__(self, target: Target, seconds: float) -> None:
         super().__init__(target)
         self._seconds = seconds

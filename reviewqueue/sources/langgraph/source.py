@@ -16,15 +16,15 @@ from weakref import WeakValueDictionary
 import httpx
 
 from reviewqueue.lib.jsontext import Json, JsonObject, digest
-from reviewqueue.questions.stages import Stage
+from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.base import (
+    CheckpointState,
     LastCheck,
     Listed,
     Rejected,
     Run,
     Snapshot,
     SourceError,
-    Step,
     Target,
     Unavailable,
 )
@@ -81,7 +81,7 @@ class LangGraphSource(Caller):
             return 0  # The listing that follows reports real faults.
         return count if isinstance(count, int) and 0 < count < 2**31 else 0
 
-    def listable_stages(self) -> Sequence[Stage]:
+    def listable_stages(self) -> Sequence[WaitingStage]:
         if self._stages and self._can_filter_values is None:
             # A server that ignored the filter would list every idle thread, at every sweep.
             impossible = {"status": "idle", "values": {self._stages[0].key: str(uuid.uuid4())}}
@@ -91,7 +91,7 @@ class LangGraphSource(Caller):
                 return ()
         return self._stages if self._can_filter_values else ()
 
-    def threads_at(self, stage: Stage, *, offset: int, limit: int) -> list[Listed]:
+    def threads_at(self, stage: WaitingStage, *, offset: int, limit: int) -> list[Listed]:
         return self.listing({"status": "idle", "values": {stage.key: stage.value}}, offset, limit)
 
     def thread(self, key: str) -> Listed | None:
@@ -161,14 +161,16 @@ class LangGraphSource(Caller):
         with checked_last(last_check):
             self.post(f"{thread_path(snapshot.key)}/state", {"values": None, "as_node": "__copy__"})
 
-    def write(self, snapshot: Snapshot, stage: Stage, value: Json, last_check: LastCheck) -> str:
+    def write(
+        self, snapshot: Snapshot, stage: WaitingStage, value: Json, last_check: LastCheck
+    ) -> str:
         values = {stage.write: value}
         fidelity.refuse_what_would_change(values, doubles="langgraph_js_version" in self._info)
         request = {"values": values} | ({"as_node": stage.as_node} if stage.as_node else {})
         with checked_last(last_check):
             return waiting.step(self.post(f"{thread_path(snapshot.key)}/state", request)).id
 
-    def steps_since(self, key: str, checkpoint_id: str) -> list[Step]:
+    def steps_since(self, key: str, checkpoint_id: str) -> list[CheckpointState]:
         return self._steps(key, lambda step: step.id <= checkpoint_id)
 
     def edited_before(self, key: str, checkpoint_id: str, run: Run, subgraph: str = "") -> bool:
@@ -238,7 +240,9 @@ class LangGraphSource(Caller):
     def state_reply(self, key: str) -> object:
         return self.get(f"{thread_path(key)}/state", {"subgraphs": "true"})
 
-    def _steps(self, key: str, far_enough: Callable[[Step], bool]) -> list[Step]:
+    def _steps(
+        self, key: str, far_enough: Callable[[CheckpointState], bool]
+    ) -> list[CheckpointState]:
         for limit in (3, 30, LONGEST_PAGE):
             rows = replies.objects(self.post(f"{thread_path(key)}/history", {"limit": limit}))
             steps = [waiting.step(row) for row in rows]

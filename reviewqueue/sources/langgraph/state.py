@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewqueue.lib import jsontext
-from reviewqueue.questions.model import Asked, Kind
-from reviewqueue.sources.base import Pending, Run, Snapshot, within_limits
+from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.sources.base import PendingInterrupt, Run, Snapshot, within_limits
 from reviewqueue.sources.langgraph.replies import mapping, name, not_langgraph, objects
 
 NO_IDS = (
@@ -18,7 +18,7 @@ CUT_SHORT = "its run was cancelled part-way"
 
 @dataclass
 class _Found:
-    pending: list[Pending] = field(default_factory=list)
+    pending: list[PendingInterrupt] = field(default_factory=list)
     interrupt_ids: set[str] = field(default_factory=set)  # The answered ones too.
     errors: list[str] = field(default_factory=list)
     finished: list[tuple[str, str]] = field(default_factory=list)
@@ -39,7 +39,7 @@ def snapshot(key: str, runs: tuple[Run, ...], state: object) -> Snapshot:
     stopped_on_purpose = not runs or runs[0].succeeded
     if found.next_nodes and stopped_on_purpose and not (pending or found.errors):
         payload = {"next": found.next_nodes, "state": found.values}
-        asked = Asked(payload, node=found.next_nodes[0], kind=Kind.BREAKPOINT)
+        asked = RawQuestion(payload, node=found.next_nodes[0], kind=Kind.BREAKPOINT)
         pending = [_pending(asked, found.checkpoints, "", "")]
     if len(pending) > 1 and not all(each.interrupt_id for each in pending):
         pending = [replace(each, obstacle=NO_IDS) for each in pending]
@@ -77,7 +77,7 @@ def is_where_it_paused(run: dict[str, Any], state: object) -> bool:
     )
 
 
-def _with_cancellations(found: _Found) -> list[Pending]:
+def _with_cancellations(found: _Found) -> list[PendingInterrupt]:
     """A failing task cancels its siblings, which is no fault of theirs.
 
     Cancelled alone, a question's task may have kept an answer, and so cannot take another.
@@ -136,17 +136,19 @@ def _walk(
             if (interrupt_id in found.interrupt_ids) if interrupt_id else listed_inside:
                 continue
             found.interrupt_ids.add(interrupt_id)
-            asked = Asked(interrupt.get("value"), interrupt.get("response_schema"), node)
+            asked = RawQuestion(interrupt.get("value"), interrupt.get("response_schema"), node)
             place = [*checkpoints, name(task.get("id"))]
             found.pending.append(
                 replace(_pending(asked, place, interrupt_id, position), error=error)
             )
 
 
-def _pending(asked: Asked, place: list[str], interrupt_id: str, position: str) -> Pending:
+def _pending(
+    asked: RawQuestion, place: list[str], interrupt_id: str, position: str
+) -> PendingInterrupt:
     asked = within_limits(asked)  # First: a payload past the limits may be too deep to digest.
     fingerprint = jsontext.digest([place, interrupt_id, asked.payload, asked.response_schema])
-    return Pending(fingerprint, asked, interrupt_id, position)
+    return PendingInterrupt(fingerprint, asked, interrupt_id, position)
 
 
 def _checkpoint_id(state: dict[str, Any]) -> str:

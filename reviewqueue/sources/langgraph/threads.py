@@ -11,7 +11,7 @@ from reviewqueue.sources.langgraph import checkpoints, replies, run_events
 from reviewqueue.sources.langgraph.calls import thread_path
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
-from reviewqueue.sources.langgraph.short_timeout import LISTEN, ImpatientTransport
+from reviewqueue.sources.langgraph.short_timeout import LISTEN, ShortTimeoutTransport
 from reviewqueue.sources.langgraph.source import LangGraphSource
 from reviewqueue.sources.transport import checked_last
 
@@ -20,7 +20,7 @@ STUDIO = "https://smith.langchain.com/studio/thread"
 
 class ThreadSource(LangGraphSource):
     def __init__(self, target: Target, seconds: float) -> None:
-        super().__init__(target, ImpatientTransport(target, seconds))
+        super().__init__(target, ShortTimeoutTransport(target, seconds))
         self._url = target.url
 
     def with_status(self, status: str, offset: int, limit: int) -> list[Listed]:

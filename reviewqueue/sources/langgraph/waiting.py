@@ -6,18 +6,24 @@ from itertools import pairwise
 
 from reviewqueue.lib import jsontext
 from reviewqueue.questions.model import Kind
-from reviewqueue.questions.stages import Stage
-from reviewqueue.sources.base import AT_STAGE, Pending, Snapshot, Step, within_limits
+from reviewqueue.questions.stages import WaitingStage
+from reviewqueue.sources.base import (
+    AT_STAGE,
+    CheckpointState,
+    PendingInterrupt,
+    Snapshot,
+    within_limits,
+)
 from reviewqueue.sources.langgraph.replies import mapping, name
 
 # Gives the thread's checkpoints, newest first, at least as far back as one that passes the test.
-History = Callable[[Callable[[Step], bool]], list[Step]]
+History = Callable[[Callable[[CheckpointState], bool]], list[CheckpointState]]
 
 
-def step(row: object) -> Step:
+def step(row: object) -> CheckpointState:
     """From a thread's state, or a row of its history."""
     fields = mapping(row)
-    return Step(
+    return CheckpointState(
         id=name(mapping(fields.get("checkpoint")).get("checkpoint_id")),
         parent=name(mapping(fields.get("parent_checkpoint")).get("checkpoint_id")),
         by_hand=mapping(fields.get("metadata")).get("source") == "update",
@@ -27,7 +33,7 @@ def step(row: object) -> Step:
 
 
 def with_stage(
-    snapshot: Snapshot, head: Step, stages: Sequence[Stage], history: History
+    snapshot: Snapshot, head: CheckpointState, stages: Sequence[WaitingStage], history: History
 ) -> Snapshot:
     if snapshot.errors or any(each.asked.kind != Kind.BREAKPOINT for each in snapshot.pending):
         return snapshot
@@ -40,11 +46,13 @@ def with_stage(
     if stage and head.at_rest and not _was_answered(stage, wait):
         asked = within_limits(stage.ask(head.values))
         fingerprint = jsontext.digest([head.id, stage.definition])
-        pending = [Pending(fingerprint, asked, "", AT_STAGE, follows=follows)]
+        pending = [PendingInterrupt(fingerprint, asked, "", AT_STAGE, follows=follows)]
     return replace(snapshot, pending=tuple(pending), at_stage=stage is not None)
 
 
-def _same_wait(stage: Stage, head: Step, history: History) -> list[Step]:
+def _same_wait(
+    stage: WaitingStage, head: CheckpointState, history: History
+) -> list[CheckpointState]:
     """Newest first: back through writes by hand, to where this wait began or was set afresh."""
     wait = [head]
     if not head.by_hand:
@@ -60,7 +68,7 @@ def _same_wait(stage: Stage, head: Step, history: History) -> list[Step]:
     return wait
 
 
-def _was_answered(stage: Stage, wait: Sequence[Step]) -> bool:
+def _was_answered(stage: WaitingStage, wait: Sequence[CheckpointState]) -> bool:
     """Whether anyone has written an answer during it. One left from an earlier wait is not."""
     return _has_answer(stage, wait[0]) and any(
         not jsontext.same(after.values.get(stage.write), before.values.get(stage.write))
@@ -68,5 +76,5 @@ def _was_answered(stage: Stage, wait: Sequence[Step]) -> bool:
     )
 
 
-def _has_answer(stage: Stage, at: Step) -> bool:
+def _has_answer(stage: WaitingStage, at: CheckpointState) -> bool:
     return at.values.get(stage.write) is not None

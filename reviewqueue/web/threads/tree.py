@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from django.utils.safestring import SafeString
 
-from reviewqueue.threads.history import Step
+from reviewqueue.threads.history import TimelineRow
 
 LANE_WIDTH, MOST_WIDTH, DOT_Y = 18, 108, 19
 
 
-def slices(steps: Sequence[Step]) -> list[SafeString]:
+def slices(steps: Sequence[TimelineRow]) -> list[SafeString]:
     lanes = 1 + max((step.lane for step in steps), default=0)
     return [_slice(step, lanes) for step in steps]
 
 
-def _slice(step: Step, lanes: int) -> SafeString:
+def _slice(step: TimelineRow, lanes: int) -> SafeString:
     gap = min(LANE_WIDTH, MOST_WIDTH / lanes)
 
     def x(lane: int) -> str:

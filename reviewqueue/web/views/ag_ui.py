@@ -15,7 +15,7 @@ from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Inbox, Item
 from reviewqueue.push.ag_ui import runs
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 SHOWN = 25
 _MOODS = {
@@ -77,7 +77,7 @@ def index(request: HttpRequest, actor: Actor, endpoint: str) -> HttpResponse:
         "under_way": any(row["run"].status in ("waiting", "running") for row in rows),
     }
     status = 422 if form.errors else 200
-    return framed(request, actor, "inboxes", "ag_ui/runs.html", context, status)
+    return render_page(request, actor, "inboxes", "ag_ui/runs.html", context, status)
 
 
 def _rows(inbox: Inbox) -> list[dict[str, Any]]:

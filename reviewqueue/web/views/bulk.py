@@ -11,8 +11,8 @@ from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.models import Decision, Item
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
-from reviewqueue.web.queue_params import Place
+from reviewqueue.web.page_context import render_page
+from reviewqueue.web.queue_params import QueueParams
 from reviewqueue.web.read_only import ReadOnly
 
 
@@ -20,9 +20,9 @@ from reviewqueue.web.read_only import ReadOnly
 def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
     if actor.role == Role.AUDITOR:
         raise Forbidden("Auditors cannot decide anything.")
-    place = panes.frame_for(request, actor).place
+    params = panes.page_context_for(request, actor).params
     if request.method == "GET" and "results" in request.GET:
-        return _results(request, actor, place)
+        return _results(request, actor, params)
     given = request.POST if request.method == "POST" else request.GET
     ticked = [re.fullmatch(r"([0-9]{1,18})(?::(\w+))?", each) for each in given.getlist("item")]
     versions = {int(match[1]): match[2] or "" for match in ticked if match}
@@ -40,17 +40,17 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
             [entry.item.pk, entry.decision.pk if entry.decision else None, entry.obstacle]
             for entry in entries
         ]
-        return go_to(request, f"{reverse('bulk')}?results=&{place.query}")
-    context: dict[str, object] = {"place": place, "verdict": verdict}
+        return go_to(request, f"{reverse('bulk')}?results=&{params.query}")
+    context: dict[str, object] = {"params": params, "verdict": verdict}
     entries = bulk.plan(actor, list(versions), approve=approve)
     context["ready"] = [
         (e, ReadOnly.as_stored(e.item, e.question)) for e in entries if not e.obstacle
     ]
     context["left_out"] = [entry for entry in entries if entry.obstacle]
-    return framed(request, actor, "queue", "queue/bulk.html", context)
+    return render_page(request, actor, "queue", "queue/bulk.html", context)
 
 
-def _results(request: HttpRequest, actor: Actor, place: Place) -> HttpResponse:
+def _results(request: HttpRequest, actor: Actor, params: QueueParams) -> HttpResponse:
     stored = request.session.get("bulk", [])
     visible = Item.objects.filter(inbox__in=visible_inboxes(actor))
     items = visible.in_bulk([item_id for item_id, _, _ in stored])
@@ -61,5 +61,5 @@ def _results(request: HttpRequest, actor: Actor, place: Place) -> HttpResponse:
         (items[pk], decisions.get(made), obstacle) for pk, made, obstacle in stored if pk in items
     ]
     standing = [each for each in decisions.values() if each.outcome != Decision.Outcome.NOT_SENT]
-    context: dict[str, object] = {"place": place, "rows": rows, "made": standing}
-    return framed(request, actor, "queue", "queue/bulk_results.html", context)
+    context: dict[str, object] = {"params": params, "rows": rows, "made": standing}
+    return render_page(request, actor, "queue", "queue/bulk_results.html", context)

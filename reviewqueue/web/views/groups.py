@@ -10,7 +10,7 @@ from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Group
 from reviewqueue.policies import groups
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 
 @allow(Who.AUDITORS)
@@ -20,7 +20,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         (group, groups.member_names(group), naming.get(group.name, []))
         for group in Group.objects.prefetch_related("members")
     ]
-    return framed(request, actor, "groups", "groups/index.html", {"rows": rows})
+    return render_page(request, actor, "groups", "groups/index.html", {"rows": rows})
 
 
 @allow(Who.ADMINS, "GET", "POST")
@@ -47,7 +47,7 @@ def edit(request: HttpRequest, actor: Actor, group_id: int | None = None) -> Htt
             return go_to(request, reverse("groups"))
     context |= {"name": name, "members": members}
     status = 422 if "problem" in context else 200
-    return framed(request, actor, "groups", "groups/edit.html", context, status)
+    return render_page(request, actor, "groups", "groups/edit.html", context, status)
 
 
 @allow(Who.ADMINS, "POST")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.items import triage as handling
+from reviewqueue.items import triage
 from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
@@ -19,28 +19,30 @@ from reviewqueue.web.team_pane import SNOOZES
 def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = access.find_item(actor, item_id)
     posted = request.POST
-    frame = panes.frame_for(request, actor)
+    page_context = panes.page_context_for(request, actor)
     try:
         if "claim" in posted:
-            handling.claim(actor, item_id)
+            triage.claim(actor, item_id)
         elif "release" in posted:
-            handling.release(actor, item_id)
+            triage.release(actor, item_id)
         elif "assign" in posted or "assign_group" in posted:
             person, group = posted.get("assign", ""), posted.get("assign_group", "")
-            handling.assign(actor, item_id, person, group)
+            triage.assign(actor, item_id, person, group)
         elif "wake" in posted:
-            handling.snooze(actor, item_id, None)
+            triage.snooze(actor, item_id, None)
         elif (period := posted.get("snooze", "")) in SNOOZES:
-            handling.snooze(actor, item_id, timedelta(hours=SNOOZES[period]))
+            triage.snooze(actor, item_id, timedelta(hours=SNOOZES[period]))
             messages.success(request, f"Snoozed for {period}.")
-            return panes.move_on(request, frame, item, gone=frame.place.view != "snoozed")
+            return panes.move_on(
+                request, page_context, item, gone=page_context.params.view != "snoozed"
+            )
         elif "comment" in posted:
-            handling.comment(actor, item_id, posted.get("comment", "").replace("\r\n", "\n"))
+            triage.comment(actor, item_id, posted.get("comment", "").replace("\r\n", "\n"))
         else:
             access.require_decider(actor, item.inbox)
             raise Invalid("The form is incomplete. Reload the page and try again.")
     except Refused as refusal:
         return failure(request, refusal.status, str(refusal))
     if is_htmx(request):
-        return panes.refresh(request, frame, access.find_item(actor, item_id))
-    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item.pk)})
+        return panes.refresh(request, page_context, access.find_item(actor, item_id))
+    return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item.pk)})

@@ -13,15 +13,15 @@ from django.utils import timezone
 
 from reviewqueue.audit.exporting import Export
 from reviewqueue.audit.selection import DECIDED, Selection
-from reviewqueue.audit.wording import FAMILIES, Told
+from reviewqueue.audit.wording import FAMILIES, EventView
 from reviewqueue.core.access import Actor, visible_inboxes
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import AuditEvent, Decision
-from reviewqueue.web.decision_view import Story
+from reviewqueue.web.decision_view import DecisionView
 from reviewqueue.web.downloads import download
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.history_rows import Row, decision_rows, event_rows
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 PAGE_SIZE = 50
 COMMON_CHOICES = ("accept", "approve", "edit", "ignore", "reject", "response", "end_thread")
@@ -101,7 +101,7 @@ def decisions(request: HttpRequest, actor: Actor) -> HttpResponse:
         lambda each: each.decisions(actor), decision_rows
     )
     context["common_choices"] = COMMON_CHOICES
-    return framed(request, actor, "history", "history/decisions.html", context)
+    return render_page(request, actor, "history", "history/decisions.html", context)
 
 
 @allow(Who.SIGNED_IN)
@@ -116,16 +116,16 @@ def decision(request: HttpRequest, actor: Actor, decision_id: int) -> HttpRespon
     ours = {found.pk, *together.values_list("pk", flat=True)}
     events = found.item.events.select_related("content", "inbox").order_by("pk")
     context: dict[str, object] = {
-        "story": Story(found),
-        "events": [Told(event) for event in events if event.facts().get("decision") in ours],
+        "decision_view": DecisionView(found),
+        "events": [EventView(event) for event in events if event.facts().get("decision") in ours],
     }
-    return framed(request, actor, "history", "history/decision.html", context)
+    return render_page(request, actor, "history", "history/decision.html", context)
 
 
 @allow(Who.AUDITORS)
 def events(request: HttpRequest, actor: Actor) -> HttpResponse:
     context = EventFilters(request, actor).page(lambda each: each.events(actor), event_rows)
-    return framed(request, actor, "history", "history/events.html", context)
+    return render_page(request, actor, "history", "history/events.html", context)
 
 
 @allow(Who.AUDITORS)
@@ -133,8 +133,8 @@ def event(request: HttpRequest, actor: Actor, sequence: int) -> HttpResponse:
     found = AuditEvent.objects.filter(pk=sequence).select_related("inbox", "content").first()
     if found is None:
         raise NotFound(f"There is no event {sequence}.")
-    context: dict[str, object] = {"event": found, "told": Told(found)}
-    return framed(request, actor, "history", "history/event.html", context)
+    context: dict[str, object] = {"event": found, "event_view": EventView(found)}
+    return render_page(request, actor, "history", "history/event.html", context)
 
 
 @allow(Who.SIGNED_IN)

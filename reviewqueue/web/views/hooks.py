@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Inbox
 from reviewqueue.sync import hints
@@ -38,7 +38,7 @@ def hook(request: HttpRequest, inbox_id: int, secret: str) -> HttpResponse:
 
 def _is_right(inbox: Inbox, secret: str) -> bool:
     try:
-        expected = credentials.unseal(inbox.sealed_hook_secret)
-    except credentials.Undecryptable:
+        expected = secrets.unseal(inbox.sealed_hook_secret)
+    except secrets.Undecryptable:
         return False
     return hmac.compare_digest(secret.encode(), expected.encode())

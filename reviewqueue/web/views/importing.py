@@ -9,13 +9,13 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviewqueue.core import secrets as credentials
+from reviewqueue.core import secrets
 from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import agent_inbox, importing
 from reviewqueue.inboxes.agent_inbox import Saved, SavedInbox
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 from reviewqueue.web.uploads import pasted_or_file
 
 
@@ -35,7 +35,7 @@ def import_inboxes(request: HttpRequest, actor: Actor) -> HttpResponse:
     except Invalid as problem:
         context["problem"] = str(problem)
     status = 422 if "problem" in context else 200
-    return framed(request, actor, "inboxes", "inboxes/import.html", context, status)
+    return render_page(request, actor, "inboxes", "inboxes/import.html", context, status)
 
 
 def _import(
@@ -60,15 +60,15 @@ def _preview(saved: Saved) -> dict[str, object]:
     return {
         "rows": importing.plan(saved.inboxes),
         "has_key": bool(saved.api_key),
-        "sealed": credentials.seal(text),
+        "sealed": secrets.seal(text),
     }
 
 
 def _unsealed(sealed: str) -> Saved:
     try:
-        held = json.loads(credentials.unseal(sealed))
+        held = json.loads(secrets.unseal(sealed))
         return Saved(tuple(SavedInbox(*each) for each in held["inboxes"]), held["api_key"])
-    except (credentials.Undecryptable, ValueError, TypeError):
+    except (secrets.Undecryptable, ValueError, TypeError):
         raise Invalid("That form can no longer be read. Paste the inboxes again.") from None
 
 

@@ -8,20 +8,17 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
-from reviewqueue.core import access
-from reviewqueue.core import secrets as credentials
-from reviewqueue.core import secrets as signing
+from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Item
 from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.inbox_form import InboxForm
-from reviewqueue.web.page_context import framed
-from reviewqueue.web.queue_params import Place
+from reviewqueue.web.page_context import render_page
+from reviewqueue.web.queue_params import QueueParams
 from reviewqueue.web.views.pushing import show_once
 
 
@@ -31,7 +28,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     inboxes = list(live.annotate(rule_count=Count("rules")).prefetch_related("memberships__user"))
     troubles = health.troubles(inboxes)
     rows = [(inbox, troubles.get(inbox.pk)) for inbox in inboxes]
-    return framed(request, actor, "inboxes", "inboxes/index.html", {"rows": rows})
+    return render_page(request, actor, "inboxes", "inboxes/index.html", {"rows": rows})
 
 
 @sensitive_post_parameters()
@@ -58,13 +55,13 @@ def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpRes
     if inbox and inbox.takes_pushes:
         context["agents"] = members.names(inbox, members.AGENT)
     status = 422 if form.errors else 200
-    return framed(request, actor, "inboxes", "inboxes/edit.html", context, status)
+    return render_page(request, actor, "inboxes", "inboxes/edit.html", context, status)
 
 
 @allow(Who.ADMINS, "POST")
 def pause(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     paused = request.POST.get("paused") == "yes"
-    inbox = registry.change(actor, access.find_inbox(actor, slug), registry.Settings(paused=paused))
+    inbox = actions.change(actor, access.find_inbox(actor, slug), actions.Settings(paused=paused))
     messages.success(request, f"{'Paused' if paused else 'Resumed'} {inbox.name}.")
     return go_to(request, reverse("inboxes"))
 
@@ -73,7 +70,7 @@ def pause(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 def remove(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     if request.method == "POST":
-        registry.remove(actor, inbox)
+        actions.remove(actor, inbox)
         messages.success(request, f"Removed {inbox.name}. Its history stays.")
         return go_to(request, reverse("inboxes"))
     context = {
@@ -81,17 +78,17 @@ def remove(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "open": inbox.items.filter(status=Item.Status.OPEN).count(),
         "unsent": Delivery.objects.filter(item__inbox=inbox, state__in=Delivery.LIVE).count(),
     }
-    return framed(request, actor, "inboxes", "inboxes/remove.html", context)
+    return render_page(request, actor, "inboxes", "inboxes/remove.html", context)
 
 
 def _check(actor: Actor, inbox: Inbox, form: InboxForm) -> dict[str, object]:
     if form.errors:
         return {}
-    drafted = registry.draft(inbox, form.settings())
+    drafted = actions.draft(inbox, form.settings())
     if not drafted.address:
         raise Invalid("Enter a callback URL to check.", "callback_url")
     try:
-        graphs = registry.check(actor, drafted)
+        graphs = actions.check(actor, drafted)
     except SourceError as error:
         return {"checked": True, "problem": str(error)}
     return {"checked": True, "graphs": graphs}
@@ -103,20 +100,20 @@ def _save(
     given = form.settings()
     with transaction.atomic():
         saved = (
-            registry.change(actor, inbox, given) if inbox else registry.add(actor, "", given, kind)
+            actions.change(actor, inbox, given) if inbox else actions.add(actor, "", given, kind)
         )
         members.replace(actor, saved, form.cleaned_data["members"])
-    if secret := signing.newly_made(saved, inbox):
+    if secret := secrets.newly_made(saved, inbox):
         return show_once(request, actor, saved, {"signing_secret": secret})
     messages.success(request, f"{'Saved' if inbox else 'Added'} {saved.name}.")
     if saved.takes_pushes and not inbox:
         return go_to(request, reverse("edit_inbox", args=[saved.slug]) + "#agents")
-    return go_to(request, reverse("inboxes") if inbox else Place(inbox=saved.slug).url)
+    return go_to(request, reverse("inboxes") if inbox else QueueParams(inbox=saved.slug).url)
 
 
 def _hook_url(request: HttpRequest, inbox: Inbox) -> str:
     try:
-        secret = credentials.unseal(inbox.sealed_hook_secret)
-    except credentials.Undecryptable:
+        secret = secrets.unseal(inbox.sealed_hook_secret)
+    except secrets.Undecryptable:
         return ""
     return request.build_absolute_uri(reverse("hook", args=[inbox.pk, secret]))

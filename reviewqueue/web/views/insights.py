@@ -13,9 +13,9 @@ from reviewqueue.insights import charts
 from reviewqueue.insights.charts import Chart, Share
 from reviewqueue.insights.figures import MOST_ROWS, Figures, Rates
 from reviewqueue.models import Inbox, Policy
-from reviewqueue.policies.definition import terms_of
+from reviewqueue.policies.definition import definition_of
 from reviewqueue.web.guard import Who, allow
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 USUAL_PERIOD = 30
@@ -66,7 +66,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         "policies": [Row(rates) for rates in figures.by_policy],
         "most_rows": MOST_ROWS,
     }
-    return framed(request, actor, "insights", "insights/index.html", context)
+    return render_page(request, actor, "insights", "insights/index.html", context)
 
 
 def _actions(actor: Actor, by_action: list[Rates], inboxes: list[Inbox]) -> list[Row]:
@@ -90,10 +90,11 @@ def _is_routine(rates: Rates) -> bool:
 def _is_settled(action: Rates, policies: list[Policy]) -> bool:
     """A policy already answers the action, or demands people for all of it."""
     return any(
-        terms.automatic or (terms.demands_people and not terms.when)
+        definition.automatic or (definition.requires_people and not definition.when)
         for policy in policies
-        for terms in [terms_of(policy)]
-        if policy.inbox_id == action.inbox_id and action.name in (terms.actions or [action.name])
+        for definition in [definition_of(policy)]
+        if policy.inbox_id == action.inbox_id
+        and action.name in (definition.actions or [action.name])
     )
 
 

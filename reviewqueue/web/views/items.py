@@ -12,9 +12,9 @@ from django.shortcuts import render
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, masks_of
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions import decide
 from reviewqueue.display import visible
-from reviewqueue.items.content import Reader
+from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Item
@@ -44,7 +44,9 @@ def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 
 @allow(Who.SIGNED_IN)
 def next_item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    return panes.ahead(request, panes.frame_for(request, actor), access.find_item(actor, item_id))
+    return panes.ahead(
+        request, panes.page_context_for(request, actor), access.find_item(actor, item_id)
+    )
 
 
 @allow(Who.SIGNED_IN)
@@ -61,17 +63,17 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     found = access.find_item(actor, item_id)
     version = request.POST.get("version", "")
     try:
-        deciding.require_answerable(actor, found)
+        decide.require_answerable(actor, found)
         pane = ItemPane(actor, found, request.POST.dict())
         if version != pane.version:
-            raise deciding.FormChanged
+            raise decide.FormChanged
         if not pane.form.sending:
             if "preview" in request.POST:
                 pane.exact = _exact(pane)
             return _show(request, pane)
         if (answers := _answers(pane, request.POST["send"])) is not None:
             hold = found.inbox.undo_time
-            decision = deciding.decide_on(actor, found, answers, version, hold, pane.reason)
+            decision = decide.decide_on(actor, found, answers, version, hold, pane.reason)
             return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
@@ -97,14 +99,14 @@ def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     if not access.may_end_threads(actor, access.find_item(actor, item_id).inbox):
         raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
-    end = partial(deciding.end_thread, reason=request.POST.get("reason", "").replace("\r\n", "\n"))
+    end = partial(decide.end_thread, reason=request.POST.get("reason", "").replace("\r\n", "\n"))
     return _confirmed(request, actor, item_id, Decision.Action.END_THREAD, end)
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
 def ask_again(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     access.require_decider(actor, access.find_item(actor, item_id).inbox)
-    return _confirmed(request, actor, item_id, Decision.Action.ASK_AGAIN, deciding.ask_again)
+    return _confirmed(request, actor, item_id, Decision.Action.ASK_AGAIN, decide.ask_again)
 
 
 def _confirmed(
@@ -135,12 +137,12 @@ def _answers(pane: ItemPane, button: str) -> list[Answer] | None:
     """The button that agrees names the decision whose answers it takes over."""
     if not button.startswith(AGREE):
         return pane.form.answers()
-    if button not in (f"{AGREE}{each.pk}" for each in pane.standing.decisions):
-        raise deciding.FormChanged
+    if button not in (f"{AGREE}{each.pk}" for each in pane.approvals.decisions):
+        raise decide.FormChanged
     if pane.form.is_started:
         pane.form.errors.append("Agreeing would leave out what you entered. Clear it first.")
         return None
-    pane.reason = pane.reason or pane.standing.decisions[0].content.read().get("reason", "")
+    pane.reason = pane.reason or pane.approvals.decisions[0].content.read().get("reason", "")
     return pane.proposed
 
 
@@ -154,8 +156,8 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
     # Masks without numbers, or typing a guess would show whether it is one of the masked values.
     masks = Masks() if pane.revealed else masks_for(pane.item.inbox)
     try:
-        current = Reader.of(pane.item.inbox_id).read(pane.item.content.asked())
-        _, resume = deciding.resolved(pane.standing, current, answers, pane.actor)
+        current = QuestionParser.of(pane.item.inbox_id).read(pane.item.content.asked())
+        _, resume = decide.resolved(pane.approvals, current, answers, pane.actor)
     except InvalidAnswer as invalid:
         return {"problem": str(invalid)}
     return {"value": masks.hide(resume)}
@@ -181,8 +183,10 @@ def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResp
     if waits := decision.outcome == Decision.Outcome.COLLECTING:
         summary += ". It waits for other approvals."
     messages.success(request, summary, extra_tags=str(decision.pk) if held else "")
-    return panes.move_on(request, panes.frame_for(request, actor), decision.item, gone=not waits)
+    return panes.move_on(
+        request, panes.page_context_for(request, actor), decision.item, gone=not waits
+    )
 
 
 def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:
-    return panes.show(request, panes.frame_for(request, pane.actor), pane, status)
+    return panes.show(request, panes.page_context_for(request, pane.actor), pane, status)

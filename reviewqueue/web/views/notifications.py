@@ -14,7 +14,7 @@ from reviewqueue.notifications import by_apprise, channels
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.web.channel_form import ChannelForm
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 
 @allow(Who.ADMINS)
@@ -53,7 +53,7 @@ def edit(
         "missing": "" if by_apprise.is_installed() else by_apprise.MISSING,
     }
     status = 422 if form.errors else 200
-    return framed(request, actor, "inboxes", "notifications/edit.html", context, status)
+    return render_page(request, actor, "inboxes", "notifications/edit.html", context, status)
 
 
 @allow(Who.ADMINS, "POST")
@@ -82,7 +82,7 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, **outcome: object) 
         "has_links": bool(settings.PUBLIC_URL),
         "missing": "" if by_apprise.is_installed() else by_apprise.MISSING,
     }
-    return framed(request, actor, "inboxes", "notifications/index.html", context | outcome)
+    return render_page(request, actor, "inboxes", "notifications/index.html", context | outcome)
 
 
 _CHANNELS = "inboxes/<slug:slug>/notifications/"

@@ -12,25 +12,29 @@ from reviewqueue.core.access import Actor
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, Policy
-from reviewqueue.policies import actions as store
-from reviewqueue.policies import conditions
-from reviewqueue.policies import definition as parsing
+from reviewqueue.policies import actions, conditions
 from reviewqueue.policies.agreement import Agreement, agreements
-from reviewqueue.policies.definition import Automatic, SetAnswer, Terms, terms_of
+from reviewqueue.policies.definition import (
+    NAME_LENGTH,
+    Automatic,
+    PolicyDefinition,
+    SetAnswer,
+    definition_of,
+)
 from reviewqueue.policies.preview import preview
 from reviewqueue.policies.staffing import Staff
 from reviewqueue.policies.summary import sentence
 from reviewqueue.questions.wording import one_line
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 from reviewqueue.web.policy_form import PolicyForm
 
 
 @dataclass(frozen=True)
 class Listed:
     policy: Policy
-    terms: Terms
-    definition: Json
+    definition: PolicyDefinition
+    as_json: Json
     sentence: str
     shortfalls: list[str]
     agreements: list[Agreement]
@@ -41,7 +45,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     staff = Staff(inbox)
     context = {"inbox": inbox, "rows": [_listed(each, staff) for each in inbox.policies.all()]}
-    return framed(request, actor, "inboxes", "policies/index.html", context)
+    return render_page(request, actor, "inboxes", "policies/index.html", context)
 
 
 @allow(Who.ADMINS, "GET", "POST")
@@ -49,8 +53,8 @@ def edit(
     request: HttpRequest, actor: Actor, slug: str, policy_id: int | None = None
 ) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
-    policy = None if policy_id is None else store.find(inbox, policy_id)
-    shown = terms_of(policy) if policy else _draft(request.GET.get("approve", ""))
+    policy = None if policy_id is None else actions.find(inbox, policy_id)
+    shown = definition_of(policy) if policy else _draft(request.GET.get("approve", ""))
     form = PolicyForm(request.POST or None, inbox, shown)
     context: dict[str, object] = {
         "inbox": inbox,
@@ -61,7 +65,7 @@ def edit(
     refusal = None
     if "save" in request.POST:
         try:
-            saved = store.save(actor, inbox, form.definition(), policy)
+            saved = actions.save(actor, inbox, form.definition(), policy)
         except (Invalid, Conflict) as error:
             refusal = error
         else:
@@ -71,40 +75,44 @@ def edit(
     if refusal:
         context["refusal"] = form.explained(refusal)
         form.refuse(refusal)
-    return framed(request, actor, "inboxes", "policies/edit.html", context, 422 if refusal else 200)
+    return render_page(
+        request, actor, "inboxes", "policies/edit.html", context, 422 if refusal else 200
+    )
 
 
 @allow(Who.ADMINS, "POST")
 def remove(request: HttpRequest, actor: Actor, slug: str, policy_id: int) -> HttpResponse:
-    store.remove(actor, access.find_inbox(actor, slug), policy_id)
+    actions.remove(actor, access.find_inbox(actor, slug), policy_id)
     messages.success(request, "Removed the policy. Its text stays in history.")
     return go_to(request, reverse("policies", args=[slug]))
 
 
 def _listed(policy: Policy, staff: Staff) -> Listed:
-    terms = terms_of(policy)
+    definition = definition_of(policy)
     return Listed(
         policy,
-        terms,
+        definition,
         json.loads(policy.definition),
-        sentence(terms),
-        staff.shortfalls(terms),
-        agreements(policy, terms.automatic.answer) if terms.automatic else [],
+        sentence(definition),
+        staff.shortfalls(definition),
+        agreements(policy, definition.automatic.answer) if definition.automatic else [],
     )
 
 
-def _draft(action: str) -> Terms:
+def _draft(action: str) -> PolicyDefinition:
     """Insights links here with an action that people nearly always accept."""
     if not action:
-        return Terms("")
+        return PolicyDefinition("")
     automatic = Automatic(SetAnswer("approve"), dry_run=True, spot_check=0.1)
-    return Terms(one_line(f"Approve {action}", parsing.NAME_LENGTH), (action,), automatic=automatic)
+    return PolicyDefinition(
+        one_line(f"Approve {action}", NAME_LENGTH), (action,), automatic=automatic
+    )
 
 
 def _previewed(form: PolicyForm, inbox: Inbox) -> dict[str, object]:
     """As much as can be said of a policy that may be half written."""
     try:
-        terms = form.unnamed_terms()
+        definition = form.unnamed()
     except Invalid as unfinished:
         try:
             matches = preview(inbox, form.scope())
@@ -112,10 +120,10 @@ def _previewed(form: PolicyForm, inbox: Inbox) -> dict[str, object]:
             return {"unfinished": form.explained(error)}
         return {"unfinished": form.explained(unfinished), "preview": matches}
     return {
-        "terms": terms,
-        "sentence": sentence(terms),
-        "shortfalls": Staff(inbox).shortfalls(terms),
-        "preview": preview(inbox, terms),
+        "definition": definition,
+        "sentence": sentence(definition),
+        "shortfalls": Staff(inbox).shortfalls(definition),
+        "preview": preview(inbox, definition),
     }
 
 

@@ -10,9 +10,9 @@ from reviewqueue.display.text import counted
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.privacy import erasure, remasking, revealing, settings
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 from reviewqueue.web.privacy_form import PrivacyForm
-from reviewqueue.web.queue_params import Place
+from reviewqueue.web.queue_params import QueueParams
 
 
 @allow(Who.AUDITORS, "GET", "POST")
@@ -32,7 +32,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
             return go_to(request, reverse("personal_data", args=[slug]))
     context = {"inbox": inbox, "form": form, "behind": remasking.behind(inbox).count()}
     status = 422 if form.errors else 200
-    return framed(request, actor, "inboxes", "privacy/settings.html", context, status)
+    return render_page(request, actor, "inboxes", "privacy/settings.html", context, status)
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
@@ -40,10 +40,12 @@ def reveal(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """The page is for a browser without JavaScript, which opens it in a new tab."""
     if request.method == "POST":
         item = revealing.reveal(actor, item_id)
-        return HttpResponse(status=303, headers={"Location": Place.of(request).item_url(item.pk)})
+        return HttpResponse(
+            status=303, headers={"Location": QueueParams.of(request).item_url(item.pk)}
+        )
     item = access.find_item(actor, item_id)
     revealing.require_right(actor, item.inbox)
-    return framed(request, actor, "queue", "privacy/reveal.html", {"item": item})
+    return render_page(request, actor, "queue", "privacy/reveal.html", {"item": item})
 
 
 @allow(Who.ADMINS, "GET", "POST")
@@ -65,7 +67,9 @@ def erase(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         "item_obstacle": erasure.why_not([item]),
         "thread_obstacle": erasure.why_not(thread),
     }
-    return framed(request, actor, "queue", "privacy/erase.html", context, 409 if refusal else 200)
+    return render_page(
+        request, actor, "queue", "privacy/erase.html", context, 409 if refusal else 200
+    )
 
 
 urlpatterns = [

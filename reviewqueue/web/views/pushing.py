@@ -8,11 +8,10 @@ from django.urls import path, reverse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.models import Inbox
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 
 def show_once(
@@ -20,13 +19,13 @@ def show_once(
 ) -> HttpResponse:
     api = request.build_absolute_uri(f"/api/v1/inboxes/{inbox.slug}")
     context = {"inbox": inbox, "api": api, **secrets}
-    return framed(request, actor, "inboxes", "inboxes/secret.html", context)
+    return render_page(request, actor, "inboxes", "inboxes/secret.html", context)
 
 
 @allow(Who.ADMINS, "POST")
 def rotate_secret(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
-    secret = registry.rotate_secret(actor, inbox)
+    secret = actions.rotate_secret(actor, inbox)
     return show_once(request, actor, inbox, {"signing_secret": secret})
 
 

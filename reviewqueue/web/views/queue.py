@@ -18,17 +18,17 @@ from reviewqueue.web.queue_params import ALL
 def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
     if elsewhere := old_links.follow(request, actor):
         return elsewhere
-    frame = panes.frame_for(request, actor)
+    page_context = panes.page_context_for(request, actor)
     asked_for = request.GET.get("inbox")
     last = request.session.get("inbox", ALL)
-    if not asked_for and any(inbox.slug == last for inbox in frame.inboxes):
-        return redirect(frame.place.at(inbox=last).url)
+    if not asked_for and any(inbox.slug == last for inbox in page_context.inboxes):
+        return redirect(page_context.params.at(inbox=last).url)
     if asked_for and asked_for != ALL:
         access.find_inbox(actor, asked_for)
     if asked_for and asked_for != last:
         request.session["inbox"] = asked_for
     presence.look_at(actor, None, only=True)
-    response = panes.show(request, frame, None)
+    response = panes.show(request, page_context, None)
     if is_htmx(request):
         response["HX-Push-Url"] = request.get_full_path()
     return response
@@ -42,23 +42,23 @@ def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
         item = visible.filter(pk=int(open_id)).select_related("inbox", "handling").first()
     if item and "looking" in request.GET:
         presence.look_at(actor, item, only=False)
-    return panes.refresh(request, panes.frame_for(request, actor), item)
+    return panes.refresh(request, panes.page_context_for(request, actor), item)
 
 
 @allow(Who.SIGNED_IN, "POST")
 def save_view(request: HttpRequest, actor: Actor) -> HttpResponse:
     """Saved views are a person's own bookmarks, so auditors have them too."""
-    place = panes.frame_for(request, actor).place.at()
+    params = panes.page_context_for(request, actor).params.at()
     theirs = SavedView.objects.filter(user_id=actor.user_id or 0)
     name = request.POST.get("name", "").strip()
     if "remove" in request.POST:
-        theirs.filter(query=place.query).delete()
+        theirs.filter(query=params.query).delete()
         messages.success(request, "Removed the view.")
     elif 0 < len(name) <= 60 and name.isprintable():
         theirs.update_or_create(
-            user_id=actor.user_id or 0, name=name, defaults={"query": place.query}
+            user_id=actor.user_id or 0, name=name, defaults={"query": params.query}
         )
         messages.success(request, f"Saved the view “{name}”.")
     else:
         raise Invalid("Give the view a name of up to 60 characters.")
-    return go_to(request, place.url)
+    return go_to(request, params.url)

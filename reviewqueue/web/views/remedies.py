@@ -12,7 +12,7 @@ from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.item_pane import ItemPane
 from reviewqueue.web.numbers import number, numbers
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 
 _DONE = {
     "take_back": "Taken back. Nothing was sent.",
@@ -31,14 +31,14 @@ def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     remedy, delivery = request.POST.get("remedy", ""), number(request.POST.get("delivery", ""))
     if remedy not in recovery.REMEDIES or delivery is None:
         raise Invalid("The form is incomplete. Reload the page and try again.")
-    frame = panes.frame_for(request, actor)
+    page_context = panes.page_context_for(request, actor)
     try:
         recovery.REMEDIES[remedy](actor, item_id, delivery)
     except Conflict as refusal:
         pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal))
-        return panes.show(request, frame, pane, 409)
+        return panes.show(request, page_context, pane, 409)
     messages.success(request, _DONE[remedy])
-    return HttpResponse(status=303, headers={"Location": frame.place.item_url(item.pk)})
+    return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item.pk)})
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
@@ -46,9 +46,9 @@ def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
     """Lists what can be sent again, and then says what came of each one ticked."""
     if actor.role == access.Role.AUDITOR:
         raise Forbidden("Auditors cannot send anything.")
-    frame = panes.frame_for(request, actor)
-    place = frame.place.at(view="attention")
-    context: dict[str, object] = {"place": place}
+    page_context = panes.page_context_for(request, actor)
+    params = page_context.params.at(view="attention")
+    context: dict[str, object] = {"params": params}
     if request.method == "POST":
         ticked = numbers(request.POST.getlist("delivery"))
         visible = Delivery.objects.filter(item__inbox__in=access.visible_inboxes(actor))
@@ -56,9 +56,9 @@ def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
         context["results"] = [(each.item, _send_again(actor, each)) for each in deliveries]
         context["done"] = True
     else:
-        items = place.selection(frame.inboxes, actor.name).page(MOST_AT_ONCE).items()
+        items = params.selection(page_context.inboxes, actor.name).page(MOST_AT_ONCE).items()
         context["rows"] = [row for item in items if (row := _sendable(actor, item))]
-    return framed(request, actor, "attention", "queue/send_again.html", context)
+    return render_page(request, actor, "attention", "queue/send_again.html", context)
 
 
 def _sendable(actor: Actor, item: Item) -> Delivery | None:

@@ -9,17 +9,17 @@ from django.urls import reverse
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import rules
-from reviewqueue.items import content as reading
+from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.lib.jsontext import BadJson, Json
 from reviewqueue.models import Inbox, Item, Rule
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.questions.rules import PRESETS, InvalidRule, Preset, parse_rule
 from reviewqueue.questions.rules.preset import Setting
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
-from reviewqueue.web.rule_draft import Lesson
+from reviewqueue.web.page_context import render_page
+from reviewqueue.web.rule_draft import RuleDraft
 from reviewqueue.web.rule_preview import RulePreview
 from reviewqueue.web.uploads import pasted_or_file
 
@@ -33,17 +33,17 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         raise Conflict("This item's inbox has been removed, so it cannot be taught.")
     if item.erased_at:
         raise Conflict("This item has been erased, so there is nothing to teach from.")
-    lesson = Lesson(actor, item)
-    asked = lesson.asked
+    draft = RuleDraft(actor, item)
+    asked = draft.asked
     presets = [preset for preset in PRESETS if preset.fits(asked)]
     preset = next((each for each in presets if each.id == request.GET.get("preset")), None)
-    settings = [(each, _typed(request, each)) for each in lesson.settings(preset)] if preset else []
+    settings = [(each, _typed(request, each)) for each in draft.settings(preset)] if preset else []
     typed = {setting.name: value for setting, value in settings}
     # Rules are tried in order, so a new one behind this one would never be reached.
     replacing = _rule_in_force(item, item.content.asked())
     context: dict[str, object] = {
         "item": item,
-        "masked": bool(lesson.masks),
+        "masked": bool(draft.masks),
         "payload": asked.payload,
         "presets": presets,
         "preset": preset,
@@ -58,13 +58,13 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
                 context["json"] = _editable(definition)
             context["preview"] = RulePreview(definition, asked, actor.name)
             if "save" in request.POST:
-                rule = rules.save(actor, item.inbox, lesson.real_rule(definition), replacing)
+                rule = rules.save(actor, item.inbox, draft.real_rule(definition), replacing)
                 messages.success(request, f"Saved the rule “{rule.name}”.")
                 return go_to(request, reverse("item", args=[item.pk]))
     except _PROBLEMS as problem:
         context["problem"] = str(problem)
     status = 422 if "save" in request.POST else 200
-    return framed(request, actor, "inboxes", "rules/teach.html", context, status)
+    return render_page(request, actor, "inboxes", "rules/teach.html", context, status)
 
 
 @allow(Who.AUDITORS)
@@ -105,7 +105,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpRes
             messages.success(request, f"Saved the rule “{saved.name}”.")
             return go_to(request, reverse("rules", args=[slug]))
     status = 422 if "problem" in context else 200
-    return framed(request, actor, "inboxes", "rules/edit.html", context, status)
+    return render_page(request, actor, "inboxes", "rules/edit.html", context, status)
 
 
 @allow(Who.ADMINS, "POST")
@@ -123,7 +123,9 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
         "problem": problem,
         "json": request.POST.get("json", ""),
     }
-    return framed(request, actor, "inboxes", "rules/index.html", context, 422 if problem else 200)
+    return render_page(
+        request, actor, "inboxes", "rules/index.html", context, 422 if problem else 200
+    )
 
 
 def _typed(request: HttpRequest, setting: Setting) -> str:
@@ -138,7 +140,7 @@ def _typed(request: HttpRequest, setting: Setting) -> str:
 
 
 def _definition(
-    request: HttpRequest, preset: Preset | None, asked: Asked, typed: dict[str, str]
+    request: HttpRequest, preset: Preset | None, asked: RawQuestion, typed: dict[str, str]
 ) -> Json:
     if "json" in request.POST:
         definition = jsontext.parse(request.POST.get("json", ""))
@@ -152,6 +154,6 @@ def _editable(definition: Json) -> str:
     return jsontext.pretty(definition).encode("utf-8", "backslashreplace").decode()
 
 
-def _rule_in_force(item: Item, asked: Asked) -> Rule | None:
-    name = reading.Reader.of(item.inbox_id).rule_for(asked)
+def _rule_in_force(item: Item, asked: RawQuestion) -> Rule | None:
+    name = QuestionParser.of(item.inbox_id).rule_for(asked)
     return item.inbox.rules.filter(name=jsontext.storable(name, 200)).first() if name else None

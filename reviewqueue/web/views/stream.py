@@ -8,7 +8,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from reviewqueue.core.access import Actor, visible_ids
-from reviewqueue.queue import changes as pulse
+from reviewqueue.queue import changes
 from reviewqueue.web.guard import Who, allow
 
 PING_SECONDS = 5
@@ -36,7 +36,7 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
 
     def note(inboxes: set[int]) -> None:
         changed.update(inboxes if visible is None else inboxes & visible)
-        if changed or pulse.closing.is_set():
+        if changed or changes.closing.is_set():
             woken.set()
 
     def listener(inboxes: set[int]) -> None:
@@ -44,10 +44,10 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
             loop.call_soon_threadsafe(note, inboxes)
 
     ends_at, ping_at = loop.time() + LIFE_SECONDS, loop.time() + PING_SECONDS
-    with pulse.listening(listener):
+    with changes.listening(listener):
         # Something may have changed while the browser was not connected.
         yield "retry: 300\ndata: change\n\n"
-        while loop.time() < ends_at and not pulse.closing.is_set():
+        while loop.time() < ends_at and not changes.closing.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), max(0.01, ping_at - loop.time()))
             ping_at = loop.time() + PING_SECONDS
@@ -56,11 +56,11 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
             changed.clear()
             yield "data: change\n\n" if news else "data: ping\n\n"
             if news:
-                await _rest(REST_PER_PAGE * pulse.audience())
+                await _rest(REST_PER_PAGE * changes.audience())
 
 
 async def _rest(seconds: float) -> None:
     """Each change makes every page ask for its list, so the more pages, the less often."""
     for _ in range(int(min(seconds, LONGEST_REST))):
-        if not pulse.closing.is_set():
+        if not changes.closing.is_set():
             await asyncio.sleep(1)

@@ -42,8 +42,8 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
         messages.warning(request, f"Took back {len(undone)}. The other {late} had been sent.")
     else:
         messages.success(request, "Undone. Nothing was sent.")
-    place = panes.frame_for(request, actor).place
-    return HttpResponse(status=303, headers={"Location": place.item_url(undone[-1].item_id)})
+    params = panes.page_context_for(request, actor).params
+    return HttpResponse(status=303, headers={"Location": params.item_url(undone[-1].item_id)})
 
 
 def _take_back(actor: Actor, decision: Decision) -> bool:

@@ -6,14 +6,14 @@ from django.urls import path, reverse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.inboxes import workflow as workflow_actions
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
 from reviewqueue.web import stage_form
 from reviewqueue.web.guard import Who, allow, go_to
-from reviewqueue.web.page_context import framed
+from reviewqueue.web.page_context import render_page
 from reviewqueue.web.stage_form import StageForm, names
 
 
@@ -31,7 +31,7 @@ def save_badges(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "progress": {"key": key, "steps": steps} if key or steps else None,
     }
     try:
-        changing.save(actor, inbox, changes)
+        workflow_actions.save(actor, inbox, changes)
     except Invalid as problem:
         return _index(request, actor, inbox, str(problem))
     return _done(request, slug, "Saved the badges.")
@@ -40,7 +40,7 @@ def save_badges(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 @allow(Who.ADMINS, "GET", "POST")
 def edit_stage(request: HttpRequest, actor: Actor, slug: str, stage_id: str = "") -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
-    stage = changing.find_stage(workflow_of(inbox.pk), stage_id) if stage_id else None
+    stage = workflow_actions.find_stage(workflow_of(inbox.pk), stage_id) if stage_id else None
     posted = request.POST if request.method == "POST" else None
     form = StageForm(stage.definition if stage else stage_form.NEW, posted)
     context: dict[str, object] = {
@@ -53,18 +53,18 @@ def edit_stage(request: HttpRequest, actor: Actor, slug: str, stage_id: str = ""
     }
     if posted is not None:
         try:
-            changing.save_stage(actor, inbox, form.definition(), stage_id)
+            workflow_actions.save_stage(actor, inbox, form.definition(), stage_id)
         except Invalid as problem:
             context["problem"] = str(problem)
         else:
             return _done(request, slug, "Saved the stage.")
     status = 422 if "problem" in context else 200
-    return framed(request, actor, "inboxes", "workflow/stage.html", context, status)
+    return render_page(request, actor, "inboxes", "workflow/stage.html", context, status)
 
 
 @allow(Who.ADMINS, "POST")
 def remove_stage(request: HttpRequest, actor: Actor, slug: str, stage_id: str) -> HttpResponse:
-    changing.remove_stage(actor, access.find_inbox(actor, slug), stage_id)
+    workflow_actions.remove_stage(actor, access.find_inbox(actor, slug), stage_id)
     return _done(request, slug, "Removed the stage. Its open questions are being closed.")
 
 
@@ -84,7 +84,7 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
         "problem": problem,
     }
     status = 422 if problem else 200
-    return framed(request, actor, "inboxes", "workflow/index.html", context, status)
+    return render_page(request, actor, "inboxes", "workflow/index.html", context, status)
 
 
 def _done(request: HttpRequest, slug: str, message: str) -> HttpResponse:

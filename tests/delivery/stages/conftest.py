@@ -6,7 +6,7 @@ from django.db.models import F
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import recovery
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.inboxes import workflow
 from reviewqueue.models import Delivery
 from tests.delivery.stages.stages import APPROVE, stage
 from tests.faults.proxy import Proxy
@@ -21,7 +21,7 @@ class Wait:
         self.start()
 
     def define(self, **changes):
-        changing.save(OPERATOR, self.desk.inbox, {"stages": [stage(**changes)]})
+        workflow.save(OPERATOR, self.desk.inbox, {"stages": [stage(**changes)]})
 
     def start(self, **state):
         self.thread = self.desk.pause({"amount": 5} | state)

@@ -7,8 +7,8 @@ from django.db.models import F
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import recovery
-from reviewqueue.delivery.job import Errand
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.delivery.job import DeliveryJob
+from reviewqueue.inboxes import workflow
 from reviewqueue.models import Delivery
 from tests.delivery.stages.stages import stage
 from tests.faults import proxy as faults
@@ -79,7 +79,7 @@ def test_a_worker_that_dies_after_each_request_neither_loses_nor_doubles_the_run
 
     wait = open_wait(then="run")
     wait.decide()
-    monkeypatch.setattr(Errand, "_note_result", die)
+    monkeypatch.setattr(DeliveryJob, "_note_result", die)
     for visits_before in (0, 1):
         for _ in range(visits_before):
             wait.desk.visit()
@@ -127,7 +127,7 @@ def test_an_answer_to_the_next_stage_is_not_lost_in_the_run_that_is_still_owed(o
     wait = open_wait()
     moves_on = [{"id": "approve", "label": "Approve", "reply": "'SECOND'"}]
     stages = [stage(write="stage", then="run", choices=moves_on), stage(value="SECOND")]
-    changing.save(OPERATOR, wait.desk.inbox, {"stages": stages})
+    workflow.save(OPERATOR, wait.desk.inbox, {"stages": stages})
     wait.desk.sync()
     for fault in (faults.relay, faults.drop_request):
         wait.proxy.stage("send", fault)

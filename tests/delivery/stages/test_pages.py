@@ -9,8 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from reviewqueue import questions
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.inboxes import actions, workflow
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import AuditEvent, Badge, Item, ItemContent
@@ -111,7 +110,7 @@ def test_badges_show_and_filter_with_no_query_for_each_row(cast, inbox, make_ite
     assert found == others[:1]
     assert "badge=intent%3Da%3Db&amp;badge=stage%3Doff+the+bar" in text
 
-    changing.save(OPERATOR, inbox, {"progress": None})
+    workflow.save(OPERATOR, inbox, {"progress": None})
     assert [badge.key for badge in first.badges.all()] == ["intent"]
 
 
@@ -119,13 +118,13 @@ def test_a_badge_is_masked_and_erased_with_its_item(cast, inbox, make_item):
     def values():
         return list(Badge.objects.order_by("item").values_list("value", flat=True))
 
-    changing.save(OPERATOR, inbox, {"badges": ["contact"]})
+    workflow.save(OPERATOR, inbox, {"badges": ["contact"]})
     before = make_item({"contact": "accounts@example.com"})
     mask_everything(OPERATOR, inbox)
     make_item({"contact": "payables@example.com"})
     assert values() == ["⟦email⟧"] * 2
     ItemContent.objects.update(payload="{}")  # As when the value came from the state.
-    changing.save(OPERATOR, inbox, {"badges": ["contact", "other"]})
+    workflow.save(OPERATOR, inbox, {"badges": ["contact", "other"]})
     assert values() == ["⟦email⟧"] * 2
     Item.objects.filter(pk=before.pk).update(status="superseded")
     erasure.erase(OPERATOR, before.pk)
@@ -136,14 +135,14 @@ def test_a_new_key_reaches_open_interrupts_from_state_before_metadata(open_desk)
     desk = open_desk("ask")
     given = {"payload": "Pay?"}
     thread = desk.pause(given, metadata={"team": "north", "payload": "from metadata"})
-    changing.save(OPERATOR, desk.inbox, {"badges": ["payload", "team"]})
+    workflow.save(OPERATOR, desk.inbox, {"badges": ["payload", "team"]})
     desk.sync(sweep=False)
     found = desk.item(thread).badges.values_list("key", "value")
     assert list(found) == [("payload", "Pay?"), ("team", "north")]
 
 
 def test_a_pushed_item_has_badges_and_its_inbox_no_stages(cast):
-    registry.add(OPERATOR, "cargo", registry.Settings(), kind="push")
+    actions.add(OPERATOR, "cargo", actions.Settings(), kind="push")
     api, address = cast.admin.api(), "/inboxes/cargo/workflow"
     assert api("PATCH", address, {"stages": [stage()]}).status_code == 422
     assert api("PATCH", address, {"badges": ["lane", "pieces"]}).status_code == 200

@@ -1,10 +1,10 @@
 """Which threads are questions, and what an answer does to them, on the real server."""
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.decisions import decide as deciding
-from reviewqueue.inboxes import workflow as changing
+from reviewqueue.decisions.decide import end_thread
+from reviewqueue.inboxes import workflow
 from reviewqueue.models import Sync
-from reviewqueue.sync import job as passes
+from reviewqueue.sync import job
 from tests.delivery.stages.stages import DENY, stage
 from tests.live.steps import stage as around
 
@@ -12,7 +12,7 @@ from tests.live.steps import stage as around
 def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(
     open_desk, cast, monkeypatch
 ):
-    monkeypatch.setattr(passes, "POLL_PAGE", 2)  # So that polling cannot be what finds them.
+    monkeypatch.setattr(job, "POLL_PAGE", 2)  # So that polling cannot be what finds them.
     desk = open_desk("stage_routed")
     old, answered, *done = desk.agent.pause_many(
         [{"amount": 5}, {}, *[{"stage": "WAITING", "result": 1}] * 2]
@@ -24,7 +24,7 @@ def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(
     desk.sync()
     assert not desk.inbox.items.exists()
 
-    changing.save(OPERATOR, desk.inbox, {"stages": [stage()]})
+    workflow.save(OPERATOR, desk.inbox, {"stages": [stage()]})
     desk.sync(sweep=False)
     item = desk.inbox.items.get()
     assert (item.thread.key, item.title, item.dialect) == (old, "Check", "stage")
@@ -41,7 +41,7 @@ def test_threads_that_already_wait_are_found_and_a_quiet_inbox_only_lists(
     desk.sync()
     assert requests == ["/threads/search"] * 4
 
-    changing.save(OPERATOR, desk.inbox, {"stages": []})
+    workflow.save(OPERATOR, desk.inbox, {"stages": []})
     desk.sync(sweep=False)
     assert desk.inbox.items.get().status == "superseded"
     assert Sync.objects.get(inbox=desk.inbox).failure == ""
@@ -84,7 +84,7 @@ def test_nothing_is_written_once_the_wait_or_its_stage_has_changed(open_wait):
         wait.desk.deliver()
         assert wait.statuses() == ["superseded"] * count + ["open"]
     wait.decide()
-    changing.save(OPERATOR, wait.desk.inbox, {"stages": []})
+    workflow.save(OPERATOR, wait.desk.inbox, {"stages": []})
     wait.desk.deliver()
     assert set(wait.statuses()) == {"superseded"}
     assert (wait.proxy.sends, wait.state) == (0, {"stage": "WAITING", "amount": 9000, "log": []})
@@ -98,7 +98,7 @@ def test_another_client_s_answer_or_ending_the_thread_closes_the_wait(open_wait)
     assert (wait.statuses(), wait.proxy.sends) == (["superseded"], 0)
 
     wait.start()
-    deciding.end_thread(wait.desk.cast.admin.actor, wait.item.pk, None)
+    end_thread(wait.desk.cast.admin.actor, wait.item.pk, None)
     wait.desk.deliver()
     assert (wait.statuses(), wait.acted_on) == (["dismissed"], [])
 

@@ -1,6 +1,5 @@
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.inboxes import actions as registry
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import actions, members
 from reviewqueue.push.ag_ui import starting
 from reviewqueue.worker import jobs
 from tests.rig.desk import Desk
@@ -10,7 +9,7 @@ class EndpointDesk(Desk):
     """An AG-UI inbox, with the worker's jobs run step by step."""
 
     def __init__(self, cast, url, slug="assistant", **settings):
-        inbox = registry.add(OPERATOR, slug, registry.Settings(url=url, **settings), kind="ag_ui")
+        inbox = actions.add(OPERATOR, slug, actions.Settings(url=url, **settings), kind="ag_ui")
         members.add(OPERATOR, inbox, cast.reviewer.name)
         super().__init__(None, inbox, cast, jobs.Connections())
         self.api = cast.admin.api()
@@ -34,7 +33,7 @@ class EndpointDesk(Desk):
         return self.api("POST", f"/inboxes/{self.inbox.slug}/items", body)
 
     def answer(self, thread_id, *answers):
-        """One for each open item, and then the errands."""
+        """One for each open item, and then the deliveries."""
         for item, answer in zip(self.items(thread_id), answers, strict=True):
             self.decide(item, answer)
         self.deliver()

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from reviewqueue.decisions import decide as deciding
+from reviewqueue.decisions.decide import end_thread
 from reviewqueue.delivery import recovery
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.sources.ag_ui import pause
@@ -137,7 +137,7 @@ def test_nothing_is_sent_for_a_question_that_expired_was_replaced_or_was_ended(
     assert desk.push("moved", confirmation("1")).status_code == 200  # Late, and changes nothing.
     assert desk.statuses("moved") == ["superseded", "open", "open"]
     item = desk.items("moved")[0]
-    deciding.end_thread(cast.admin.actor, item.pk, None)
+    end_thread(cast.admin.actor, item.pk, None)
     desk.deliver()
     assert desk.statuses("moved") == ["superseded", "dismissed", "dismissed"]
 

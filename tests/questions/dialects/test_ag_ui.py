@@ -1,7 +1,7 @@
 import pytest
 
 from reviewqueue.questions import read
-from reviewqueue.questions.model import Answer, Asked, Tone
+from reviewqueue.questions.model import Answer, RawQuestion, Tone
 from tests.sources.ag_ui.wire import APPROVAL
 
 CALL = {"id": "1", "reason": "tool_call", "tool_call": {"name": "pay", "args": {"a": 1, "b": 2}}}
@@ -9,7 +9,7 @@ AG_UI = {"protocol": "ag-ui"}
 
 
 def test_a_tool_approval_sends_its_verdict_and_an_edit_sends_every_argument():
-    reading = read(Asked(CALL | AG_UI | {"responseSchema": APPROVAL}))
+    reading = read(RawQuestion(CALL | AG_UI | {"responseSchema": APPROVAL}))
     answers = [Answer("approve"), Answer("reject"), Answer("edit", {"a": 5})]
     assert [reading.resume([each], "reviewer") for each in answers] == [
         {"approved": True},
@@ -35,5 +35,5 @@ def schema_with(**properties):
     ],
 )
 def test_there_is_no_yes_or_no_where_the_specification_gives_no_value(payload):
-    [part] = read(Asked(payload)).question.parts
+    [part] = read(RawQuestion(payload)).question.parts
     assert {choice.tone for choice in part.choices} == {Tone.NEUTRAL}

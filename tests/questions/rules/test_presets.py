@@ -1,6 +1,6 @@
 import pytest
 
-from reviewqueue.questions.model import Asked, Kind
+from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.questions.rules import PRESETS, InvalidRule
 from tests.questions.answering import ask, ids, send
 from tests.questions.cases import CASE, CASES, PRESET
@@ -9,7 +9,7 @@ REFUND = {"type": "refund", "message": "Refund 40?", "amount": 40}
 
 
 def sent_by_each_button(preset, payload, **values):
-    reading = ask(payload, rules=[PRESET[preset].build(Asked(payload), values)])
+    reading = ask(payload, rules=[PRESET[preset].build(RawQuestion(payload), values)])
     return [send(reading, {"choice": each}) for each in ids(reading)]
 
 
@@ -19,7 +19,7 @@ def test_a_preset_builds_from_its_defaults_wherever_it_fits(preset):
     assert fitting
     for case in fitting:
         assert ask(case.payload, rules=[preset.build(case.asked, {})]).question.rule
-    assert not preset.fits(Asked({"next": ["pay"], "state": {}}, kind=Kind.BREAKPOINT))
+    assert not preset.fits(RawQuestion({"next": ["pay"], "state": {}}, kind=Kind.BREAKPOINT))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_preset_builds_from_its_defaults_wherever_it_fits(preset):
     ],
 )
 def test_a_rule_takes_the_next_question_of_its_kind_and_no_other(taught_on, same_kind, others):
-    rules = [PRESET["true_false"].build(Asked(taught_on, node="review"), {})]
+    rules = [PRESET["true_false"].build(RawQuestion(taught_on, node="review"), {})]
     assert ask(same_kind, rules=rules, node="review").question.rule
     assert not ask(same_kind, rules=rules, node="other").question.rule
     assert [each for each in others if ask(each, rules=rules, node="review").question.rule] == []
@@ -59,7 +59,7 @@ def test_the_approved_preset_sends_real_booleans():
 
 def test_option_settings_are_drawn_from_the_payload():
     payload = {"tags": ["x"], "choices": [{"id": 7, "name": "Mill"}, {"id": 9, "name": "Boat"}]}
-    settings = {each.name: each for each in PRESET["option_value"].settings(Asked(payload))}
+    settings = {each.name: each for each in PRESET["option_value"].settings(RawQuestion(payload))}
     assert (settings["list"].default, settings["list"].options) == ("choices", ("choices", "tags"))
     assert (settings["label_field"].default, settings["value_field"].default) == ("name", "id")
     assert sent_by_each_button("option_value", payload) == [7, 9]
@@ -80,4 +80,4 @@ def test_option_settings_are_drawn_from_the_payload():
 )
 def test_settings_that_make_no_sense_are_refused_in_plain_words(preset, values, words):
     with pytest.raises(InvalidRule, match=words):
-        PRESET[preset].build(Asked(REFUND), values)
+        PRESET[preset].build(RawQuestion(REFUND), values)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from reviewqueue.lib.jsontext import dump
-from reviewqueue.questions.model import Asked
+from reviewqueue.questions.model import RawQuestion
 from reviewqueue.questions.rules import PRESETS, InvalidRule, expression, parse_rule, try_rule
 from tests.questions.answering import ask, human_interrupt, ids, problems, send
 from tests.questions.cases import CASE
@@ -63,7 +63,7 @@ def test_a_when_that_is_not_true_does_not_match_and_the_preview_says_why(when, w
     rules = [rule("1", when=when), rule("2"), rule("3")]
     assert send(ask({}, rules=rules), GO) == 2
     with pytest.raises(InvalidRule, match=words):
-        try_rule(parse_rule(rules[0]), Asked({}))
+        try_rule(parse_rule(rules[0]), RawQuestion({}))
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_panic_in_cel_is_a_failed_expression(monkeypatch):
     parsed = parse_rule(rule())
     monkeypatch.setattr(expression, "_program", lambda source: Panicking())
     with pytest.raises(InvalidRule, match="panicked"):
-        try_rule(parsed, Asked({}))
+        try_rule(parsed, RawQuestion({}))
 
 
 def test_a_reply_keeps_key_order_and_types():

@@ -12,16 +12,20 @@ from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.langgraph import checkpoints
-from reviewqueue.threads import client as visit
-from reviewqueue.threads import commands as changing
-from reviewqueue.threads import history
-from reviewqueue.threads import run_status as following
-from reviewqueue.threads.client import Visit, items_of, visiting
+from reviewqueue.threads import commands, history, run_status
+from reviewqueue.threads.client import (
+    BESIDE_SECONDS,
+    PAGE_SECONDS,
+    STATUSES,
+    ThreadClient,
+    connect,
+    items_of,
+)
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
-from reviewqueue.web.page_context import framed
-from reviewqueue.web.threads import tree as drawing
+from reviewqueue.web.page_context import render_page
+from reviewqueue.web.threads import tree
 from reviewqueue.web.views.threads import parts
 
 MOST_ITEMS = 200
@@ -31,28 +35,28 @@ MOST_ITEMS = 200
 def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     status = request.GET.get("status") or "all"
-    if status not in visit.STATUSES:
-        raise Invalid(f"A thread's status is one of: {', '.join(visit.STATUSES)}.")
+    if status not in STATUSES:
+        raise Invalid(f"A thread's status is one of: {', '.join(STATUSES)}.")
     offset = number(request.GET.get("offset", ""), digits=9) or 0
     context: dict[str, object] = {
         "inbox": inbox,
         "status": status,
-        "statuses": visit.STATUSES,
+        "statuses": STATUSES,
         "offset": offset,
     }
     try:
-        with visiting(inbox, visit.PAGE_SECONDS) as there:
-            page = there.page(status, offset)
+        with connect(inbox, PAGE_SECONDS) as client:
+            page = client.page(status, offset)
     except SourceError as error:
         context["failure"] = str(error)
-        return framed(request, actor, "threads", "threads/index.html", context, 502)
+        return render_page(request, actor, "threads", "threads/index.html", context, 502)
     items = items_of(inbox, [row.key for row in page.threads])
     latest = dict(items.order_by("pk").values_list("thread__key", "title"))
     context["older"] = page.older
     context["rows"] = [
         (row, latest.get(row.key, ""), checkpoints.when(row.updated_at)) for row in page.threads
     ]
-    return framed(request, actor, "threads", "threads/index.html", context)
+    return render_page(request, actor, "threads", "threads/index.html", context)
 
 
 @allow(Who.SIGNED_IN)
@@ -64,21 +68,21 @@ def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     context: dict[str, object] = {"inbox": inbox, "key": key, "items": items}
     status = 200
     try:
-        with visiting(inbox, visit.PAGE_SECONDS) as there:
-            listed = there.thread(key)
-            state = there.state(key)
-            run = following.foremost(there.source.runs(key))
-            context |= _history(there, key, limit, items)
+        with connect(inbox, PAGE_SECONDS) as client:
+            listed = client.thread(key)
+            state = client.state(key)
+            run = run_status.foremost(client.source.runs(key))
+            context |= _history(client, key, limit, items)
     except SourceError as error:
         context["failure"], status = str(error), 502
     else:
-        look = following.Look(following.stage(run, state), state, run.id if run else "")
+        look = run_status.RunStatus(run_status.stage(run, state), state, run.id if run else "")
         context |= {"listed": listed, "updated_at": checkpoints.when(listed.updated_at)}
         context |= parts.conversation_of(state) | parts.state_of(state)
-        context |= parts.standing(actor, inbox, key, look, None)
+        context |= parts.run_context(actor, inbox, key, look, None)
         context["follows"] = look.in_flight
-    context["changes"] = changing.made_here(inbox, key)
-    return framed(request, actor, "threads", "threads/thread.html", context, status)
+    context["changes"] = commands.made_here(inbox, key)
+    return render_page(request, actor, "threads", "threads/thread.html", context, status)
 
 
 @allow(Who.SIGNED_IN)
@@ -86,9 +90,9 @@ def studio(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     """A redirect, so that no page waits for the deployment to say where it is hosted."""
     inbox = access.find_inbox(actor, slug)
     try:
-        with visiting(inbox, visit.BESIDE_SECONDS) as there:
-            there.thread(key)
-            return HttpResponseRedirect(there.source.studio_url(key))
+        with connect(inbox, BESIDE_SECONDS) as client:
+            client.thread(key)
+            return HttpResponseRedirect(client.source.studio_url(key))
     except SourceError as error:
         return _unreadable(request, inbox, error)
 
@@ -97,9 +101,9 @@ def studio(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
 def download(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     try:
-        with visiting(inbox, visit.PAGE_SECONDS) as there:
-            there.thread(key)
-            root, *inner = there.state(key).scopes
+        with connect(inbox, PAGE_SECONDS) as client:
+            client.thread(key)
+            root, *inner = client.state(key).scopes
     except SourceError as error:
         return _unreadable(request, inbox, error)
     subgraphs = [{"path": scope.path, "values": scope.values} for scope in inner]
@@ -110,12 +114,14 @@ def download(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRes
     )
 
 
-def _history(there: Visit, key: str, limit: int, items: Sequence[Item]) -> dict[str, object]:
+def _history(
+    client: ThreadClient, key: str, limit: int, items: Sequence[Item]
+) -> dict[str, object]:
     # Each checkpoint comes with all its values, so this can fail where the state did not.
     try:
-        steps = history.steps(there.history(key, limit))
+        steps = history.steps(client.history(key, limit))
     except SourceError as error:
-        return {"history_failure": there.said(str(error))}
+        return {"history_failure": client.said(str(error))}
     asked = defaultdict(list)
     for item in reversed(items):
         asked[item.checkpoint_id].append(item)
@@ -123,11 +129,11 @@ def _history(there: Visit, key: str, limit: int, items: Sequence[Item]) -> dict[
     return {
         "steps": [
             (step, drawn, asked[step.checkpoint.id])
-            for step, drawn in zip(steps, drawing.slices(steps), strict=True)
+            for step, drawn in zip(steps, tree.slices(steps), strict=True)
         ],
         "cut_short": history.cut_short(steps),
         "more_checkpoints": more,
-        "can_rewind": there.source.can_rewind(),
+        "can_rewind": client.source.can_rewind(),
     }
 
 

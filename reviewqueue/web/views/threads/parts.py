@@ -16,14 +16,13 @@ from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import AT_STAGE, SourceError
 from reviewqueue.sources.langgraph.checkpoints import State
 from reviewqueue.sources.langgraph.run_events import Cursor
-from reviewqueue.threads import client as visit
-from reviewqueue.threads import run_status as following
-from reviewqueue.threads.client import items_of
+from reviewqueue.threads import run_status
+from reviewqueue.threads.client import BESIDE_SECONDS, connect, items_of
 from reviewqueue.threads.conversation import conversations
-from reviewqueue.threads.run_status import Look, Stage
+from reviewqueue.threads.run_status import RunPhase, RunStatus
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
-from reviewqueue.web.threads import render as showing
+from reviewqueue.web.threads import render as thread_html
 
 # A tab left open on a long run settles down to the slower pace.
 QUICK_LOOKS, QUICK_PACE, SLOW_PACE = 120, "1s", "5s"
@@ -54,13 +53,13 @@ def run(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse
         context = {"failure": str(error)}
         goes_on, looks = isinstance(error, SourceError), QUICK_LOOKS
     else:
-        context = standing(actor, inbox, key, look, item)
+        context = run_context(actor, inbox, key, look, item)
         context["outdates_page"] = item is None and not look.in_flight
-        context["log"], asked["speaker"] = showing.run_log(look.heard.events, asked["speaker"])
+        context["log"], asked["speaker"] = thread_html.run_log(look.heard.events, asked["speaker"])
         asked |= {"run": look.run_id, "after": str(look.heard.cursor)}
-        awaited = look.stage == Stage.ASKING and not context["next_items"]
+        awaited = look.stage == RunPhase.ASKING and not context["next_items"]
         unread = not look.heard.ended and bool(look.heard.events)
-        goes_on = look.in_flight or look.stage == Stage.UNSENT or awaited or unread
+        goes_on = look.in_flight or look.stage == RunPhase.UNSENT or awaited or unread
         looks = (number(request.GET.get("looks", "")) or 0) + 1
     status = render_to_string("threads/run_status.html", context | {"actor": actor})
     shown = jsontext.digest(status)[:12]
@@ -74,25 +73,25 @@ def run(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse
 
 
 def conversation_of(state: State) -> dict[str, object]:
-    return {"conversations": showing.conversations(conversations(state.scopes))}
+    return {"conversations": thread_html.conversations(conversations(state.scopes))}
 
 
 def state_of(state: State) -> dict[str, object]:
-    return {"scopes": [(scope, showing.state_tree(scope.values)) for scope in state.scopes]}
+    return {"scopes": [(scope, thread_html.state_tree(scope.values)) for scope in state.scopes]}
 
 
-def standing(
-    actor: Actor, inbox: Inbox, key: str, look: Look, item: Item | None
+def run_context(
+    actor: Actor, inbox: Inbox, key: str, look: RunStatus, item: Item | None
 ) -> dict[str, object]:
     context: dict[str, object] = {"inbox": inbox, "key": key, "look": look, "item": item}
     waiting = items_of(inbox, [key], (Item.Status.OPEN, Item.Status.DECIDED))
     waiting = waiting.exclude(pk=item.pk if item else 0)
-    if look.stage == Stage.FINISHED:  # Which is how a run that waits at a stage ends, too.
+    if look.stage == RunPhase.FINISHED:  # Which is how a run that waits at a stage ends, too.
         waiting = waiting.filter(position=AT_STAGE)
-    asks = look.stage in (Stage.ASKING, Stage.MOVED_ON, Stage.FINISHED)
+    asks = look.stage in (RunPhase.ASKING, RunPhase.MOVED_ON, RunPhase.FINISHED)
     context["next_items"] = list(waiting.order_by("pk")[:10]) if asks else []
     context["may_stop"] = look.in_flight and access.may_decide(actor, inbox)
-    if item and look.state and look.stage == Stage.FINISHED:
+    if item and look.state and look.stage == RunPhase.FINISHED:
         context |= _result(look.state)
     return context
 
@@ -101,19 +100,19 @@ def _result(state: State) -> dict[str, object]:
     """The agent's last words, or else the state that it ended with."""
     last = [message for each in conversations(state.scopes) for message in each.messages[-1:]]
     if last and last[0].role == "Agent" and last[0].pieces:
-        return {"result": showing.message(last[0], showing.Budget(), formatted=True).body}
-    return {"result": showing.state_tree(state.scopes[0].values)}
+        return {"result": thread_html.message(last[0], thread_html.Budget(), formatted=True).body}
+    return {"result": thread_html.state_tree(state.scopes[0].values)}
 
 
-def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor) -> Look:
+def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor) -> RunStatus:
     if item:
         delivery = item.deliveries.order_by("pk").last()
         if delivery is None or not delivery.run_id:
-            return following.without_a_run(delivery)
+            return run_status.without_a_run(delivery)
         cursor, run_id = cursor if run_id == delivery.run_id else Cursor(), delivery.run_id
-    with visit.visiting(inbox, visit.BESIDE_SECONDS) as there:
-        there.thread(key)
-        return following.look(there, key, run_id, cursor)
+    with connect(inbox, BESIDE_SECONDS) as client:
+        client.thread(key)
+        return run_status.look(client, key, run_id, cursor)
 
 
 def _item(inbox: Inbox, key: str, given: str) -> Item | None:
@@ -133,9 +132,9 @@ def _from_state(
     show: Callable[[State], dict[str, object]],
 ) -> HttpResponse:
     try:
-        with visit.visiting(inbox, visit.BESIDE_SECONDS) as there:
-            there.thread(key)
-            found = there.state(key)
+        with connect(inbox, BESIDE_SECONDS) as client:
+            client.thread(key)
+            found = client.state(key)
     except (SourceError, NotFound) as error:
         # Said where the part would be, and not as an alert: the item can still be decided.
         context = {"part": part, "failure": str(error), "again": request.get_full_path()}
