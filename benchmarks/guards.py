@@ -96,9 +96,9 @@ GUARDS = [
     ),
     Guard(
         "one-decision lock",
-        "items/status.py",
-        ".select_for_update(no_key=True)",
-        "",
+        "core/locks.py",
+        "Thread.objects.select_for_update(no_key=True)",
+        "Thread.objects",
         "racing_reviewers",
         needs_postgresql=True,
     ),

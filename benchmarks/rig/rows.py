@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Model
 from django.test import Client
 from django.utils import timezone
@@ -18,6 +18,8 @@ from inbox.accounts import tokens, users
 from reviewqueue import models
 from reviewqueue.audit.chain import link
 from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.core.locks import insert_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, members
@@ -75,7 +77,7 @@ class Copies:
         self.digests: dict[int, str] = {}
 
     def write(self) -> None:
-        with transaction.atomic():
+        with write_transaction():
             self._copy(Thread, self.all, "pk", self._thread)
             self._copy(Item, self.all, "pk", self._item)
             self._copy(models.ItemContent, self.all, "item")
@@ -178,11 +180,11 @@ class Copies:
         return self.now - SPAN * ((self.all.stop - n) / len(self.all))
 
 
-@transaction.atomic
+@write_transaction()
 def _original(inbox: Inbox, user: Any, number: int) -> int:
     """An item that was decided and delivered. Its rows all get the same id."""
     key = uuid.uuid4()
-    thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=str(key))
+    thread = insert_thread(Thread(inbox=inbox, deployment=inbox.deployment, key=str(key)))
     pending = PendingInterrupt(key.hex, RawQuestion(question(number), node="ask"), key.hex, "ask")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
     mirror.apply(thread, snapshot)

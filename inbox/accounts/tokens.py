@@ -4,7 +4,6 @@ import hashlib
 import secrets
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
@@ -12,14 +11,15 @@ from django.utils import timezone
 from inbox.accounts.models import Link, Token, User
 from reviewqueue import audit
 from reviewqueue.core.access import Actor
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib.errors import Conflict, NotFound
 
 LINK_LIFE = timedelta(days=3)
 
 
-@transaction.atomic
+@write_transaction()
 def create_token(actor: Actor, user: User, label: str = "") -> str:
     lock_configuration()
     if not User.objects.filter(pk=user.pk, is_active=True).exists():
@@ -30,9 +30,10 @@ def create_token(actor: Actor, user: User, label: str = "") -> str:
     return secret
 
 
-@transaction.atomic
+@write_transaction()
 def revoke_token(actor: Actor, user: User, token_id: int) -> None:
-    token = user.tokens.select_for_update().filter(pk=token_id).first()
+    lock_configuration()
+    token = user.tokens.filter(pk=token_id).first()
     if token is None:
         raise NotFound("There is no such token of yours.")
     token.delete()

@@ -2,12 +2,12 @@
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
 
 from inbox.accounts.models import Identity, User
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, Role, is_agent, require_admin
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 
 
@@ -29,7 +29,7 @@ def add(actor: Actor, username: str, role: Role, password: str | None = None) ->
         raise Invalid(f"That user name cannot be used. {error.messages[0]}", "username") from None
     if password is not None:
         _give_password(user, password)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         if User.objects.filter(username__iexact=user.username).exists():
             raise Invalid(f"There is already a user named {user.username}.", "username")
@@ -38,7 +38,7 @@ def add(actor: Actor, username: str, role: Role, password: str | None = None) ->
     return user
 
 
-@transaction.atomic
+@write_transaction()
 def change(
     actor: Actor, user: User, *, role: Role | None = None, active: bool | None = None
 ) -> None:
@@ -68,7 +68,7 @@ def change(
     audit.record("user.changed", actor, user=user.username, changes=changes)
 
 
-@transaction.atomic
+@write_transaction()
 def reset(actor: Actor, user: User) -> None:
     """Their password, sessions, tokens and links all stop working."""
     require_admin(actor)
@@ -80,7 +80,7 @@ def reset(actor: Actor, user: User) -> None:
 def set_own_password(user: User, password: str) -> None:
     unchanged = User.objects.filter(pk=user.pk, password=user.password)
     _give_password(user, password)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         if not unchanged.update(password=user.password):
             raise Conflict("This account was reset meanwhile, so the password was not changed.")

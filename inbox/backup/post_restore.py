@@ -4,14 +4,14 @@ from datetime import datetime
 
 from django.apps import apps
 from django.contrib.sessions.models import Session
-from django.db import transaction
 from django.utils import timezone
 
 from inbox.backup import tables
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.locks import lock_configuration, lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.delivery import outcomes
-from reviewqueue.items.status import lock_thread
 from reviewqueue.models import (
     AuditEvent,
     Clock,
@@ -35,16 +35,17 @@ RESTORED = (
 ITEM_IDS_PER_SECOND = 100
 
 
-@transaction.atomic
+@write_transaction()
 def make_safe(made_at: datetime | None) -> int:
     """Gives the number of deliveries that now wait for a person."""
     now = timezone.now()
+    lock_configuration()
     _skip_item_ids(made_at, now)
     _forget_the_running_original(now)
     _leave_unverifiable_items_to_people()
     waiting = list(Delivery.objects.filter(state=Delivery.State.WAITING).order_by("pk"))
-    for delivery in waiting:
-        lock_thread(delivery.thread_id)
+    for thread_id in sorted({delivery.thread_id for delivery in waiting}):
+        lock_thread(thread_id)
     audit.record(
         "backup.restored",
         OPERATOR,

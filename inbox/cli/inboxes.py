@@ -3,13 +3,12 @@
 import json
 from argparse import Namespace
 
-from django.db import transaction
-
 from inbox import textfiles
 from inbox.accounts.agents import enrolling
 from inbox.cli.terminal import line_from_stdin, one_line, print_table
 from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR, find_inbox
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import actions, members
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
@@ -21,7 +20,7 @@ from reviewqueue.sources.base import SourceError
 
 def add(options: Namespace) -> None:
     given = _settings(options)
-    with transaction.atomic():
+    with write_transaction():
         inbox = actions.add(OPERATOR, options.slug, given, options.kind)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
@@ -36,7 +35,7 @@ def add(options: Namespace) -> None:
 def edit(options: Namespace) -> None:
     given = _settings(options)
     before = find_inbox(OPERATOR, options.slug)
-    with transaction.atomic():
+    with write_transaction():
         inbox = actions.change(OPERATOR, before, given)
         for name in options.member:
             members.add(OPERATOR, inbox, name)

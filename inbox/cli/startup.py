@@ -5,11 +5,12 @@ import os
 
 import django
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 
 from inbox import logs
 from inbox.accounts.sso import configuration as sso
 from inbox.startup import locks, schema
+from reviewqueue.core.transactions import write_transaction
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,6 @@ def restore_triggers() -> None:
 
     counters.install()  # A migration may have been cut short.
     if triggers.missing():
-        with transaction.atomic():
+        with write_transaction():
             audit.record("audit.triggers_restored", OPERATOR, triggers=triggers.install())
         logger.warning("The audit triggers were missing, and are back. Run: audit verify")

@@ -3,13 +3,13 @@
 from argparse import Namespace
 
 from django.conf import settings
-from django.db import transaction
 
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
 from inbox.cli.terminal import line_from_stdin
 from reviewqueue.core.access import OPERATOR, Role
+from reviewqueue.core.transactions import write_transaction
 
 
 def add(options: Namespace) -> None:
@@ -21,7 +21,7 @@ def add(options: Namespace) -> None:
         _print_link(user)
 
 
-@transaction.atomic
+@write_transaction()
 def reset(options: Namespace) -> None:
     user = users.find(options.name)
     users.change(OPERATOR, user, active=True)

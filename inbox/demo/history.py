@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from unittest.mock import patch
 
-from django.db import transaction
 from django.utils import timezone
 
 from inbox.accounts import users
 from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.core.locks import insert_thread, lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions import timers
 from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import outcomes
@@ -79,18 +80,20 @@ def make(days: int = DAYS) -> Inbox:
     now = start = end.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days)
     cases = list(_cases(start, end))
     steps = [(case.asked_at, case) for case in cases] + [(case.answered_at, case) for case in cases]
-    with patch.object(timezone, "now", lambda: now), transaction.atomic():
+    with patch.object(timezone, "now", lambda: now):
         inbox, reviewers = _set_up()
-        reader, items = QuestionParser.of(inbox.pk), dict[str, Item]()
+        parser, items = QuestionParser.of(inbox.pk), dict[str, Item]()
         for at, case in sorted(steps, key=lambda step: step[0]):
             now, item = at, items.get(case.order)
             if item is None:
-                items[case.order] = _ask(inbox, reader, case)
+                items[case.order] = _ask(inbox, parser, case)
             timers.fire_due()
             if item:
                 _answer(item, reviewers[case.reviewer], case.answer)
             for delivery in Delivery.objects.filter(due_at__isnull=False, item__inbox=inbox):
-                outcomes.settle(delivery, Delivery.State.DELIVERED)
+                with write_transaction():
+                    lock_thread(delivery.thread_id)
+                    outcomes.settle(delivery, Delivery.State.DELIVERED)
     return inbox
 
 
@@ -131,11 +134,12 @@ def _case(chance: random.Random, order: str, asked_at: datetime, answered_at: da
     return Case(order, asked_at, answered_at, payload, reviewer, answer)
 
 
-def _ask(inbox: Inbox, reader: QuestionParser, case: Case) -> Item:
-    thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=case.order)
+@write_transaction()
+def _ask(inbox: Inbox, parser: QuestionParser, case: Case) -> Item:
+    thread = insert_thread(Thread(inbox=inbox, deployment=inbox.deployment, key=case.order))
     pending = PendingInterrupt(case.order, RawQuestion([case.payload]), case.order, "")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="", pending=(pending,))
-    mirror.add(thread, snapshot, pending, reader.prepare(pending.asked, thread.key))
+    mirror.add(thread, snapshot, pending, parser.prepare(pending.asked, thread.key))
     return thread.items.get()
 
 

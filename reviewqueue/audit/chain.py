@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Mapping
+from functools import partial
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.access import Actor
-from reviewqueue.db import require_transaction, updates
+from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
+from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
@@ -37,36 +39,40 @@ def record(
     """Append an event, inside the transaction that makes the change: both happen, or neither.
 
     Facts are permanent, so nothing that an agent or a reviewer wrote belongs among them.
-    Take every other lock first; the head is always the last.
+    The event is written, and gets its sequence, when the transaction ends. Every decision needs
+    the head of the chain, so it is locked last and for the shortest time.
     """
-    require_transaction()
-    [head] = _locked_head() or AuditHead.objects.select_for_update().get_or_create(id=1)[:1]
     event = AuditEvent(
-        sequence=head.sequence + 1,
-        at=timezone.now(),
         kind=kind,
         actor=actor.name,
         inbox_id=item.inbox_id if item else inbox.pk if inbox else None,
         item=item,
         content=content,
     )
+    write_last(partial(_append, event, actor.via, facts))
+    return event
+
+
+def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
+    acquire(Lock(Rank.AUDIT_HEAD))
+    [head] = _locked_head() or AuditHead.objects.select_for_update().get_or_create(id=1)[:1]
+    event.sequence, event.at = head.sequence + 1, timezone.now()
     event.body = jsontext.dump(
         {
             "sequence": event.sequence,
             "at": event.at.isoformat(),
-            "kind": kind,
-            "actor": actor.name,
-            "via": actor.via,
+            "kind": event.kind,
+            "actor": event.actor,
+            "via": via,
             "inbox": event.inbox_id,
             "item": event.item_id,
             "facts": facts,
-            "content": content.digest if content else None,
+            "content": event.content.digest if event.content else None,
         }
     )
     event.hash = link(head.hash, event.body)
     updates.insert(event)
     updates.update(AuditHead, {"pk": head.pk}, sequence=event.sequence, hash=event.hash)
-    return event
 
 
 @compiled_once

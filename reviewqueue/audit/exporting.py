@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewqueue import audit
@@ -11,6 +10,7 @@ from reviewqueue.audit import batches, csv_export
 from reviewqueue.audit.selection import DECIDED, Selection
 from reviewqueue.core import masks
 from reviewqueue.core.access import Actor
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, Content, Inbox
 from reviewqueue.proof import lines
@@ -29,8 +29,9 @@ class Export:
         self.count = 0
         self.reached = 0
         noted = {name: name in TYPED or value for name, value in self.filters.items()}
-        with transaction.atomic():
-            self.head = audit.record("audit.exported", actor, format=format, filter=noted).pk
+        with write_transaction():
+            event = audit.record("audit.exported", actor, format=format, filter=noted)
+        self.head = event.sequence
 
     def chunks(self) -> Iterator[str]:
         """At least one for each window, even if empty, so that a slow filter can be stopped."""

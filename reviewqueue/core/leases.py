@@ -15,7 +15,9 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue.db import is_postgresql, prepared_cursor, require_transaction, updates
+from reviewqueue.core.locks import lock_free_rows, row_lock
+from reviewqueue.core.transactions import acquire, in_write_transaction
+from reviewqueue.db import is_postgresql, prepared_cursor, updates
 from reviewqueue.models import Channel, Sync, Thread
 
 DURATION = timedelta(seconds=15)
@@ -65,7 +67,7 @@ class Lease:
 
     def confirm(self) -> None:
         """Lock the row for this transaction, provided that it is still ours."""
-        require_transaction()
+        acquire(row_lock(self.model, self.pk))
         self.update(lease=self.token)
 
     def update(self, **values: object) -> None:
@@ -79,15 +81,15 @@ class Lease:
         self._write(lease=None, leased_until=None)
 
     def _write(self, **values: object) -> int:
+        if in_write_transaction():
+            acquire(row_lock(self.model, self.pk))
         return updates.update(self.model, {"pk": self.pk, "lease": self.token}, **values)
 
 
 def renew_all(leases: Sequence[Lease]) -> None:
     """Passes over a row that is locked: waiting for one would let all the others run out."""
-    require_transaction()
     for model in {lease.model for lease in leases}:
         ours = model.objects.filter(
             pk__in=[lease.pk for lease in leases], lease__in=[lease.token for lease in leases]
         )
-        free = ours.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
-        model.objects.filter(pk__in=list(free)).update(leased_until=timezone.now() + DURATION)
+        lock_free_rows(ours).update(leased_until=timezone.now() + DURATION)

@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.masks import masks_of
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work, updates
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import recheck, repeats, triage
+from reviewqueue.items import repeats, triage
 from reviewqueue.items.content import QuestionParser, refresh_item, shown_question
-from reviewqueue.items.status import UNFINISHED, awaits_a_person, lock_thread, set_status
+from reviewqueue.items.status import UNFINISHED, awaits_a_person, set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.lib.jsontext import Json
@@ -121,7 +122,7 @@ def decide_on(
         return jsontext.same(resume, current.resume(earlier, actor.name))
 
     # All of that can be slow, so under the lock only what can have changed is checked again.
-    with transaction.atomic():
+    with write_transaction():
         item = _locked(actor, item)
         require_answerable(actor, item)
         _refuse_while_thread_changes(item)
@@ -150,7 +151,7 @@ def resolved(
         raise masks.hide_problems(invalid) from None
 
 
-@transaction.atomic
+@write_transaction()
 def end_thread(
     actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD, reason: str = ""
 ) -> Decision:
@@ -167,7 +168,7 @@ def end_thread(
     )
 
 
-@transaction.atomic
+@write_transaction()
 def ask_again(
     actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
 ) -> Decision:
@@ -320,7 +321,6 @@ def _commit(
     if result.completes:
         _queue_delivery(item, decision, result.joins)
     else:
-        recheck.hold_policies(item.inbox_id)
         triage.let_go(actor, item)
     audit.record(
         "decision.made",

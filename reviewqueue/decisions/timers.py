@@ -8,12 +8,13 @@ import logging
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import people
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.decisions import decide
 from reviewqueue.items import triage
@@ -37,7 +38,7 @@ AFTER_AN_OUTAGE = timedelta(seconds=3)
 def fire_due() -> None:
     for item_id, thread_id in sorted(_due(timezone.now())):
         try:
-            with transaction.atomic():
+            with write_transaction():
                 _attend_to(enforce.locked(item_id, thread_id))
         except (OperationalError, InterfaceError):
             _put_off(item_id, AFTER_AN_OUTAGE)  # In case the database refuses only this one.

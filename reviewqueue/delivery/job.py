@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import cast
 
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -15,12 +15,14 @@ from reviewqueue import audit
 from reviewqueue.core.access import WORKER
 from reviewqueue.core.freshness import Freshness
 from reviewqueue.core.leases import Lease, stopwatch
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection, updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import judging, outcomes, stage_writes, throttle, tracking, verifying
 from reviewqueue.delivery.tracking import Evidence
 from reviewqueue.items.content import QuestionParser
-from reviewqueue.items.status import lock_thread, touch_thread, unfinished_items
+from reviewqueue.items.status import touch_thread, unfinished_items
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.backoff import backoff
@@ -49,7 +51,7 @@ GROWN_OLD = "The check of the thread had grown old, so it will be made again."
 
 def postpone(lease: Lease, error: SourceError) -> None:
     """The thread could not be read. Nothing is concluded from that."""
-    with transaction.atomic():
+    with write_transaction():
         lease.confirm()
         now = timezone.now()
         for delivery in Delivery.objects.filter(thread_id=lease.pk, due_at__lte=now):
@@ -108,8 +110,7 @@ class DeliveryJob:
             self.lease.confirm()
             # Any that a person took back during the read are gone from this second look.
             deliveries = self._afresh(deliveries, with_decisions=True)
-            with outcomes.recorded_last():
-                batch = self._take_stock(thread, deliveries, evidence, ready)
+            batch = self._take_stock(thread, deliveries, evidence, ready)
             snapshot = evidence.snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set() or not may_send:

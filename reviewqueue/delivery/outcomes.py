@@ -1,16 +1,13 @@
 """Ends a delivery, and brings its item, its decision and the record into line with it."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from datetime import datetime
-from functools import partial
 
 from django.db.models import QuerySet
 
 from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
+from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.items.status import UNFINISHED, set_status
@@ -32,23 +29,6 @@ _OTHERWISE = {
     State.UNKNOWN: Status.UNKNOWN,
 }
 
-_unrecorded: ContextVar[list[Callable[[], object]]] = ContextVar("unrecorded")
-
-
-@contextmanager
-def recorded_last() -> Iterator[None]:
-    """Keeps the audit events of what is settled inside for its end, in the same transaction.
-
-    The first event locks the head of the chain, and every decision anywhere then waits for it.
-    """
-    token = _unrecorded.set(events := list[Callable[[], object]]())
-    try:
-        yield
-    finally:
-        _unrecorded.reset(token)
-    for record in events:
-        record()
-
 
 def settle(
     delivery: Delivery,
@@ -59,7 +39,7 @@ def settle(
     look_again_at: datetime | None = None,
     actor: Actor = WORKER,
 ) -> None:
-    """The thread must be locked."""
+    require_thread_lock(delivery.thread_id)
     delivery.state, delivery.cause, delivery.due_at = state, cause, look_again_at
     updates.save(delivery)
     decision = delivery.decision
@@ -78,8 +58,7 @@ def settle(
         decision.completes.update(outcome=Decision.Outcome.COLLECTING, completed_by=None)
     else:
         _share_outcome(decision)
-    record = partial(
-        audit.record,
+    audit.record(
         f"delivery.{state.value}",
         actor,
         item=item,
@@ -89,10 +68,6 @@ def settle(
         run=delivery.run_id,
         raced=delivery.raced,
     )
-    if (events := _unrecorded.get(None)) is None:
-        record()
-    else:
-        events.append(record)
     if delivery.raced:
         logger.error("Another client changed the thread of item %s as we answered it.", item.pk)
     elif state in (State.FAILED, State.UNKNOWN):

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work
 from reviewqueue.delivery import outcomes
-from reviewqueue.items import recheck
 from reviewqueue.items.content import refresh_item
-from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, lock_thread, set_status
+from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, set_status
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.policies import enforce
@@ -47,13 +47,12 @@ def take_back(actor: Actor, item_id: int, delivery_id: int) -> None:
         _cancel(actor, item, delivery, f"{actor.name} took it back.")
 
 
-@transaction.atomic
+@write_transaction()
 def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
     """Takes back one's own decision, alone or one approval of several, while nothing is sent."""
     lock_thread(access.find_item(actor, item_id).thread_id)
     item = access.find_item(actor, item_id)
     access.require_decider(actor, item.inbox)
-    recheck.hold_policies(item.inbox_id)
     decision = item.decisions.filter(pk=decision_id, actor=actor.name).first()
     if decision is None or decision.outcome not in (Outcome.COLLECTING, Outcome.PENDING):
         raise Conflict("You have no decision on this item that can still be taken back.")
@@ -113,7 +112,7 @@ REMEDIES = {each.__name__: each for each in (take_back, check_again, send_again,
 def _locked(
     actor: Actor, item_id: int, delivery_id: int, remedy: str
 ) -> Iterator[tuple[Item, Delivery]]:
-    with transaction.atomic():
+    with write_transaction():
         lock_thread(access.find_item(actor, item_id).thread_id)
         item = access.find_item(actor, item_id)
         access.require_decider(actor, item.inbox)
@@ -131,10 +130,8 @@ def _locked(
 
 def _cancel(actor: Actor, item: Item, delivery: Delivery, cause: str) -> None:
     status = outcomes.unanswered_status(item)
-    recheck.hold_policies(item.inbox_id)
-    with outcomes.recorded_last():
-        outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
-        _look_at_it_afresh(item)
+    outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
+    _look_at_it_afresh(item)
     enforce.review(access.find_item(actor, item.pk))
 
 

@@ -8,8 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 
 AT_ONCE = 2
@@ -24,7 +23,7 @@ _waiting: set[int] = set()
 def transaction_in_turn() -> Iterator[None]:
     has_turn = _turns.acquire(blocking=False) or _wait()
     try:
-        with transaction.atomic():
+        with write_transaction():
             yield
     finally:
         if has_turn:

@@ -15,6 +15,7 @@ from django.utils.text import slugify
 
 from reviewqueue import audit, sources
 from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.locks import lock_configuration, lock_rows
 from reviewqueue.core.secrets import (
     Credentials,
     Undecryptable,
@@ -26,7 +27,8 @@ from reviewqueue.core.secrets import (
     target_of,
     unseal,
 )
-from reviewqueue.db import announce_work, lock_configuration, release_connection
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db import announce_work, release_connection
 from reviewqueue.display import visible
 from reviewqueue.inboxes import callbacks, handover, members
 from reviewqueue.inboxes.callbacks import CallbackSettings
@@ -59,33 +61,39 @@ class Settings:
     callback: CallbackSettings = field(default_factory=CallbackSettings, repr=False)
 
 
+@write_transaction()
 def add(actor: Actor, slug: str, given: Settings, kind: str = Inbox.Kind.LANGGRAPH) -> Inbox:
+    inbox = create(actor, slug, given, kind)
+    handover.reassign(actor, [inbox.deployment])
+    return inbox
+
+
+def create(actor: Actor, slug: str, given: Settings, kind: str = Inbox.Kind.LANGGRAPH) -> Inbox:
+    """The first half of `add`, for a caller that adds several and then reassigns their threads."""
     require_admin(actor)
-    with transaction.atomic():
-        lock_configuration()
-        slug = slug.strip() or _free_slug(given.name or "")
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
-            raise Invalid(
-                "A slug is up to 50 lower-case letters, digits, - or _, "
-                "but not “all”, “import” or “new”.",
-                "slug",
-            )
-        if Inbox.objects.filter(slug=slug, removed_at=None).exists():
-            raise Conflict(f"There is already an inbox with the slug “{slug}”.")
-        inbox = draft(Inbox(slug=slug, name=slug, kind=kind), given)
-        _refuse_same_target(inbox)
-        _make_secrets(inbox)
-        inbox.save()
-        Sync.objects.create(inbox=inbox)
-        handover.reassign(actor, inbox.deployment)
-        audit.record("inbox.added", actor, inbox=inbox, source=str(kind), **_facts(inbox))
-        announce_work()
+    lock_configuration()
+    slug = slug.strip() or _free_slug(given.name or "")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
+        raise Invalid(
+            "A slug is up to 50 lower-case letters, digits, - or _, "
+            "but not “all”, “import” or “new”.",
+            "slug",
+        )
+    if Inbox.objects.filter(slug=slug, removed_at=None).exists():
+        raise Conflict(f"There is already an inbox with the slug “{slug}”.")
+    inbox = draft(Inbox(slug=slug, name=slug, kind=kind), given)
+    _refuse_same_target(inbox)
+    _make_secrets(inbox)
+    inbox.save()
+    Sync.objects.create(inbox=inbox)
+    audit.record("inbox.added", actor, inbox=inbox, source=str(kind), **_facts(inbox))
+    announce_work()
     return inbox
 
 
 def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
     require_admin(actor)
-    with transaction.atomic():
+    with write_transaction():
         before = _locked(inbox)
         inbox = draft(before, given)
         _refuse_same_target(inbox)
@@ -112,7 +120,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
 
 def remove(actor: Actor, inbox: Inbox) -> None:
     require_admin(actor)
-    with transaction.atomic():
+    with write_transaction():
         inbox = _locked(inbox)
         revoked = members.revoke_agents_tokens(inbox.memberships.all())
         inbox.removed_at = timezone.now()
@@ -120,14 +128,14 @@ def remove(actor: Actor, inbox: Inbox) -> None:
         inbox.callback_url = inbox.callback_body = inbox.callback_end_body = ""
         inbox.save()
         Sync.objects.filter(inbox=inbox).delete()
-        inbox.hints.all().delete()
         channels.close_all(inbox)
-        handover.reassign(actor, inbox.deployment)
+        handover.reassign(actor, [inbox.deployment])
+        inbox.hints.all().delete()  # After the threads, whose holders write hints.
         facts: dict[str, Any] = {"slug": inbox.slug, **revoked}
         audit.record("inbox.removed", actor, inbox=inbox, **facts)
 
 
-@transaction.atomic
+@write_transaction()
 def rotate_secret(actor: Actor, inbox: Inbox) -> str:
     require_admin(actor)
     inbox = _locked(inbox)
@@ -244,6 +252,8 @@ def _hook_secret(inbox: Inbox) -> str:
 
 def _locked(inbox: Inbox) -> Inbox:
     lock_configuration()
+    lock_rows(Inbox.objects.filter(pk=inbox.pk))
+    lock_rows(Sync.objects.filter(inbox=inbox))
     current = Inbox.objects.filter(pk=inbox.pk, removed_at=None).first()
     if current is None:
         raise NotFound(f"The inbox “{inbox.slug}” has been removed.")
@@ -263,7 +273,8 @@ def _start_afresh(inbox: Inbox) -> None:
     # Dropping the lease stops a pass that is still using the old settings.
     Sync.objects.filter(inbox=inbox).delete()
     Sync.objects.create(inbox=inbox)
-    inbox.hints.all().delete()
+    # Afterwards, since whoever holds a thread that this goes on to lock may be writing a hint.
+    transaction.on_commit(inbox.hints.all().delete)
     announce_work()
 
 

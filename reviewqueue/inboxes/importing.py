@@ -3,13 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from django.db import transaction
-
 from reviewqueue import audit
 from reviewqueue.core import secrets
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.db import lock_configuration
-from reviewqueue.inboxes import actions
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.inboxes import actions, handover
 from reviewqueue.inboxes.agent_inbox import SavedInbox
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, OldId
@@ -31,7 +30,7 @@ def plan(inboxes: Sequence[SavedInbox]) -> list[Row]:
     return [_row(number, saved) for number, saved in enumerate(inboxes, 1)]
 
 
-@transaction.atomic
+@write_transaction()
 def carry_out(
     actor: Actor, rows: Sequence[Row], api_key: str = "", key_for: Collection[int] = ()
 ) -> list[Row]:
@@ -51,6 +50,7 @@ def carry_out(
             _remember(actor, inbox, row.saved.id)
             row = replace(row, inbox=inbox, takes_key=gets_key)
         done.append(row)
+    handover.reassign(actor, {row.inbox.deployment for row in done if row.inbox and row.is_new})
     return done
 
 
@@ -73,7 +73,7 @@ def _row(number: int, saved: SavedInbox, by_id: bool = True) -> Row:
 
 def _stored(actor: Actor, row: Row, inbox: Inbox, api_key: str | None) -> Inbox:
     if row.is_new:
-        return actions.add(actor, "", replace(_settings(row.saved), api_key=api_key))
+        return actions.create(actor, "", replace(_settings(row.saved), api_key=api_key))
     return actions.change(actor, inbox, actions.Settings(api_key=api_key))
 
 

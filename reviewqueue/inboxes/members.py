@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, Role, require_admin
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Membership
 
@@ -20,7 +20,7 @@ def names(inbox: Inbox, role: Membership.Role = REVIEWER) -> list[str]:
     return sorted(inbox.memberships.filter(role=role).values_list("user__username", flat=True))
 
 
-@transaction.atomic
+@write_transaction()
 def add(actor: Actor, inbox: Inbox, username: str, role: Membership.Role = REVIEWER) -> None:
     require_admin(actor)
     lock_configuration()
@@ -33,7 +33,7 @@ def add(actor: Actor, inbox: Inbox, username: str, role: Membership.Role = REVIE
         audit.record("member.added", actor, inbox=inbox, **facts)
 
 
-@transaction.atomic
+@write_transaction()
 def remove(actor: Actor, inbox: Inbox, username: str) -> None:
     require_admin(actor)
     lock_configuration()
@@ -59,7 +59,7 @@ def revoke_agents_tokens(leaving: QuerySet[Membership]) -> dict[str, list[int]]:
     return {"revoked_tokens": revoked} if revoked else {}
 
 
-@transaction.atomic
+@write_transaction()
 def replace(actor: Actor, inbox: Inbox, usernames: Collection[str]) -> None:
     current = set(names(inbox))
     for username in sorted(current - set(usernames)):

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Sequence
 
-from django.db import transaction
-
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.masks import refuse_masks
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
@@ -31,7 +30,7 @@ def find(inbox: Inbox, rule_id: int) -> Rule:
 def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Rule | None = None) -> Rule:
     require_admin(actor)
     name = _checked_name(definition)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         if inbox.rules.filter(name=name).exclude(pk=replacing.pk if replacing else 0).exists():
             raise Conflict(f"This inbox already has a rule named “{name}”. Choose another name.")
@@ -56,7 +55,7 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
         if name in named:
             raise Invalid(f"Two rules are named “{name}”. Nothing was imported.")
         named[name] = definition
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         existing = {rule.name: rule for rule in inbox.rules.all()}
         changed = sum(
@@ -69,7 +68,7 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
 
 def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
     require_admin(actor)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         rule = find(inbox, rule_id)
         _record("rule.removed", actor, rule)

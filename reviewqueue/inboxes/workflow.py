@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 
-from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.db import announce_work, lock_configuration
+from reviewqueue.core.locks import lock_configuration, lock_thread
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db import announce_work
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import badges
 from reviewqueue.items.badges import workflow_of
-from reviewqueue.items.status import UNFINISHED, lock_thread
+from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.lib.jsontext import Json, JsonObject
@@ -58,7 +59,7 @@ def find_stage(workflow: Definition, stage_id: str) -> WaitingStage:
 
 def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObject]) -> Definition:
     require_admin(actor)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         old = workflow_of(inbox.pk)
         new = parse_workflow(old.to_json() | changes(old))
@@ -88,7 +89,7 @@ def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:
     Badge.objects.filter(item__inbox=inbox).exclude(key__in=workflow.badge_keys).delete()
     unfinished = inbox.items.filter(status__in=UNFINISHED)
     for item_id, thread_id in paced(unfinished.values_list("pk", "thread_id")):
-        with transaction.atomic():
+        with write_transaction():
             lock_thread(thread_id)
             badges.pin(Item.objects.select_related("inbox", "content").get(pk=item_id))
             if needs_state and inbox.has_threads:

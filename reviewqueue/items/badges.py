@@ -8,6 +8,7 @@ from functools import lru_cache
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.masks import masks_for
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.lib import jsontext
@@ -31,8 +32,9 @@ class Filter:
 def pin(item: Item, state: JsonObject | None = None) -> None:
     """From the thread's state, else the item's metadata, else its payload.
 
-    The thread must be locked. Without a state, the badges that it has stand in for one.
+    Without a state, the badges that it has stand in for one.
     """
+    require_thread_lock(item.thread_id)
     workflow = workflow_of(item.inbox_id)
     if item.erased_at or (state is not None and not workflow.badge_keys):
         return

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import questions
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.items import recheck, search
-from reviewqueue.items.status import lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
@@ -148,7 +148,7 @@ def refresh_item(item_id: int, thread_id: int) -> None:
         rendered = parser.prepare(item.content.asked(), item.thread.key)
         if rendered.item_fields["version"] == item.version:
             return
-        with transaction.atomic():
+        with write_transaction():
             lock_thread(thread_id)
             item = Item.objects.select_related("content", "thread").get(pk=item_id)
             if item.status == Item.Status.OPEN and QuestionParser.of(item.inbox_id) == parser:

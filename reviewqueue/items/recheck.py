@@ -1,14 +1,11 @@
-"""Asks a worker to apply the policies to open items afresh.
-
-On PostgreSQL the locks go: a thread, its inbox's policies, the items' timers, the audit head.
-"""
+"""Asks a worker to apply the policies to open items afresh."""
 
 from datetime import timedelta
 
 from django.db import connection
 from django.utils import timezone
 
-from reviewqueue.db import is_postgresql
+from reviewqueue.core.locks import lock_policies, require_thread_lock, share_policies
 from reviewqueue.models import Inbox, Item, Oversight, Policy
 
 TIME_TO_CORRECT = timedelta(minutes=1)
@@ -22,8 +19,8 @@ _WAKE_ALL = """
 
 
 def schedule(item: Item, *, reopened: bool = False) -> None:
-    """The thread must be locked."""
-    hold_policies(item.inbox_id)
+    require_thread_lock(item.thread_id)
+    share_policies(item.inbox_id)
     now = timezone.now()
     changes = {"wake_at": now} | ({"spared_until": now + TIME_TO_CORRECT} if reopened else {})
     # Even where there are no policies now, what earlier ones set has to be undone.
@@ -33,23 +30,8 @@ def schedule(item: Item, *, reopened: bool = False) -> None:
 
 
 def schedule_all(inbox: Inbox) -> None:
-    """First in the transaction that changes its policies, so that no crash can lose the change."""
-    _lock_policies("pg_advisory_xact_lock", inbox.pk)
+    """In the transaction that changes its policies, so that no crash can lose the change."""
+    lock_policies(inbox.pk)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
         cursor.execute(_WAKE_ALL, [now, inbox.pk])
-
-
-def hold_policies(inbox_id: int) -> None:
-    """Keeps a change to them waiting, and nothing else.
-
-    Call it before the first audit event, never after.
-    """
-    _lock_policies("pg_advisory_xact_lock_shared", inbox_id)
-
-
-def _lock_policies(function: str, inbox_id: int) -> None:
-    # Not their rows, since an inbox has none to lock while its first policy is being added.
-    if is_postgresql():
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {function}(hashtext('review_inbox_policies'), %s)", [inbox_id])

@@ -4,10 +4,11 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.db import prepared_cursor, require_transaction, updates
+from reviewqueue.core.locks import require_thread_lock
+from reviewqueue.db import prepared_cursor, updates
 from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.items import recheck
-from reviewqueue.models import Decision, Item, Thread
+from reviewqueue.models import Decision, Item
 
 Status = Item.Status
 
@@ -34,14 +35,8 @@ def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
     return theirs.alias(state=unindexed("status")).filter(state__in=[s.value for s in UNFINISHED])
 
 
-def lock_thread(thread_id: int) -> Thread:
-    """Hold this before reading an item in order to change it."""
-    require_transaction()
-    [thread] = _locked_thread(thread_id)
-    return thread
-
-
 def touch_thread(thread_id: int) -> None:
+    require_thread_lock(thread_id)
     with prepared_cursor(connection) as cursor:
         cursor.execute(
             "UPDATE reviewqueue_thread SET revision = revision + 1 WHERE id = %s", [thread_id]
@@ -49,6 +44,7 @@ def touch_thread(thread_id: int) -> None:
 
 
 def set_status(item: Item, status: Item.Status, note: str = "") -> None:
+    require_thread_lock(item.thread_id)
     if status != item.status and status not in _NEXT.get(Status(item.status), ()):
         raise ValueError(f"An item cannot go from {item.status} to {status}.")
     now = timezone.now()
@@ -64,8 +60,3 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
         # Until now a refusal could have been undone, and these would have counted again.
         collected = {"item_id": item.pk, "outcome": Decision.Outcome.COLLECTING}
         updates.update(Decision, collected, outcome=Decision.Outcome.NOT_SENT)
-
-
-@compiled_once
-def _locked_thread(thread_id: int) -> QuerySet[Thread]:
-    return Thread.objects.select_for_update(no_key=True).filter(pk=thread_id)

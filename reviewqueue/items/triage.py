@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import lock_thread, require_thread_lock
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.queries import compiled_once, unindexed
-from reviewqueue.items.status import lock_thread
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
 from reviewqueue.notifications import outbox
@@ -57,7 +57,7 @@ def release(actor: Actor, item_id: int) -> None:
         handling.claimer, handling.claimed_until = None, None
 
 
-@transaction.atomic
+@write_transaction()
 def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "") -> None:
     """To nobody, when both names are blank."""
     item = _open_and_locked(actor, item_id)
@@ -71,7 +71,7 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
 
 
 def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> None:
-    """The thread must be locked."""
+    require_thread_lock(item.thread_id)
     handling = _stored(item)
     if (handling.assignee, handling.group) == (person, group):
         return
@@ -86,7 +86,8 @@ def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> Non
 
 
 def let_go(actor: Actor, item: Item) -> None:
-    """Someone has done their share of an item that stays open. The thread must be locked."""
+    """Someone has done their share of an item that stays open."""
+    require_thread_lock(item.thread_id)
     row = Handling.objects.filter(item=item)
     row.filter(claimer_id=actor.user_id or 0).update(claimer=None, claimed_until=None)
     row.filter(assignee_id=actor.user_id or 0).update(assignee=None)
@@ -94,7 +95,7 @@ def let_go(actor: Actor, item: Item) -> None:
 
 
 def wake(item: Item) -> None:
-    """The thread must be locked."""
+    require_thread_lock(item.thread_id)
     Handling.objects.filter(item=item).update(snoozed_until=None)
 
 
@@ -107,7 +108,7 @@ def snooze(actor: Actor, item_id: int, period: timedelta | None) -> None:
             facts["until"] = handling.snoozed_until.isoformat()
 
 
-@transaction.atomic
+@write_transaction()
 def comment(actor: Actor, item_id: int, text: str) -> None:
     item = access.find_item(actor, item_id)
     access.require_decider(actor, item.inbox)
@@ -130,7 +131,7 @@ def comments(item: Item) -> list[AuditEvent]:
 def _changing(
     actor: Actor, item_id: int, kind: str
 ) -> Iterator[tuple[Item, Handling, dict[str, Any]]]:
-    with transaction.atomic():
+    with write_transaction():
         item = _open_and_locked(actor, item_id)
         handling = of(item)
         facts: dict[str, Any] = {}

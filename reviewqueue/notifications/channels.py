@@ -4,14 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.locks import lock_configuration, lock_rows
 from reviewqueue.core.secrets import seal
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Channel, Group, Inbox, Message, Notice
 from reviewqueue.notifications import apprise_urls, by_webhook, sending
@@ -38,7 +38,7 @@ def find(inbox: Inbox, channel_id: int) -> Channel:
     raise NotFound(f"{inbox.name} has no channel {channel_id}. It may have been removed.")
 
 
-@transaction.atomic
+@write_transaction()
 def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel, str]:
     """Also gives a webhook's signing secret, this once."""
     require_admin(actor)
@@ -51,7 +51,7 @@ def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel
     return channel, secret
 
 
-@transaction.atomic
+@write_transaction()
 def change(actor: Actor, inbox: Inbox, channel_id: int, given: Settings) -> Channel:
     channel = _locked(actor, inbox, channel_id)
     _apply(channel, given)
@@ -64,7 +64,7 @@ def change(actor: Actor, inbox: Inbox, channel_id: int, given: Settings) -> Chan
     return channel
 
 
-@transaction.atomic
+@write_transaction()
 def remove(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
     channel = _locked(actor, inbox, channel_id)
     _close([channel.pk])
@@ -74,23 +74,25 @@ def remove(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
 
 def close_all(inbox: Inbox) -> None:
     """In the transaction that removes the inbox."""
-    _close(list(of(inbox).values_list("pk", flat=True)))
+    _close(lock_rows(of(inbox)))
 
 
 def send_test(actor: Actor, channel: Channel) -> None:
     """Raises NotSent."""
     require_admin(actor)
     sending.send(channel, News(channel.inbox, is_test=True))
-    with transaction.atomic():
+    with write_transaction():
         working = {"sent_at": timezone.now(), "failure": "", "given_up_at": None}
-        Channel.objects.filter(pk=channel.pk).update(**working)
+        row = Channel.objects.filter(pk=channel.pk)
+        lock_rows(row)
+        row.update(**working)
         _retry_now(channel)
 
 
 def _locked(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
     require_admin(actor)
     lock_configuration()
-    list(Channel.objects.filter(pk=channel_id).select_for_update(no_key=True).values_list("pk"))
+    lock_rows(Channel.objects.filter(pk=channel_id))
     return find(inbox, channel_id)
 
 

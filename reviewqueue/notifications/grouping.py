@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
-from reviewqueue.db import require_transaction
+from reviewqueue.core.locks import row_lock
+from reviewqueue.core.transactions import require
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.models import Item, Message, Notice
+from reviewqueue.models import Channel, Item, Message, Notice
 from reviewqueue.notifications.outbox import Occasion
 
 # Both waits grow with the number of notices, which is what tells a first sync from a trickle.
@@ -45,8 +46,7 @@ def ripe_at(count: int, first: datetime, last: datetime) -> datetime:
 
 
 def make_message(channel_id: int) -> Message | None:
-    """With the channel's row locked."""
-    require_transaction()
+    require(row_lock(Channel, channel_id))
     wanted = Notice.objects.filter(_WANTED, channel_id=channel_id, message=None)
     span = wanted.aggregate(count=Count("pk"), first=Min("noted_at"), last=Max("noted_at"))
     now = timezone.now()

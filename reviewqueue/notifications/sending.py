@@ -4,7 +4,7 @@ import logging
 import threading
 from datetime import datetime, timedelta
 
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from reviewqueue.core import leases
 from reviewqueue.core.access import WORKER
 from reviewqueue.core.leases import Lease
 from reviewqueue.core.secrets import Undecryptable, unseal
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Channel, Message
@@ -33,7 +34,7 @@ _under_way: set[Lease] = set()
 def send_due() -> list[threading.Thread]:
     """Waits for no channel. Each call also keeps the leases of earlier calls' threads alive."""
     if under_way := list(_under_way):
-        with transaction.atomic():
+        with write_transaction():
             leases.renew_all(under_way)
     started = []
     for channel_id in [*_channels_due(timezone.now()), *grouping.ripe_channels()]:
@@ -82,7 +83,7 @@ def _work(lease: Lease) -> None:
 
 
 def _attempt(lease: Lease) -> None:
-    with transaction.atomic():
+    with write_transaction():
         lease.confirm()
         channel = Channel.objects.select_related("inbox").get(pk=lease.pk)
         message = Message.objects.filter(channel=channel).first()
@@ -101,12 +102,12 @@ def _attempt(lease: Lease) -> None:
         unexpected = NotSent("The worker met an unexpected error. Its log has the details.")
         _put_off(lease, channel, message, unexpected)
     else:
-        with transaction.atomic():
+        with write_transaction():
             lease.update(sent_at=timezone.now(), failure="")
             message.delete()
 
 
-@transaction.atomic
+@write_transaction()
 def _put_off(lease: Lease, channel: Channel, message: Message, failure: NotSent) -> None:
     now = timezone.now()
     lease.update(failure=str(failure))

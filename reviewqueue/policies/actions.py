@@ -2,12 +2,11 @@
 
 import json
 
-from django.db import transaction
-
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import recheck
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
@@ -27,7 +26,7 @@ def find(inbox: Inbox, policy_id: int) -> Policy:
 def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None = None) -> Policy:
     require_admin(actor)
     name = parse_policy(definition).name
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         policy = find(inbox, replacing.pk) if replacing else Policy(inbox=inbox, version=0)
         if inbox.policies.filter(name=name).exclude(pk=policy.pk or 0).exists():
@@ -45,7 +44,7 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None 
 
 def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
     require_admin(actor)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         policy = find(inbox, policy_id)
         recheck.schedule_all(inbox)

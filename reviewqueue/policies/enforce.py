@@ -3,16 +3,16 @@
 from datetime import datetime
 from functools import cached_property
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import access, people
+from reviewqueue.core.locks import lock_thread, require_thread_lock, share_policies
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.queries import compiled_once
-from reviewqueue.items import recheck, triage
-from reviewqueue.items.status import lock_thread
+from reviewqueue.items import triage
 from reviewqueue.models import Clock, Inbox, Item, Oversight
 from reviewqueue.policies import automatic
 from reviewqueue.policies.approvals import Approvals
@@ -25,10 +25,11 @@ AT_ONCE = 200
 
 
 class Review:
-    """The thread must be locked. Making one changes nothing; `save` does."""
+    """Making one changes nothing; `save` does."""
 
     def __init__(self, item: Item) -> None:
-        recheck.hold_policies(item.inbox_id)
+        require_thread_lock(item.thread_id)
+        share_policies(item.inbox_id)
         self.item, self.approvals = item, Approvals.of(item)
         self.requirements: Requirements = requirements_for(item, self.approvals.answers)
         self.row = row_of(item) or Oversight(item=item)
@@ -119,7 +120,6 @@ class Review:
 
 
 def review(item: Item) -> None:
-    """The thread must be locked."""
     if item.status == Item.Status.OPEN:
         Review(item).save()
 
@@ -131,7 +131,7 @@ def review_inbox(inbox: Inbox) -> None:
     """
     newest = inbox.items.filter(status=Item.Status.OPEN).order_by("-pk")[:AT_ONCE]
     for item_id, thread_id in sorted(newest.values_list("pk", "thread_id")):
-        with transaction.atomic():
+        with write_transaction():
             review(locked(item_id, thread_id))
 
 

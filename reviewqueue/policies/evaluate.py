@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import require_thread_lock, share_policies
 from reviewqueue.items import quick_answers
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib.errors import Conflict, Forbidden
@@ -65,8 +66,9 @@ def evaluate_answer(
     reason: str,
     gives_same_value: Callable[[Sequence[Answer]], bool],
 ) -> ApprovalResult:
-    """The thread must be locked."""
     item = approvals.item
+    require_thread_lock(item.thread_id)
+    share_policies(item.inbox_id)
     as_seen = requirements_for(item, approvals.answers, question)
     earlier = approvals.approvers()
     person = approver(actor, item) if as_seen.people else None

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import recheck
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
@@ -38,7 +37,7 @@ def policies_naming() -> dict[str, list[Policy]]:
     return naming
 
 
-@transaction.atomic
+@write_transaction()
 def add(actor: Actor, name: str, usernames: Collection[str]) -> Group:
     require_admin(actor)
     lock_configuration()
@@ -66,7 +65,7 @@ def set_member(actor: Actor, group_id: int, username: str, member: bool) -> None
             group.members.remove(people.find_user(username, "members"))
 
 
-@transaction.atomic
+@write_transaction()
 def remove(actor: Actor, group_id: int) -> None:
     require_admin(actor)
     lock_configuration()
@@ -80,7 +79,7 @@ def remove(actor: Actor, group_id: int) -> None:
 @contextmanager
 def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
     require_admin(actor)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         group = find(group_id)
         old_name, before = group.name, set(member_names(group))

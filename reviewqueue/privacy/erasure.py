@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -10,8 +9,10 @@ from reviewqueue import audit
 from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import lock_thread, require_thread_lock
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import badges
-from reviewqueue.items.status import UNFINISHED, lock_thread, touch_thread
+from reviewqueue.items.status import UNFINISHED, touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import (
@@ -44,7 +45,7 @@ def erase(actor: Actor, item_id: int, *, whole_thread: bool = False) -> list[int
     """An admin's request: all of it or none. Gives the ids of the items that it covers."""
     access.require_admin(actor)
     asked = access.find_item(actor, item_id)
-    with transaction.atomic():
+    with write_transaction():
         thread = lock_thread(asked.thread_id)
         items = covered(asked, whole_thread=whole_thread)
         if reason := why_not(items):
@@ -90,7 +91,8 @@ def erasable() -> QuerySet[Item]:
 
 
 def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> None:
-    """The thread must be locked, and the items erasable."""
+    """The items must be erasable."""
+    require_thread_lock(thread.pk)
     changes = thread_events.events(
         thread_events.REQUESTS + thread_events.OUTCOMES, "thread", thread.key
     )

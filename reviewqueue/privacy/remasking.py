@@ -3,14 +3,14 @@
 Each item says which masking it was stored with, so any process can go on where another stopped.
 """
 
-from django.db import transaction
 from django.db.models import QuerySet
 
+from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.masks import masks_of
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import badges, recheck
 from reviewqueue.items.content import QuestionParser, shown_question
-from reviewqueue.items.status import lock_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Chosen, Inbox, Item
@@ -47,7 +47,7 @@ def _remask(item_id: int) -> None:
         rendered = parser.prepare(item.content.asked(), item.thread.key)
     else:
         rendered = parser.prepare_as_answered(item, before.real_question(shown_question(item)))
-    with transaction.atomic():
+    with write_transaction():
         lock_thread(item.thread_id)
         current = _loaded(item_id)
         if _standing(current) != _standing(item) or QuestionParser.of(item.inbox_id) != parser:

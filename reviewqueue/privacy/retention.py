@@ -2,15 +2,15 @@
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.audit import thread_events
 from reviewqueue.core.access import WORKER
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.pacing import paced
-from reviewqueue.items.status import lock_thread
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy, StartedRun
 from reviewqueue.privacy import erasure, sqlite_vacuum
 
@@ -43,7 +43,7 @@ def _erase_thread_changes(inbox: Inbox, days: int) -> None:
     changes = thread_events.within(everywhere, [inbox.pk])
     old = changes.filter(at__lt=_cutoff(days), content__salt__gt="").exclude(content__in=unsent)
     if sequences := [each.pk for each in old[:500] if not _marks_repeats(each, inbox)]:
-        with transaction.atomic():
+        with write_transaction():
             if events := erasure.blank(changes.filter(pk__in=sequences)):
                 sqlite_vacuum.note()
                 audit.record("thread.erased", WORKER, inbox=inbox, cause="retention", events=events)
@@ -60,7 +60,7 @@ def _marks_repeats(change: AuditEvent, inbox: Inbox) -> bool:
 def _erase_some(inbox_id: int, days: int) -> None:
     found = due(inbox_id, days).values_list("pk", "thread_id")[:2000]
     for item_id, thread_id in paced(found, SECONDS_AT_ONCE):
-        with transaction.atomic():
+        with write_transaction():
             thread = lock_thread(thread_id)
             # An admin may just have mended the period, or another worker got here first.
             if not Privacy.objects.filter(inbox_id=inbox_id, retention_days=days).exists():

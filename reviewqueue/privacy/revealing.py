@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db import transaction
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import AuditEvent, Inbox, Item, Privacy
 
@@ -34,7 +34,7 @@ def reveal(actor: Actor, item_id: int) -> Item:
         raise Conflict("This item has been erased, so there is nothing to reveal.")
     if not item.inbox.masking:
         raise Conflict("This inbox masks nothing, so there is nothing to reveal.")
-    with transaction.atomic():
+    with write_transaction():
         audit.record(REVEALED, actor, item=item)
     return item
 

@@ -5,11 +5,11 @@ import secrets
 from dataclasses import asdict, dataclass, replace
 
 import regex
-from django.db import transaction
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration, lock_rows
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking import phones
@@ -49,8 +49,9 @@ def save(actor: Actor, inbox: Inbox, settings: Settings) -> Settings:
     """Stored items take it up at once, or in a large inbox with the help of a worker."""
     require_admin(actor)
     settings = _checked(settings)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
+        lock_rows(Inbox.objects.filter(pk=inbox.pk))
         inbox.refresh_from_db(fields=["masking"])
         if settings != (before := of(inbox)):
             if _masking(settings) != _masking(before):

@@ -4,14 +4,16 @@ import uuid
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Max, QuerySet
 
 from reviewqueue.core import secrets
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection, updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery.judging import ENDED
-from reviewqueue.items.status import lock_thread, set_status
+from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.push import rows
@@ -125,7 +127,7 @@ class PushedQuestions:
 
     @contextmanager
     def _locked(self, key: str) -> Iterator[Thread]:
-        with self._briefly(), transaction.atomic():
+        with self._briefly(), write_transaction():
             yield lock_thread(self._id_of(key))
 
     @contextmanager

@@ -3,16 +3,17 @@
 import uuid
 from dataclasses import replace
 
-from django.db import transaction
 from django.db.models import Q
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import lock_rows, lock_thread
 from reviewqueue.core.masks import holds_personal_data
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import updates
 from reviewqueue.delivery import outcomes
 from reviewqueue.items.content import QuestionParser, RenderedItem
-from reviewqueue.items.status import lock_thread, set_status, touch_thread
+from reviewqueue.items.status import set_status, touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import JsonObject
@@ -42,7 +43,7 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
     while not (item := _asked_before(inbox, thread_id, digest)):
         parser = QuestionParser.of(inbox.pk)
         rendered = parser.prepare(posed.asked, thread_key)
-        with transaction.atomic():
+        with write_transaction():
             thread = _lock(inbox, thread_key, rows.key_digest(actor.user_id, posed))
             if (
                 not _asked_before(inbox, thread_id, digest)
@@ -52,7 +53,7 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
     return item, False
 
 
-@transaction.atomic
+@write_transaction()
 def withdraw(actor: Actor, row: PushedQuestion) -> None:
     lock_thread(row.thread_id)
     item = rows.item_of(row)
@@ -102,7 +103,7 @@ def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
 def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
     """The inbox, since a key can move between threads, then this thread and the key's last."""
     live = Inbox.objects.filter(pk=inbox.pk, removed_at=None)
-    if not live.select_for_update(no_key=True).values_list("pk"):
+    if not lock_rows(live):
         raise NotFound(f"The inbox “{inbox.slug}” has been removed.")
     thread, _ = Thread.objects.get_or_create(
         deployment=inbox.deployment, key=thread_id, defaults={"inbox": inbox}
@@ -115,16 +116,15 @@ def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
 
 def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem) -> Item:
     row = rows.new(thread, actor.user_id, posed)
-    with outcomes.recorded_last():
-        for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
-            stop_asking(actor, earlier, REPLACED)
-        for closed in rows.with_digest(row.inbox_id, row.digest):
-            closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
-            closed.save(update_fields=["digest"])
-        updates.insert(row)
-        snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
-        mirror.add(thread, snapshot, snapshot.pending[0], rendered)
-        touch_thread(thread.pk)
+    for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
+        stop_asking(actor, earlier, REPLACED)
+    for closed in rows.with_digest(row.inbox_id, row.digest):
+        closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
+        closed.save(update_fields=["digest"])
+    updates.insert(row)
+    snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
+    mirror.add(thread, snapshot, snapshot.pending[0], rendered)
+    touch_thread(thread.pk)
     item = rows.item_of(row)
     audit.record("item.pushed", actor, item=item)
     return item

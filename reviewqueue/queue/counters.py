@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
-from reviewqueue.db import is_postgresql, lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db import is_postgresql
 from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.models import Group, Handling, Item, Tally
 
@@ -89,7 +91,7 @@ def counts(inbox_ids: Sequence[int], user_id: int | None = None) -> Counter[tupl
 def fold() -> None:
     if not _has_news():
         return
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         rows = list(Tally.objects.values_list("pk", *_KEY, "change"))
         sums = Counter[tuple[Any, ...]]()
@@ -116,12 +118,12 @@ def recount() -> None:
     with connection.cursor() as cursor:
         cursor.execute(drift)  # First without a lock, since there is hardly ever any.
         if cursor.fetchall():
-            with transaction.atomic():
+            with write_transaction():
                 lock_configuration()
                 cursor.execute(f"{_INSERT} {drift}")
 
 
-@transaction.atomic
+@write_transaction()
 def install() -> None:
     """After every migration, since SQLite drops a table's triggers when one remakes it."""
     ours = "SELECT tgname FROM pg_trigger WHERE pg_table_is_visible(tgrelid)"

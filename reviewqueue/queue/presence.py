@@ -3,11 +3,12 @@
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.access import Actor
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Item, Presence
@@ -28,7 +29,7 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
     if not (left or renew):
         return
     # A database that is full can still be read.
-    with suppress(DatabaseError), transaction.atomic():
+    with suppress(DatabaseError), write_transaction():
         # Moving the row costs one statement, where deleting and adding would cost two.
         if renew and here not in known and left:
             was = {"user_id": user_id, "item_id": left.pop()}

@@ -13,6 +13,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.leases import Lease
+from reviewqueue.core.locks import lock_free_rows
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work, release_connection
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.lib import jsontext
@@ -46,10 +48,12 @@ def watch(inbox_ids: Sequence[int]) -> None:
     stale = _unwatched(tuple(inbox_ids), now - WATCHED_FOR / 3)
     if not stale:
         return
-    with suppress(OperationalError):  # A database that is full or locked can still be read.
-        asleep = Sync.objects.filter(pk__in=stale, failures=0)
-        asleep.exclude(watched_at__gt=now - WATCHED_FOR).update(due_at=now, sweep_due_at=now)
-        Sync.objects.filter(pk__in=stale).update(watched_at=now)
+    # A database that is full or locked can still be read.
+    with suppress(OperationalError), write_transaction():
+        syncs = lock_free_rows(Sync.objects.filter(pk__in=stale))
+        asleep = syncs.filter(failures=0).exclude(watched_at__gt=now - WATCHED_FOR)
+        asleep.update(due_at=now, sweep_due_at=now)
+        syncs.update(watched_at=now)
         announce_work()
 
 

@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from reviewqueue.core.locks import require_thread_lock, share_policies
 from reviewqueue.db import release_connection, updates
 from reviewqueue.db.queries import among, compiled_once
-from reviewqueue.items import badges, recheck, repeats
+from reviewqueue.items import badges, repeats
 from reviewqueue.items.content import QuestionParser, RenderedItem
 from reviewqueue.items.status import awaits_a_person, set_status, touch_thread, unfinished_items
 from reviewqueue.lib import jsontext
@@ -94,7 +95,8 @@ def apply(
     *,
     adding: bool = True,
 ) -> None:
-    """The thread must be locked, and unchanged since before the snapshot was read."""
+    """The thread must be unchanged since before the snapshot was read."""
+    require_thread_lock(thread.pk)
     if being_delivered((thread.pk,)):
         return  # Our own run would look like someone else's. Its delivery calls this when done.
     represented = set()
@@ -163,7 +165,7 @@ def _is_decided(thread: Thread, pending: PendingInterrupt) -> bool:
 def add(
     thread: Thread, snapshot: Snapshot, pending: PendingInterrupt, rendered: RenderedItem
 ) -> None:
-    """The thread must be locked."""
+    require_thread_lock(thread.pk)
     jam = _why_jammed(snapshot, pending)
     if not jam and _outcome_is_hidden(snapshot, pending):
         return
@@ -222,6 +224,6 @@ def on_item_created(item: Item) -> None:
     """In the transaction that stores it."""
     is_open = item.status == Item.Status.OPEN
     outbox.note(outbox.Occasion.NEW if is_open else outbox.Occasion.FAILED, item)
-    recheck.hold_policies(item.inbox_id)
+    share_policies(item.inbox_id)
     if policies_of(item.inbox_id):
         enforce.review(item)

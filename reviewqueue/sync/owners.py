@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.items import badges, recheck
 from reviewqueue.items.content import refresh_item
@@ -31,7 +32,8 @@ def _targets(deployment: str) -> QuerySet[Inbox, tuple[str, int]]:
 
 
 def bring_items_along(thread: Thread) -> None:
-    """And under that inbox's rules, policies and badges. The thread must be locked."""
+    """And under that inbox's rules, policies and badges."""
+    require_thread_lock(thread.pk)
     for item in unfinished_items((thread.pk,)):
         if item.inbox_id == thread.inbox_id:
             continue

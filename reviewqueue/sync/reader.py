@@ -10,16 +10,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from django.db import IntegrityError, InterfaceError, OperationalError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError
 from django.utils.functional import cached_property
 
 from reviewqueue.core.leases import Lease
+from reviewqueue.core.locks import insert_thread, lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection, updates
 from reviewqueue.items.content import QuestionParser
-from reviewqueue.items.status import lock_thread, touch_thread, unfinished_items
+from reviewqueue.items.status import touch_thread, unfinished_items
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Thread
-from reviewqueue.policies.requirements import policies_of
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import hints, mirror
 from reviewqueue.sync.owners import Owners, bring_items_along
@@ -117,13 +118,13 @@ class ThreadReader:
         may_be_put_off = bool(hints.any_put_off(self.inbox.pk))
         fetch = partial(self._fetch, owners=self.owners)
         parser = QuestionParser.of(self.inbox.pk)
-        # Only where no thread is locked and no policy writes to the record: locks have an order.
-        share_commits = len(jobs) > 1 and not known and not policies_of(self.inbox.pk)
+        # Only where no thread has to be locked, since none can be after an inbox's policies.
+        share_commits = len(jobs) > 1 and not known
         release_connection()
         with closing(_a_few_at_a_time(fetch, jobs.values())) as fetched:
             prepared = (self._prepare(job, parser) for job in fetched)
             for group in _in_groups(prepared, GROUP_SECONDS if share_commits else 0):
-                with transaction.atomic() if len(group) > 1 else nullcontext():
+                with write_transaction() if len(group) > 1 else nullcontext():
                     for job in group:
                         self._store(job, may_be_put_off)
                         job.snapshot = job.prepared = None
@@ -188,7 +189,7 @@ class ThreadReader:
             failure = jsontext.storable(str(job.error), 2000)
             return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
         try:
-            with transaction.atomic():
+            with write_transaction():
                 self.lease.confirm()
                 settled = job.skipped or self._mirror(job)
                 if not settled or self._is_about_to_pause(job):
@@ -231,7 +232,7 @@ class ThreadReader:
             mirror.apply(thread, job.snapshot, job.prepared, adding=covered)
             bring_items_along(thread)
         else:
-            updates.insert(thread)
+            insert_thread(thread)
             if covered and job.snapshot:
                 mirror.add_all(thread, job.snapshot, job.prepared)
         return True

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from reviewqueue import audit
 from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.freshness import Freshness
 from reviewqueue.core.leases import Lease
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 from reviewqueue.items.status import touch_thread
 from reviewqueue.lib.errors import Conflict, Invalid
@@ -148,7 +148,7 @@ def _as_sole_sender(inbox: Inbox, key: str) -> Iterator[Lease]:
 def _record_request(
     actor: Actor, inbox: Inbox, command: ThreadCommand, plan: Plan, lease: Lease
 ) -> None:
-    with transaction.atomic():
+    with write_transaction():
         lease.confirm()
         _refuse_if_held(inbox, command)  # Someone may have decided while the thread was read.
         lease.renew()
@@ -175,7 +175,8 @@ def _record_outcome(
     run_id: str | None,
     lease: Lease,
 ) -> None:
-    with transaction.atomic():
+    with write_transaction():
+        lock_thread(lease.pk)
         touch_thread(lease.pk)  # A read that began before the change is now stale.
         hints.read_soon(inbox.pk, command.key)
         content = audit.keep({"cause": outcome.cause}) if outcome.cause else None

@@ -12,10 +12,11 @@ from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
 
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 
 from reviewqueue.core import leases
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import is_postgresql, release_connection, work_arrived
 from reviewqueue.models import Heartbeat
 from reviewqueue.worker import jobs
@@ -87,7 +88,7 @@ class Worker:
         self._start(islice(jobs.claim_deliveries(deliveries), DELIVERIES_PER_TICK))
         self._start(jobs.claim_syncs())
 
-    @transaction.atomic
+    @write_transaction()
     def _beat(self) -> None:
         now = timezone.now()
         leases.renew_all([job.lease for job in self._running])

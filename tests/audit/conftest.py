@@ -1,16 +1,14 @@
 from types import SimpleNamespace
 
 import pytest
-from django.db import transaction
 
 from reviewqueue.audit import batches
 from reviewqueue.decisions.decide import decide
-from reviewqueue.delivery import outcomes
 from reviewqueue.items import triage
 from reviewqueue.models import AuditEvent, Delivery
 from reviewqueue.questions.model import Answer
 from tests.cli.conftest import cli  # noqa: F401
-from tests.rig.cast import human_interrupt
+from tests.rig.cast import human_interrupt, settle
 
 
 @pytest.fixture
@@ -20,8 +18,7 @@ def record(cast, make_item, monkeypatch):
     monkeypatch.setattr(batches, "SMALL_TEXT", 100)
     item = make_item(human_interrupt(args={"amount": 5, "to": "ops@example.com"}))
     decision = decide(cast.reviewer.actor, item.pk, [Answer("edit", {"amount": 6})], None)
-    with transaction.atomic():
-        outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED)
+    settle(decision.deliveries.get(), Delivery.State.DELIVERED)
     for words in ("Checked", "Checked again"):
         triage.comment(cast.colleague.actor, item.pk, words)
     made = AuditEvent.objects.get(kind="decision.made").pk

@@ -9,13 +9,14 @@ from django.db.models import ProtectedError
 
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import decide
-from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, rules
 from reviewqueue.models import AuditEvent, AuditHead, Content, Delivery, Inbox
 from reviewqueue.models.audit import Permanent
 from reviewqueue.questions.model import Answer
 from reviewqueue.questions.rules import PRESETS
+from tests.rig.cast import settle
 
 
 def sha256(first, second):
@@ -44,7 +45,7 @@ def test_racing_appends_make_one_chain_from_the_very_first(transactional_db):
         start.wait()
         try:
             for _ in range(each):
-                with transaction.atomic():
+                with write_transaction():
                     audit.record("item.closed", OPERATOR)
         finally:
             connection.close()
@@ -66,7 +67,7 @@ def test_the_chain_holds_nobodys_words_and_survives_their_erasure(cast, inbox, m
     rule = rules.save(OPERATOR, inbox, preset.build(item.content.asked(), {}))
     [choice] = json.loads(rule.definition)["choices"]
     decide(cast.reviewer.actor, item.pk, [Answer(choice["id"], text="zebra")], None)
-    outcomes.settle(Delivery.objects.get(), Delivery.State.FAILED, "KeyError: zebra")
+    settle(Delivery.objects.get(), Delivery.State.FAILED, "KeyError: zebra")
     rules.remove(OPERATOR, inbox, rule.pk)
 
     assert "zebra" in rule.name
@@ -96,7 +97,7 @@ def test_the_application_cannot_change_or_delete_an_event(make_item, cast):
         event.content.delete,
         item.inbox.delete,
     ):
-        with pytest.raises((Permanent, ProtectedError)), transaction.atomic():
+        with pytest.raises((Permanent, ProtectedError)), write_transaction():
             attempt()
 
     assert list(AuditEvent.objects.values()) == before

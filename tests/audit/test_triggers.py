@@ -1,11 +1,12 @@
 import pytest
 from django.core.management import call_command
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, connection
 
 from reviewqueue import audit
 from reviewqueue.audit import triggers
 from reviewqueue.audit.triggers import CONTENTS, EVENTS
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.models import AuditEvent, Content
 
 REFUSED = [
@@ -29,13 +30,13 @@ ALSO_REFUSED = {
 
 
 def run(statement):
-    with transaction.atomic(), connection.cursor() as cursor:
+    with write_transaction(), connection.cursor() as cursor:
         cursor.execute(statement)
 
 
 def test_the_database_allows_erasure_and_nothing_else_even_after_a_flush(transactional_db):
     call_command("flush", interactive=False)
-    with transaction.atomic():
+    with write_transaction():
         audit.record("item.commented", OPERATOR, content=audit.keep({"comment": "Checked"}))
 
     for statement in REFUSED + ALSO_REFUSED[connection.vendor]:

@@ -10,6 +10,7 @@ from reviewqueue import audit
 from reviewqueue.audit import triggers, verifying
 from reviewqueue.audit.triggers import CONTENTS, EVENTS
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.models import AuditEvent, AuditHead, Decision
 from reviewqueue.privacy import erasure
 from reviewqueue.proof.entries import link
@@ -105,13 +106,15 @@ def test_only_a_checkpoint_catches_a_careful_truncation_or_rewrite(cli, record):
     with tampered(f"DELETE FROM {EVENTS} WHERE sequence = {record.last}", move_head):
         assert "Without --checkpoint" in cli.run("audit", "verify")
         assert f"Event {record.last} is missing" in cli.refusal(*checked)
-        audit.record("item.closed", OPERATOR)
+        with write_transaction():
+            audit.record("item.closed", OPERATOR)
         assert f"Event {record.last} does not match its checkpoint" in cli.refusal(*checked)
     with tampered(change(3, REWORD), rehash(3, record.last), move_head):
         cli.run("audit", "verify")
         assert f"rewritten between events 3 and {record.last}" in cli.refusal(*checked)
 
-    audit.record("item.closed", OPERATOR)
+    with write_transaction():
+        audit.record("item.closed", OPERATOR)
     assert f"nothing up to event {record.last} was removed" in cli.run(*checked)
     assert "not a checkpoint" in cli.refusal("audit", "verify", "--checkpoint", kept[:-1])
 
@@ -131,7 +134,8 @@ def test_an_erasure_is_accounted_for_even_while_the_check_runs(cli, record):
 
 def test_a_missing_trigger_fails_the_check_and_its_return_is_recorded(cli, db):
     assert "no events" in cli.refusal("audit", "verify")
-    audit.record("item.closed", OPERATOR)
+    with write_transaction():
+        audit.record("item.closed", OPERATOR)
     connection.check_constraints()
     table = "" if connection.vendor == "sqlite" else f" ON {EVENTS}"
     with connection.cursor() as cursor:

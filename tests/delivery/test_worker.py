@@ -3,13 +3,14 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 
 from reviewqueue.core import leases
 from reviewqueue.core.leases import Lease
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import is_postgresql
 from reviewqueue.delivery import throttle
-from reviewqueue.items.status import lock_thread
 from reviewqueue.models import Thread
 from reviewqueue.worker import jobs
 from reviewqueue.worker.loop import Worker
@@ -23,11 +24,11 @@ def test_a_locked_thread_holds_up_no_other_lease(transactional_db, make_item):
     before = Thread.objects.get(pk=free.pk).leased_until
 
     def renew():
-        with transaction.atomic():
+        with write_transaction():
             leases.renew_all([locked, free])
         connection.close()
 
-    with transaction.atomic(), ThreadPoolExecutor(1) as pool:
+    with write_transaction(), ThreadPoolExecutor(1) as pool:
         lock_thread(locked.pk)
         pool.submit(renew).result()
     assert Thread.objects.get(pk=free.pk).leased_until > before

@@ -1,14 +1,23 @@
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
+from django.db import connection
 
 from inbox.cli import main, startup
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.secrets import Credentials
-from reviewqueue.inboxes import actions
-from reviewqueue.models import AuditEvent, Inbox, OldId
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.decisions.decide import decide
+from reviewqueue.inboxes import actions, importing
+from reviewqueue.inboxes.agent_inbox import SavedInbox
+from reviewqueue.models import AuditEvent, Inbox, Item, OldId
+from reviewqueue.questions.model import Answer
 from tests.inboxes.saved import HOSTED, KEY, LOCAL, dump, value
+from tests.rig.cast import add_inbox
 
 PAGE = "/inboxes/import/"
 
@@ -156,3 +165,29 @@ def test_the_page_explains_what_it_cannot_read_without_showing_it(cast):
         assert (response.status_code, KEY in response.text) == (422, False)
     shown = client.post(PAGE, {"json": odd}).text
     assert ("Cannot be imported" in shown, "<b>" in shown) == (True, False)
+
+
+def test_importing_several_inboxes_cannot_deadlock_with_a_decision(
+    transactional_db, cast, make_item
+):
+    saved = [SavedInbox(f"id-{n}", f"Pay {n}", f"https://{n}.invalid", "pay") for n in (1, 2)]
+    # The second inbox's thread has the lower id, and is the one being decided.
+    late, early = (make_item(inbox=add_inbox(each.id, each.url)) for each in reversed(saved))
+
+    def import_both():
+        with closing(connection):
+            importing.carry_out(OPERATOR, importing.plan(saved))
+
+    with ThreadPoolExecutor(1) as pool:
+        with write_transaction():
+            lock_thread(late.thread_id)
+            imported = pool.submit(import_both)
+            wait([imported], timeout=0.5)  # By now it waits for this thread.
+            decide(cast.admin.actor, late.pk, [Answer("accept")], None)
+        imported.result()
+
+    found = Item.objects.filter(pk__in=[early.pk, late.pk]).order_by("inbox__name")
+    assert list(found.values_list("inbox__name", "status")) == [
+        ("Pay 1", "open"),
+        ("Pay 2", "decided"),
+    ]

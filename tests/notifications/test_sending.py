@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from standardwebhooks.webhooks import Webhook
 
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.models import AuditEvent, Channel, Group, Handling, Item, Message, Notice
 from reviewqueue.notifications import channels, grouping, sending
 from reviewqueue.notifications.outbox import Occasion, note
@@ -64,7 +65,7 @@ def test_a_thousand_items_in_a_minute_are_one_message_that_leads_with_the_failur
     items = Item.objects.bulk_create(Item(fingerprint=n, **shared) for n in range(1000))
 
     for start in range(0, 1000, 100):
-        with transaction.atomic():
+        with write_transaction():
             for item in items[start : start + 100]:
                 note(Occasion.NEW, item)
         clock.send_after(6)
@@ -96,7 +97,7 @@ def test_a_channel_hears_only_what_it_asked_for_and_is_still_true(
     note(Occasion.ASSIGNED, mine)
     note(Occasion.OVERDUE, late)
     Item.objects.filter(pk__in=[decided.pk, late.pk]).update(status="decided")
-    with transaction.atomic():
+    with write_transaction():
         note(Occasion.OVERDUE, ours)
         transaction.set_rollback(True)
     channels.remove(OPERATOR, removed.inbox, removed.pk)
@@ -215,8 +216,8 @@ def test_a_dead_workers_message_is_taken_over_and_still_meets_the_address_guard(
     channel = add_channel(receiver.url)
     item = make_item()
     clock.move(4)
-    with transaction.atomic():
-        assert sending.Lease.take(Channel.objects.all(), channel.pk)
+    with write_transaction():
+        sending.Lease.take(Channel.objects.all(), channel.pk).confirm()
         key = grouping.make_message(channel.pk).key
 
     def refuse(host):

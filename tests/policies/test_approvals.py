@@ -14,9 +14,7 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions import bulk
 from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import recovery
-from reviewqueue.delivery.outcomes import settle
 from reviewqueue.inboxes import rules
-from reviewqueue.items.status import set_status
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Delivery, ItemContent
 from reviewqueue.policies import actions, groups
@@ -33,7 +31,7 @@ from tests.policies.answering import (
     shown,
     status,
 )
-from tests.rig.cast import human_interrupt
+from tests.rig.cast import change_status, human_interrupt, settle
 from tests.rig.policies import TWO_STAGES, add_managers_and_directors, add_policy
 
 
@@ -231,7 +229,7 @@ def test_approvals_lapse_with_the_approver_the_form_or_the_question(cast, inbox,
     choices = [{"id": "accept", "tone": "yes", "reply": "true"}]
     when = "payload[0].action_request.action == 'wire'"
     rules.save(OPERATOR, inbox, {"name": "Wire", "when": when, "choices": choices})
-    set_status(question, "superseded")
+    change_status(question, "superseded")
 
     assert answer(cast.colleague, person, ACCEPT).json()["status"] == "open"
     assert answer(cast.colleague, form, ACCEPT).json()["status"] == "open"

@@ -3,18 +3,18 @@ from pathlib import Path
 
 import pytest
 from django.apps import apps
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.audit import thread_events, verifying
 from reviewqueue.core import masks
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import decide
-from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, workflow
 from reviewqueue.items import repeats, triage
-from reviewqueue.items.status import UNFINISHED, lock_thread
+from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Delivery, Item, ItemContent, Residue, Thread
@@ -25,20 +25,18 @@ from tests.cli.conftest import cli  # noqa: F401
 from tests.delivery.stages.stages import stage
 from tests.privacy.planted import EMAIL, PAYLOAD, TEXT, leaks, mask
 from tests.push.ag_ui.desk import EndpointDesk
-from tests.rig.cast import human_interrupt
+from tests.rig.cast import human_interrupt, settle
 from tests.sources.ag_ui import wire
 
 
 def finish(cast, item, answer=None):
     answers = [answer or Answer("response", text=TEXT)]
     decision = decide(cast.reviewer.actor, item.pk, answers, None)
-    with transaction.atomic():
-        lock_thread(item.thread_id)
-        outcomes.settle(decision.deliveries.get(), Delivery.State.DELIVERED, f"Said {TEXT}")
+    settle(decision.deliveries.get(), Delivery.State.DELIVERED, f"Said {TEXT}")
     return item
 
 
-@transaction.atomic
+@write_transaction()
 def start(inbox, key):
     typed = audit.keep({"input": TEXT})
     return audit.record(thread_events.START, OPERATOR, inbox=inbox, content=typed, thread=key)
@@ -195,7 +193,7 @@ def test_a_rewind_marks_repeats_until_its_thread_is_erased_and_shows_no_digest(
     Item.objects.filter(pk=waiting.pk).update(thread=old.thread, checkpoint_id="2")
     digest = jsontext.digest(PAYLOAD)
     facts = {"thread": old.thread.key, "change": "1", "was_answered": False}
-    with transaction.atomic():
+    with write_transaction():
         content = audit.keep({"answered": [digest]})
         event = audit.record(thread_events.REWIND, OPERATOR, inbox=inbox, content=content, **facts)
     assert digest not in str(masks.hide_content(event))

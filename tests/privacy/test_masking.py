@@ -3,16 +3,13 @@
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
 from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.decisions.decide import FormChanged, decide
-from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import members, rules
 from reviewqueue.items.content import QuestionParser, shown_question
-from reviewqueue.items.status import set_status
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking.detection import Pattern
 from reviewqueue.models import AuditEvent, Chosen, Delivery, Item, Thread
@@ -22,6 +19,7 @@ from reviewqueue.queue.listing import Selection
 from reviewqueue.threads import plans
 from tests.cli.conftest import cli  # noqa: F401
 from tests.privacy.planted import ARGS, CARD, EMAIL, PAYLOAD, PHONE, leaks, mask
+from tests.rig.cast import change_status, settle
 
 
 def fresh(item):
@@ -53,8 +51,7 @@ def test_the_list_to_send_again_masks_what_a_deployment_said(cast, inbox, make_i
     mask(inbox)
     item = make_item(PAYLOAD)
     delivery = decide(OPERATOR, item.pk, [Answer("accept")], None).deliveries.get()
-    with transaction.atomic():
-        outcomes.settle(delivery, Delivery.State.FAILED, f"No such customer: {EMAIL}")
+    settle(delivery, Delivery.State.FAILED, f"No such customer: {EMAIL}")
 
     page = cast.reviewer.client().get("/send-again/").text
 
@@ -65,7 +62,7 @@ def test_the_list_to_send_again_masks_what_a_deployment_said(cast, inbox, make_i
 def test_a_late_answer_is_refused_without_quoting_what_is_masked(cast, inbox, make_item):
     mask(inbox)
     item = make_item(PAYLOAD)
-    set_status(item, Item.Status.SUPERSEDED, f"The graph raised: no customer {EMAIL}")
+    change_status(item, Item.Status.SUPERSEDED, f"The graph raised: no customer {EMAIL}")
     body = {"answers": [{"choice": "accept"}]}
 
     for response in (

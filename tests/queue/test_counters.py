@@ -2,17 +2,14 @@ import random
 from collections import Counter
 from datetime import timedelta
 
-from django.db import transaction
-
 from reviewqueue.items import triage
-from reviewqueue.items.status import set_status
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Item, Tally
 from reviewqueue.policies import groups
 from reviewqueue.queue import counters, listing
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import VIEWS, QueueParams
-from tests.rig.cast import add_inbox
+from tests.rig.cast import add_inbox, change_status
 from tests.rig.policies import add_managers_and_directors
 
 
@@ -22,10 +19,9 @@ def test_every_count_is_the_length_of_its_list_whatever_is_done(cast, inbox, mak
     items = [make_item() for _ in range(12)]
     people = [cast.reviewer.actor, cast.colleague.actor]
 
-    @transaction.atomic
     def close(actor, pk):
         if (item := Item.objects.get(pk=pk)).status == "open" and draw.random() < 0.3:
-            set_status(item, draw.choice(["decided", "superseded"]))
+            change_status(item, draw.choice(["decided", "superseded"]))
 
     changes = [
         triage.claim,

@@ -2,18 +2,19 @@
 
 import uuid
 
-from django.db import connection, transaction
+from django.db import connection
 from django.test import Client
 
 from inbox.accounts import tokens
 from inbox.accounts.agents import enrolling
 from inbox.demo.banking_inbox import WORKFLOW
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.locks import insert_thread, lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import rules, workflow
 from reviewqueue.items import triage
-from reviewqueue.items.status import lock_thread
 from reviewqueue.models import Delivery, Inbox, Item, Thread
 from reviewqueue.notifications import channels
 from reviewqueue.privacy import erasure, settings
@@ -80,17 +81,17 @@ def _pushed(api):
     assert pushed.status_code == 201
 
 
-@transaction.atomic
+@write_transaction()
 def _ask(inbox, payload):
     key = uuid.uuid4()
-    thread = Thread.objects.create(inbox=inbox, deployment=inbox.deployment, key=str(key))
+    thread = insert_thread(Thread(inbox=inbox, deployment=inbox.deployment, key=str(key)))
     pending = PendingInterrupt(key.hex, RawQuestion(payload, node="ask"), key.hex, "ask")
     snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
     mirror.apply(thread, snapshot)
     return thread.items.get()
 
 
-@transaction.atomic
+@write_transaction()
 def _settle(decision, state):
     lock_thread(decision.item.thread_id)
     cause = "" if state == "delivered" else "An example of a cause."

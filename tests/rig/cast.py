@@ -4,14 +4,17 @@ import uuid
 from types import SimpleNamespace
 
 import pytest
-from django.db import transaction
 from django.test import Client
 
 from inbox.accounts import tokens, users
 from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.core.locks import insert_thread, lock_thread
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, members
+from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Thread
+from reviewqueue.models import Delivery, Thread
 from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
@@ -69,6 +72,19 @@ def add_inbox(slug, url, graph="", **settings):
     return inbox
 
 
+@write_transaction()
+def settle(delivery, state, cause=""):
+    """As a worker would, with no deployment."""
+    lock_thread(delivery.thread_id)
+    outcomes.settle(delivery, Delivery.State(state), cause)
+
+
+@write_transaction()
+def change_status(item, status, note=""):
+    lock_thread(item.thread_id)
+    set_status(item, status, note)
+
+
 @pytest.fixture
 def inbox(cast):
     """One that is never connected to."""
@@ -85,9 +101,9 @@ def make_item(inbox):
         )
         key = uuid.uuid4()
         pending = PendingInterrupt(key.hex, asked, key.hex, "ask")
-        with transaction.atomic():
-            thread = Thread.objects.create(
-                inbox=inbox, deployment=inbox.deployment, key=str(key), graph=graph
+        with write_transaction():
+            thread = insert_thread(
+                Thread(inbox=inbox, deployment=inbox.deployment, key=str(key), graph=graph)
             )
             snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
             mirror.apply(thread, snapshot)

@@ -10,12 +10,11 @@ from django.utils.html import strip_tags
 from reviewqueue.audit import verifying
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions import decide as decisions
-from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, members, rules
 from reviewqueue.models import AuditEvent, Content, Decision, Delivery
 from reviewqueue.policies import actions as policy_actions
 from reviewqueue.questions.model import Answer
-from tests.rig.cast import add_inbox, human_interrupt
+from tests.rig.cast import add_inbox, human_interrupt, settle
 
 RULE = {"name": "Catch all", "when": "true", "choices": [{"id": "go", "reply": "true"}]}
 
@@ -26,7 +25,7 @@ def decide(cast, make_item):
         answer = Answer(answer) if isinstance(answer, str) else answer
         decision = decisions.decide(by.actor, make_item(payload, **where).pk, [answer], None)
         if state:
-            outcomes.settle(decision.deliveries.get(), Delivery.State(state), cause)
+            settle(decision.deliveries.get(), Delivery.State(state), cause)
         return decision.pk
 
     return one
@@ -112,7 +111,7 @@ def test_an_earlier_approval_tells_of_the_delivery_that_it_shares(cast, inbox, m
     assert "Waiting for other approvals" in client.get(f"/history/{first.pk}/").text
 
     last = decisions.decide(cast.colleague.actor, item.pk, [Answer("accept")], None)
-    outcomes.settle(last.deliveries.get(), Delivery.State.DELIVERED)
+    settle(last.deliveries.get(), Delivery.State.DELIVERED)
 
     page = client.get(f"/history/{first.pk}/").text
     told = re.findall(r'href="/history/events/\d+/">([^<]+)', page)

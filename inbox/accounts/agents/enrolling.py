@@ -1,16 +1,15 @@
-from django.db import transaction
-
 from inbox.accounts import tokens, users
 from inbox.accounts.models import User
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor, Role
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import members
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Inbox, Membership, PushedQuestion
 
 
-@transaction.atomic
+@write_transaction()
 def token_for(actor: Actor, inbox: Inbox, name: str) -> str:
     """A new token for the agent of that name, which is added if need be."""
     access.require_admin(actor)

@@ -5,7 +5,6 @@ import unicodedata
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from inbox.accounts import sign_ins, users
@@ -14,7 +13,8 @@ from inbox.accounts.sso.configuration import Configuration
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, Role, is_agent, require_admin
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Forbidden, Invalid
 from reviewqueue.policies import groups
 
@@ -35,7 +35,7 @@ def is_subject(text: str) -> bool:
 def admit(configuration: Configuration, person: Person) -> User:
     """Raises Forbidden, once whatever access they have lost is gone."""
     role = configuration.role_of(person.groups)
-    with transaction.atomic():
+    with write_transaction():
         lock_configuration()
         user = User.objects.filter(
             identity__issuer=configuration.issuer, identity__subject=person.subject
@@ -63,7 +63,7 @@ def admit(configuration: Configuration, person: Person) -> User:
     )
 
 
-@transaction.atomic
+@write_transaction()
 def link(actor: Actor, user: User, subject: str) -> None:
     """An admin's word that an existing user is this person. Their password ends."""
     require_admin(actor)

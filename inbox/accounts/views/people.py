@@ -2,7 +2,6 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -12,6 +11,7 @@ from inbox.accounts.forms import NewUserForm
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
 from reviewqueue.core.access import Actor, Role, require_admin
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Membership
 from reviewqueue.web.guard import Who, allow, go_to
@@ -25,7 +25,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         require_admin(actor)
     if form.is_valid():
         try:
-            with transaction.atomic():
+            with write_transaction():
                 given = form.cleaned_data
                 return _link(
                     request, actor, users.add(actor, given["username"], Role(given["role"]))
@@ -55,7 +55,7 @@ def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
         return render_page(request, actor, "users", "accounts/user.html", context)
     action, role = request.POST.get("action"), request.POST.get("role", "")
     if action in ("reset", "activate"):
-        with transaction.atomic():
+        with write_transaction():
             users.change(actor, user, active=True if action == "activate" else None)
             users.reset(actor, user)
             if not uses_sso:

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.views import LoginView
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -15,7 +14,8 @@ from inbox.accounts.forms import FirstAdminForm, PasswordForm, SignInForm
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
 from reviewqueue.core.access import Actor, Role
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid, NotFound
 
 SETUP = Actor("(first run)", Role.ADMIN, "browser")
@@ -56,7 +56,7 @@ def welcome(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "accounts/welcome.html", context, status=422 if form.errors else 200)
 
 
-@transaction.atomic
+@write_transaction()
 def _spend(secret: str, form: PasswordForm) -> User:
     lock_configuration()
     link = _usable(secret)

@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db import transaction
-
 from reviewqueue.core.access import WORKER, Actor
-from reviewqueue.items.status import lock_thread
+from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Delivery, Inbox, Item, PushedQuestion
@@ -32,7 +31,7 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
     return ask(actor, inbox, thread_id, pause.posed(name, posed.metadata))
 
 
-@transaction.atomic
+@write_transaction()
 def ask(actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed]) -> tuple[Item, bool]:
     pushed = [submit.push(actor, inbox, thread_id, each) for each in posed]
     first, is_new = pushed[0]
@@ -63,7 +62,7 @@ def close_expired() -> None:
             _close(thread_id, name, reason)
 
 
-@transaction.atomic
+@write_transaction()
 def _close(thread_id: int, interrupt_id: str, reason: str) -> None:
     lock_thread(thread_id)
     row = PushedQuestion.objects.filter(interrupt_id=interrupt_id, waiting=True).first()

@@ -2,15 +2,15 @@
 
 import uuid
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewqueue import audit
 from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.masks import masks_for, refuse_masks
-from reviewqueue.db import lock_configuration
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import JsonObject
@@ -30,7 +30,7 @@ def find_endpoint(actor: Actor, slug: str) -> Inbox:
     return inbox
 
 
-@transaction.atomic
+@write_transaction()
 def start(
     actor: Actor, inbox: Inbox, thread_id: str | None, given: JsonObject
 ) -> tuple[StartedRun, bool]:

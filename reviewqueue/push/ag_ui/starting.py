@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from django.contrib.auth import get_user_model
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -15,6 +15,7 @@ from reviewqueue import audit
 from reviewqueue.audit import thread_events
 from reviewqueue.core.access import WORKER
 from reviewqueue.core.secrets import target_of
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib.errors import Refused
@@ -100,14 +101,14 @@ def _ask(run: StartedRun, pause: Pause, name: str) -> None:
     starter = get_user_model().objects.filter(username=run.actor).first()
     asker = replace(WORKER, user_id=starter.pk if starter else None)
     try:
-        with transaction.atomic():
+        with write_transaction():
             pauses.ask(asker, run.inbox, run.thread_key, pause.posed(name))
             _settle(run, Status.PAUSED)
     except Refused as error:
         _settle(run, Status.FAILED, f"The run paused, but its question was not kept. {error}")
 
 
-@transaction.atomic
+@write_transaction()
 def _settle(run: StartedRun, status: StartedRun.Status, cause: str = "") -> None:
     """A worker that was taken for dead may still say how the run ended."""
     unsettled = [Status.RUNNING] if status == Status.UNKNOWN else [Status.RUNNING, Status.UNKNOWN]

@@ -1,7 +1,6 @@
 """Registering inboxes."""
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Count
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +9,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import actions, members
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Item
@@ -98,7 +98,7 @@ def _save(
     request: HttpRequest, actor: Actor, inbox: Inbox | None, kind: str, form: InboxForm
 ) -> HttpResponse:
     given = form.settings()
-    with transaction.atomic():
+    with write_transaction():
         saved = (
             actions.change(actor, inbox, given) if inbox else actions.add(actor, "", given, kind)
         )
