@@ -85,7 +85,11 @@ GUARDS = [
         "does_not_queue_behind_a_run",
     ),
     Guard(
-        "lease fencing", "core/leases.py", ', "lease": self.token', "", "replaced_during_its_read"
+        "lease fencing",
+        "core/leases.py",
+        "pk=self.pk, lease=self.token",
+        "pk=self.pk",
+        "replaced_during_its_read",
     ),
     Guard(
         "freshness check",

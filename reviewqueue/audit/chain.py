@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
@@ -18,7 +17,9 @@ from reviewqueue.proof.entries import content_digest, link
 
 def keep(words: Mapping[str, object]) -> Content:
     """Store what an agent or a person wrote, apart from the chain."""
-    return updates.insert(digested(words))
+    content = digested(words)
+    content.save()
+    return content
 
 
 def digested(words: Mapping[str, object]) -> Content:
@@ -71,8 +72,8 @@ def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
         }
     )
     event.hash = link(head.hash, event.body)
-    updates.insert(event)
-    updates.update(AuditHead, {"pk": head.pk}, sequence=event.sequence, hash=event.hash)
+    event.save()
+    AuditHead.objects.update(sequence=event.sequence, hash=event.hash)
 
 
 @compiled_once

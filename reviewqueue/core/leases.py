@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from reviewqueue.core.locks import lock_free_rows, row_lock
 from reviewqueue.core.transactions import acquire, in_write_transaction
-from reviewqueue.db import is_postgresql, prepared_cursor, updates
+from reviewqueue.db import is_postgresql, prepared_cursor
 from reviewqueue.models import Channel, Sync, Thread
 
 DURATION = timedelta(seconds=15)
@@ -83,7 +83,7 @@ class Lease:
     def _write(self, **values: object) -> int:
         if in_write_transaction():
             acquire(row_lock(self.model, self.pk))
-        return updates.update(self.model, {"pk": self.pk, "lease": self.token}, **values)
+        return self.model.objects.filter(pk=self.pk, lease=self.token).update(**values)
 
 
 def renew_all(leases: Sequence[Lease]) -> None:

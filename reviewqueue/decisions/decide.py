@@ -13,7 +13,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import announce_work, updates
+from reviewqueue.db import announce_work
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.items import repeats, triage
 from reviewqueue.items.content import QuestionParser, refresh_item, shown_question
@@ -287,7 +287,7 @@ def _content(
 def _commit(
     actor: Actor, item: Item, made: _Made, hold: timedelta, result: ApprovalResult = ENOUGH
 ) -> Decision:
-    updates.insert(made.content)
+    made.content.save()
     now = timezone.now()
     decision = Decision(
         item=item,
@@ -303,18 +303,17 @@ def _commit(
         created_at=now,
         firm_at=now + hold,
     )
-    updates.insert(decision)
+    decision.save()
     chosen = [
-        updates.insert(
-            Chosen(
-                decision=decision,
-                choice=jsontext.storable(choice.id, 100),
-                label=jsontext.storable(choice.label, 100),
-                tone=choice.tone,
-            )
+        Chosen(
+            decision=decision,
+            choice=jsontext.storable(choice.id, 100),
+            label=jsontext.storable(choice.label, 100),
+            tone=choice.tone,
         )
         for choice in {choice.id: choice for choice in made.choices}.values()
     ]
+    Chosen.objects.bulk_create(chosen)
     decision.labels = [each.label for each in chosen]
     if result.replaces:
         _rows(result.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
@@ -344,7 +343,7 @@ def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision])
     delivery = Delivery(
         decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
     )
-    updates.insert(delivery)
+    delivery.save()
     set_status(item, Status.DECIDED)
     announce_work()
 

@@ -17,7 +17,7 @@ from reviewqueue.core.freshness import Freshness
 from reviewqueue.core.leases import Lease, stopwatch
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import release_connection, updates
+from reviewqueue.db import release_connection
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import judging, outcomes, stage_writes, throttle, tracking, verifying
 from reviewqueue.delivery.tracking import Evidence
@@ -60,7 +60,7 @@ def postpone(lease: Lease, error: SourceError) -> None:
             delivery.missing_since = None
             if delivery.state == State.WAITING:
                 delivery.cause = str(error)
-            updates.save(delivery)
+            delivery.save()
 
 
 @compiled_once
@@ -187,7 +187,7 @@ class DeliveryJob:
         if thread.revision == as_read.revision:
             mirror.apply(thread, snapshot, ready)
         if thread.revision != as_read.revision or (snapshot and snapshot.busy):
-            updates.update(Thread, {"pk": thread.pk}, stamp="")
+            Thread.objects.filter(pk=thread.pk).update(stamp="")
             if not mirror.being_delivered((thread.pk,)):
                 hints.read_soon(thread.inbox_id, thread.key)
         return []
@@ -203,8 +203,8 @@ class DeliveryJob:
             delivery.subgraphs = json.dumps(snapshot.subgraphs)
             if delivery.decision.action == Action.ASK_AGAIN:
                 delivery.copy_id = snapshot.checkpoint_id
-            updates.save(delivery)
-            updates.update(Item, {"pk": delivery.item_id}, seen_after_run=snapshot.newest_run_id)
+            delivery.save()
+            Item.objects.filter(pk=delivery.item_id).update(seen_after_run=snapshot.newest_run_id)
         touch_thread(self.lease.pk)
         for delivery in batch:
             audit.record(
@@ -304,5 +304,5 @@ class DeliveryJob:
                 may_have_arrived = isinstance(error, Unconfirmed) or delivery.pk in self._repeats
                 if state == State.WAITING and not may_have_arrived:
                     delivery.sent_at = None
-                updates.save(delivery)
+                delivery.save()
             touch_thread(self.lease.pk)

@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Item
@@ -41,11 +40,11 @@ def settle(
 ) -> None:
     require_thread_lock(delivery.thread_id)
     delivery.state, delivery.cause, delivery.due_at = state, cause, look_again_at
-    updates.save(delivery)
+    delivery.save()
     decision = delivery.decision
     decision.outcome = _outcome(delivery)
     decision.unread_outcome = state != State.DELIVERED and actor.user_id != decision.user_id
-    updates.save(decision, "outcome", "unread_outcome")
+    decision.save(update_fields=["outcome", "unread_outcome"])
 
     [item] = _item(delivery.item_id)
     if item.status in UNFINISHED:
@@ -92,16 +91,13 @@ def unanswered_status(item: Item) -> Item.Status:
 def revive(decision: Decision, item: Item) -> None:
     """A decision that was in doubt is on its way again."""
     decision.outcome, decision.unread_outcome = Decision.Outcome.PENDING, False
-    updates.save(decision, "outcome", "unread_outcome")
+    decision.save(update_fields=["outcome", "unread_outcome"])
     _share_outcome(decision)
     set_status(item, Status.DECIDED)
 
 
 def _share_outcome(decision: Decision) -> None:
-    theirs = {"completed_by_id": decision.pk}
-    updates.update(
-        Decision, theirs, outcome=decision.outcome, unread_outcome=decision.unread_outcome
-    )
+    decision.completes.update(outcome=decision.outcome, unread_outcome=decision.unread_outcome)
 
 
 @compiled_once

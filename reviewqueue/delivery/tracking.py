@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import judging, outcomes, stage_writes
 from reviewqueue.delivery.judging import DeliveryResult
@@ -81,7 +80,7 @@ def follow_write(delivery: Delivery, evidence: Evidence) -> bool:
     # Its run waits for the next visit. With a time of sending, it cannot be taken back.
     delivery.state, delivery.cause, delivery.missing_since = State.WAITING, "", None
     delivery.sent_at, delivery.due_at = delivery.sent_at or timezone.now(), timezone.now()
-    updates.save(delivery)
+    delivery.save()
     return True
 
 
@@ -90,19 +89,19 @@ def _await_run(delivery: Delivery) -> None:
         outcomes.revive(delivery.decision, delivery.item)
     delivery.state, delivery.cause, delivery.missing_since = State.SENT, "", None
     delivery.due_at = _next_look(delivery, longest=timedelta(seconds=5))
-    updates.save(delivery)
+    delivery.save()
 
 
 def _keep_looking(delivery: Delivery, snapshot: Snapshot) -> None:
     now = timezone.now()
     if snapshot.safe_to_repeat and delivery.state == State.SENDING:
         delivery.state, delivery.due_at = State.WAITING, now  # Its worker died in mid-request.
-        return updates.save(delivery)
+        return delivery.save()
     delivery.missing_since = delivery.missing_since or now
     if delivery.state == State.UNKNOWN or now - delivery.missing_since >= PATIENCE:
         return _give_up(delivery, NO_TRACE)
     delivery.due_at = _next_look(delivery, longest=timedelta(seconds=2))
-    updates.save(delivery)
+    delivery.save()
 
 
 def _give_up(delivery: Delivery, cause: str) -> None:
@@ -110,7 +109,7 @@ def _give_up(delivery: Delivery, cause: str) -> None:
     later = _next_look(delivery, longest=timedelta(hours=1))
     if delivery.state == State.UNKNOWN:
         delivery.due_at = later
-        updates.save(delivery)
+        delivery.save()
     else:
         if stage_writes.is_written(delivery):
             cause = f"{RUN_IN_DOUBT} {cause}"

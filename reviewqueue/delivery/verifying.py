@@ -6,7 +6,6 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import outcomes, stage_writes
 from reviewqueue.models import Decision, Delivery
@@ -51,7 +50,7 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
     for delivery in current:
         if delivery not in chosen:
             delivery.cause, delivery.due_at = cause, timezone.now() + timedelta(seconds=wait)
-            updates.save(delivery)
+            delivery.save()
     return chosen
 
 

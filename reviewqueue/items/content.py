@@ -12,7 +12,6 @@ from django.utils import timezone
 from reviewqueue import questions
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.items import recheck, search
@@ -80,10 +79,9 @@ class RenderedItem:
             setattr(item, name, value)
         item.changed_at = timezone.now()
         kept = jsontext.dump(metadata or {}) if is_new else item.content.metadata
-        write = updates.insert if is_new else updates.save
-        write(item)
+        item.save()
         item.content = ItemContent(item=item, metadata=kept, **self.content_fields)
-        write(item.content)
+        item.content.save(force_insert=is_new)
         self.entry.save(item, is_new=is_new)
 
 

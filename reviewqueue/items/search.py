@@ -10,7 +10,7 @@ from django.db.models import Func, Q, QuerySet, Value
 from django.db.models.functions import Concat, StrIndex
 from django.db.models.lookups import GreaterThan
 
-from reviewqueue.db import is_postgresql, updates
+from reviewqueue.db import is_postgresql
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
@@ -58,14 +58,10 @@ class Entry:
         return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
 
     def save(self, item: Item, *, is_new: bool) -> None:
-        words = Words(item=item, text=self.words)
-        if is_new:
-            updates.insert(words)
-        else:
-            words.save()
+        Words(item=item, text=self.words).save(force_insert=is_new)
+        if not is_new:
             item.actions.all().delete()
-        for name in self.actions:
-            updates.insert(NamedAction(item=item, name=name))
+        NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in self.actions)
 
 
 def matching(typed: str, most: int) -> list[int] | None:

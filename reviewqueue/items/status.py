@@ -1,11 +1,9 @@
 """Every status that an item can move to, and the one way to move it."""
 
-from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.db import prepared_cursor, updates
 from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.items import recheck
 from reviewqueue.models import Decision, Item
@@ -37,10 +35,7 @@ def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
 
 def touch_thread(thread_id: int) -> None:
     require_thread_lock(thread_id)
-    with prepared_cursor(connection) as cursor:
-        cursor.execute(
-            "UPDATE reviewqueue_thread SET revision = revision + 1 WHERE id = %s", [thread_id]
-        )
+    Thread.objects.filter(pk=thread_id).update(revision=F("revision") + 1)
 
 
 def set_status(item: Item, status: Item.Status, note: str = "") -> None:
@@ -48,9 +43,9 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
     if status != item.status and status not in _NEXT.get(Status(item.status), ()):
         raise ValueError(f"An item cannot go from {item.status} to {status}.")
     now = timezone.now()
-    row = {"pk": item.pk, "status": item.status}
+    row = Item.objects.filter(pk=item.pk, status=item.status)
     closed_at = None if status == Status.OPEN else item.closed_at or now
-    if not updates.update(Item, row, status=status, note=note, changed_at=now, closed_at=closed_at):
+    if not row.update(status=status, note=note, changed_at=now, closed_at=closed_at):
         raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
     item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
     touch_thread(item.thread_id)
@@ -58,5 +53,6 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
         recheck.schedule(item, reopened=True)
     elif status != Status.DECIDED:
         # Until now a refusal could have been undone, and these would have counted again.
-        collected = {"item_id": item.pk, "outcome": Decision.Outcome.COLLECTING}
-        updates.update(Decision, collected, outcome=Decision.Outcome.NOT_SENT)
+        item.decisions.filter(outcome=Decision.Outcome.COLLECTING).update(
+            outcome=Decision.Outcome.NOT_SENT
+        )

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
@@ -46,9 +45,8 @@ def posed_in(row: PushedQuestion) -> Posed:
 
 def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
     """Their items hold the questions from now on."""
-    for each in interrupt_ids:
-        row = {"thread_id": thread_id, "interrupt_id": each}
-        updates.update(PushedQuestion, row, waiting=False, posed="")
+    rows = PushedQuestion.objects.filter(thread=thread_id, interrupt_id__in=interrupt_ids)
+    rows.update(waiting=False, posed="")
 
 
 def item_of(row: PushedQuestion) -> Item:

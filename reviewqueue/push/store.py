@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from reviewqueue.core import secrets
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import release_connection, updates
+from reviewqueue.db import release_connection
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery.judging import ENDED
 from reviewqueue.items.status import set_status
@@ -150,19 +150,16 @@ def _offer(thread: Thread, ids: Collection[str]) -> None:
 
 def _mark_offered(thread: Thread, ids: Collection[str], delivery_id: int | None) -> int:
     """Gives the number of them that still wait."""
-    waiting = {"thread_id": thread.pk, "waiting": True}
-    return sum(
-        updates.update(PushedQuestion, waiting | {"interrupt_id": each}, offered_in_id=delivery_id)
-        for each in ids
-    )
+    waiting = thread.pushed_questions.filter(interrupt_id__in=ids, waiting=True)
+    return waiting.update(offered_in=delivery_id)
 
 
 def _answered(thread: Thread, ids: Collection[str], markers: Sequence[str]) -> str:
     rows.close(thread.pk, ids)
-    run = PushedRun(
+    run = PushedRun.objects.create(
         thread=thread, markers=jsontext.dump(markers), answered=jsontext.dump(list(ids))
     )
-    return str(updates.insert(run).pk)
+    return str(run.pk)
 
 
 def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) -> None:
@@ -171,7 +168,7 @@ def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) 
     for posed in asks:
         row = rows.new(thread, asker_id, posed)
         row.digest = row.key_digest = uuid.uuid4().hex  # A run that asks the same asks afresh.
-        updates.insert(row)
+        row.save()
 
 
 def _being_sent(thread_id: int) -> int:

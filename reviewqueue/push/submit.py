@@ -10,7 +10,6 @@ from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import lock_rows, lock_thread
 from reviewqueue.core.masks import holds_personal_data
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import updates
 from reviewqueue.delivery import outcomes
 from reviewqueue.items.content import QuestionParser, RenderedItem
 from reviewqueue.items.status import set_status, touch_thread
@@ -121,7 +120,7 @@ def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem) -> 
     for closed in rows.with_digest(row.inbox_id, row.digest):
         closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
         closed.save(update_fields=["digest"])
-    updates.insert(row)
+    row.save()
     snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
     mirror.add(thread, snapshot, snapshot.pending[0], rendered)
     touch_thread(thread.pk)

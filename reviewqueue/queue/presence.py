@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import updates
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Item, Presence
 
@@ -32,8 +31,9 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
     with suppress(DatabaseError), write_transaction():
         # Moving the row costs one statement, where deleting and adding would cost two.
         if renew and here not in known and left:
-            was = {"user_id": user_id, "item_id": left.pop()}
-            updates.update(Presence, was, item_id=here, seen_at=now)
+            Presence.objects.filter(user_id=user_id, item_id=left.pop()).update(
+                item_id=here, seen_at=now
+            )
         elif renew:
             Presence.objects.bulk_create(
                 [Presence(item_id=here, user_id=user_id, seen_at=now)],

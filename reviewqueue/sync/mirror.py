@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock, share_policies
-from reviewqueue.db import release_connection, updates
+from reviewqueue.db import release_connection
 from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.items import badges, repeats
 from reviewqueue.items.content import QuestionParser, RenderedItem
@@ -134,7 +134,7 @@ def add_all(
     )
     if steps != thread.finished_steps:
         thread.finished_steps = steps
-        updates.save(thread, "finished_steps")
+        thread.save(update_fields=["finished_steps"])
 
 
 def _under_present_rules(
@@ -149,7 +149,7 @@ def _under_present_rules(
 def _still_waiting(item: Item, snapshot: Snapshot) -> None:
     if awaits_a_person(item) and not snapshot.busy:
         if item.seen_after_run != snapshot.newest_run_id:
-            updates.update(Item, {"pk": item.pk}, seen_after_run=snapshot.newest_run_id)
+            Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
         if snapshot.state:
             badges.pin(item, snapshot.state)
 

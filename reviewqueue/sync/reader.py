@@ -16,7 +16,7 @@ from django.utils.functional import cached_property
 from reviewqueue.core.leases import Lease
 from reviewqueue.core.locks import insert_thread, lock_thread
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import release_connection, updates
+from reviewqueue.db import release_connection
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.items.status import touch_thread, unfinished_items
 from reviewqueue.lib import jsontext
@@ -228,7 +228,7 @@ class ThreadReader:
             if covered and not self._is_about_to_pause(job):
                 thread.stamp = job.listed.stamp
         if job.known:
-            updates.save(thread, "graph", "assistant", "inbox_id", "stamp")
+            thread.save(update_fields=["graph", "assistant", "inbox_id", "stamp"])
             mirror.apply(thread, job.snapshot, job.prepared, adding=covered)
             bring_items_along(thread)
         else:
