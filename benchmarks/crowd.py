@@ -70,13 +70,9 @@ class Crowd:
 
     async def decide(self, client: httpx.AsyncClient, item: dict[str, Any]) -> None:
         form = {"version": item["version"], "p0-drawn": "", "send": "0"}
-        started = time.monotonic()
         recorded = await self.ask(client, f"/items/{item['id']}/answer/?inbox=all", form)
         self.decided += recorded
         self.last_decided_at = time.monotonic()
-        if self.last_decided_at - started < 0.25:  # As static/js/ahead.js does.
-            await asyncio.sleep(0.2)
-            await self.ask(client, f"/items/{item['id']}/next/?inbox=all")
 
     async def run(self, urls: list[str], people: list[Person], items: list[dict[str, Any]]) -> None:
         unused = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -24,9 +24,7 @@ new MutationObserver(() => {
   for (const row of document.querySelectorAll(".row")) note(row.id);
   const open = document.querySelector("[data-open]");
   if (open) note(`item-${open.dataset.open}`);
-  const picture = document.querySelector("[data-shown]");
-  if (picture) note(`picture-${picture.dataset.shown}`);
-}).observe(document, { childList: true, subtree: true, attributeFilter: ["data-shown"] });
+}).observe(document, { childList: true, subtree: true });
 """
 
 

@@ -17,8 +17,6 @@ from reviewqueue.web.queue_params import ALL, VIEWS, QueueParams
 from reviewqueue.web.rows import rows_of
 from reviewqueue.web.team_pane import TeamPane
 
-LONGEST_AHEAD = 20_000  # Laying out more, unseen, would hold up the item that is being read.
-
 
 def queue_context(page_context: PageContext, open_item: Item | None) -> dict[str, object]:
     params = page_context.params
@@ -111,19 +109,6 @@ def move_on(
     if gone:
         response["X-Row-Gone"] = done.pk
     return response
-
-
-def ahead(request: HttpRequest, page_context: PageContext, item: Item) -> HttpResponse:
-    """The pane that deciding this item would bring, for static/js/ahead.js. It changes nothing."""
-    here, actor = page_context.params, page_context.actor
-    following, is_listed = (
-        _following(page_context, item) if here.is_of_open_items else (None, False)
-    )
-    found = access.find_item(actor, following.id) if following and is_listed else None
-    if found is None or len(found.content.question) > LONGEST_AHEAD:
-        return HttpResponse(status=204)
-    context = {"pane": ItemPane(actor, found), "actor": actor, "params": here}
-    return render(request, "item/pane.html", context)
 
 
 def _following(page_context: PageContext, item: Item) -> tuple[Position | None, bool]:

@@ -51,7 +51,6 @@ urlpatterns = [
     path("undo/", undo.undo, name="undo"),
     path("send-again/", remedies.send_again, name="send_again"),
     path("items/<id:item_id>/", items.item, name="item"),
-    path("items/<id:item_id>/next/", items.next_item, name="next_item"),
     path("items/<id:item_id>/payload/", items.payload, name="payload"),
     path("items/<id:item_id>/answer/", items.answer, name="answer"),
     path("items/<id:item_id>/preview/", items.preview, name="preview"),

@@ -282,22 +282,17 @@ def test_the_keys_that_send_do_nothing_from_the_search_box(make_item, cast, visi
     assert posts == []
 
 
-def test_the_next_item_is_only_pictured_until_the_decision_is_recorded(three, cast, visit):
+def test_a_second_key_decides_nothing_while_the_first_is_being_recorded(three, cast, visit):
     page, held = visit(cast.reviewer), []
     page.route("**/answer/*", lambda route: held.append(route))
-    with page.expect_response("**/next/*"):
-        open_row(page, "first")
-    picture = page.locator("#ahead")
+    open_row(page, "first")
 
     key(page, "a")
-    expect(picture).to_have_attribute("data-shown", str(three[1].pk))
+    key(page, "a")
     assert [each.item for each in Presence.objects.all()] == [three[0]]
-    page.keyboard.press("a")
-    expect(picture).to_be_hidden()  # The server is taking too long.
     [post] = held
     assert f"/items/{three[0].pk}/" in post.request.url
     post.continue_()
 
     shows(page, "second")
-    expect(picture).to_be_hidden()
     assert [decision.item for decision in Decision.objects.all()] == [three[0]]

@@ -14,7 +14,6 @@ ROUTES = {
     "GET /send-again/": SIGNED_IN - {"auditor"},
     "POST /send-again/": SIGNED_IN - {"auditor"},
     "GET /items/{item_id}/": READERS,
-    "GET /items/{item_id}/next/": READERS,
     "GET /items/{item_id}/payload/": READERS,
     "POST /items/{item_id}/answer/": DECIDERS,
     "POST /items/{item_id}/preview/": DECIDERS,

@@ -43,13 +43,6 @@ def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 
 
 @allow(Who.SIGNED_IN)
-def next_item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    return panes.ahead(
-        request, panes.page_context_for(request, actor), access.find_item(actor, item_id)
-    )
-
-
-@allow(Who.SIGNED_IN)
 def payload(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     found = access.find_item(actor, item_id)
     sent = found.content.asked().payload
