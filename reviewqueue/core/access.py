@@ -1,12 +1,13 @@
 """Who is acting, and what they may see and do."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from django.contrib.auth import get_user_model
 from django.db.models import Q, QuerySet, TextChoices
 from django.db.models.functions import Lower
 
+from reviewqueue.core.locks import lock_thread
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
@@ -42,6 +43,8 @@ class Actor:
 OPERATOR = Actor("(command line)", Role.ADMIN, "cli")
 WORKER = Actor("(worker)", Role.ADMIN, "worker")
 
+_NOT_A_DECIDER = "Only admins and the reviewers of this inbox can decide its items."
+
 
 def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
     """Removed ones too, since their history stays."""
@@ -76,11 +79,52 @@ def find_push_inbox(actor: Actor, slug: str) -> Inbox:
     return inbox
 
 
+@dataclass(frozen=True)
+class ItemAccess:
+    """An item, and what one actor may do with it, as they were read at one moment."""
+
+    actor: Actor
+    item: Item
+    may_decide: bool
+
+    @classmethod
+    def load(cls, actor: Actor, item_id: int) -> Self:
+        for item in _item(item_id):
+            found = cls(actor, item, may_decide(actor, item.inbox))
+            if found.may_decide or actor.reads_everything:
+                return found
+        raise _no_item(item_id)
+
+    def locked(self) -> Self:
+        """Locks the thread, and reads the item and the actor's rights again.
+
+        This read is what stops a double approval, or one by a person who has just lost the right.
+        """
+        self.require_decider()
+        lock_thread(self.item.thread_id)
+        [item], actor = _item(self.item.pk), self.actor
+        if actor.user_id is None:  # The command line, or a policy.
+            return type(self)(actor, item, True)
+        for role in _deciding_role(item.inbox_id, actor.user_id):
+            return type(self)(replace(actor, role=Role(role)), item, True)
+        raise _no_item(item.pk) if actor.role == Role.REVIEWER else Forbidden(_NOT_A_DECIDER)
+
+    @property
+    def may_end_thread(self) -> bool:
+        allowed = self.item.inbox.reviewers_may_end and self.item.inbox.announces_endings
+        return self.actor.is_admin or (allowed and self.may_decide)
+
+    def require_decider(self) -> None:
+        if not self.may_decide:
+            raise Forbidden(_NOT_A_DECIDER)
+
+    def require_thread_ender(self) -> None:
+        if not self.may_end_thread:
+            raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
+
+
 def find_item(actor: Actor, item_id: int) -> Item:
-    found = _item(item_id)
-    if not found or not (actor.reads_everything or may_decide(actor, found[0].inbox)):
-        raise NotFound(f"There is no item {item_id}, or you are not a member of its inbox.")
-    return found[0]
+    return ItemAccess.load(actor, item_id).item
 
 
 def may_decide(actor: Actor, inbox: Inbox) -> bool:
@@ -106,19 +150,18 @@ def is_agent(user_id: int) -> bool:
     return memberships.filter(role=Membership.Role.AGENT).exists()
 
 
-def may_end_threads(actor: Actor, inbox: Inbox) -> bool:
-    allowed = inbox.reviewers_may_end and inbox.announces_endings
-    return actor.is_admin or (allowed and may_decide(actor, inbox))
-
-
 def require_decider(actor: Actor, inbox: Inbox) -> None:
     if not may_decide(actor, inbox):
-        raise Forbidden("Only admins and the reviewers of this inbox can decide its items.")
+        raise Forbidden(_NOT_A_DECIDER)
 
 
 def require_admin(actor: Actor) -> None:
     if not actor.is_admin:
         raise Forbidden("Only an admin can do this.")
+
+
+def _no_item(item_id: int) -> NotFound:
+    return NotFound(f"There is no item {item_id}, or you are not a member of its inbox.")
 
 
 def _member(actor: Actor) -> int | None:
@@ -142,6 +185,11 @@ def _named(inboxes: QuerySet[Inbox], slug: str) -> Inbox | None:
 @compiled_once
 def _item(item_id: int) -> QuerySet[Item]:
     return Item.objects.select_related("inbox", "thread", "content", "handling").filter(pk=item_id)
+
+
+@compiled_once
+def _deciding_role(inbox_id: int, user_id: int) -> QuerySet[Any, str]:
+    return deciders_in([inbox_id]).filter(pk=user_id).values_list("role", flat=True)
 
 
 @compiled_once

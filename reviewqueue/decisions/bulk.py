@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.decisions.decide import FormChanged, decide, require_answerable
+from reviewqueue.decisions.decide import FormChanged, decide_on, require_answerable
 from reviewqueue.items import quick_answers
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib.errors import Conflict, Refused
 from reviewqueue.models import Decision, Item
-from reviewqueue.policies.approvals import Approvals
-from reviewqueue.policies.requirements import requirements_for
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
 MOST_ITEMS = 200
@@ -27,10 +26,10 @@ class Entry:
 
 def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
     entries = []
-    for item in _items(actor, item_ids):
-        question = shown_question(item)
+    for context in _contexts(actor, item_ids):
+        item, question = context.item, shown_question(context.item)
         try:
-            answers = _answers(actor, item, question, approve, "")
+            answers = _answers(context, question, approve, "")
             entries.append(Entry(item, question, _labels(question, answers)))
         except Refused as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))
@@ -40,39 +39,40 @@ def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
 def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: str) -> list[Entry]:
     """`versions` is what the confirmation listed, by item id."""
     entries = []
-    for item in _items(actor, list(versions)):
-        question = shown_question(item)
+    for context in _contexts(actor, list(versions)):
+        item, question = context.item, shown_question(context.item)
         try:
             if versions[item.pk] != item.version:
                 raise FormChanged
-            answers = _answers(actor, item, question, approve, reason)
+            answers = _answers(context, question, approve, reason)
             noted = "" if approve or all(each.text for each in answers) else reason
             hold = item.inbox.undo_time
-            decision = decide(actor, item.pk, answers, item.version, hold, noted)
+            decision = decide_on(context, answers, item.version, hold, noted)
             entries.append(Entry(item, question, decision=decision))
         except (Refused, InvalidAnswer) as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))
     return entries
 
 
-def _items(actor: Actor, item_ids: list[int]) -> list[Item]:
+def _contexts(actor: Actor, item_ids: list[int]) -> list[ItemContext]:
     visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor), pk__in=item_ids)
-    found = visible.select_related("inbox", "content").in_bulk()
-    return [found[pk] for pk in dict.fromkeys(item_ids) if pk in found]
+    found = visible.select_related("inbox", "thread", "content").in_bulk()
+    inboxes = {item.inbox for item in found.values()}
+    rights = {inbox: access.may_decide(actor, inbox) for inbox in inboxes}
+    items = (found[pk] for pk in dict.fromkeys(item_ids) if pk in found)
+    return [ItemContext(actor, item, rights[item.inbox]) for item in items]
 
 
-def _answers(
-    actor: Actor, item: Item, question: Question, approve: bool, reason: str
-) -> list[Answer]:
-    require_answerable(actor, item)
-    if obstacle := quick_answers.why_not(item):
+def _answers(context: ItemContext, question: Question, approve: bool, reason: str) -> list[Answer]:
+    require_answerable(context)
+    if obstacle := quick_answers.why_not(context.item):
         raise Conflict(obstacle)
-    approvals = Approvals.of(item)
+    approvals = context.approvals
     if not approvals.is_plain:
         raise Conflict(f"{approvals.decisions[0].actor} has proposed another answer to it.")
     if approve:
-        count = requirements_for(item, approvals.answers).count(approvals.approvers())
-        if obstacle := approvals.obstacle(actor, count):
+        count = context.requirements(approvals.answers).count(approvals.approvers())
+        if obstacle := approvals.obstacle(context.actor, count):
             raise Conflict(obstacle)
     answers = quick_answers.uniform_answers(question, approve=approve, reason=reason)
     if answers is None:

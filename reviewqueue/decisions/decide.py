@@ -8,15 +8,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.core import access
-from reviewqueue.core.access import Actor
-from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.items import repeats, triage
-from reviewqueue.items.content import QuestionParser, refresh_item, shown_question
+from reviewqueue.items.content import refresh_item, shown_question
 from reviewqueue.items.status import UNFINISHED, awaits_a_person, set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Forbidden
@@ -25,6 +23,7 @@ from reviewqueue.masking.detection import MASK
 from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
 from reviewqueue.policies import enforce, proposals
 from reviewqueue.policies.approvals import Approvals
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.evaluate import (
     ApprovalResult,
     evaluate_answer,
@@ -81,12 +80,11 @@ def decide(
     hold: timedelta = NO_HOLD,
     reason: str = "",
 ) -> Decision:
-    return decide_on(actor, access.find_item(actor, item_id), answers, version, hold, reason)
+    return decide_on(ItemContext.load(actor, item_id), answers, version, hold, reason)
 
 
 def decide_on(
-    actor: Actor,
-    item: Item,
+    context: ItemContext,
     answers: Sequence[Answer],
     version: str | None,
     hold: timedelta = NO_HOLD,
@@ -96,14 +94,12 @@ def decide_on(
 
     Raises InvalidAnswer, or a Refused that says why not.
     """
-    require_answerable(actor, item)
-    parser = QuestionParser.of(item.inbox_id)
+    require_answerable(context)
+    actor, item, current, seen = context.actor, context.item, context.reading, context.approvals
     asked = item.content.asked()
-    current = parser.read(asked)
     if current.version != item.version:
         refresh_item(item.pk, item.thread_id)
         raise FormChanged
-    seen = Approvals.of(item)
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)
     if version is None and _may_hold_old_masks(seen, answers):
@@ -123,18 +119,15 @@ def decide_on(
 
     # All of that can be slow, so under the lock only what can have changed is checked again.
     with write_transaction():
-        item = _locked(actor, item)
-        require_answerable(actor, item)
-        _refuse_while_thread_changes(item)
-        approvals = Approvals.of(item)
-        if QuestionParser.of(item.inbox_id) != parser or approvals.version != seen.version:
+        locked = context.locked()
+        require_answerable(locked)
+        _refuse_while_thread_changes(locked.item)
+        if locked.parser != context.parser or locked.approvals.version != seen.version:
             raise FormChanged
-        result = evaluate_answer(
-            actor, approvals, current.question, answers, reason, gives_same_value
-        )
+        result = evaluate_answer(locked, current.question, answers, reason, gives_same_value)
         verdict = verdict_of(current.question, answers)
         made = _Made(Action.ANSWER, verdict, content, picked)
-        return _commit(actor, item, made, hold, result)
+        return _commit(actor, locked.item, made, hold, result)
 
 
 def resolved(
@@ -155,9 +148,9 @@ def resolved(
 def end_thread(
     actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD, reason: str = ""
 ) -> Decision:
-    item = _locked(actor, access.find_item(actor, item_id))
-    if not access.may_end_threads(actor, item.inbox):
-        raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
+    locked = ItemAccess.load(actor, item_id).locked()
+    locked.require_thread_ender()
+    item = locked.item
     _require_confirmed(actor, item, version)
     others, reason = other_questions(item), _reason(reason)
     require_reason_to_end([item, *others], reason)
@@ -172,8 +165,8 @@ def end_thread(
 def ask_again(
     actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
 ) -> Decision:
-    item = _locked(actor, access.find_item(actor, item_id))
-    access.require_decider(actor, item.inbox)
+    locked = ItemAccess.load(actor, item_id).locked()
+    actor, item = locked.actor, locked.item
     if not item.jammed:
         raise Conflict("Only a question at which the graph raised an error can be asked again.")
     repeated = repeats.if_asked_again(item)
@@ -199,8 +192,9 @@ def thread_version(item: Item) -> str:
     return jsontext.digest([others, repeated])[:16]
 
 
-def require_answerable(actor: Actor, item: Item) -> None:
-    access.require_decider(actor, item.inbox)
+def require_answerable(access: ItemAccess) -> None:
+    access.require_decider()
+    actor, item = access.actor, access.item
     if item.status != Status.OPEN:
         raise _no_longer_open(actor, item)
     if item.note:
@@ -233,11 +227,6 @@ def _no_longer_open(actor: Actor, item: Item) -> Conflict:
     chosen = ", ".join(winner.labels)
     who = "You have" if winner.actor == actor.name else f"{winner.actor} has"
     return Conflict(f"{who} already decided this item ({chosen}). Nothing more was sent.")
-
-
-def _locked(actor: Actor, item: Item) -> Item:
-    lock_thread(item.thread_id)
-    return access.find_item(actor, item.pk)
 
 
 def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list[Choice]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from django.utils import timezone
 
 from reviewqueue import audit
-from reviewqueue.core import access
-from reviewqueue.core.access import Actor
-from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.access import OPERATOR, Actor, ItemAccess, find_item
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work
 from reviewqueue.delivery import outcomes
@@ -23,9 +22,10 @@ from reviewqueue.sync import hints
 State, Status, Outcome = Delivery.State, Item.Status, Decision.Outcome
 
 
-def options(actor: Actor, item: Item, delivery: Delivery | None) -> list[str]:
+def options(access: ItemAccess, delivery: Delivery | None) -> list[str]:
     """The names, in REMEDIES, of those that apply to an item and its latest delivery."""
-    if delivery is None or item.inbox.removed_at or not access.may_decide(actor, item.inbox):
+    actor, item = access.actor, access.item
+    if delivery is None or item.inbox.removed_at or not access.may_decide:
         return []
     decision = delivery.decision
     if item.status == Status.DECIDED:
@@ -50,9 +50,7 @@ def take_back(actor: Actor, item_id: int, delivery_id: int) -> None:
 @write_transaction()
 def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
     """Takes back one's own decision, alone or one approval of several, while nothing is sent."""
-    lock_thread(access.find_item(actor, item_id).thread_id)
-    item = access.find_item(actor, item_id)
-    access.require_decider(actor, item.inbox)
+    item = ItemAccess.load(actor, item_id).locked().item
     decision = item.decisions.filter(pk=decision_id, actor=actor.name).first()
     if decision is None or decision.outcome not in (Outcome.COLLECTING, Outcome.PENDING):
         raise Conflict("You have no decision on this item that can still be taken back.")
@@ -65,7 +63,7 @@ def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
         _cancel(actor, item, delivery, f"{actor.name} took back an approval that came before it.")
     Decision.objects.filter(pk=decision.pk).update(outcome=Outcome.NOT_SENT, unread_outcome=False)
     audit.record("decision.withdrawn", actor, item=item, decision=decision.pk)
-    enforce.review(access.find_item(actor, item_id))
+    enforce.review(find_item(actor, item_id))
 
 
 def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:
@@ -113,15 +111,14 @@ def _locked(
     actor: Actor, item_id: int, delivery_id: int, remedy: str
 ) -> Iterator[tuple[Item, Delivery]]:
     with write_transaction():
-        lock_thread(access.find_item(actor, item_id).thread_id)
-        item = access.find_item(actor, item_id)
-        access.require_decider(actor, item.inbox)
+        access = ItemAccess.load(actor, item_id).locked()
+        item = access.item
         delivery = item.deliveries.select_related("decision").order_by("pk").last()
         # The id stops a second click, or a stale tab, from acting on a later attempt.
         if delivery is None or delivery.pk != delivery_id:
             raise Conflict("This item has changed since you looked at it. Nothing was done.")
-        if remedy not in options(actor, item, delivery):
-            if remedy in options(access.OPERATOR, item, delivery):
+        if remedy not in options(access, delivery):
+            if remedy in options(replace(access, actor=OPERATOR), delivery):
                 raise Forbidden("Only an admin can do that to this decision.")
             raise Conflict("That is no longer possible for this item. Nothing was done.")
         yield item, delivery
@@ -132,7 +129,7 @@ def _cancel(actor: Actor, item: Item, delivery: Delivery, cause: str) -> None:
     status = outcomes.unanswered_status(item)
     outcomes.settle(delivery, State.NOT_SENT, cause, item_status=status, actor=actor)
     _look_at_it_afresh(item)
-    enforce.review(access.find_item(actor, item.pk))
+    enforce.review(find_item(actor, item.pk))
 
 
 def _stop_looking(delivery: Delivery) -> None:

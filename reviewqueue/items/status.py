@@ -6,7 +6,7 @@ from django.utils import timezone
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.items import recheck
-from reviewqueue.models import Decision, Item
+from reviewqueue.models import Decision, Item, Thread
 
 Status = Item.Status
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.core.locks import lock_thread, require_thread_lock
+from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.queries import compiled_once, unindexed
 from reviewqueue.lib.errors import Conflict, Invalid
@@ -110,14 +110,12 @@ def snooze(actor: Actor, item_id: int, period: timedelta | None) -> None:
 
 @write_transaction()
 def comment(actor: Actor, item_id: int, text: str) -> None:
-    item = access.find_item(actor, item_id)
-    access.require_decider(actor, item.inbox)
+    item = access.ItemAccess.load(actor, item_id).locked().item
     if not text.strip():
         raise Invalid("Write the comment first.")
     if len(text) > LONGEST_COMMENT:
         raise Invalid(f"A comment holds up to {LONGEST_COMMENT:,} characters.")
-    lock_thread(item.thread_id)
-    if Item.objects.filter(pk=item.pk).exclude(erased_at=None).exists():
+    if item.erased_at:
         raise Conflict("This item has been erased, so it takes no comments.")
     _mark_changed(item)
     audit.record("item.commented", actor, item=item, content=audit.keep({"comment": text}))
@@ -142,9 +140,7 @@ def _changing(
 
 
 def _open_and_locked(actor: Actor, item_id: int) -> Item:
-    lock_thread(access.find_item(actor, item_id).thread_id)
-    item = access.find_item(actor, item_id)
-    access.require_decider(actor, item.inbox)
+    item = access.ItemAccess.load(actor, item_id).locked().item
     if item.status != Item.Status.OPEN:
         raise Conflict("This item is no longer open.")
     return item

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import require_thread_lock, share_policies
 from reviewqueue.items import quick_answers
 from reviewqueue.items.status import UNFINISHED
@@ -12,6 +11,7 @@ from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Item
 from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.policies.approvals import Approvals, approver, approvers_of
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.requirements import Requirements, requirements_for
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Problem, Question, Tone
@@ -59,17 +59,16 @@ def verdict_of(question: Question, answers: Sequence[Answer]) -> Decision.Verdic
 
 
 def evaluate_answer(
-    actor: Actor,
-    approvals: Approvals,
+    locked: ItemContext,
     question: Question,
     answers: Sequence[Answer],
     reason: str,
     gives_same_value: Callable[[Sequence[Answer]], bool],
 ) -> ApprovalResult:
-    item = approvals.item
+    actor, item, approvals = locked.actor, locked.item, locked.approvals
     require_thread_lock(item.thread_id)
     share_policies(item.inbox_id)
-    as_seen = requirements_for(item, approvals.answers, question)
+    as_seen = locked.requirements(approvals.answers, question)
     earlier = approvals.approvers()
     person = approver(actor, item) if as_seen.people else None
     count = as_seen.count(earlier)
@@ -78,7 +77,7 @@ def evaluate_answer(
     refuses = verdict_of(question, answers) == Verdict.REFUSED
     edits = any(answer.args or isinstance(answer.value, dict) for answer in answers)
     unchanged = refuses or not (edits or approvals.decisions)
-    requirements = as_seen if unchanged else requirements_for(item, answers, question)
+    requirements = as_seen if unchanged else locked.requirements(answers, question)
     if requirements.reason and actor.via != VIA_POLICY:
         _require_reason(question, answers, reason)
     if refuses:

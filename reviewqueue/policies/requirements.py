@@ -55,15 +55,19 @@ class Requirements:
         return Count(stages, self.starters, self.members, approvers)
 
 
-def requirements_for(
-    item: Item, answers: Sequence[Answer] = (), question: Question | None = None
-) -> Requirements:
-    """As the policies stand now. The answers and the question hold real values, not masks."""
-    policies = policies_of(item.inbox_id)
-    if not policies:
+def requirements_for(item: Item, answers: Sequence[Answer] = ()) -> Requirements:
+    """As the policies stand now. A request has its ItemContext say this, with less to load."""
+    if not (policies := policies_of(item.inbox_id)):
         return Requirements()
+    question = QuestionParser.of(item.inbox_id).read(item.content.asked()).question
+    return requirements_under(policies, item, question, answers)
+
+
+def requirements_under(
+    policies: Sequence[Policy], item: Item, question: Question, answers: Sequence[Answer]
+) -> Requirements:
+    """The question and the answers hold real values, not masks."""
     asked = item.content.asked()
-    question = question or QuestionParser.of(item.inbox_id).read(asked).question
     tried = (
         Applied(policy, definition, match(definition, asked, question, answers))
         for policy in policies

@@ -17,13 +17,13 @@ REVEALED = "item.revealed"
 
 
 def may_reveal(actor: Actor, inbox: Inbox) -> bool:
-    return access.may_decide(actor, inbox) and _is_allowed(inbox)
+    return access.may_decide(actor, inbox) and is_allowed(inbox)
 
 
 def require_right(actor: Actor, inbox: Inbox) -> None:
     if not access.may_decide(actor, inbox):
         raise Forbidden("Only those who can decide this item can reveal its personal data.")
-    if not _is_allowed(inbox):
+    if not is_allowed(inbox):
         raise Forbidden("This inbox does not let anyone reveal personal data. Ask an admin.")
 
 
@@ -57,5 +57,5 @@ def revealed_among(actor: Actor, items: Iterable[Item]) -> set[int]:
     return {pk for pk in revealed if inboxes[pk] in allowed}
 
 
-def _is_allowed(inbox: Inbox) -> bool:
+def is_allowed(inbox: Inbox) -> bool:
     return not Privacy.objects.filter(inbox=inbox, allow_reveal=False).exists()

@@ -25,7 +25,11 @@ def questions_before(actor: Actor, item: Item) -> list[Item]:
     """Newest first. Siblings that were asked beside it are not earlier."""
     # A thread can have changed inboxes, and its closed items stay with the old one.
     earlier = _before(item.thread_id, item.pk, item.checkpoint_id)
-    return [each for each in earlier if actor.reads_everything or may_decide(actor, each.inbox)]
+    return [
+        each
+        for each in earlier
+        if each.inbox_id == item.inbox_id or actor.reads_everything or may_decide(actor, each.inbox)
+    ]
 
 
 def redraft(item: Item, earlier: list[Item]) -> Redraft | None:

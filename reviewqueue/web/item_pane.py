@@ -8,20 +8,19 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviewqueue.core import access
-from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.db.queries import compiled_once
 from reviewqueue.decisions import decide
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
-from reviewqueue.items import badges, quick_answers, repeats
+from reviewqueue.items import badges, quick_answers
 from reviewqueue.items.content import descriptions, shown_question
+from reviewqueue.items.repeats import Repeat, if_asked_again
 from reviewqueue.items.status import awaits_a_person
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Badge, Decision, Item
+from reviewqueue.models import Badge, Decision, Delivery, Item
 from reviewqueue.policies import proposals
-from reviewqueue.policies.approvals import Approvals
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.evaluate import needs_reason
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.model import Kind, Problem
@@ -34,8 +33,7 @@ from reviewqueue.web.team_pane import TeamPane
 
 @dataclass
 class ItemPane:
-    actor: Actor
-    item: Item
+    context: ItemContext
     posted: dict[str, str] | None = None
     refusal: str = ""
     not_taken: list[str] = field(default_factory=list)  # What was typed for a refused answer.
@@ -44,10 +42,11 @@ class ItemPane:
     reason_error: str = ""
 
     def __post_init__(self) -> None:
-        item = self.item
+        context = self.context
+        self.actor, self.may_decide = context.actor, context.may_decide
+        self.item = item = context.item
         self.state = state_of(item)  # First, so that it is never newer than what is drawn.
-        self.approvals = Approvals.of(item)
-        self.policy = PolicyPane(self.actor, self.approvals)
+        self.approvals = context.approvals
         self.version = self.approvals.version
         self._masks = masks_of(item)
         self.proposed = self.approvals.masked_answers(self._masks)
@@ -63,28 +62,12 @@ class ItemPane:
         # One key must not approve, or wipe out, what a colleague has proposed.
         self.shortcuts = not quick_answers.why_not(item) and self.approvals.is_plain
         self.form = self.new_form()
-        self.may_decide = access.may_decide(self.actor, item.inbox)
-        self.answerable = bool(
-            self.may_decide
-            and item.status == Item.Status.OPEN
-            and self.question.parts
-            and not (item.note or self.confirming or self.policy.has_approved)
-        )
         self.stopped_here = awaits_a_person(item)
-        self.may_end = self.stopped_here and access.may_end_threads(self.actor, item.inbox)
+        self.may_end = self.stopped_here and context.may_end_thread
         self.may_teach = (
             self.actor.is_admin
             and item.content.kind == Kind.INTERRUPT
             and not item.inbox.removed_at
-        )
-        self.decision_views = decision_views(item, self.revealed)
-        deliveries = filter(None, (decision_view.delivery for decision_view in self.decision_views))
-        self.delivery = max(deliveries, key=lambda each: each.pk, default=None)
-        self.remedies = recovery.options(self.actor, item, self.delivery)
-        jammed = item.jammed and self.stopped_here
-        self.repeats = repeats.if_asked_again(item) if jammed else []
-        self.may_ask_again = (
-            jammed and self.may_decide and (self.actor.is_admin or not self.repeats)
         )
 
     def _reveal(self) -> None:
@@ -100,6 +83,45 @@ class ItemPane:
     def add_problems(self, problems: Sequence[Problem]) -> None:
         self.reason_error = next((each.message for each in problems if each.field == "reason"), "")
         self.form.add_problems([each for each in problems if each.field != "reason"])
+
+    @cached_property
+    def policy(self) -> PolicyPane:
+        return PolicyPane(self.context)
+
+    @property
+    def answerable(self) -> bool:
+        return bool(
+            self.may_decide
+            and self.item.status == Item.Status.OPEN
+            and self.question.parts
+            and not (self.item.note or self.confirming or self.policy.has_approved)
+        )
+
+    @cached_property
+    def decision_views(self) -> list[DecisionView]:
+        return decision_views(self.item, self.revealed)
+
+    @cached_property
+    def delivery(self) -> Delivery | None:
+        deliveries = filter(None, (each.delivery for each in self.decision_views))
+        return max(deliveries, key=lambda each: each.pk, default=None)
+
+    @cached_property
+    def remedies(self) -> list[str]:
+        return recovery.options(self.context, self.delivery)
+
+    @cached_property
+    def repeats(self) -> list[Repeat]:
+        return if_asked_again(self.item) if self.item.jammed and self.stopped_here else []
+
+    @property
+    def may_ask_again(self) -> bool:
+        jammed = self.item.jammed and self.stopped_here
+        return jammed and self.may_decide and (self.actor.is_admin or not self.repeats)
+
+    @property
+    def may_reveal(self) -> bool:
+        return self.may_decide and revealing.is_allowed(self.item.inbox)
 
     @property
     def offers_agreement(self) -> bool:
@@ -126,7 +148,7 @@ class ItemPane:
 
     @cached_property
     def team(self) -> TeamPane:
-        return TeamPane(self.actor, self.item)
+        return TeamPane(self.context)
 
     @cached_property
     def earlier(self) -> list[tuple[Item, list[DecisionView]]]:

@@ -3,9 +3,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from reviewqueue.core import access
-from reviewqueue.core.access import Actor, Role
+from reviewqueue.core.access import Actor, ItemAccess, Role
 from reviewqueue.models import Decision, Item
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.queue import presence
 from reviewqueue.queue.listing import Page, Position
 from reviewqueue.sync.job import watch
@@ -72,13 +72,15 @@ def _take_news(page_context: PageContext, pane: ItemPane) -> bool:
     return bool(theirs.update(unread_outcome=False))
 
 
-def refresh(request: HttpRequest, page_context: PageContext, item: Item | None) -> HttpResponse:
+def refresh(
+    request: HttpRequest, page_context: PageContext, opened: ItemAccess | None
+) -> HttpResponse:
     """The list and the counts, and word of any change to the item that is open."""
-    context = queue_context(page_context, item)
-    if item:
-        context["team"] = TeamPane(page_context.actor, item)
-        if request.GET.get("state", "") not in ("", state_of(item)):
-            context["changed_item"] = item
+    context = queue_context(page_context, opened.item if opened else None)
+    if opened:
+        context["team"] = TeamPane(opened)
+        if request.GET.get("state", "") not in ("", state_of(opened.item)):
+            context["changed_item"] = opened.item
     return render(request, "queue/refresh.html", context)
 
 
@@ -89,10 +91,13 @@ def move_on(
     here, actor = page_context.params, page_context.actor
     if not here.is_of_open_items:
         return _see_other(here.item_url(done.pk))
-    following, is_listed = _following(page_context, done)
+    shown = _page(page_context, here)
+    following = here.selection(page_context.inboxes, actor.name).next_open(
+        done, actor.user_id, shown
+    )
     if following is None:
         return _see_other(here.at().url)
-    if not is_listed:
+    if following not in shown.positions:
         # The list follows the reviewer on to the next page, and round to the first.
         pages = (here.at(), here.at(after=Position.of(done).cursor))
         params = next(
@@ -104,21 +109,11 @@ def move_on(
     # The page's next refresh says where they are looking now, which mostly spares a commit here.
     if done.status == Item.Status.OPEN:
         presence.look_at(actor, None, only=True)
-    response = show(request, page_context, ItemPane(actor, access.find_item(actor, following.id)))
+    response = show(request, page_context, ItemPane(ItemContext.load(actor, following.id)))
     response["HX-Push-Url"] = here.item_url(following.id)
     if gone:
         response["X-Row-Gone"] = done.pk
     return response
-
-
-def _following(page_context: PageContext, item: Item) -> tuple[Position | None, bool]:
-    """The next open item, and whether it is on the page of the list that is shown."""
-    here, actor = page_context.params, page_context.actor
-    shown = _page(page_context, here)
-    following = here.selection(page_context.inboxes, actor.name).next_open(
-        item, actor.user_id, shown
-    )
-    return following, following in shown.positions
 
 
 def _see_other(url: str) -> HttpResponse:

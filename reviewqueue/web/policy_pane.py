@@ -1,19 +1,19 @@
 """What an item's pane says of its policies: whose approval it waits for, and what is proposed."""
 
-from reviewqueue.core.access import Actor
 from reviewqueue.models import Item, Oversight
 from reviewqueue.policies import enforce, staffing
-from reviewqueue.policies.approvals import Approvals
-from reviewqueue.policies.requirements import Requirements, requirements_for
+from reviewqueue.policies.context import ItemContext
+from reviewqueue.policies.requirements import Requirements
 
 _TRIED = Oversight.Automatic.DONE
 
 
 class PolicyPane:
-    def __init__(self, actor: Actor, approvals: Approvals) -> None:
-        item, self.approvals = approvals.item, approvals
+    def __init__(self, context: ItemContext) -> None:
+        actor, item, approvals = context.actor, context.item, context.approvals
+        self.approvals = approvals
         is_open = item.status == Item.Status.OPEN
-        self.requirements = requirements_for(item, approvals.answers) if is_open else Requirements()
+        self.requirements = context.requirements(approvals.answers) if is_open else Requirements()
         self.count = self.requirements.count(approvals.approvers())
         self.obstacle = approvals.obstacle(actor, self.count)
         short = self.count.shortfall()

@@ -3,7 +3,6 @@
 from django import template
 from django.utils.safestring import SafeString
 
-from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.masking.legend import Meaning
 from reviewqueue.models import Inbox, Item
@@ -28,11 +27,6 @@ def typed_in(text: str, inbox: Inbox) -> str:
 def masks_named(html: SafeString, item: Item) -> SafeString:
     """Each item numbers its own masks, so those of another must not pass for the open one's."""
     return SafeString(html.replace("⟧", f" of item {item.pk}⟧")) if item.inbox.masking else html
-
-
-@register.filter
-def may_reveal(actor: Actor, inbox: Inbox) -> bool:
-    return revealing.may_reveal(actor, inbox)
 
 
 @register.filter

@@ -1,7 +1,6 @@
 """The part of an item's pane that colleagues change."""
 
-from reviewqueue.core import access
-from reviewqueue.core.access import Actor
+from reviewqueue.core.access import ItemAccess
 from reviewqueue.items import triage
 from reviewqueue.models import Item
 from reviewqueue.queue import presence
@@ -12,11 +11,12 @@ SNOOZES = {"an hour": 1, "four hours": 4, "a day": 24, "a week": 168}
 class TeamPane:
     snoozes = tuple(SNOOZES)
 
-    def __init__(self, actor: Actor, item: Item) -> None:
+    def __init__(self, access: ItemAccess) -> None:
+        actor, item = access.actor, access.item
         self.item = item
         self.is_open = item.status == Item.Status.OPEN
         self.handling = triage.of(item)
-        self.may_decide = access.may_decide(actor, item.inbox)
+        self.may_decide = access.may_decide
         self.may_release = actor.is_admin or self.handling.claimer_id == actor.user_id
         self.looking = presence.others_at(actor, item) if self.is_open else []
         self.comments = triage.comments(item)

@@ -20,7 +20,7 @@ MOST_QUERIES = {
     "/?inbox=all&q=pay": 21,
     "/?inbox=all&view=sending": 20,
     "/refresh/?inbox=all": 15,
-    "/items/ID/": 35,
+    "/items/ID/": 30,
     "/history/": 12,
     "/api/v1/items?status=open": 8,
     "/api/v1/items?status=decided": 9,
@@ -130,5 +130,5 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
     many = counts([grow(number) for number in range(1, 5)][-1])
 
     assert many == few
-    assert many.pop("a decision, and the next item") <= 60
+    assert many.pop("a decision, and the next item") <= 40
     assert {path: count for path, count in many.items() if count > MOST_QUERIES[path]} == {}

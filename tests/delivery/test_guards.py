@@ -13,6 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviewqueue.core import leases
+from reviewqueue.core.access import ItemAccess
 from reviewqueue.core.leases import Lease
 from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.delivery import recovery
@@ -176,7 +177,9 @@ def test_a_run_that_slips_in_before_the_answer_is_reported(open_scene, after_the
     scene.deliver()
     assert (scene.status, scene.delivery.raced) == ("unknown", True)
     assert "Another client changed the thread" in caplog.text
-    assert recovery.options(scene.desk.cast.admin.actor, scene.item, scene.delivery) == ["close"]
+    assert recovery.options(
+        ItemAccess.load(scene.desk.cast.admin.actor, scene.item.pk), scene.delivery
+    ) == ["close"]
 
     scene.remedy("close", by=scene.desk.cast.admin)
     assert (scene.status, scene.delivery.decision.outcome) == ("superseded", "unknown")

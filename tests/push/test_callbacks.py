@@ -8,6 +8,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from reviewqueue.core import access, secrets
+from reviewqueue.core.access import ItemAccess
 from reviewqueue.decisions.decide import end_thread
 from reviewqueue.delivery import recovery
 from reviewqueue.models import Inbox, Thread
@@ -25,7 +26,9 @@ def verified(secret, message):
 
 def remedies(cast, item):
     item.refresh_from_db()
-    return recovery.options(cast.admin.actor, item, item.deliveries.latest("pk"))
+    return recovery.options(
+        ItemAccess.load(cast.admin.actor, item.pk), item.deliveries.latest("pk")
+    )
 
 
 def test_a_callback_is_retried_under_one_id_until_it_is_confirmed(cast, receiver, monkeypatch):

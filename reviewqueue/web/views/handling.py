@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from reviewqueue.core import access
-from reviewqueue.core.access import Actor
+from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.items import triage
 from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.web import panes
@@ -44,5 +44,5 @@ def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     except Refused as refusal:
         return failure(request, refusal.status, str(refusal))
     if is_htmx(request):
-        return panes.refresh(request, page_context, access.find_item(actor, item_id))
+        return panes.refresh(request, page_context, ItemAccess.load(actor, item_id))
     return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item.pk)})

@@ -14,10 +14,10 @@ from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.decisions import decide
 from reviewqueue.display import visible
-from reviewqueue.items.content import QuestionParser
-from reviewqueue.lib.errors import Conflict, Forbidden
+from reviewqueue.lib.errors import Conflict
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Item
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.model import Answer, InvalidAnswer
 from reviewqueue.queue import presence
@@ -30,9 +30,9 @@ AGREE = "agree:"
 
 @allow(Who.SIGNED_IN)
 def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    found = access.find_item(actor, item_id)
-    presence.look_at(actor, found, only=True)
-    response = _show(request, ItemPane(actor, found))
+    context = ItemContext.load(actor, item_id)
+    presence.look_at(actor, context.item, only=True)
+    response = _show(request, ItemPane(context))
     if is_htmx(request):
         # htmx follows redirects unseen, so this is where it learns which item is on screen.
         header = (
@@ -53,11 +53,11 @@ def payload(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 @allow(Who.SIGNED_IN, "POST")
 def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """Decides when a sending button was pressed, and otherwise draws the form again."""
-    found = access.find_item(actor, item_id)
+    context = ItemContext.load(actor, item_id)
     version = request.POST.get("version", "")
     try:
-        decide.require_answerable(actor, found)
-        pane = ItemPane(actor, found, request.POST.dict())
+        decide.require_answerable(context)
+        pane = ItemPane(context, request.POST.dict())
         if version != pane.version:
             raise decide.FormChanged
         if not pane.form.sending:
@@ -65,8 +65,8 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
                 pane.exact = _exact(pane)
             return _show(request, pane)
         if (answers := _answers(pane, request.POST["send"])) is not None:
-            hold = found.inbox.undo_time
-            decision = decide.decide_on(actor, found, answers, version, hold, pane.reason)
+            hold = context.item.inbox.undo_time
+            decision = decide.decide_on(context, answers, version, hold, pane.reason)
             return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
@@ -79,10 +79,10 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 @allow(Who.SIGNED_IN, "POST")
 def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """The diff and the exact value, as the reviewer types."""
-    found = access.find_item(actor, item_id)
-    access.require_decider(actor, found.inbox)
-    pane = ItemPane(actor, found, request.POST.dict())
-    if found.status != Item.Status.OPEN or request.POST.get("version") != pane.version:
+    context = ItemContext.load(actor, item_id)
+    context.require_decider()
+    pane = ItemPane(context, request.POST.dict())
+    if pane.item.status != Item.Status.OPEN or request.POST.get("version") != pane.version:
         return HttpResponse(status=204)
     pane.exact = _exact(pane)
     return render(request, "item/previews.html", {"pane": pane})
@@ -90,39 +90,40 @@ def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 
 @allow(Who.SIGNED_IN, "GET", "POST")
 def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    if not access.may_end_threads(actor, access.find_item(actor, item_id).inbox):
-        raise Forbidden("You cannot end threads in this inbox. Ask an admin.")
+    context = ItemContext.load(actor, item_id)
+    context.require_thread_ender()
     end = partial(decide.end_thread, reason=request.POST.get("reason", "").replace("\r\n", "\n"))
-    return _confirmed(request, actor, item_id, Decision.Action.END_THREAD, end)
+    return _confirmed(request, context, Decision.Action.END_THREAD, end)
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
 def ask_again(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    access.require_decider(actor, access.find_item(actor, item_id).inbox)
-    return _confirmed(request, actor, item_id, Decision.Action.ASK_AGAIN, decide.ask_again)
+    context = ItemContext.load(actor, item_id)
+    context.require_decider()
+    return _confirmed(request, context, Decision.Action.ASK_AGAIN, decide.ask_again)
 
 
 def _confirmed(
     request: HttpRequest,
-    actor: Actor,
-    item_id: int,
+    context: ItemContext,
     action: str,
     act: Callable[[Actor, int, str, timedelta], Decision],
 ) -> HttpResponse:
+    actor, item = context.actor, context.item
     refusal = reason_error = ""
     if request.method == "POST":
         try:
-            hold = access.find_item(actor, item_id).inbox.undo_time
-            decision = act(actor, item_id, request.POST.get("version", ""), hold)
+            decision = act(actor, item.pk, request.POST.get("version", ""), item.inbox.undo_time)
             return _move_on(request, actor, decision)
         except Conflict as conflict:
             refusal = str(conflict)
         except InvalidAnswer as invalid:
             reason_error = str(invalid)
-    found, typed = access.find_item(actor, item_id), {"reason": request.POST.get("reason", "")}
-    pane = ItemPane(actor, found, typed, refusal, confirming=action, reason_error=reason_error)
+        context = ItemContext.load(actor, item.pk)  # What stopped it may have changed the item.
+    typed = {"reason": request.POST.get("reason", "")}
+    pane = ItemPane(context, typed, refusal, confirming=action, reason_error=reason_error)
     if not (pane.may_end if action == Decision.Action.END_THREAD else pane.may_ask_again):
-        pane = ItemPane(actor, pane.item, refusal=refusal)
+        pane = ItemPane(context, refusal=refusal)
     return _show(request, pane, 409 if refusal else 422 if reason_error else 200)
 
 
@@ -149,8 +150,7 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
     # Masks without numbers, or typing a guess would show whether it is one of the masked values.
     masks = Masks() if pane.revealed else masks_for(pane.item.inbox)
     try:
-        current = QuestionParser.of(pane.item.inbox_id).read(pane.item.content.asked())
-        _, resume = decide.resolved(pane.approvals, current, answers, pane.actor)
+        _, resume = decide.resolved(pane.approvals, pane.context.reading, answers, pane.actor)
     except InvalidAnswer as invalid:
         return {"problem": str(invalid)}
     return {"value": masks.hide(resume)}
@@ -165,7 +165,7 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
         if not name.endswith(("-drawn", "-choice", "-kind"))
         if value.strip() and (name.endswith("-text") or len(value) > 1)
     ]
-    pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal), not_taken=typed)
+    pane = ItemPane(ItemContext.load(actor, item_id), refusal=str(refusal), not_taken=typed)
     return _show(request, pane, 409)
 
 

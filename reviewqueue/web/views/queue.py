@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from reviewqueue.core import access
-from reviewqueue.core.access import Actor
+from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item, SavedView
 from reviewqueue.queue import presence
@@ -42,7 +42,8 @@ def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
         item = visible.filter(pk=int(open_id)).select_related("inbox", "handling").first()
     if item and "looking" in request.GET:
         presence.look_at(actor, item, only=False)
-    return panes.refresh(request, panes.page_context_for(request, actor), item)
+    opened = ItemAccess(actor, item, access.may_decide(actor, item.inbox)) if item else None
+    return panes.refresh(request, panes.page_context_for(request, actor), opened)
 
 
 @allow(Who.SIGNED_IN, "POST")

@@ -4,10 +4,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
 from reviewqueue.core import access
-from reviewqueue.core.access import Actor
+from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Conflict, Forbidden, Invalid, Refused
 from reviewqueue.models import Delivery, Item
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.item_pane import ItemPane
@@ -26,8 +27,7 @@ MOST_AT_ONCE = 200
 
 @allow(Who.SIGNED_IN, "POST")
 def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    item = access.find_item(actor, item_id)
-    access.require_decider(actor, item.inbox)
+    ItemAccess.load(actor, item_id).require_decider()
     remedy, delivery = request.POST.get("remedy", ""), number(request.POST.get("delivery", ""))
     if remedy not in recovery.REMEDIES or delivery is None:
         raise Invalid("The form is incomplete. Reload the page and try again.")
@@ -35,10 +35,10 @@ def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     try:
         recovery.REMEDIES[remedy](actor, item_id, delivery)
     except Conflict as refusal:
-        pane = ItemPane(actor, access.find_item(actor, item_id), refusal=str(refusal))
+        pane = ItemPane(ItemContext.load(actor, item_id), refusal=str(refusal))
         return panes.show(request, page_context, pane, 409)
     messages.success(request, _DONE[remedy])
-    return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item.pk)})
+    return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item_id)})
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")
@@ -63,7 +63,8 @@ def send_again(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _sendable(actor: Actor, item: Item) -> Delivery | None:
     delivery = item.deliveries.select_related("decision").order_by("pk").last()
-    return delivery if "send_again" in recovery.options(actor, item, delivery) else None
+    theirs = ItemAccess(actor, item, access.may_decide(actor, item.inbox))
+    return delivery if "send_again" in recovery.options(theirs, delivery) else None
 
 
 def _send_again(actor: Actor, delivery: Delivery) -> str:

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.access import OPERATOR, ItemAccess
 from reviewqueue.delivery import recovery
 from reviewqueue.delivery.job import DeliveryJob
 from reviewqueue.inboxes import workflow
@@ -62,7 +62,12 @@ def test_a_run_that_is_refused_or_lost_never_repeats_the_write(open_wait):
     for _ in range(3):
         wait.desk.visit()
     item = wait.item
-    assert recovery.options(wait.desk.cast.admin.actor, item, item.deliveries.get()) == []
+    assert (
+        recovery.options(
+            ItemAccess.load(wait.desk.cast.admin.actor, item.pk), item.deliveries.get()
+        )
+        == []
+    )
     wait.desk.visit()
     wait.visit_until_unknown()
     assert "The answer is in the state" in wait.item.note

@@ -1,0 +1,40 @@
+"""What a request needs to know of one item. It is loaded once, and passed on."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from reviewqueue.core.access import ItemAccess
+from reviewqueue.items.content import QuestionParser
+from reviewqueue.models import Policy
+from reviewqueue.policies.approvals import Approvals
+from reviewqueue.policies.requirements import Requirements, policies_of, requirements_under
+from reviewqueue.questions.model import Answer, Question, Reading
+
+
+class ItemContext(ItemAccess):
+    """Each part is read when it is first needed. The one that `locked` gives reads all afresh."""
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        return Approvals.of(self.item)
+
+    @cached_property
+    def parser(self) -> QuestionParser:
+        return QuestionParser.of(self.item.inbox_id)
+
+    @cached_property
+    def reading(self) -> Reading:
+        """With the real values, under the inbox's present rules."""
+        return self.parser.read(self.item.content.asked())
+
+    @cached_property
+    def policies(self) -> list[Policy]:
+        return policies_of(self.item.inbox_id)
+
+    def requirements(
+        self, answers: Sequence[Answer], question: Question | None = None
+    ) -> Requirements:
+        if not self.policies:
+            return Requirements()
+        question = question or self.reading.question
+        return requirements_under(self.policies, self.item, question, answers)
