@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from reviewqueue.lib.jsontext import Json
+from reviewqueue.sources import sse
 from reviewqueue.sources.langgraph.replies import mapping, name
 
 _CURSOR = re.compile(r"(-1|[0-9]{1,20}-[0-9]{1,10})_([0-9]{1,9})")
-_EVENT_ID = re.compile(r"([0-9]{1,20})-([0-9]{1,10})")
+_EVENT_ID = re.compile(rb"([0-9]{1,20})-([0-9]{1,10})")
 
 
 @dataclass(frozen=True)
@@ -70,19 +71,16 @@ def heard(body: bytes, cursor: Cursor, ended: bool) -> Heard:
 
 def _frames(body: bytes) -> Iterator[_Frame]:
     latest = (0, 0)
-    # The last piece is empty, or an event that was cut short.
-    for block in body.decode(errors="replace").replace("\r\n", "\n").split("\n\n")[:-1]:
-        lines = [line.partition(":")[::2] for line in block.split("\n")]
-        fields = {key: value.strip() for key, value in lines}
+    for event in sse.parse([body]):
         # Without ids a run cannot be replayed, and stray words would mislead.
-        if not (found := _EVENT_ID.fullmatch(fields.get("id", ""))):
+        if not (found := _EVENT_ID.fullmatch(event.id)):
             continue
         identity = (int(found[1]), int(found[2]))
         if identity < latest:
             return  # What happened during the replay comes once more after it.
         latest = identity
-        data = "\n".join(value for key, value in lines if key == "data")
-        yield _Frame(identity, fields.get("event", "").partition("|")[0], data)
+        mode = event.name.decode(errors="replace").partition("|")[0]
+        yield _Frame(identity, mode, event.data.decode(errors="replace"))
 
 
 def _event(frame: _Frame) -> Progress | Words | None:
