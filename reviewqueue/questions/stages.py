@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, WrapValidator
 
 from reviewqueue.lib.jsontext import Json, JsonObject, digest, same
 from reviewqueue.questions.dialects import free
 from reviewqueue.questions.form import DialectInput, Form
 from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.questions.parsing import WHOLE, JsonModel, list_of, written_as
 from reviewqueue.questions.rules.definition import (
-    NAME_LENGTH,
-    Fields,
     InvalidRule,
     Rule,
+    line,
+    one_of,
     parse_rule,
+    parse_written,
 )
 from reviewqueue.questions.rules.dialect import rule_form
 from reviewqueue.questions.rules.expression import literal
@@ -21,8 +26,10 @@ KEY_LENGTH = 100
 MAX_SHOWN = 50
 
 _AS_IN_A_RULE = ("name", "title", "description", "action", "args", "choices")
-_KEYS = (*_AS_IN_A_RULE, "key", "value", "show", "write", "as_node", "then")
 _IN_SCHEMA = "x-waiting-stage"
+
+Key = Annotated[str, line(KEY_LENGTH)]
+_Value = Annotated[Key, WrapValidator(lambda it, as_key: it if isinstance(it, int) else as_key(it))]
 
 
 class Then(StrEnum):
@@ -33,16 +40,28 @@ class Then(StrEnum):
     CONTINUE = "continue"  # Along the edges that leave the node which ran last.
 
 
+def names(most: int) -> tuple[object, ...]:
+    return list_of(most, "names"), AfterValidator(lambda listed: tuple(dict.fromkeys(listed)))
+
+
+def _rule(stage: JsonObject) -> Rule:
+    name = literal(" ".join(str(stage.get("name")).split()))  # The rule refuses a bad one.
+    plain = {"when": "true", "description": "''", "title": name, "action": name, "args": "payload"}
+    given = {key: stage[key] for key in _AS_IN_A_RULE if stage.get(key) is not None}
+    return parse_rule({**plain, **given})
+
+
 @dataclass(frozen=True)
-class WaitingStage:
-    definition: JsonObject
-    key: str
-    value: Json
-    show: tuple[str, ...]
-    write: str
-    as_node: str
-    then: Then
-    rule: Rule
+class WaitingStage(JsonModel):
+    KEYS = (*_AS_IN_A_RULE, "key", "value", "show", "write", "as_node", "then")
+    definition: Annotated[JsonObject, WHOLE, written_as(Any)]
+    key: Key
+    value: Annotated[Json, written_as(_Value)]
+    show: Annotated[tuple[Key, ...], *names(MAX_SHOWN)]
+    write: Key
+    as_node: Annotated[str, line(KEY_LENGTH, optional=True)]
+    then: Annotated[Then, one_of(tuple(Then), Then.NOTHING)]
+    rule: Annotated[Rule, WHOLE, written_as(Any), AfterValidator(_rule)]
 
     @property
     def id(self) -> str:
@@ -59,24 +78,7 @@ class WaitingStage:
 
 def parse_stage(definition: Json) -> WaitingStage:
     """Raises InvalidRule."""
-    if not isinstance(definition, dict):
-        raise InvalidRule("A stage must be a JSON object.")
-    fields = Fields(definition, "", _KEYS)
-    name, value = fields.line("name", NAME_LENGTH), definition.get("value")
-    if not isinstance(value, int):
-        value = fields.line("value", KEY_LENGTH)
-    plain: JsonObject = {"title": literal(name), "action": literal(name), "args": "payload"}
-    given = {key: definition[key] for key in _AS_IN_A_RULE if definition.get(key) is not None}
-    return WaitingStage(
-        definition=definition,
-        key=fields.line("key", KEY_LENGTH),
-        value=value,
-        show=fields.lines("show", MAX_SHOWN, KEY_LENGTH),
-        write=fields.line("write", KEY_LENGTH),
-        as_node=fields.line("as_node", KEY_LENGTH, default=""),
-        then=fields.word("then", tuple(Then), Then.NOTHING),
-        rule=parse_rule({"when": "true", "description": "''"} | plain | given),
-    )
+    return parse_written(WaitingStage, definition, "stage")
 
 
 def stage_of(asked: RawQuestion) -> WaitingStage | None:

@@ -1,27 +1,53 @@
 """A workflow as an admin writes it, checked once."""
 
 from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, model_validator
 
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.rules.definition import Fields, InvalidRule
-from reviewqueue.questions.stages import KEY_LENGTH, WaitingStage, parse_stage
+from reviewqueue.questions.parsing import Fault, JsonModel, list_of, written_as
+from reviewqueue.questions.rules.definition import InvalidRule, parse_written
+from reviewqueue.questions.stages import Key, WaitingStage, names, parse_stage
 
 MAX_STAGES = 20
 MAX_BADGES = 6
 MAX_STEPS = 12
 
 
-@dataclass(frozen=True)
-class Progress:
-    key: str
-    steps: tuple[str, ...]
+def _stages(listed: list[Json]) -> tuple[WaitingStage, ...]:
+    stages: dict[str, WaitingStage] = {}
+    for number, definition in enumerate(listed, 1):
+        try:
+            stage = parse_stage(definition)
+        except InvalidRule as error:
+            raise InvalidRule(f"Stage {number}: {error}") from None
+        if stages.setdefault(stage.id, stage) is not stage:
+            other = stages[stage.id].rule.name
+            raise InvalidRule(f"The stage “{other}” already waits for that value of that key.")
+    return tuple(stages.values())
+
+
+_Stages = Annotated[Any, list_of(MAX_STAGES, "stages"), AfterValidator(_stages)]
 
 
 @dataclass(frozen=True)
-class Definition:
-    stages: tuple[WaitingStage, ...] = ()
-    badges: tuple[str, ...] = ()
+class Progress(JsonModel):
+    key: Key
+    steps: Annotated[tuple[Key, ...], *names(MAX_STEPS)] = ()
+
+    @model_validator(mode="after")
+    def _two_steps(self) -> Self:
+        if len(self.steps) < 2:
+            raise Fault("must list at least two values, in order", "steps")
+        return self
+
+
+@dataclass(frozen=True)
+class Definition(JsonModel):
+    stages: Annotated[tuple[WaitingStage, ...], written_as(_Stages)] = ()
+    badges: Annotated[tuple[Key, ...], *names(MAX_BADGES)] = ()
     progress: Progress | None = None
 
     @property
@@ -39,44 +65,10 @@ class Definition:
 
 
 def parse_workflow(document: Json) -> Definition:
-    if not isinstance(document, dict):
-        raise Invalid("A workflow must be a JSON object.")
     try:
-        fields = Fields(document, "", ("stages", "badges", "progress"))
-        found = Definition(
-            _stages(document.get("stages")),
-            fields.lines("badges", MAX_BADGES, KEY_LENGTH),
-            _progress(document.get("progress")),
-        )
+        found = parse_written(Definition, document, "workflow")
     except InvalidRule as error:
         raise Invalid(str(error)) from None
     if any("=" in key for key in found.badge_keys):
         raise Invalid("The key of a badge or of the progress bar cannot hold “=”.")
     return found
-
-
-def _stages(listed: Json) -> tuple[WaitingStage, ...]:
-    if listed is None:
-        return ()
-    if not isinstance(listed, list) or len(listed) > MAX_STAGES:
-        raise InvalidRule(f'"stages" must be a list of at most {MAX_STAGES} stages.')
-    stages: dict[str, WaitingStage] = {}
-    for number, definition in enumerate(listed, 1):
-        try:
-            stage = parse_stage(definition)
-        except InvalidRule as error:
-            raise InvalidRule(f"Stage {number}: {error}") from None
-        if stages.setdefault(stage.id, stage) is not stage:
-            other = stages[stage.id].rule.name
-            raise InvalidRule(f"The stage “{other}” already waits for that value of that key.")
-    return tuple(stages.values())
-
-
-def _progress(given: Json) -> Progress | None:
-    if given is None:
-        return None
-    fields = Fields(given, "progress.", ("key", "steps"))
-    key, steps = fields.line("key", KEY_LENGTH), fields.lines("steps", MAX_STEPS, KEY_LENGTH)
-    if len(steps) < 2:
-        raise InvalidRule('"progress.steps" must list at least two values, in order.')
-    return Progress(key, steps)

@@ -77,6 +77,12 @@ def test_the_starter_is_barred_by_the_usual_keys_or_by_listed_ones():
     assert parse_policy({"name": "A", "bar_starter": ["a", "b"]}).bar_starter == ("a", "b")
 
 
+def test_an_answer_s_text_can_hold_half_a_surrogate_pair():
+    definition = parse_policy({"name": "A", "automatic": REFUSE | {"text": "No \ud83d"}})
+
+    assert definition.automatic.answer.text == "No \ud83d"
+
+
 @pytest.mark.parametrize(
     ("given", "field", "cause"),
     [
@@ -93,6 +99,10 @@ def test_the_starter_is_barred_by_the_usual_keys_or_by_listed_ones():
         ({"priority": 101}, "priority", "from -100 to 100"),
         ({"stages": ["Managers"]}, "stages[0]", "JSON object"),
         ({"stages": [{}, {"approvals": 1.5}]}, "stages[1].approvals", "whole number"),
+        ({"stages": [1] * 11}, "stages", "at most 10 stages"),
+        ({"automatic": APPROVE | {"answer": None}}, "automatic", '"answer" is not a key'),
+        ({"automatic": APPROVE | {"spot_check": True}}, "automatic.spot_check", "from 0 to 1"),
+        ({"bar_starter": " "}, "bar_starter", "is missing"),
         ({"bar_starter": 1}, "bar_starter", "true, false"),
         ({"require_reason": "no"}, "require_reason", "true or false"),
         ({"deadline": {}}, "deadline.after", "how long"),

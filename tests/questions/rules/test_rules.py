@@ -43,6 +43,13 @@ def test_an_invalid_rule_names_the_key_and_the_cause(definition, words):
         parse_rule(definition)
 
 
+def test_an_expression_that_fails_later_is_named_by_its_place_in_the_rule():
+    listed = {"each": "[1]", "label": "payload.gone", "reply": "option"}
+    parsed = parse_rule(rule(choices=[*rule()["choices"], listed]))
+    with pytest.raises(InvalidRule, match=re.escape('"choices[1].label" reads the key "gone"')):
+        try_rule(parsed, RawQuestion({}))
+
+
 def test_the_documented_rules_do_what_the_page_says():
     draft, venue = (json.loads(block) for block in re.findall(r"```json\n(.*?)```", DOCS, re.S))
     for name in ("template_approval_edit", "template_approval_reject"):
