@@ -17,7 +17,6 @@ from reviewqueue.models import (
     Clock,
     Delivery,
     Heartbeat,
-    Inbox,
     Item,
     Leased,
     Message,
@@ -26,6 +25,7 @@ from reviewqueue.models import (
     StartedRun,
     Sync,
 )
+from reviewqueue.sources.kinds import kinds_that
 
 RESTORED = (
     "This was waiting to be sent when a backup was made, and that backup has been restored. "
@@ -82,7 +82,8 @@ def _forget_the_running_original(now: datetime) -> None:
 
 def _leave_unverifiable_items_to_people() -> None:
     """Only a deployment can say whether the original answered a question that is open here."""
-    items = Item.objects.filter(status=Item.Status.OPEN).exclude(inbox__kind=Inbox.Kind.LANGGRAPH)
+    verifiable = kinds_that(lambda kind: kind.has_threads)
+    items = Item.objects.filter(status=Item.Status.OPEN).exclude(inbox__kind__in=verifiable)
     Clock.objects.filter(item__in=items).update(default_tried=True)
     Oversight.objects.filter(item__in=items, automatic=Oversight.Automatic.DUE).update(
         automatic=Oversight.Automatic.DONE

@@ -24,7 +24,7 @@ def add(options: Namespace) -> None:
         inbox = actions.add(OPERATOR, options.slug, given, options.kind)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
-    if inbox.has_threads:
+    if inbox.source_kind.has_threads:
         print(f"Added {inbox.slug}: {inbox.graph or 'every graph'} at {inbox.url}")
     else:
         print(f"Added {inbox.slug}: {inbox.summary}")
@@ -113,14 +113,14 @@ def _print_secret(saved: Inbox, before: Inbox | None) -> None:
 
 def _checked(inbox: Inbox) -> str:
     graphs = ", ".join(actions.check(OPERATOR, inbox)) or "none"
-    if inbox.has_threads:
+    if inbox.source_kind.has_threads:
         return f"connected. Graphs: {graphs}"
     return "connected. Nothing was posted." if inbox.address else "it has no callback to check."
 
 
 def _sync(inbox: Inbox, trouble: health.Trouble | None) -> str:
     if trouble is None:
-        return "in sync" if inbox.has_threads else "ready"
+        return "in sync" if inbox.source_kind.has_threads else "ready"
     if trouble.is_fault:
         return f"{trouble.headline}: {trouble.cause}"
     return "paused" if trouble.kind == "paused" else "not synced yet"

@@ -11,6 +11,7 @@ from reviewqueue.display import visible
 from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.models import Inbox
 from reviewqueue.sources.base import SourceError
+from reviewqueue.sources.kinds import kinds_that
 from reviewqueue.threads import history
 from reviewqueue.threads.client import PAGE_SECONDS, connect
 from reviewqueue.threads.history import TimelineRow
@@ -55,7 +56,8 @@ def _inbox(options: Namespace) -> Inbox:
         return find_inbox(OPERATOR, options.inbox)
     if not options.thread.isprintable():
         raise Invalid("A thread's id has no invisible characters.")
-    inboxes = Inbox.objects.filter(removed_at=None, kind=Inbox.Kind.LANGGRAPH).order_by("slug")
+    kinds = kinds_that(lambda kind: kind.has_threads)
+    inboxes = Inbox.objects.filter(removed_at=None, kind__in=kinds).order_by("slug")
     likely = list(inboxes.filter(threads__key=options.thread)) or list(inboxes)
     if len(likely) != 1:
         slugs = ", ".join(inbox.slug for inbox in likely) or "none"

@@ -25,6 +25,7 @@ from reviewqueue.models import Delivery, Inbox, Item, Thread
 from reviewqueue.policies import actions as policy_actions
 from reviewqueue.questions.model import Answer, RawQuestion
 from reviewqueue.sources.base import PendingInterrupt, Snapshot
+from reviewqueue.sources.kinds import PUSH
 from reviewqueue.sync import mirror
 
 SLUG, NAME = "example-history", "Example history"
@@ -98,7 +99,7 @@ def make(days: int = DAYS) -> Inbox:
 
 
 def _set_up() -> tuple[Inbox, dict[str, Actor]]:
-    inbox = actions.add(OPERATOR, SLUG, actions.Settings(name=NAME), Inbox.Kind.PUSH)
+    inbox = actions.add(OPERATOR, SLUG, actions.Settings(name=NAME), PUSH.name)
     reviewers = {}
     for name in REVIEWERS:
         reviewers[name] = Actor.of(users.add(OPERATOR, name, Role.REVIEWER), "browser")

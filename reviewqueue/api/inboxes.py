@@ -17,6 +17,7 @@ from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
 from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
+from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
 
 router = Router(tags=["Inboxes"])
 
@@ -53,7 +54,7 @@ class InboxChange(Body):
 
 class InboxIn(InboxChange):
     slug: str = ""
-    kind: Literal["langgraph", "push", "ag_ui"] = "langgraph"
+    kind: Literal[*KINDS] = DEFAULT_KIND  # type: ignore[valid-type]
 
 
 class InboxOut(BaseModel):

@@ -12,7 +12,7 @@ from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Inbox, Item, PushedQuestion
+from reviewqueue.models import Item, PushedQuestion
 from reviewqueue.push import answers, submit
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.questions.model import RawQuestion
@@ -60,7 +60,7 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     metadata = body.metadata or {}
     node = jsontext.storable(name, 200) if isinstance(name := metadata.get("node"), str) else ""
     posed = Posed(body.key, RawQuestion(body.payload, body.response_schema, node), metadata)
-    push = pauses.push if inbox.kind == Inbox.Kind.AG_UI else submit.push
+    push = pauses.push if inbox.source_kind.starts_runs else submit.push
     item, is_new = push(actor, inbox, body.thread_id or "", posed)
     return Status(201 if is_new else 200, _described(item, body.key))
 

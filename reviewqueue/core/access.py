@@ -74,7 +74,7 @@ def find_push_inbox(actor: Actor, slug: str) -> Inbox:
         inbox = find_inbox(actor, slug)
         if not actor.is_admin:
             raise Forbidden("Only admins and the agents of this inbox can do this.")
-    if not inbox.takes_pushes:
+    if not inbox.source_kind.takes_pushes:
         raise Conflict(f"The inbox “{slug}” reads a LangGraph server, and takes no pushed items.")
     return inbox
 

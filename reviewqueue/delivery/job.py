@@ -85,7 +85,7 @@ class DeliveryJob:
 
     def run(self) -> None:
         self._attempt(may_send=True)
-        if self._has_sent and self.inbox.takes_pushes and not self.stopping.is_set():
+        if self._has_sent and self.inbox.source_kind.takes_pushes and not self.stopping.is_set():
             self._attempt(may_send=False)  # Here a run has ended by the time its request returns.
 
     def _attempt(self, *, may_send: bool) -> None:
@@ -288,7 +288,7 @@ class DeliveryJob:
         run_id: str,
         copy_id: str,
     ) -> None:
-        first_look = FIRST_LOOK if self.inbox.has_threads else timedelta()
+        first_look = FIRST_LOOK if self.inbox.source_kind.has_threads else timedelta()
         with throttle.transaction_in_turn():
             self.lease.confirm()
             for delivery in self._afresh(batch, with_decisions=False):

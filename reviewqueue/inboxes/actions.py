@@ -39,6 +39,7 @@ from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
 from reviewqueue.notifications import channels
 from reviewqueue.push.store import store_of
 from reviewqueue.sources import addresses
+from reviewqueue.sources.kinds import DEFAULT_KIND
 
 _OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds")
 _RECORDED = ("slug", "name", "url", "graph", *_OPTIONS)
@@ -62,13 +63,13 @@ class Settings:
 
 
 @write_transaction()
-def add(actor: Actor, slug: str, given: Settings, kind: str = Inbox.Kind.LANGGRAPH) -> Inbox:
+def add(actor: Actor, slug: str, given: Settings, kind: str = DEFAULT_KIND) -> Inbox:
     inbox = create(actor, slug, given, kind)
     handover.reassign(actor, [inbox.deployment])
     return inbox
 
 
-def create(actor: Actor, slug: str, given: Settings, kind: str = Inbox.Kind.LANGGRAPH) -> Inbox:
+def create(actor: Actor, slug: str, given: Settings, kind: str = DEFAULT_KIND) -> Inbox:
     """The first half of `add`, for a caller that adds several and then reassigns their threads."""
     require_admin(actor)
     lock_configuration()
@@ -109,7 +110,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
             _start_afresh(inbox)
         if changes.keys() & {"url", "graph"}:
             handover.follow_move(actor, inbox, before.deployment)
-        if inbox.takes_pushes and changes.keys() & {"callback", "credentials"}:
+        if inbox.source_kind.takes_pushes and changes.keys() & {"callback", "credentials"}:
             transaction.on_commit(lambda: _retry_now(inbox))
         if changes:
             audit.record("inbox.changed", actor, inbox=inbox, slug=inbox.slug, **changes)
@@ -166,11 +167,11 @@ def draft(saved: Inbox, given: Settings) -> Inbox:
         if "-" in inbox.graph:
             with suppress(ValueError):
                 inbox.graph = str(uuid.UUID(inbox.graph))
-    if inbox.graph and not inbox.has_threads:
+    if inbox.graph and not inbox.source_kind.has_threads:
         raise Invalid("Only an inbox on a LangGraph server has a graph.", "graph")
     if given.url is not None or not saved.url:
         inbox.url = _url(inbox, given.url or "")
-    if inbox.has_threads:
+    if inbox.source_kind.has_threads:
         inbox.deployment = addresses.deployment_of(inbox.url)
     elif not inbox.deployment:
         inbox.deployment = f"{inbox.kind}:{uuid.uuid4().hex}"
@@ -185,11 +186,11 @@ def draft(saved: Inbox, given: Settings) -> Inbox:
 
 
 def _url(inbox: Inbox, typed: str) -> str:
-    if inbox.kind == Inbox.Kind.PUSH:
+    if not inbox.source_kind.has_url:
         if typed.strip():
             raise Invalid("A push inbox has no URL. To call the agent, give a callback URL.", "url")
         return ""
-    clean = addresses.clean_url if inbox.has_threads else addresses.clean_endpoint
+    clean = addresses.clean_url if inbox.source_kind.has_threads else addresses.clean_endpoint
     try:
         return _line(clean(typed), "url", 500)
     except addresses.BadAddress as error:
@@ -222,11 +223,11 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
 
 def _facts(inbox: Inbox) -> dict[str, Any]:
     facts = {name: getattr(inbox, name) for name in _RECORDED}
-    return facts | (callbacks.facts(inbox) if inbox.kind == Inbox.Kind.PUSH else {})
+    return facts | (callbacks.facts(inbox) if inbox.source_kind.has_callback else {})
 
 
 def _make_secrets(inbox: Inbox) -> None:
-    if inbox.has_threads:
+    if inbox.source_kind.has_threads:
         inbox.sealed_hook_secret = _hook_secret(inbox)
     if not inbox.callback_url:
         inbox.sealed_signing_secrets = ""

@@ -26,7 +26,7 @@ class CallbackSettings:
 
 
 def draft(inbox: Inbox, given: CallbackSettings) -> None:
-    if inbox.kind != Inbox.Kind.PUSH:
+    if not inbox.source_kind.has_callback:
         if given.url or given.preset or given.body or given.end_body or given.deduplicates:
             raise Invalid("Only an inbox of the kind “push” has a callback.", "callback_url")
         return

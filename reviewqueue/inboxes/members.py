@@ -70,7 +70,7 @@ def replace(actor: Actor, inbox: Inbox, usernames: Collection[str]) -> None:
 
 def _obstacle(inbox: Inbox, user: Any, role: Membership.Role) -> str:
     """A token has all its user's rights, so an agent's user must be able to decide nowhere."""
-    if role == AGENT and not inbox.takes_pushes:
+    if role == AGENT and not inbox.source_kind.takes_pushes:
         return "An inbox on a LangGraph server takes no pushed items, so it has no agents."
     if role == AGENT and user.role != Role.REVIEWER:
         return f"{user.username} is an {user.role}. Give the agent a user of its own."

@@ -63,7 +63,7 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
         lock_configuration()
         old = workflow_of(inbox.pk)
         new = parse_workflow(old.to_json() | changes(old))
-        if new.stages and not inbox.has_threads:
+        if new.stages and not inbox.source_kind.has_threads:
             raise Invalid("Only an inbox on a LangGraph server can have waiting stages.")
         document = new.to_json()
         if jsontext.same(document, old.to_json()):
@@ -92,6 +92,6 @@ def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:
         with write_transaction():
             lock_thread(thread_id)
             badges.pin(Item.objects.select_related("inbox", "content").get(pk=item_id))
-            if needs_state and inbox.has_threads:
+            if needs_state and inbox.source_kind.has_threads:
                 # We keep no state beyond the chosen keys, so sync must read the thread again.
                 Thread.objects.filter(pk=thread_id).update(stamp="", revision=F("revision") + 1)

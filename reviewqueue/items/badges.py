@@ -14,7 +14,7 @@ from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.masking.detection import MASK
-from reviewqueue.models import Badge, Inbox, Item, Workflow
+from reviewqueue.models import Badge, Item, Workflow
 from reviewqueue.questions.form import see
 from reviewqueue.questions.wording import one_line
 from reviewqueue.questions.workflow import Definition, parse_workflow
@@ -41,7 +41,7 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
     had = list(item.badges.values_list("key", "value", "steps"))
     masked: dict[str, str] = {}  # A last resort, so that a value comes back when its mask goes.
     if state is None:
-        kept = {key: value for key, value, _ in had if item.inbox.kind == Inbox.Kind.LANGGRAPH}
+        kept = {key: value for key, value, _ in had if item.inbox.source_kind.has_threads}
         masked = {key: value for key, value in kept.items() if MASK.search(value)}
         state = {key: value for key, value in kept.items() if key not in masked}
     payload = see(item.content.asked()).payload

@@ -6,19 +6,19 @@ from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.models.workers import Leased
+from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS, SourceKind
 
 LONGEST_UNDO_SECONDS = 60
 
 
 class Inbox(models.Model):
-    class Kind(models.TextChoices):
-        LANGGRAPH = "langgraph", "LangGraph server"
-        PUSH = "push", "Pushed questions"
-        AG_UI = "ag_ui", "AG-UI endpoint"
-
     slug = models.SlugField(max_length=50, db_index=False)
     name = models.CharField(max_length=100)
-    kind = models.CharField(max_length=16, choices=Kind, default=Kind.LANGGRAPH)
+    kind = models.CharField(
+        max_length=16,
+        choices=[(each.name, each.label) for each in KINDS.values()],
+        default=DEFAULT_KIND,
+    )
     url = models.CharField(max_length=500, blank=True)
     # The URL, the same however it was spelled. An inbox that takes pushes has a name of its own.
     deployment = models.CharField(max_length=500)
@@ -59,13 +59,8 @@ class Inbox(models.Model):
         return timedelta(seconds=self.undo_seconds)
 
     @property
-    def has_threads(self) -> bool:
-        """Whether there is a deployment whose threads can be listed, read and changed."""
-        return self.kind == self.Kind.LANGGRAPH
-
-    @property
-    def takes_pushes(self) -> bool:
-        return not self.has_threads
+    def source_kind(self) -> SourceKind:
+        return KINDS[self.kind]
 
     @property
     def address(self) -> str:
@@ -74,10 +69,10 @@ class Inbox(models.Model):
 
     @property
     def summary(self) -> str:
-        if self.has_threads:
+        if self.source_kind.has_threads:
             return f"{self.url} · {self.graph or 'every graph'}"
         where = f"callbacks to {self.callback_url}" if self.callback_url else self.url
-        return f"{self.get_kind_display()} · {where or 'no callback'}"
+        return f"{self.source_kind.label} · {where or 'no callback'}"
 
     @property
     def receiver_deduplicates(self) -> bool:

@@ -1,10 +1,10 @@
-"""Sends what is due, each channel in a thread of its own, and retries what fails."""
+"""Sends what is due on each channel, and retries what fails."""
 
 import logging
-import threading
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import DatabaseError, InterfaceError
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -28,22 +28,12 @@ FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=10)
 GIVE_UP_AFTER = timedelta(hours=24)
 
-_under_way: set[Lease] = set()
 
-
-def send_due() -> list[threading.Thread]:
-    """Waits for no channel. Each call also keeps the leases of earlier calls' threads alive."""
-    if under_way := list(_under_way):
-        with write_transaction():
-            leases.renew_all(under_way)
-    started = []
+def claim_due() -> Iterator[Lease]:
+    """The lease of each channel that has something to send."""
     for channel_id in [*_channels_due(timezone.now()), *grouping.ripe_channels()]:
         if lease := Lease.take(Channel.objects.filter(removed_at=None), channel_id):
-            _under_way.add(lease)
-            # A daemon, so that a receiver that hangs cannot keep the process alive.
-            started.append(threading.Thread(target=_work, args=[lease], daemon=True))
-            started[-1].start()
-    return started
+            yield lease
 
 
 def send(channel: Channel, news: News) -> None:
@@ -69,20 +59,7 @@ def _channels_due(now: datetime) -> QuerySet[Message, int]:
     return due.values_list("channel_id", flat=True)
 
 
-def _work(lease: Lease) -> None:
-    try:
-        _attempt(lease)
-        lease.release()
-    except Lease.Lost:
-        pass
-    except (DatabaseError, InterfaceError) as error:  # The lease then runs out by itself.
-        logger.warning("Sending a notification met a database error (%s).", type(error).__name__)
-    finally:
-        _under_way.discard(lease)
-        connection.close()
-
-
-def _attempt(lease: Lease) -> None:
+def send_next(lease: Lease) -> None:
     with write_transaction():
         lease.confirm()
         channel = Channel.objects.select_related("inbox").get(pk=lease.pk)

@@ -212,4 +212,4 @@ def _listed(threads: QuerySet[Thread], offset: int, limit: int) -> list[Listed]:
 
 def store_of(inbox: Inbox) -> Store | None:
     """Where its source finds the questions, if there is no deployment to ask."""
-    return PushedQuestions(inbox) if inbox.takes_pushes else None
+    return PushedQuestions(inbox) if inbox.source_kind.takes_pushes else None

@@ -89,7 +89,7 @@ def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
 
     Not at an AG-UI endpoint, whose thread never goes back to an interrupt.
     """
-    if row.waiting or item.status != Status.SUPERSEDED or item.inbox.kind != Inbox.Kind.PUSH:
+    if row.waiting or item.status != Status.SUPERSEDED or not item.inbox.source_kind.can_ask_afresh:
         return False
     since = PushedQuestion.objects.filter(
         inbox=item.inbox, key_digest=row.key_digest, pk__gte=row.pk

@@ -40,11 +40,17 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
     for inbox in inboxes:
         sync = inbox.sync
         if inbox.paused:
-            stopped = "Nothing is fetched or sent" if inbox.has_threads else "No answer goes out"
+            stopped = (
+                "Nothing is fetched or sent"
+                if inbox.source_kind.has_threads
+                else "No answer goes out"
+            )
             cause = f"{stopped} until an admin resumes it."
             found[inbox.pk] = Trouble(inbox, "paused", "is paused", cause)
         elif sync.failure:
-            headline = "cannot be synced" if inbox.has_threads else "cannot send answers"
+            headline = (
+                "cannot be synced" if inbox.source_kind.has_threads else "cannot send answers"
+            )
             found[inbox.pk] = Trouble(inbox, "failing", headline, sync.failure, sync.failing_since)
         elif stuck := retrying.get(inbox.pk):
             found[inbox.pk] = Trouble(inbox, "partial", "has callbacks that keep failing", *stuck)
@@ -53,7 +59,7 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
             found[inbox.pk] = Trouble(
                 inbox, "partial", f"cannot read {which}", row["cause"], row["since"]
             )
-        elif sync.synced_at is None and inbox.has_threads:
+        elif sync.synced_at is None and inbox.source_kind.has_threads:
             found[inbox.pk] = Trouble(inbox, "starting", "is syncing", _progress(sync))
     return found
 

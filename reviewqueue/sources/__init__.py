@@ -1,21 +1,17 @@
 """Everything that talks to an agent."""
 
-from importlib import import_module
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from reviewqueue.sources.base import Source, Target
-from reviewqueue.sources.pushed import Store
+from reviewqueue.sources.kinds import KINDS
 
-# By name, so that a process which only serves pages does not load their libraries.
-KINDS = {
-    "langgraph": "reviewqueue.sources.langgraph.source:LangGraphSource",
-    "push": "reviewqueue.sources.push:PushSource",
-    "ag_ui": "reviewqueue.sources.ag_ui:AgUiSource",
-}
+if TYPE_CHECKING:  # The command line's --help reads the kinds, and should load nothing else.
+    from reviewqueue.sources.base import Source, Target
+    from reviewqueue.sources.pushed import Store
 
 
-def connect(kind: str, target: Target, store: Store | None = None) -> Source:
+def connect(kind: str, target: "Target", store: "Store | None" = None) -> "Source":
     """A kind that keeps its questions in a store is given one."""
-    module, name = KINDS[kind].split(":")
-    build = getattr(import_module(module), name)
+    build = resolve_name(KINDS[kind].source)
     source: Source = build(target, store) if store else build(target)
     return source

@@ -21,6 +21,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.models import Hint, Inbox, Item, Sync
 from reviewqueue.sources.backoff import backoff
 from reviewqueue.sources.base import Counting, Listed, Source, SourceError, StageSource, TooLarge
+from reviewqueue.sources.kinds import kinds_that
 from reviewqueue.sync import hints
 from reviewqueue.sync.reader import ThreadReader
 
@@ -60,7 +61,8 @@ def watch(inbox_ids: Sequence[int]) -> None:
 @compiled_once
 def _unwatched(inbox_ids: tuple[int, ...], since: datetime) -> QuerySet[Sync, int]:
     # Other kinds have nothing to poll: their questions come to them.
-    syncs = Sync.objects.filter(inbox_id__in=among(inbox_ids), inbox__kind=Inbox.Kind.LANGGRAPH)
+    polled = kinds_that(lambda kind: kind.has_threads)
+    syncs = Sync.objects.filter(inbox_id__in=among(inbox_ids), inbox__kind__in=polled)
     return syncs.exclude(watched_at__gt=since).values_list("pk", flat=True)
 
 
@@ -130,9 +132,9 @@ class SyncJob:
     def _is_watched(self) -> bool:
         since = timezone.now() - WATCHED_FOR
         if self.sync.watched_at and self.sync.watched_at > since:
-            return self.inbox.has_threads
+            return self.inbox.source_kind.has_threads
         # Someone may have begun to watch during the pass.
-        return self.inbox.has_threads and not _unwatched((self.inbox.pk,), since)
+        return self.inbox.source_kind.has_threads and not _unwatched((self.inbox.pk,), since)
 
     def _catch_up(self) -> None:
         self._read_hinted()

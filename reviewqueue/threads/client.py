@@ -122,7 +122,7 @@ def connect(inbox: Inbox, seconds: float) -> Iterator[ThreadClient]:
     # Only now, so that a process which shows no thread does not load the SDK.
     from reviewqueue.sources.langgraph.threads import ThreadSource
 
-    if not inbox.has_threads:
+    if not inbox.source_kind.has_threads:
         raise NotFound(f"{inbox.name} has no deployment whose threads could be shown.")
     owners = Owners.of(inbox.deployment)
     release_connection()

@@ -13,6 +13,7 @@ from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Inbox, Membership
 from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
+from reviewqueue.sources.kinds import KINDS, SourceKind
 
 # The server never sends a secret back, so htmx keeps what was typed while the form is redrawn.
 _SECRET = {"autocomplete": "off", "spellcheck": "false", "hx-preserve": "true"}
@@ -25,11 +26,6 @@ _CALLBACK = (
     "callback_end_body",
     "callback_deduplicates",
 )
-_LEFT_OUT: dict[str, tuple[str, ...]] = {
-    Inbox.Kind.LANGGRAPH: _CALLBACK,
-    Inbox.Kind.PUSH: ("url", "graph"),
-    Inbox.Kind.AG_UI: ("graph", *_CALLBACK),
-}
 
 
 class SecretLines(forms.Textarea):
@@ -144,26 +140,29 @@ class InboxForm(forms.Form):
             widget=forms.CheckboxSelectMultiple,
         )
         self._describe_stored(inbox)
-        self._fit(kind)
+        self._fit(KINDS[kind])
 
-    def _fit(self, kind: str) -> None:
-        if kind != Inbox.Kind.LANGGRAPH:
+    def _fit(self, kind: SourceKind) -> None:
+        if not kind.has_threads:
+            del self.fields["graph"]
             headers = self.fields["headers"]
             headers.help_text = headers.help_text.replace("like the key", "encrypted")
             if "remove_api_key" not in self.fields:  # Only the API and the CLI can store one.
                 del self.fields["api_key"]
-        if kind == Inbox.Kind.AG_UI:
+        if kind.starts_runs:
             url = self.fields["url"]
             url.label, url.help_text = "Endpoint URL", "The exact address that runs are posted to."
             url.widget.attrs["placeholder"] = "https://agent.example.com/agent"
-        for name in _LEFT_OUT[kind]:
+        if not kind.has_url:
+            del self.fields["url"]
+        for name in () if kind.has_callback else _CALLBACK:
             del self.fields[name]
 
     def _describe_stored(self, inbox: Inbox | None) -> None:
         try:
             stored = Credentials.of(inbox) if inbox else Credentials()
         except Undecryptable as error:
-            has_key = inbox and inbox.has_threads
+            has_key = inbox and inbox.source_kind.has_threads
             self.fields["api_key" if has_key else "headers"].help_text = str(error)
             return
         if stored.api_key:

@@ -100,7 +100,7 @@ class PageContext:
                 self._count(inbox.pk, "open"),
                 inbox.slug == here,
                 self.troubles.get(inbox.pk),
-                inbox.has_threads and in_view == [inbox],
+                inbox.source_kind.has_threads and in_view == [inbox],
             )
             for inbox in self.inboxes
         ]

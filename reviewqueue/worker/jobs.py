@@ -1,10 +1,12 @@
-"""The two kinds of job: what is due, and how one is run. The worker only schedules them."""
+"""The kinds of job: how each is claimed, and what it does. runner.py runs them."""
 
 import logging
 import threading
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -20,16 +22,17 @@ from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import throttle
 from reviewqueue.delivery.job import DeliveryJob, postpone
 from reviewqueue.items.badges import workflow_of
-from reviewqueue.models import Delivery, Inbox, Sync, Thread
+from reviewqueue.models import Delivery, Inbox, StartedRun, Sync, Thread
+from reviewqueue.notifications import sending
+from reviewqueue.push.ag_ui import starting
 from reviewqueue.push.store import store_of
 from reviewqueue.sources.base import Source, SourceError, Target
+from reviewqueue.sources.kinds import KINDS
 from reviewqueue.sync import job
 
 logger = logging.getLogger(__name__)
 
-# Counted per inbox, so that a deployment that hangs ties up only its own share.
-DELIVERIES_PER_INBOX = 4
-STREAMS_PER_INBOX = 32  # An AG-UI delivery listens for as long as its run takes.
+CLAIMED_PER_LOOK = 4  # Of one inbox's threads, however long its backlog.
 
 UNEXPECTED = SourceError("The worker met an unexpected error. Its log has the details.")
 
@@ -42,7 +45,7 @@ class Connections:
         self._lock = threading.Lock()
 
     def to(self, inbox: Inbox) -> Source:
-        stages = workflow_of(inbox.pk).stages if inbox.has_threads else ()
+        stages = workflow_of(inbox.pk).stages if inbox.source_kind.has_threads else ()
         target = replace(target_of(inbox), stages=stages)
         with self._lock:
             if inbox.pk not in self._sources or self._sources[inbox.pk][0] != target:
@@ -57,21 +60,57 @@ class Connections:
         self._sources.clear()
 
 
-@dataclass(frozen=True)
-class Job:
-    lease: Lease
-    inbox_id: int
+class Job(ABC):
+    """Work that this worker has claimed."""
 
-    @property
-    def is_delivery(self) -> bool:
-        return self.lease.model is Thread
+    sends = True  # Its request is given time to finish when the worker stops.
+
+    def __init__(self, lease: Lease | None) -> None:
+        self.lease = lease
 
     def run(self, connections: Connections, stopping: threading.Event | None = None) -> None:
-        try:
+        with suppress(Lease.Lost):
             self._attempt(connections, stopping or threading.Event())
-        except Lease.Lost:
-            return
-        self.lease.release()
+            self.release()
+
+    def release(self) -> None:
+        if self.lease:
+            self.lease.release()
+
+    def keep_alive(self) -> None:  # noqa: B027
+        """For a claim that is not a lease."""
+
+    @abstractmethod
+    def _attempt(self, connections: Connections, stopping: threading.Event) -> None: ...
+
+
+class NotificationJob(Job):
+    lease: Lease
+
+    def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
+        sending.send_next(self.lease)
+
+
+class RunStartJob(Job):
+    def __init__(self, run: StartedRun) -> None:
+        super().__init__(None)  # A lease could pass to another worker, who would send it again.
+        self._run = run
+
+    def keep_alive(self) -> None:
+        starting.note_listening(self._run)
+
+    def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
+        starting.send(self._run)
+
+
+class SourceJob(Job):
+    """A delivery to one thread, or a sync of one inbox, as its lease says."""
+
+    lease: Lease
+
+    def __init__(self, lease: Lease, inbox_id: int) -> None:
+        super().__init__(lease)
+        self.inbox_id, self.sends = inbox_id, lease.model is Thread
 
     def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
         [inbox] = _inbox_with_sync(self.inbox_id)
@@ -79,7 +118,7 @@ class Job:
             return
         try:
             source = connections.to(inbox)
-            if self.is_delivery:
+            if self.sends:
                 DeliveryJob(inbox, source, self.lease, stopping).run()
             else:
                 job.SyncJob(inbox, source, self.lease).run()
@@ -92,7 +131,7 @@ class Job:
             self._put_off(inbox, UNEXPECTED)
 
     def _put_off(self, inbox: Inbox, error: SourceError) -> None:
-        if self.is_delivery:
+        if self.sends:
             postpone(self.lease, error)
         else:
             job.record_failure(self.lease, inbox, error)
@@ -104,18 +143,25 @@ def claim_deliveries(running: Counter[int]) -> Iterator[Job]:
         return
     running = running.copy()
     for thread_id, inbox_id, kind, *_ in _threads_due(timezone.now()):
-        most = STREAMS_PER_INBOX if kind == Inbox.Kind.AG_UI else DELIVERIES_PER_INBOX
-        if running[inbox_id] >= most:
+        if running[inbox_id] >= KINDS[kind].deliveries_at_once:
             continue
         if lease := Lease.take(Thread.objects.all(), thread_id):
             running[inbox_id] += 1
-            yield Job(lease, inbox_id)
+            yield SourceJob(lease, inbox_id)
 
 
 def claim_syncs() -> Iterator[Job]:
     for inbox_id in _inboxes_due(timezone.now()):
         if lease := Lease.take(Sync.objects.all(), inbox_id):
-            yield Job(lease, inbox_id)
+            yield SourceJob(lease, inbox_id)
+
+
+def claim_notifications() -> Iterator[Job]:
+    return map(NotificationJob, sending.claim_due())
+
+
+def claim_run_starts() -> Iterator[Job]:
+    return map(RunStartJob, starting.claim_waiting())
 
 
 @compiled_once
@@ -129,8 +175,7 @@ def _threads_due(now: datetime) -> QuerySet[Delivery, Any]:
     columns = due.values_list("thread_id", "thread__inbox_id", "thread__inbox__kind")
     threads = columns.annotate(first=Min("due_at"))
     place = Window(RowNumber(), partition_by="thread__inbox_id", order_by="first")
-    # No more from one inbox at a look, however long its backlog.
-    return threads.annotate(place=place).filter(place__lte=DELIVERIES_PER_INBOX).order_by("first")
+    return threads.annotate(place=place).filter(place__lte=CLAIMED_PER_LOOK).order_by("first")
 
 
 @compiled_once

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from django.db import DatabaseError, InterfaceError, connection
 
 from reviewqueue.decisions import timers
-from reviewqueue.notifications import sending
 from reviewqueue.privacy import remasking, retention
-from reviewqueue.push.ag_ui import pauses, starting
+from reviewqueue.push.ag_ui import pauses
 from reviewqueue.queue import counters
+from reviewqueue.worker import jobs
+from reviewqueue.worker.runner import JobRunner
 
 logger = logging.getLogger(__name__)
 
@@ -32,13 +33,14 @@ class PeriodicTask:
             connection.close()
 
 
-PERIODIC_TASKS = (
-    PeriodicTask("Applying policies", timers.fire_due, 0.5),
-    PeriodicTask("Starting AG-UI runs", starting.send_due, 0.5),
-    PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),
-    PeriodicTask("Sending notifications", sending.send_due, 1),
-    PeriodicTask("Masking stored items", remasking.catch_up, 10),
-    PeriodicTask("Folding the counters", counters.fold, 2),
-    PeriodicTask("Recounting the counters", counters.recount, 3600),
-    PeriodicTask("Erasing old items", retention.erase_due, 60),
-)
+def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
+    return [
+        PeriodicTask("Applying policies", timers.fire_due, 0.5),
+        PeriodicTask("Starting AG-UI runs", lambda: runner.start(jobs.claim_run_starts()), 0.5),
+        PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),
+        PeriodicTask("Sending notifications", lambda: runner.start(jobs.claim_notifications()), 1),
+        PeriodicTask("Masking stored items", remasking.catch_up, 10),
+        PeriodicTask("Folding the counters", counters.fold, 2),
+        PeriodicTask("Recounting the counters", counters.recount, 3600),
+        PeriodicTask("Erasing old items", retention.erase_due, 60),
+    ]

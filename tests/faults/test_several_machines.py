@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
-from reviewqueue.worker.jobs import DELIVERIES_PER_INBOX
+from reviewqueue.sources.kinds import LANGGRAPH
 from tests.faults.proxy import Gate, Proxy, relay
 from tests.faults.site import ENDLESS_REPLIES, HURRIED, until
 
@@ -19,7 +19,7 @@ def test_three_workers_share_the_work_and_carry_it_through_a_restart(on_postgres
     stage, site, gate = on_postgresql, on_postgresql.site, Gate()
     webs = [stage.web, site.start_web()]
     workers = [site.start_worker(ENDLESS_REPLIES) for _ in range(3)]
-    *items, afterwards = stage.ask(3 * DELIVERIES_PER_INBOX + 1)
+    *items, afterwards = stage.ask(3 * LANGGRAPH.deliveries_at_once + 1)
     stage.proxy.choose = lambda exchange: gate if exchange.step == "send" else relay
 
     with ThreadPoolExecutor(8) as pool:

@@ -19,7 +19,9 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.notifications import channels, sending
+from reviewqueue.notifications import channels
+from reviewqueue.worker import jobs
+from tests.rig.desk import run_jobs
 
 SITE = "https://inbox.example.com"
 
@@ -144,8 +146,7 @@ def clock(monkeypatch):
 
     def send_after(seconds):
         move(seconds)
-        for thread in sending.send_due():
-            thread.join()
+        run_jobs(jobs.claim_notifications())
 
     clock.move, clock.send_after = move, send_after
     return clock

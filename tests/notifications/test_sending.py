@@ -16,6 +16,8 @@ from reviewqueue.notifications.outbox import Occasion, note
 from reviewqueue.privacy import remasking
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.sources import addresses, transport
+from reviewqueue.worker import jobs
+from reviewqueue.worker.runner import JobRunner
 from tests.notifications.conftest import SITE
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
@@ -188,10 +190,10 @@ def test_a_receiver_that_hangs_is_sent_to_once_and_delays_no_other(
     receiver.answering.clear()
     make_item()
     clock.move(4)
-    started = []
+    runner = JobRunner(threading.Event())
 
     def work():
-        started.extend(sending.send_due())
+        runner.start(jobs.claim_notifications())
         connection.close()
 
     workers = [threading.Thread(target=work) for _ in range(4)]
@@ -202,12 +204,12 @@ def test_a_receiver_that_hangs_is_sent_to_once_and_delays_no_other(
     eventually(lambda: receiver.got and idle.exists(), "the first attempts")
     make_item()
     for _ in range(3):  # Past the length of a lease.
+        runner.keep_alive()
         clock.send_after(10)
 
     assert (len(receiver.got), len(other_receiver.got)) == (1, 2)
     receiver.answering.set()
-    for thread in started:
-        thread.join()
+    eventually(lambda: not runner.running, "the hanging job to end")
 
 
 def test_a_dead_workers_message_is_taken_over_and_still_meets_the_address_guard(

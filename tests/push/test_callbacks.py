@@ -7,11 +7,11 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from reviewqueue.core import access, secrets
+from reviewqueue.core import secrets
 from reviewqueue.core.access import ItemAccess
 from reviewqueue.decisions.decide import end_thread
 from reviewqueue.delivery import recovery
-from reviewqueue.models import Inbox, Thread
+from reviewqueue.models import Thread
 from reviewqueue.push.store import PushedQuestions
 from reviewqueue.queue import health
 from reviewqueue.sources import push
@@ -187,7 +187,7 @@ def test_an_ending_is_announced_and_holds_nothing_to_resume_with(cast, receiver)
     assert (status_of(item), status_of(sibling)) == ("dismissed", "dismissed")
 
     cast.admin.api()("PATCH", "/inboxes/cargo", {"callback_body": "{'go': true}"})
-    assert not access.may_end_threads(cast.reviewer.actor, Inbox.objects.get())
+    assert not ItemAccess.load(cast.reviewer.actor, Item.objects.latest("pk").pk).may_end_thread
     unannounced = desk.agent.ask("c")
     end_thread(cast.admin.actor, unannounced.pk, None)
     desk.deliver()

@@ -13,6 +13,7 @@ from reviewqueue.models import Delivery, Item, Sync
 from reviewqueue.questions.stored import parse_answers
 from reviewqueue.worker import jobs
 from reviewqueue.worker.loop import Worker
+from reviewqueue.worker.runner import JobRunner
 from tests.rig.cast import add_inbox
 
 WAIT_SECONDS = 60
@@ -25,6 +26,13 @@ def eventually(condition, what="the condition"):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
         time.sleep(0.05)
     return result
+
+
+def run_jobs(claimed):
+    """Side by side, as a worker would, until all have ended."""
+    runner = JobRunner(threading.Event())
+    runner.start(claimed)
+    runner.drain(time.monotonic() + WAIT_SECONDS)
 
 
 class Desk:

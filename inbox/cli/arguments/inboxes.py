@@ -2,14 +2,16 @@ from argparse import BooleanOptionalAction
 from typing import Any
 
 from inbox.cli.arguments.building import add_command, add_group, between
+from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
 
 
 def declare(commands: Any) -> None:
     inbox = add_group(commands, "inbox", "register deployments and agents")
     add = add_command(inbox, "add", "register an inbox", "inboxes:add", "slug")
     edit = add_command(inbox, "edit", "change an inbox", "inboxes:edit", "slug")
-    kinds = ("langgraph", "push", "ag_ui")
-    add.add_argument("--kind", choices=kinds, default="langgraph", help="default: langgraph")
+    add.add_argument(
+        "--kind", choices=list(KINDS), default=DEFAULT_KIND, help="default: %(default)s"
+    )
     for command in (add, edit):
         flag = command.add_argument
         flag("--url", help="the deployment's URL, a Studio link, or an AG-UI endpoint")

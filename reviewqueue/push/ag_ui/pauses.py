@@ -14,6 +14,7 @@ from reviewqueue.push import rows, submit
 from reviewqueue.sources.ag_ui.events import BadEvent
 from reviewqueue.sources.ag_ui.pause import EXPIRES_AT, Pause, moment, why_expired
 from reviewqueue.sources.ag_ui.run_parser import pause_in
+from reviewqueue.sources.kinds import kinds_that
 from reviewqueue.sources.pushed import Posed
 
 PAUSED_ANEW = "The thread has since paused at another question."
@@ -51,7 +52,7 @@ def ask(actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed]) -> t
 def close_expired() -> None:
     """A periodic task."""
     items = Item.objects.filter(
-        inbox__kind=Inbox.Kind.AG_UI,
+        inbox__kind__in=kinds_that(lambda kind: kind.starts_runs),
         status=Item.Status.OPEN,
         content__metadata__contains=jsontext.dump(EXPIRES_AT),
     )

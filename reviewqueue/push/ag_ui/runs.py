@@ -25,7 +25,7 @@ _RESUMING = {"forwardedProps": ("command", "nodename"), "state": ("resumemap", "
 def find_endpoint(actor: Actor, slug: str) -> Inbox:
     """An inbox in which they may start runs."""
     inbox = access.find_push_inbox(actor, slug)
-    if inbox.kind != Inbox.Kind.AG_UI:
+    if not inbox.source_kind.starts_runs:
         raise Conflict(f"The inbox “{slug}” has no AG-UI endpoint to start a run at.")
     return inbox
 

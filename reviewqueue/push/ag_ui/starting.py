@@ -1,13 +1,11 @@
-"""Sends each recorded run once, and listens until it pauses or ends. A periodic task."""
+"""Sends each recorded run once, and listens until it pauses or ends."""
 
-import logging
-import threading
 import uuid
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
 from django.contrib.auth import get_user_model
-from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -26,43 +24,36 @@ from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.ag_ui.pause import Pause, run_input
 from reviewqueue.sources.base import Rejected, SourceError, Unavailable
 
-logger = logging.getLogger(__name__)
-
 Status = StartedRun.Status
 
 AT_ONCE = 8  # For each inbox, across all workers.
-BEAT = timedelta(seconds=3)
 SILENCE = timedelta(seconds=30)
 
 ABANDONED = "The worker stopped while it listened to this run, which may have gone on."
 _EVENTS = {Status.NOT_SENT: thread_events.NOT_DONE, Status.UNKNOWN: thread_events.UNKNOWN}
 
-_listening: set[int] = set()  # The runs that this process has under way.
 
-
-def send_due() -> list[threading.Thread]:
+def claim_waiting() -> Iterator[StartedRun]:
+    """Each is marked as running, and so is never sent again."""
     if not _any_unfinished():
-        return []
+        return
     now = timezone.now()
     running = StartedRun.objects.filter(status=Status.RUNNING)
-    if ours := list(_listening):
-        running.filter(pk__in=ours, heard_at__lt=now - BEAT).update(heard_at=now)
     for run in running.filter(heard_at__lt=now - SILENCE):
         _settle(run, Status.UNKNOWN, ABANDONED)
     waiting = StartedRun.objects.filter(
         status=Status.WAITING, inbox__paused=False, inbox__removed_at=None
     )
-    started = []
     for inbox in Inbox.objects.filter(pk__in=list(waiting.values_list("inbox_id", flat=True))):
         room = max(0, AT_ONCE - running.filter(inbox=inbox).count())
         for run in waiting.filter(inbox=inbox).order_by("pk")[:room]:
             unclaimed = StartedRun.objects.filter(pk=run.pk, status=Status.WAITING)
             if unclaimed.update(status=Status.RUNNING, heard_at=timezone.now()):
-                _listening.add(run.pk)
-                # A daemon, so that a run that never ends cannot keep the process alive.
-                started.append(threading.Thread(target=_follow, args=[run], daemon=True))
-                started[-1].start()
-    return started
+                yield run
+
+
+def note_listening(run: StartedRun) -> None:
+    StartedRun.objects.filter(pk=run.pk, status=Status.RUNNING).update(heard_at=timezone.now())
 
 
 @compiled_once
@@ -71,17 +62,7 @@ def _any_unfinished() -> QuerySet[StartedRun, int]:
     return unfinished.values_list("pk", flat=True)[:1]
 
 
-def _follow(run: StartedRun) -> None:
-    try:
-        _send(run)
-    except Exception:
-        logger.exception("A run of inbox %s could not be followed.", run.inbox_id)
-    finally:
-        _listening.discard(run.pk)
-        connection.close()
-
-
-def _send(run: StartedRun) -> None:
+def send(run: StartedRun) -> None:
     try:
         request = _with_message_ids(run_input(run.thread_key, run.request.read()["input"]))
         target = target_of(run.inbox)

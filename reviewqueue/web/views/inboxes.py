@@ -15,6 +15,7 @@ from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Item
 from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
+from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.inbox_form import InboxForm
 from reviewqueue.web.page_context import render_page
@@ -35,11 +36,16 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 @allow(Who.ADMINS, "GET", "POST")
 def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpResponse:
     inbox = access.find_inbox(actor, slug) if slug else None
-    kind = inbox.kind if inbox else request.GET.get("kind", Inbox.Kind.LANGGRAPH)
-    if kind not in Inbox.Kind.values:
+    kind = inbox.kind if inbox else request.GET.get("kind", DEFAULT_KIND)
+    if kind not in KINDS:
         raise NotFound("There is no such kind of inbox.")
     form = InboxForm(request.POST if request.method == "POST" else None, kind, inbox)
-    context: dict[str, object] = {"form": form, "inbox": inbox, "kind": kind, "kinds": Inbox.Kind}
+    context: dict[str, object] = {
+        "form": form,
+        "inbox": inbox,
+        "kind": KINDS[kind],
+        "kinds": KINDS.values(),
+    }
     try:
         if "check" in request.POST:
             form.errors.pop("name", None)
@@ -52,7 +58,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpRes
     context["secrets_dropped"] = typed_secrets and not is_htmx(request)
     if inbox and inbox.sealed_hook_secret:
         context["hook_url"] = _hook_url(request, inbox)
-    if inbox and inbox.takes_pushes:
+    if inbox and inbox.source_kind.takes_pushes:
         context["agents"] = members.names(inbox, members.AGENT)
     status = 422 if form.errors else 200
     return render_page(request, actor, "inboxes", "inboxes/edit.html", context, status)
@@ -106,7 +112,7 @@ def _save(
     if secret := secrets.newly_made(saved, inbox):
         return show_once(request, actor, saved, {"signing_secret": secret})
     messages.success(request, f"{'Saved' if inbox else 'Added'} {saved.name}.")
-    if saved.takes_pushes and not inbox:
+    if saved.source_kind.takes_pushes and not inbox:
         return go_to(request, reverse("edit_inbox", args=[saved.slug]) + "#agents")
     return go_to(request, reverse("inboxes") if inbox else QueueParams(inbox=saved.slug).url)
 

@@ -79,7 +79,7 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
     context = {
         "inbox": inbox,
         "stages": workflow.stages,
-        "has_stages": inbox.has_threads,
+        "has_stages": inbox.source_kind.has_threads,
         "typed": request.POST if problem else stored,
         "problem": problem,
     }

@@ -1,8 +1,7 @@
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import actions, members
-from reviewqueue.push.ag_ui import starting
 from reviewqueue.worker import jobs
-from tests.rig.desk import Desk
+from tests.rig.desk import Desk, run_jobs
 
 
 class EndpointDesk(Desk):
@@ -15,8 +14,7 @@ class EndpointDesk(Desk):
         self.api = cast.admin.api()
 
     def send_runs(self):
-        for thread in starting.send_due():
-            thread.join()
+        run_jobs(jobs.claim_run_starts())
 
     def start(self, **body):
         """Gives the thread's id."""

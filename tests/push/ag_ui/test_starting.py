@@ -96,7 +96,6 @@ def test_runs_that_outlast_a_lease_are_heard_to_their_end(
 ):
     monkeypatch.setattr(leases, "DURATION", timedelta(seconds=1))
     monkeypatch.setattr(loop, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(starting, "BEAT", timedelta(0))
     request.getfixturevalue("worker")
     gate = threading.Semaphore(0)
     server.will(lambda: gate.acquire(timeout=WAIT_SECONDS), outcome(confirmation("1")))
