@@ -119,6 +119,9 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 USE_I18N = False
+# False runs every query of the queries.py modules through the plain ORM.
+COMPILE_QUERIES = True
+
 TIME_ZONE = "UTC"
 
 LOGGING = {

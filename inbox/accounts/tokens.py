@@ -2,9 +2,8 @@
 
 import hashlib
 import secrets
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -13,7 +12,6 @@ from reviewqueue import audit
 from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib.errors import Conflict, NotFound
 
 LINK_LIFE = timedelta(days=3)
@@ -41,14 +39,9 @@ def revoke_token(actor: Actor, user: User, token_id: int) -> None:
 
 
 def actor_for_token(secret: str) -> Actor | None:
-    holders = _holders(_digest(secret.strip()), timezone.now())
-    return Actor.of(holders[0], "api") if holders else None
-
-
-@compiled_once
-def _holders(digest: str, now: datetime) -> QuerySet[User]:
-    holders = User.objects.filter(tokens__digest=digest, is_active=True)
-    return holders.exclude(identity__trusted_until__lte=now)
+    holders = User.objects.filter(tokens__digest=_digest(secret.strip()), is_active=True)
+    holder = holders.exclude(identity__trusted_until__lte=timezone.now()).first()
+    return Actor.of(holder, "api") if holder else None
 
 
 def create_link(purpose: Link.Purpose, user: User | None = None) -> str:

@@ -4,12 +4,10 @@ import secrets
 from collections.abc import Mapping
 from functools import partial
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
@@ -56,7 +54,7 @@ def record(
 
 def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
     acquire(Lock(Rank.AUDIT_HEAD))
-    [head] = _locked_head() or AuditHead.objects.select_for_update().get_or_create(id=1)[:1]
+    head, _ = AuditHead.objects.select_for_update().get_or_create(id=1)
     event.sequence, event.at = head.sequence + 1, timezone.now()
     event.body = jsontext.dump(
         {
@@ -74,8 +72,3 @@ def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
     event.hash = link(head.hash, event.body)
     event.save()
     AuditHead.objects.update(sequence=event.sequence, hash=event.hash)
-
-
-@compiled_once
-def _locked_head() -> QuerySet[AuditHead]:
-    return AuditHead.objects.select_for_update()

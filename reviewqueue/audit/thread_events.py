@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet, Value
 
-from reviewqueue.db.queries import compiled_once, unindexed
+from reviewqueue.db.expressions import unindexed
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent
 
@@ -24,7 +24,10 @@ DONE, NOT_DONE, UNKNOWN = OUTCOMES = (
 
 def events(kinds: tuple[str, ...], fact: str, value: str) -> QuerySet[AuditEvent]:
     """Newest first."""
-    return _holding(kinds, _pair(fact, value))
+    pair = jsontext.dump({fact: value})[1:-1]
+    # The index on kind leaves few bodies to search.
+    found = AuditEvent.objects.filter(kind__in=kinds, body__contains=Value(pair))
+    return found.order_by("-sequence")
 
 
 def within(found: QuerySet[AuditEvent], inbox_ids: Collection[int]) -> QuerySet[AuditEvent]:
@@ -34,19 +37,4 @@ def within(found: QuerySet[AuditEvent], inbox_ids: Collection[int]) -> QuerySet[
 
 def was_rewound(thread_key: str) -> bool:
     """Sync asks this for every new item. Rewinds are few, where every AG-UI run is a start."""
-    return bool(_one_rewind(_pair("thread", thread_key)))
-
-
-@compiled_once
-def _one_rewind(pair: str) -> QuerySet[AuditEvent, int]:
-    return _holding((REWIND,), pair).values_list("pk", flat=True)[:1]
-
-
-def _holding(kinds: tuple[str, ...], pair: str) -> QuerySet[AuditEvent]:
-    # The index on kind leaves few bodies to search.
-    found = AuditEvent.objects.filter(kind__in=kinds, body__contains=Value(pair))
-    return found.order_by("-sequence")
-
-
-def _pair(fact: str, value: str) -> str:
-    return jsontext.dump({fact: value})[1:-1]
+    return events((REWIND,), "thread", thread_key).exists()

@@ -3,20 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from django.contrib.auth import get_user_model
-from django.db.models import Q, QuerySet, TextChoices
-from django.db.models.functions import Lower
+from django.db.models import QuerySet
 
+from reviewqueue.core import queries
 from reviewqueue.core.locks import lock_thread
-from reviewqueue.db.queries import compiled_once
+from reviewqueue.core.roles import Role as Role
 from reviewqueue.lib.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
-
-
-class Role(TextChoices):
-    REVIEWER = "reviewer"
-    AUDITOR = "auditor"
-    ADMIN = "admin"
 
 
 @dataclass(frozen=True)
@@ -48,16 +41,16 @@ _NOT_A_DECIDER = "Only admins and the reviewers of this inbox can decide its ite
 
 def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
     """Removed ones too, since their history stays."""
-    return _visible(_member(actor))
+    return queries.visible(_member(actor))
 
 
 def visible_ids(actor: Actor) -> tuple[int, ...]:
-    return tuple(_visible_ids(_member(actor)))
+    return tuple(visible_inboxes(actor).values_list("pk", flat=True))
 
 
 def live_inboxes(actor: Actor) -> list[Inbox]:
     """Those that they see and that are not removed, by name, with their sync."""
-    return _live_inboxes(_member(actor))
+    return queries.live_inboxes(_member(actor))
 
 
 def find_inbox(actor: Actor, slug: str) -> Inbox:
@@ -69,7 +62,7 @@ def find_inbox(actor: Actor, slug: str) -> Inbox:
 
 def find_push_inbox(actor: Actor, slug: str) -> Inbox:
     """One in which they may ask."""
-    inbox = _named(_joined(actor.user_id or 0, Membership.Role.AGENT), slug)
+    inbox = _named(queries.joined(actor.user_id or 0, Membership.Role.AGENT), slug)
     if inbox is None or actor.role != Role.REVIEWER:
         inbox = find_inbox(actor, slug)
         if not actor.is_admin:
@@ -89,7 +82,7 @@ class ItemAccess:
 
     @classmethod
     def load(cls, actor: Actor, item_id: int) -> Self:
-        for item in _item(item_id):
+        for item in queries.item(item_id):
             found = cls(actor, item, may_decide(actor, item.inbox))
             if found.may_decide or actor.reads_everything:
                 return found
@@ -102,10 +95,10 @@ class ItemAccess:
         """
         self.require_decider()
         lock_thread(self.item.thread_id)
-        [item], actor = _item(self.item.pk), self.actor
+        [item], actor = queries.item(self.item.pk), self.actor
         if actor.user_id is None:  # The command line, or a policy.
             return type(self)(actor, item, True)
-        for role in _deciding_role(item.inbox_id, actor.user_id):
+        for role in queries.deciding_role(item.inbox_id, actor.user_id):
             return type(self)(replace(actor, role=Role(role)), item, True)
         raise _no_item(item.pk) if actor.role == Role.REVIEWER else Forbidden(_NOT_A_DECIDER)
 
@@ -129,20 +122,13 @@ def find_item(actor: Actor, item_id: int) -> Item:
 
 def may_decide(actor: Actor, inbox: Inbox) -> bool:
     if actor.role == Role.REVIEWER:
-        return bool(_membership(inbox.pk, actor.user_id or 0))
+        return bool(queries.membership(inbox.pk, actor.user_id or 0))
     return actor.is_admin
 
 
 def deciders(inbox: Inbox) -> QuerySet[Any]:
     """The active users who may decide there, by name."""
-    return deciders_in([inbox.pk])
-
-
-def deciders_in(inbox_ids: Any) -> QuerySet[Any]:
-    members = Membership.objects.filter(inbox__in=inbox_ids, role=Membership.Role.REVIEWER)
-    reviewers = Q(role=Role.REVIEWER, pk__in=members.values("user_id"))
-    users = get_user_model().objects.filter(Q(role=Role.ADMIN) | reviewers, is_active=True)
-    return users.order_by("username")
+    return queries.deciders_in([inbox.pk])
 
 
 def is_agent(user_id: int) -> bool:
@@ -169,41 +155,6 @@ def _member(actor: Actor) -> int | None:
     return None if actor.reads_everything else actor.user_id or 0
 
 
-def _visible(member: int | None) -> QuerySet[Inbox]:
-    return Inbox.objects.all() if member is None else _joined(member, Membership.Role.REVIEWER)
-
-
-def _joined(user_id: int, role: Membership.Role) -> QuerySet[Inbox]:
-    return Inbox.objects.filter(memberships__user_id=user_id, memberships__role=role)
-
-
 def _named(inboxes: QuerySet[Inbox], slug: str) -> Inbox | None:
     usable = slug.isascii() and slug.isprintable()
     return inboxes.filter(slug=slug, removed_at=None).first() if usable else None
-
-
-@compiled_once
-def _item(item_id: int) -> QuerySet[Item]:
-    return Item.objects.select_related("inbox", "thread", "content", "handling").filter(pk=item_id)
-
-
-@compiled_once
-def _deciding_role(inbox_id: int, user_id: int) -> QuerySet[Any, str]:
-    return deciders_in([inbox_id]).filter(pk=user_id).values_list("role", flat=True)
-
-
-@compiled_once
-def _membership(inbox_id: int, user_id: int) -> QuerySet[Membership, int]:
-    found = Membership.objects.filter(inbox=inbox_id, user=user_id, role=Membership.Role.REVIEWER)
-    return found.values_list("pk", flat=True)
-
-
-@compiled_once
-def _visible_ids(member: int | None) -> QuerySet[Inbox, int]:
-    return _visible(member).values_list("pk", flat=True)
-
-
-@compiled_once
-def _live_inboxes(member: int | None) -> QuerySet[Inbox]:
-    live = _visible(member).filter(removed_at=None)
-    return live.select_related("sync").order_by(Lower("name"), "pk")

@@ -14,7 +14,7 @@ from reviewqueue.core.transactions import (
     require,
 )
 from reviewqueue.db import is_postgresql
-from reviewqueue.db.queries import compiled_once, is_among
+from reviewqueue.db.expressions import is_among
 from reviewqueue.models import Thread
 
 
@@ -46,8 +46,7 @@ def lock_free_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
 def lock_thread(thread_id: int) -> Thread:
     """Hold this before reading an item in order to change it."""
     acquire(row_lock(Thread, thread_id))
-    [thread] = _locked_thread(thread_id)
-    return thread
+    return Thread.objects.select_for_update(no_key=True).get(pk=thread_id)
 
 
 def insert_thread(thread: Thread) -> Thread:
@@ -83,8 +82,3 @@ def _advisory(call: str, *parameters: int) -> None:
     if is_postgresql():
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT {call}", parameters)
-
-
-@compiled_once
-def _locked_thread(thread_id: int) -> QuerySet[Thread]:
-    return Thread.objects.select_for_update(no_key=True).filter(pk=thread_id)

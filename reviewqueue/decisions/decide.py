@@ -12,7 +12,7 @@ from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work
-from reviewqueue.db.queries import compiled_once
+from reviewqueue.decisions import queries
 from reviewqueue.items import repeats, triage
 from reviewqueue.items.content import refresh_item, shown_question
 from reviewqueue.items.status import UNFINISHED, awaits_a_person, set_status
@@ -210,7 +210,7 @@ def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:
 
 
 def _refuse_while_thread_changes(item: Item) -> None:
-    for other in _thread_changes(item.thread_id):
+    for other in queries.thread_changes(item.thread_id):
         doing = "ending" if other.action == Action.END_THREAD else "restarting"
         raise Conflict(f"{other.actor} is {doing} this thread. Nothing was recorded.")
 
@@ -339,11 +339,3 @@ def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision])
 
 def _rows(decisions: Sequence[Decision]) -> QuerySet[Decision]:
     return Decision.objects.filter(pk__in=[each.pk for each in decisions])
-
-
-@compiled_once
-def _thread_changes(thread_id: int) -> QuerySet[Decision]:
-    live = Decision.objects.filter(
-        deliveries__thread=thread_id, deliveries__state__in=Delivery.LIVE
-    )
-    return live.exclude(action=Action.ANSWER)

@@ -9,13 +9,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.decisions import decide
 from reviewqueue.items import triage
 from reviewqueue.lib import jsontext
@@ -53,11 +51,10 @@ def _put_off(item_id: int, wait: timedelta) -> None:
     Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + wait)
 
 
-@compiled_once
-def _due(now: datetime) -> QuerySet[Oversight, Any]:
+def _due(now: datetime) -> list[Any]:
     """The latest, or a deadline would wait behind every item that a changed policy has woken."""
     due = Oversight.objects.filter(wake_at__lte=now).order_by("-wake_at")
-    return due.values_list("item_id", "item__thread_id")[:AT_A_TIME]
+    return list(due.values_list("item_id", "item__thread_id")[:AT_A_TIME])
 
 
 def _attend_to(item: Item) -> None:

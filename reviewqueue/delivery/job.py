@@ -4,11 +4,10 @@ import json
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import cast
 
 from django.db import DatabaseError, InterfaceError, connection
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
@@ -18,11 +17,19 @@ from reviewqueue.core.leases import Lease, stopwatch
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import compiled_once
-from reviewqueue.delivery import judging, outcomes, stage_writes, throttle, tracking, verifying
+from reviewqueue.delivery import (
+    judging,
+    outcomes,
+    queries,
+    stage_writes,
+    throttle,
+    tracking,
+    verifying,
+)
 from reviewqueue.delivery.tracking import Evidence
 from reviewqueue.items.content import QuestionParser
-from reviewqueue.items.status import touch_thread, unfinished_items
+from reviewqueue.items.queries import unfinished_items
+from reviewqueue.items.status import touch_thread
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.backoff import backoff
@@ -63,18 +70,6 @@ def postpone(lease: Lease, error: SourceError) -> None:
             delivery.save()
 
 
-@compiled_once
-def _thread(thread_id: int) -> QuerySet[Thread]:
-    return Thread.objects.filter(pk=thread_id)
-
-
-@compiled_once
-def _unsettled(thread_id: int, now: datetime, with_decisions: bool) -> QuerySet[Delivery]:
-    rows = Delivery.objects.filter(thread_id=thread_id, due_at__isnull=False).order_by("pk")
-    rows = rows.exclude(Q(state=State.WAITING, not_before__gt=now))  # Its time to undo.
-    return rows.select_related("item", "decision__content") if with_decisions else rows
-
-
 class DeliveryJob:
     def __init__(
         self, inbox: Inbox, source: Source, lease: Lease, stopping: threading.Event
@@ -89,10 +84,10 @@ class DeliveryJob:
             self._attempt(may_send=False)  # Here a run has ended by the time its request returns.
 
     def _attempt(self, *, may_send: bool) -> None:
-        [thread] = _thread(self.lease.pk)
+        thread = Thread.objects.get(pk=self.lease.pk)
         if thread.inbox_id != self.inbox.pk:
             return  # It has moved since it was seen due, and this source is the old inbox's.
-        deliveries = _unsettled(thread.pk, timezone.now(), True)
+        deliveries = queries.unsettled(thread.pk, timezone.now(), True)
         # Another worker may have been here since this one saw it due, and been told to wait.
         if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
@@ -136,7 +131,7 @@ class DeliveryJob:
             release_connection()
 
     def _afresh(self, deliveries: Sequence[Delivery], *, with_decisions: bool) -> list[Delivery]:
-        present = _unsettled(self.lease.pk, timezone.now(), with_decisions)
+        present = queries.unsettled(self.lease.pk, timezone.now(), with_decisions)
         return [each for each in present if each in deliveries]
 
     def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:

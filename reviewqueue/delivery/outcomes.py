@@ -3,12 +3,9 @@
 import logging
 from datetime import datetime
 
-from django.db.models import QuerySet
-
 from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
@@ -46,7 +43,7 @@ def settle(
     decision.unread_outcome = state != State.DELIVERED and actor.user_id != decision.user_id
     decision.save(update_fields=["outcome", "unread_outcome"])
 
-    [item] = _item(delivery.item_id)
+    item = Item.objects.get(pk=delivery.item_id)
     if item.status in UNFINISHED:
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
         set_status(item, status, "" if status == Status.OPEN else cause)
@@ -98,8 +95,3 @@ def revive(decision: Decision, item: Item) -> None:
 
 def _share_outcome(decision: Decision) -> None:
     decision.completes.update(outcome=decision.outcome, unread_outcome=decision.unread_outcome)
-
-
-@compiled_once
-def _item(item_id: int) -> QuerySet[Item]:
-    return Item.objects.filter(pk=item_id)

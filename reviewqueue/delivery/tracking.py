@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import judging, outcomes, stage_writes
 from reviewqueue.delivery.judging import DeliveryResult
 from reviewqueue.items.status import awaits_a_person, set_status
@@ -142,7 +140,6 @@ def _next_look(delivery: Delivery, longest: timedelta) -> datetime:
     return now + min(max(age / 2, SHORTEST_WAIT), longest)
 
 
-@compiled_once
-def _ids_elsewhere(thread_id: int, position: str) -> QuerySet[Item, str]:
+def _ids_elsewhere(thread_id: int, position: str) -> list[str]:
     others = Item.objects.filter(thread_id=thread_id).exclude(position=position)
-    return others.values_list("interrupt_id", flat=True)
+    return list(others.values_list("interrupt_id", flat=True))

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import outcomes, stage_writes
 from reviewqueue.models import Decision, Delivery
 from reviewqueue.sources.base import Snapshot
@@ -60,10 +58,8 @@ def is_our_copy(delivery: Delivery, snapshot: Snapshot) -> bool:
     return asks_again and mirror.is_copied(delivery.item, snapshot)
 
 
-@compiled_once
-def _in_flight(thread_id: int) -> QuerySet[Delivery, int]:
-    deliveries = Delivery.objects.filter(thread_id=thread_id, state__in=Delivery.IN_FLIGHT)
-    return deliveries.values_list("pk", flat=True)
+def _in_flight(thread_id: int) -> bool:
+    return Delivery.objects.filter(thread_id=thread_id, state__in=Delivery.IN_FLIGHT).exists()
 
 
 def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:

@@ -8,7 +8,8 @@ from django.utils import timezone
 from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import lock_rows, lock_thread
 from reviewqueue.delivery import outcomes
-from reviewqueue.items.status import UNFINISHED, set_status, unfinished_items
+from reviewqueue.items.queries import unfinished_items
+from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
 from reviewqueue.sync.owners import Owners, bring_items_along
 

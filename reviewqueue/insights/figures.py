@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from reviewqueue.db.queries import unindexed
+from reviewqueue.db.expressions import unindexed
 from reviewqueue.insights.sql import day_of, seconds_between
 from reviewqueue.models import Decision, Item, Oversight
 from reviewqueue.models.decisions import BY_POLICY

@@ -5,16 +5,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.masks import masks_for
-from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.db.expressions import among
+from reviewqueue.items import queries
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.masking.detection import MASK
-from reviewqueue.models import Badge, Item, Workflow
+from reviewqueue.models import Badge, Item
 from reviewqueue.questions.form import see
 from reviewqueue.questions.wording import one_line
 from reviewqueue.questions.workflow import Definition, parse_workflow
@@ -89,23 +89,12 @@ def _is_plain(value: Json) -> bool:
     return bool(value.strip()) if isinstance(value, str) else isinstance(value, int | float)
 
 
-@compiled_once
-def of_items(ids: tuple[int, ...]) -> QuerySet[Badge]:
-    return Badge.objects.filter(item_id__in=among(ids))
-
-
-@compiled_once
-def _pairs(ids: tuple[int, ...]) -> QuerySet[Badge, tuple[str, str]]:
-    return Badge.objects.filter(item_id__in=among(ids)).values_list("key", "value")
+def _pairs(ids: tuple[int, ...]) -> list[tuple[str, str]]:
+    return list(Badge.objects.filter(item_id__in=among(ids)).values_list("key", "value"))
 
 
 def workflow_of(inbox_id: int) -> Definition:
-    return _parsed(next(iter(_definition(inbox_id)), "{}"))
-
-
-@compiled_once
-def _definition(inbox_id: int) -> QuerySet[Workflow, str]:
-    return Workflow.objects.filter(pk=inbox_id).values_list("definition", flat=True)
+    return _parsed(next(iter(queries.workflow_definition(inbox_id)), "{}"))
 
 
 @lru_cache(maxsize=256)

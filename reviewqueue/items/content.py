@@ -4,17 +4,14 @@ import json
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import questions
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.display import render_markdown, render_text
-from reviewqueue.items import recheck, search
+from reviewqueue.items import queries, recheck, search
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
@@ -93,7 +90,7 @@ class QuestionParser:
 
     @classmethod
     def of(cls, inbox_id: int) -> "QuestionParser":
-        found = _settings_and_rules(inbox_id)
+        found = queries.settings_and_rules(inbox_id)
         send_strings, masking, _ = found[0]
         rules = tuple(_parsed(text) for _, _, text in found if text)
         return cls(rules, send_strings, Masking.parse(masking))
@@ -196,9 +193,3 @@ def _summary(question: Question) -> str:
         if isinstance(value, str | int | float) and not isinstance(value, bool)
     ]
     return " ".join(" · ".join(filter(None, [lead, *short])).split())
-
-
-@compiled_once
-def _settings_and_rules(inbox_id: int) -> QuerySet[Inbox, Any]:
-    rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
-    return rows.values_list("send_strings", "masking", "rules__definition")

@@ -3,14 +3,14 @@
 import json
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from reviewqueue.audit import thread_events
-from reviewqueue.db.queries import compiled_once
+from reviewqueue.items import queries
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
-from reviewqueue.models import Decision, Delivery, Item, Thread
+from reviewqueue.models import Decision, Item, Thread
 
 _MAY_HAVE_RUN = (Item.Status.DELIVERED, Item.Status.UNKNOWN, Item.Status.SUPERSEDED)
 
@@ -56,13 +56,8 @@ def _from_earlier_asking(item: Item) -> list[Repeat]:
 
 
 def _asking_behind(item: Item) -> Decision | None:
-    copies = _copies(item.thread_id, item.checkpoint_id) if item.checkpoint_id else []
+    copies = queries.copies(item.thread_id, item.checkpoint_id) if item.checkpoint_id else []
     return copies[-1].decision if copies else None
-
-
-@compiled_once
-def _copies(thread_id: int, checkpoint_id: str) -> QuerySet[Delivery]:
-    return Delivery.objects.filter(thread_id=thread_id, copy_id=checkpoint_id).order_by("pk")
 
 
 def _listed_in(decision: Decision) -> list[Repeat]:

@@ -11,7 +11,7 @@ from django.db.models.functions import Concat, StrIndex
 from django.db.models.lookups import GreaterThan
 
 from reviewqueue.db import is_postgresql
-from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.db.expressions import among
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
@@ -99,16 +99,14 @@ def _is_common(typed: str, most: int) -> bool:
     return hits >= SURE and hits * step >= 2 * most
 
 
-@compiled_once
-def _hits(ids: tuple[int, ...], *starts: str) -> QuerySet[Words, int]:
+def _hits(ids: tuple[int, ...], *starts: str) -> list[int]:
     found = (GreaterThan(StrIndex(Concat(Value(" "), "text"), Value(each)), 0) for each in starts)
     sample = Words.objects.filter(*found, pk__in=among(ids))
-    return sample.values_list(Func("pk", function="COUNT"), flat=True)
+    return list(sample.values_list(Func("pk", function="COUNT"), flat=True))
 
 
-@compiled_once
-def _last_id() -> QuerySet[Words, int]:
-    return Words.objects.order_by("-pk").values_list("pk", flat=True)[:1]
+def _last_id() -> list[int]:
+    return list(Words.objects.order_by("-pk").values_list("pk", flat=True)[:1])
 
 
 def _typed_words(typed: str) -> list[str]:

@@ -1,17 +1,16 @@
 """Every status that an item can move to, and the one way to move it."""
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.items import recheck
 from reviewqueue.models import Decision, Item, Thread
 
 Status = Item.Status
 
 NEEDS_ATTENTION = (Status.FAILED, Status.UNKNOWN)
-UNFINISHED = (Status.OPEN, Status.DECIDED, *NEEDS_ATTENTION)
+UNFINISHED = Item.UNFINISHED
 
 _ENDS = {Status.SUPERSEDED, Status.DISMISSED}
 _NEXT = {
@@ -25,12 +24,6 @@ _NEXT = {
 def awaits_a_person(item: Item) -> bool:
     """Its thread is stopped at it, and no decision on it is under way or in doubt."""
     return item.status == Status.OPEN or (item.status == Status.FAILED and item.jammed)
-
-
-@compiled_once
-def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
-    theirs = Item.objects.filter(thread_id__in=among(thread_ids)).order_by(unindexed("pk"))
-    return theirs.alias(state=unindexed("status")).filter(state__in=[s.value for s in UNFINISHED])
 
 
 def touch_thread(thread_id: int) -> None:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
@@ -13,9 +12,9 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db.queries import compiled_once, unindexed
+from reviewqueue.items import queries
 from reviewqueue.lib.errors import Conflict, Invalid
-from reviewqueue.models import AuditEvent, Group, Handling, Inbox, Item
+from reviewqueue.models import AuditEvent, Group, Handling, Item
 from reviewqueue.notifications import outbox
 
 CLAIM = timedelta(minutes=15)
@@ -31,16 +30,6 @@ def of(item: Item) -> Handling:
     if handling.snoozed_until and handling.snoozed_until <= now:
         handling.snoozed_until = None
     return handling
-
-
-@compiled_once
-def assignable_people(inbox_id: int) -> QuerySet[Any, str]:
-    return access.deciders(Inbox(pk=inbox_id)).values_list("username", flat=True)
-
-
-@compiled_once
-def assignable_groups(inbox_id: int) -> QuerySet[Group]:
-    return Group.objects.filter(members__in=access.deciders(Inbox(pk=inbox_id))).distinct()
 
 
 def claim(actor: Actor, item_id: int) -> None:
@@ -62,7 +51,7 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
     """To nobody, when both names are blank."""
     item = _open_and_locked(actor, item_id)
     people = {person.username: person for person in access.deciders(item.inbox)}
-    groups = {group.name: group for group in assignable_groups(item.inbox_id)}
+    groups = {group.name: group for group in queries.assignable_groups(item.inbox_id)}
     if username and username not in people:
         raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
     if group_name and group_name not in groups:
@@ -122,7 +111,7 @@ def comment(actor: Actor, item_id: int, text: str) -> None:
 
 
 def comments(item: Item) -> list[AuditEvent]:
-    return _comments(item.pk)
+    return queries.comments(item.pk)
 
 
 @contextmanager
@@ -152,9 +141,3 @@ def _stored(item: Item) -> Handling:
 
 def _mark_changed(item: Item) -> None:
     Item.objects.filter(pk=item.pk).update(changed_at=timezone.now())
-
-
-@compiled_once
-def _comments(item_id: int) -> QuerySet[AuditEvent]:
-    events = AuditEvent.objects.filter(item=item_id).alias(what=unindexed("kind"))
-    return events.filter(what="item.commented").select_related("content").order_by("pk")

@@ -41,6 +41,8 @@ class Item(models.Model):
         FAILED = "failed"
         UNKNOWN = "unknown"
 
+    UNFINISHED = (Status.OPEN, Status.DECIDED, Status.FAILED, Status.UNKNOWN)
+
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="items", db_index=False)
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="items")
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)

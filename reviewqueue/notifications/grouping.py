@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from reviewqueue.core.locks import row_lock
 from reviewqueue.core.transactions import require
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Channel, Item, Message, Notice
 from reviewqueue.notifications.outbox import Occasion
 
@@ -31,9 +30,9 @@ _WANTED = _STILL_TRUE & _THEIRS & Q(channel__removed_at=None, item__inbox=F("cha
 
 def ripe_channels() -> list[int]:
     """Those that have no message, and whose notices have waited long enough."""
-    if not _one_waiting():
-        return []
     waiting = Notice.objects.filter(message=None)
+    if not waiting.exists():
+        return []
     now, waiting = timezone.now(), waiting.filter(channel__message=None)
     _drop_unwanted(waiting.filter(noted_at__lte=now - _wait(QUIET, 0)))
     groups = waiting.filter(_WANTED).values_list("channel")
@@ -56,11 +55,6 @@ def make_message(channel_id: int) -> Message | None:
     message = Message.objects.create(channel_id=channel_id, made_at=now, due_at=now)
     wanted.update(message=message)
     return message
-
-
-@compiled_once
-def _one_waiting() -> QuerySet[Notice, int]:
-    return Notice.objects.filter(message=None).values_list("pk", flat=True)[:1]
 
 
 def _wait(rule: tuple[float, float, float], count: int) -> timedelta:

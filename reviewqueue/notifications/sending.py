@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.db import DatabaseError, InterfaceError
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
@@ -15,7 +14,6 @@ from reviewqueue.core.leases import Lease
 from reviewqueue.core.secrets import Undecryptable, unseal
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Channel, Message
 from reviewqueue.notifications import by_apprise, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent
@@ -53,10 +51,9 @@ def send(channel: Channel, news: News) -> None:
         by_apprise.send(url, news)
 
 
-@compiled_once
-def _channels_due(now: datetime) -> QuerySet[Message, int]:
+def _channels_due(now: datetime) -> list[int]:
     due = Message.objects.filter(leases.unleased("channel__", now), due_at__lte=now)
-    return due.values_list("channel_id", flat=True)
+    return list(due.values_list("channel_id", flat=True))
 
 
 def send_next(lease: Lease) -> None:

@@ -3,17 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
-from django.db.models import QuerySet
-
-from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
-from reviewqueue.models import Decision, Inbox, Item
-from reviewqueue.policies import proposals
+from reviewqueue.models import Decision, Item
+from reviewqueue.policies import proposals, queries
 from reviewqueue.policies.counting import Approver, Count
 from reviewqueue.questions.model import Answer
 from reviewqueue.questions.stored import answer_to_json, parse_answers
@@ -27,12 +22,12 @@ class Approvals:
 
     @classmethod
     def of(cls, item: Item) -> "Approvals":
-        return cls(item, _collecting((item.pk,)))
+        return cls(item, queries.collecting((item.pk,)))
 
     @classmethod
     def of_each(cls, items: Sequence[Item]) -> dict[int, "Approvals"]:
         found = defaultdict(list)
-        for decision in _collecting(tuple(item.pk for item in items)):
+        for decision in queries.collecting(tuple(item.pk for item in items)):
             found[decision.item_id].append(decision)
         return {item.pk: cls(item, found[item.pk]) for item in items}
 
@@ -89,24 +84,8 @@ def approver(actor: Actor, item: Item) -> Approver | None:
 def _people(item: Item, user_ids: Sequence[int | None]) -> dict[int | None, Approver]:
     if not any(user_ids):
         return {}
-    rows = _deciders(item.inbox_id, tuple(filter(None, user_ids)))
+    rows = queries.approvers(item.inbox_id, tuple(filter(None, user_ids)))
     return {
         pk: Approver(name, frozenset(group for user, _, group in rows if group and user == pk))
         for pk, name, _ in rows
     }
-
-
-@compiled_once
-def _deciders(inbox_id: int, user_ids: tuple[int, ...]) -> QuerySet[Any, Any]:
-    users = access.deciders(Inbox(pk=inbox_id)).filter(pk__in=among(user_ids))
-    return users.values_list("pk", "username", "review_groups__name")
-
-
-@compiled_once
-def _collecting(item_ids: tuple[int, ...]) -> QuerySet[Decision]:
-    theirs = Decision.objects.filter(item__in=among(item_ids)).alias(state=unindexed("outcome"))
-    return (
-        theirs.filter(state=Decision.Outcome.COLLECTING.value)
-        .select_related("content")
-        .order_by("pk")
-    )

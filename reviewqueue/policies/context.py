@@ -7,7 +7,8 @@ from reviewqueue.core.access import ItemAccess
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Policy
 from reviewqueue.policies.approvals import Approvals
-from reviewqueue.policies.requirements import Requirements, policies_of, requirements_under
+from reviewqueue.policies.queries import policies_of
+from reviewqueue.policies.requirements import Requirements, requirements_under
 from reviewqueue.questions.model import Answer, Question, Reading
 
 

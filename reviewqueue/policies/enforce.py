@@ -3,7 +3,6 @@
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
@@ -11,7 +10,6 @@ from reviewqueue import audit
 from reviewqueue.core import access, people
 from reviewqueue.core.locks import lock_thread, require_thread_lock, share_policies
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.items import triage
 from reviewqueue.models import Clock, Inbox, Item, Oversight
 from reviewqueue.policies import automatic
@@ -137,23 +135,12 @@ def review_inbox(inbox: Inbox) -> None:
 
 def locked(item_id: int, thread_id: int) -> Item:
     lock_thread(thread_id)
-    [item] = _item(item_id)
-    return item
+    return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
 
 
 def row_of(item: Item) -> Oversight | None:
-    return next(iter(_rows(item.pk)), None)
+    return Oversight.objects.filter(item=item).first()
 
 
 def _shown_of(row: Oversight) -> dict[str, object]:
     return model_to_dict(row, exclude=["wake_at"])
-
-
-@compiled_once
-def _item(item_id: int) -> QuerySet[Item]:
-    return Item.objects.select_related("inbox", "thread", "content").filter(pk=item_id)
-
-
-@compiled_once
-def _rows(item_id: int) -> QuerySet[Oversight]:
-    return Oversight.objects.filter(item=item_id)

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
-
 from reviewqueue.core.access import Actor, Role
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Item, Policy
 from reviewqueue.models.decisions import VIA_POLICY
+from reviewqueue.policies import queries
 from reviewqueue.policies.counting import Approver, Count, Members, stages_of
 from reviewqueue.policies.definition import PolicyDefinition, definition_of
 from reviewqueue.policies.matching import Match, match
@@ -57,7 +55,7 @@ class Requirements:
 
 def requirements_for(item: Item, answers: Sequence[Answer] = ()) -> Requirements:
     """As the policies stand now. A request has its ItemContext say this, with less to load."""
-    if not (policies := policies_of(item.inbox_id)):
+    if not (policies := queries.policies_of(item.inbox_id)):
         return Requirements()
     question = QuestionParser.of(item.inbox_id).read(item.content.asked()).question
     return requirements_under(policies, item, question, answers)
@@ -78,8 +76,3 @@ def requirements_under(
     named = (metadata.get(key) for each in applied for key in each.definition.bar_starter)
     starters = frozenset(str(name).strip() for name in named if name is not None)
     return Requirements(applied, starters, Staff(item.inbox).members)
-
-
-@compiled_once
-def policies_of(inbox_id: int) -> QuerySet[Policy]:
-    return Policy.objects.filter(inbox_id=inbox_id)

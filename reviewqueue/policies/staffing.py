@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
-from django.db.models import QuerySet
-
-from reviewqueue.core import access
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Inbox
+from reviewqueue.policies import queries
 from reviewqueue.policies.counting import Shortfall, shortfall, stages_of
 from reviewqueue.policies.definition import PolicyDefinition
 
@@ -29,7 +25,7 @@ class Staff:
     @cached_property
     def _groups(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
-        for username, group in _deciders_and_groups(self._inbox.pk):
+        for username, group in queries.deciders_and_groups(self._inbox.pk):
             for name in ("", group or ""):
                 found.setdefault(name, set()).add(username)
         return found
@@ -48,8 +44,3 @@ def said(short: Shortfall, able_to: str = "may decide in this inbox") -> str:
     source = "" if "" in short.groups else f" from {' and '.join(short.groups)}"
     able = f"only {short.able}" if short.able else "none"
     return f"This cannot be met: it needs {people}{source}, and {able} {able_to}."
-
-
-@compiled_once
-def _deciders_and_groups(inbox_id: int) -> QuerySet[Any, Any]:
-    return access.deciders(Inbox(pk=inbox_id)).values_list("username", "review_groups__name")

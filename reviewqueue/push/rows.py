@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.questions.model import Kind, RawQuestion
@@ -50,33 +49,29 @@ def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
 
 
 def item_of(row: PushedQuestion) -> Item:
-    return _latest_item(row.thread_id, row.interrupt_id)[0]
+    items = Item.objects.select_related("inbox", "thread", "content")
+    return items.filter(thread=row.thread_id, interrupt_id=row.interrupt_id).latest("pk")
 
 
-@compiled_once
-def with_digest(inbox_id: int, digest: str) -> QuerySet[PushedQuestion]:
-    return PushedQuestion.objects.filter(inbox=inbox_id, digest=digest).defer("posed")
+def with_digest(inbox_id: int, digest: str) -> list[PushedQuestion]:
+    return list(PushedQuestion.objects.filter(inbox=inbox_id, digest=digest).defer("posed"))
 
 
-@compiled_once
-def waiting_under(inbox_id: int, key_digest: str) -> QuerySet[PushedQuestion]:
+def waiting_under(inbox_id: int, key_digest: str) -> list[PushedQuestion]:
     waiting = PushedQuestion.objects.filter(inbox=inbox_id, key_digest=key_digest, waiting=True)
-    return waiting.defer("posed")
+    return list(waiting.defer("posed"))
 
 
-@compiled_once
-def waiting_in(thread_id: int) -> QuerySet[PushedQuestion]:
-    return PushedQuestion.objects.filter(thread=thread_id, waiting=True).order_by("pk")
+def waiting_in(thread_id: int) -> list[PushedQuestion]:
+    return list(PushedQuestion.objects.filter(thread=thread_id, waiting=True).order_by("pk"))
 
 
-@compiled_once
-def newest_run(thread_id: int) -> QuerySet[PushedRun]:
-    return PushedRun.objects.filter(thread=thread_id).order_by("-pk")[:1]
+def newest_run(thread_id: int) -> list[PushedRun]:
+    return list(PushedRun.objects.filter(thread=thread_id).order_by("-pk")[:1])
 
 
-@compiled_once
-def runs_since(thread_id: int, run_id: int) -> QuerySet[PushedRun]:
-    return PushedRun.objects.filter(thread=thread_id, pk__gte=run_id).order_by("-pk")
+def runs_since(thread_id: int, run_id: int) -> list[PushedRun]:
+    return list(PushedRun.objects.filter(thread=thread_id, pk__gte=run_id).order_by("-pk"))
 
 
 def of_item(item: Item) -> QuerySet[PushedQuestion]:
@@ -97,12 +92,6 @@ def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedR
         ),
         metadata=posed[newest].metadata if newest else {},
     )
-
-
-@compiled_once
-def _latest_item(thread_id: int, interrupt_id: str) -> QuerySet[Item]:
-    items = Item.objects.select_related("inbox", "thread", "content")
-    return items.filter(thread=thread_id, interrupt_id=interrupt_id).order_by("-pk")[:1]
 
 
 def _run(run: PushedRun) -> Run:

@@ -11,11 +11,10 @@ from reviewqueue.core import secrets
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery.judging import ENDED
 from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
+from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedRun, Thread
 from reviewqueue.push import rows
 from reviewqueue.sources.base import Listed, Snapshot, Unavailable
 from reviewqueue.sources.pushed import NO_LONGER_ASKED, Callback, Outgoing, Posed, Store
@@ -54,7 +53,8 @@ class PushedQuestions:
 
     def outgoing(self, key: str) -> Outgoing:
         with self._briefly():
-            [delivery] = _delivery(_being_sent(self._id_of(key)))
+            deliveries = Delivery.objects.select_related("item", "decision__content")
+            delivery = deliveries.get(pk=_being_sent(self._id_of(key)))
             decision, item = delivery.decision, delivery.item
             items = {item.interrupt_id: item.pk}
             if decision.action == Decision.Action.END_THREAD:
@@ -75,7 +75,7 @@ class PushedQuestions:
                 verdict=decision.verdict,
                 text=next(filter(None, texts), ""),
                 attempts=delivery.attempts,
-                in_doubt=bool(_offered_in(delivery.pk, item.interrupt_id)),
+                in_doubt=rows.of_item(item).filter(offered_in=delivery).exists(),
                 interrupt_id=item.interrupt_id,
                 items=items,
             )
@@ -117,7 +117,7 @@ class PushedQuestions:
 
     def _inbox(self) -> Inbox:
         with self._briefly():
-            return _inbox(self._inbox_id)[0]
+            return Inbox.objects.get(pk=self._inbox_id)
 
     def _threads(self) -> QuerySet[Thread]:
         return Thread.objects.filter(deployment=self._deployment)
@@ -172,36 +172,14 @@ def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) 
 
 
 def _being_sent(thread_id: int) -> int:
-    for delivery_id in _sending(thread_id):
+    sending = Delivery.objects.filter(thread_id=thread_id, state=Delivery.State.SENDING)
+    for delivery_id in sending.order_by("pk").values_list("pk", flat=True):
         return delivery_id
     raise Unavailable("This decision is no longer being sent.")
 
 
-@compiled_once
-def _sending(thread_id: int) -> QuerySet[Delivery, int]:
-    sending = Delivery.objects.filter(thread_id=thread_id, state=Delivery.State.SENDING)
-    return sending.order_by("pk").values_list("pk", flat=True)
-
-
-@compiled_once
-def _delivery(delivery_id: int) -> QuerySet[Delivery]:
-    return Delivery.objects.select_related("item", "decision__content").filter(pk=delivery_id)
-
-
-@compiled_once
-def _offered_in(delivery_id: int, interrupt_id: str) -> QuerySet[PushedQuestion, int]:
-    offered = PushedQuestion.objects.filter(offered_in=delivery_id, interrupt_id=interrupt_id)
-    return offered.values_list("pk", flat=True)
-
-
-@compiled_once
-def _thread_id(deployment: str, key: str) -> QuerySet[Thread, int]:
-    return Thread.objects.filter(deployment=deployment, key=key).values_list("pk", flat=True)
-
-
-@compiled_once
-def _inbox(inbox_id: int) -> QuerySet[Inbox]:
-    return Inbox.objects.filter(pk=inbox_id)
+def _thread_id(deployment: str, key: str) -> list[int]:
+    return list(Thread.objects.filter(deployment=deployment, key=key).values_list("pk", flat=True))
 
 
 def _listed(threads: QuerySet[Thread], offset: int, limit: int) -> list[Listed]:

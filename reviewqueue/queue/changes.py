@@ -8,17 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import timedelta
 
 from django.db import DatabaseError, InterfaceError, connection
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import compiled_once
-from reviewqueue.models import Delivery, Hint, Item, Presence, Sync
-from reviewqueue.queue import health, presence
+from reviewqueue.queue import health, presence, queries
 
 logger = logging.getLogger(__name__)
 
@@ -61,35 +57,11 @@ def audience() -> int:
 def take() -> tuple[Facts, Facts]:
     """What has lately happened, and what is so now. Each fact starts with its inbox's id."""
     workers, now = bool(health.live_workers()), timezone.now()
-    standing: Facts = {(*row, synced_at is None, workers) for *row, synced_at in _syncs()}
-    standing.update(_live_deliveries(), _unread_threads(), _presences(now - presence.LASTS))
-    return set(_changed_items(now - WINDOW)), standing
-
-
-@compiled_once
-def _changed_items(since: datetime) -> QuerySet[Item, Any]:
-    return Item.objects.filter(changed_at__gt=since).values_list("inbox_id", "pk", "changed_at")
-
-
-@compiled_once
-def _syncs() -> QuerySet[Sync, Any]:
-    return Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "synced_at")
-
-
-@compiled_once
-def _live_deliveries() -> QuerySet[Delivery, Any]:
-    live = Delivery.objects.filter(due_at__isnull=False)
-    return live.values_list("item__inbox_id", "pk", "state", "cause")
-
-
-@compiled_once
-def _unread_threads() -> QuerySet[Hint, Any]:
-    return Hint.objects.exclude(failure="").values_list("inbox_id", "thread_key")
-
-
-@compiled_once
-def _presences(since: datetime) -> QuerySet[Presence, Any]:
-    return Presence.objects.filter(seen_at__gt=since).values_list("item__inbox_id", "item", "user")
+    standing: Facts = {(*row, synced_at is None, workers) for *row, synced_at in queries.syncs()}
+    standing.update(
+        queries.live_deliveries(), queries.unread_threads(), queries.presences(now - presence.LASTS)
+    )
+    return set(queries.changed_items(now - WINDOW)), standing
 
 
 def _beat() -> None:

@@ -6,18 +6,17 @@ folds those rows into sums.
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from django.db import connection
-from django.db.models import Q, QuerySet, Sum
 from django.utils import timezone
 
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import is_postgresql
-from reviewqueue.db.queries import among, compiled_once, unindexed
-from reviewqueue.models import Group, Handling, Item, Tally
+from reviewqueue.db.expressions import among
+from reviewqueue.models import Group, Item, Tally
+from reviewqueue.queue import queries
 
 _KEY = ("inbox_id", "status", "assignee_id", "group_id")
 _INSERT = f"INSERT INTO reviewqueue_tally ({', '.join(_KEY)}, change)"
@@ -65,8 +64,8 @@ _TRIGGERS = {
 def counts(inbox_ids: Sequence[int], user_id: int | None = None) -> Counter[tuple[int, str]]:
     """By inbox and status. An open item also counts as "snoozed", or as "held" and "mine"."""
     ids, found, open_ = tuple(inbox_ids), Counter[tuple[int, str]](), Item.Status.OPEN
-    rows = _sums(ids)
-    passing = _claimed_or_snoozed(ids, now := timezone.now())
+    rows = queries.sums(ids)
+    passing = queries.claimed_or_snoozed(ids, now := timezone.now())
     to_groups = any(row[3] for row in rows)
     groups = set(_groups_of(user_id)) if user_id and to_groups else set()
 
@@ -89,7 +88,7 @@ def counts(inbox_ids: Sequence[int], user_id: int | None = None) -> Counter[tupl
 
 
 def fold() -> None:
-    if not _has_news():
+    if not Tally.objects.filter(folded=False).exists():
         return
     with write_transaction():
         lock_configuration()
@@ -159,27 +158,5 @@ def remove() -> None:
             cursor.execute(f"DROP {what}")
 
 
-@compiled_once
-def _sums(inbox_ids: tuple[int, ...]) -> QuerySet[Tally, Any]:
-    rows = Tally.objects.filter(inbox_id__in=among(inbox_ids))
-    return rows.values_list(*_KEY).annotate(Sum("change")).order_by()
-
-
-@compiled_once
-def _claimed_or_snoozed(inbox_ids: tuple[int, ...], now: datetime) -> QuerySet[Handling, Any]:
-    rows = Handling.objects.filter(Q(claimed_until__gt=now) | Q(snoozed_until__gt=now))
-    rows = rows.alias(state=unindexed("item__status"), box=unindexed("item__inbox_id"))
-    rows = rows.filter(state=Item.Status.OPEN.value, box__in=among(inbox_ids))
-    return rows.values_list(
-        "item__inbox_id", "assignee_id", "group_id", "claimer_id", "snoozed_until"
-    )
-
-
-@compiled_once
-def _groups_of(user_id: int) -> QuerySet[Group, int]:
-    return Group.objects.filter(members=user_id).values_list("pk", flat=True)
-
-
-@compiled_once
-def _has_news() -> QuerySet[Tally, int]:
-    return Tally.objects.filter(folded=False).values_list("pk", flat=True)[:1]
+def _groups_of(user_id: int) -> list[int]:
+    return list(Group.objects.filter(members=user_id).values_list("pk", flat=True))

@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
-
 from reviewqueue.core.access import Actor, may_decide
 from reviewqueue.core.masks import masks_of
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
-
-MOST_SHOWN = 5
+from reviewqueue.queue import queries
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Redraft:
 def questions_before(actor: Actor, item: Item) -> list[Item]:
     """Newest first. Siblings that were asked beside it are not earlier."""
     # A thread can have changed inboxes, and its closed items stay with the old one.
-    earlier = _before(item.thread_id, item.pk, item.checkpoint_id)
+    earlier = queries.earlier_items(item.thread_id, item.pk, item.checkpoint_id)
     return [
         each
         for each in earlier
@@ -53,10 +49,3 @@ def _draft(question: Question) -> JsonObject:
     if len(parts) == 1:
         return parts[0].args
     return {f"{number}. {part.name}": part.args for number, part in enumerate(parts, 1)}
-
-
-@compiled_once
-def _before(thread_id: int, item_id: int, checkpoint_id: str) -> QuerySet[Item]:
-    beside = Q(checkpoint_id=checkpoint_id, status=Item.Status.OPEN)
-    earlier = Item.objects.filter(thread=thread_id, pk__lt=item_id).exclude(beside)
-    return earlier.select_related("inbox", "content").order_by("-pk")[:MOST_SHOWN]

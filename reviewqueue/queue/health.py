@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from django.db.models import Count, Max, Min, QuerySet
+from django.db.models import Max, Min
 from django.utils import timezone
 
 from reviewqueue.core import leases
-from reviewqueue.db.queries import among, compiled_once
-from reviewqueue.models import Delivery, Heartbeat, Hint, Inbox, Sync
+from reviewqueue.models import Delivery, Inbox, Sync
+from reviewqueue.queue import queries
 
 FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
 
@@ -29,12 +28,14 @@ class Trouble:
 
 
 def live_workers() -> int:
-    return len(_workers_since(timezone.now() - leases.DURATION))
+    return len(queries.workers_since(timezone.now() - leases.DURATION))
 
 
 def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
     """By inbox id. Load the inboxes with their sync."""
-    unread = {row["inbox_id"]: row for row in _failed_reads(tuple(each.pk for each in inboxes))}
+    unread = {
+        row["inbox_id"]: row for row in queries.failed_reads(tuple(each.pk for each in inboxes))
+    }
     retrying = _retrying([inbox for inbox in inboxes if inbox.callback_url])
     found = {}
     for inbox in inboxes:
@@ -80,16 +81,3 @@ def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[str, datetime]]:
     failing = unsettled.filter(state=Delivery.State.WAITING, attempts__gte=FAILED_ATTEMPTS)
     rows = failing.values_list("item__inbox_id").annotate(Max("cause"), Min("not_before"))
     return {inbox_id: (cause, since) for inbox_id, cause, since in rows}
-
-
-@compiled_once
-def _workers_since(moment: datetime) -> QuerySet[Heartbeat, str]:
-    return Heartbeat.objects.filter(seen_at__gt=moment).values_list("pk", flat=True)
-
-
-@compiled_once
-def _failed_reads(inbox_ids: tuple[int, ...]) -> QuerySet[Hint, Any]:
-    failed = Hint.objects.filter(inbox__in=among(inbox_ids)).exclude(failure="")
-    return failed.values("inbox_id").annotate(
-        count=Count("*"), cause=Max("failure"), since=Min("failing_since"), key=Min("thread_key")
-    )

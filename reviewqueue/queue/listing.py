@@ -4,71 +4,26 @@ A page costs the same at any size. A filter that few items pass gives their ids,
 Otherwise an index is walked in order until the page is full.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from enum import StrEnum
+from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import In
 from django.utils import timezone
 
-from reviewqueue.db.queries import Limit, among, compiled_once, is_among, unindexed
+from reviewqueue.db.compiled import Limit
+from reviewqueue.db.expressions import among, unindexed
 from reviewqueue.items import search
-from reviewqueue.lib.errors import Invalid
-from reviewqueue.models import Badge, Decision, Group, Handling, Inbox, Item, NamedAction
+from reviewqueue.models import Badge, Group, Handling, Inbox, Item, NamedAction
+from reviewqueue.queue import queries
+from reviewqueue.queue.positions import Order, Position
 
 NOBODY = "-"  # As an assignee. No user name starts with it.
 FEW = 3000
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
-
-
-class Order(StrEnum):
-    PRIORITY = "priority"
-    OLDEST = "oldest"
-    NEWEST = "newest"
-
-
-_COLUMNS = {
-    Order.PRIORITY: ("-priority", "asked_at", "id"),
-    Order.OLDEST: ("asked_at", "id"),
-    Order.NEWEST: ("-asked_at", "-id"),
-}
-
-
-class Position(NamedTuple):
-    """An item's place in the queue. Unlike an offset, it stays put while earlier pages empty."""
-
-    priority: int
-    asked_at: datetime
-    id: int
-
-    @classmethod
-    def of(cls, item: Item) -> "Position":
-        return cls(item.priority, item.asked_at, item.pk)
-
-    @classmethod
-    def parse(cls, cursor: str) -> "Position":
-        match = re.fullmatch(r"(-?[0-9]{1,4})_(-?[0-9]{1,16})_([0-9]{1,18})", cursor)
-        if not match:
-            raise Invalid("The cursor is not one that this server gave out.", "cursor")
-        priority, ticks, pk = map(int, match.groups())
-        return cls(priority, _EPOCH + ticks * _TICK, pk)
-
-    @property
-    def cursor(self) -> str:
-        return f"{self.priority}_{(self.asked_at - _EPOCH) // _TICK}_{self.id}"
-
-    def rank(self, order: Order) -> tuple[int, timedelta, int]:
-        if order == Order.NEWEST:
-            return 0, _EPOCH - self.asked_at, -self.id
-        return -self.priority if order == Order.PRIORITY else 0, self.asked_at - _EPOCH, self.id
 
 
 @dataclass(frozen=True)
@@ -82,7 +37,7 @@ class Page:
         return tuple(each.id for each in self.positions)
 
     def items(self) -> list[Item]:
-        found = {item.pk: item for item in _items(self.ids)}
+        found = {item.pk: item for item in queries.listed_items(self.ids)}
         inboxes = {each.pk: each for each in _inboxes(tuple({i.inbox_id for i in found.values()}))}
         for item in found.values():
             item.inbox = inboxes[item.inbox_id]
@@ -112,7 +67,7 @@ class Selection:
     def next_open(self, item: Item, user_id: int | None, shown: Page) -> Position | None:
         """The next that nobody else has claimed, nor this person approved. It wraps round."""
         taken, here = (
-            frozenset([item.pk, *_not_for(user_id or 0, timezone.now())]),
+            frozenset([item.pk, *queries.not_for(user_id or 0, timezone.now())]),
             Position.of(item),
         )
         # Nearly always it is on the page that is shown, which spares a query.
@@ -136,9 +91,9 @@ class Selection:
                 if len(rows) < most:
                     stretch = (self.order, status, inboxes, self._left_out, *start)
                     rows += (
-                        _stretch(*stretch).filter(*conditions)[:most]
+                        queries.stretch(*stretch).filter(*conditions)[:most]
                         if conditions
-                        else _first_of(Limit(most), *stretch)
+                        else queries.first_of(Limit(most), *stretch)
                     )
             found += map(Position._make, rows)
         # One that moved between two of the queries is in both.
@@ -156,7 +111,10 @@ class Selection:
 
     @cached_property
     def _left_out(self) -> tuple[int, ...] | None:
-        return (*self.without, *(_snoozed(timezone.now()) if self.snoozed is False else ())) or None
+        return (
+            *self.without,
+            *(queries.snoozed(timezone.now()) if self.snoozed is False else ()),
+        ) or None
 
     @cached_property
     def _conditions(self) -> tuple[bool, list[Any]]:
@@ -200,61 +158,8 @@ class Selection:
             yield rows, column, ids if len(ids) < FEW else None
 
 
-def _stretch(
-    order: Order,
-    status: Item.Status | None,
-    inboxes: int | tuple[int, ...],
-    left_out: tuple[int, ...] | None,
-    priority: int | None,
-    asked_at: datetime | None,
-    pk: int | None,
-) -> QuerySet[Item, Any]:
-    """Those of that priority after that time and id. With a priority alone, those below it."""
-    items = Item.objects.order_by(*_COLUMNS[order])
-    if status:
-        items = items.filter(status=status.value)
-    if isinstance(inboxes, int):
-        items = items.filter(inbox_id=inboxes)
-    else:
-        items = items.filter(is_among(unindexed("inbox_id"), inboxes))
-    if left_out:
-        items = items.exclude(is_among(F("pk"), left_out))
-    if priority is not None:
-        items = items.filter(Q(priority=priority) if asked_at else Q(priority__lt=priority))
-    if asked_at and order == Order.NEWEST:
-        items = items.filter(Q(asked_at__lt=asked_at) | Q(pk__lt=pk), asked_at__lte=asked_at)
-    elif asked_at:
-        items = items.filter(Q(asked_at__gt=asked_at) | Q(pk__gt=pk), asked_at__gte=asked_at)
-    return items.values_list(*Position._fields)
-
-
-@compiled_once
-def _first_of(most: Limit, *stretch: Any) -> QuerySet[Item, Any]:
-    return _stretch(*stretch)[:most]
-
-
-@compiled_once
-def _items(ids: tuple[int, ...]) -> QuerySet[Item]:
-    items = Item.objects.filter(pk__in=among(ids)).select_related("thread", "content", "oversight")
-    return items.defer("content__rendered")
-
-
-@compiled_once
-def _inboxes(ids: tuple[int, ...]) -> QuerySet[Inbox]:
-    return Inbox.objects.filter(pk__in=among(ids))
-
-
-@compiled_once
-def _snoozed(now: datetime) -> QuerySet[Handling, int]:
-    return Handling.objects.filter(snoozed_until__gt=now).values_list("item", flat=True)
-
-
-@compiled_once
-def _not_for(user_id: int, now: datetime) -> QuerySet[Handling, int]:
-    claimed = Handling.objects.filter(claimed_until__gt=now).exclude(claimer_id=user_id)
-    waiting = Decision.objects.filter(outcome=Decision.Outcome.COLLECTING.value)
-    approved = waiting.alias(by=unindexed("user_id")).filter(by=user_id)
-    return claimed.values_list("item", flat=True).union(approved.values_list("item"), all=True)
+def _inboxes(ids: tuple[int, ...]) -> list[Inbox]:
+    return list(Inbox.objects.filter(pk__in=among(ids)))
 
 
 def _claimed() -> Q:

@@ -1,16 +1,15 @@
 """Who else has an item on their screen."""
 
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import DatabaseError
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Item, Presence
+from reviewqueue.queue import queries
 
 # A visible page reports in every 15 seconds.
 LASTS = timedelta(seconds=35)
@@ -21,7 +20,7 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
     """`only` when they have just come here from whatever they were looking at."""
     now = timezone.now()
     user_id = actor.user_id or 0
-    known = dict(_seen_by(user_id))
+    known = dict(Presence.objects.filter(user=user_id).values_list("item_id", "seen_at"))
     here = item.pk if item and item.status == Item.Status.OPEN else None
     left = [pk for pk, seen in known.items() if pk != here and (only or now - seen > LASTS)]
     renew = here is not None and (here not in known or now - known[here] > RENEWED_AFTER)
@@ -46,15 +45,4 @@ def look_at(actor: Actor, item: Item | None, *, only: bool) -> None:
 
 
 def others_at(actor: Actor, item: Item) -> list[str]:
-    return sorted(set(_names_at(item.pk, timezone.now() - LASTS)) - {actor.name})
-
-
-@compiled_once
-def _seen_by(user_id: int) -> QuerySet[Presence, tuple[int, datetime]]:
-    return Presence.objects.filter(user=user_id).values_list("item_id", "seen_at")
-
-
-@compiled_once
-def _names_at(item_id: int, since: datetime) -> QuerySet[Presence, str]:
-    here = Presence.objects.filter(item=item_id, seen_at__gt=since)
-    return here.values_list("user__username", flat=True)
+    return sorted(set(queries.names_at(item.pk, timezone.now() - LASTS)) - {actor.name})

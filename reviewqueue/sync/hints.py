@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.db import announce_work
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.models import Hint
 
 LONGEST_WAIT = timedelta(hours=6)
@@ -25,9 +24,10 @@ def read_soon(inbox_id: int, thread_key: str) -> None:
     announce_work()
 
 
-@compiled_once
-def due(inbox_id: int, now: datetime) -> QuerySet[Hint]:
-    return Hint.objects.filter(inbox_id=inbox_id, due_at__lte=now).order_by("due_at")[:AT_A_TIME]
+def due(inbox_id: int, now: datetime) -> list[Hint]:
+    return list(
+        Hint.objects.filter(inbox_id=inbox_id, due_at__lte=now).order_by("due_at")[:AT_A_TIME]
+    )
 
 
 def put_off(inbox_id: int, thread_key: str, shortest: timedelta, failure: str = "") -> None:
@@ -41,9 +41,8 @@ def put_off(inbox_id: int, thread_key: str, shortest: timedelta, failure: str = 
     Hint.objects.filter(pk=hint.pk).update(due_at=now + wait, failure=failure, failing_since=since)
 
 
-@compiled_once
-def any_put_off(inbox_id: int) -> QuerySet[Hint, int]:
-    return _put_off(inbox_id).values_list("pk", flat=True)[:1]
+def any_put_off(inbox_id: int) -> bool:
+    return _put_off(inbox_id).exists()
 
 
 def was_read(inbox_id: int, thread_key: str) -> None:
@@ -60,10 +59,9 @@ def put_off_among(inbox_id: int, thread_keys: Sequence[str]) -> set[str]:
     return set(waiting.values_list("thread_key", flat=True))
 
 
-@compiled_once
-def longest_unreadable(inbox_id: int) -> QuerySet[Hint, str]:
+def longest_unreadable(inbox_id: int) -> list[str]:
     """One to try ahead of its time, which shows whether a cause that they share has passed."""
-    return _unreadable(inbox_id).order_by("due_at").values_list("thread_key", flat=True)[:1]
+    return list(_unreadable(inbox_id).order_by("due_at").values_list("thread_key", flat=True)[:1])
 
 
 def _put_off(inbox_id: int) -> QuerySet[Hint]:

@@ -5,24 +5,22 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 
 from django.db import OperationalError
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.core.leases import Lease
 from reviewqueue.core.locks import lock_free_rows
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work, release_connection
-from reviewqueue.db.queries import among, compiled_once
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Hint, Inbox, Item, Sync
+from reviewqueue.models import Inbox, Item, Sync
 from reviewqueue.sources.backoff import backoff
 from reviewqueue.sources.base import Counting, Listed, Source, SourceError, StageSource, TooLarge
-from reviewqueue.sources.kinds import kinds_that
-from reviewqueue.sync import hints
+from reviewqueue.sync import hints, queries
 from reviewqueue.sync.reader import ThreadReader
 
 logger = logging.getLogger(__name__)
@@ -46,7 +44,7 @@ def watch(inbox_ids: Sequence[int]) -> None:
     """Someone is looking at these inboxes, so poll them quickly for a while."""
     now = timezone.now()
     # Most calls find nothing to renew, and so write nothing.
-    stale = _unwatched(tuple(inbox_ids), now - WATCHED_FOR / 3)
+    stale = queries.unwatched(tuple(inbox_ids), now - WATCHED_FOR / 3)
     if not stale:
         return
     # A database that is full or locked can still be read.
@@ -58,27 +56,12 @@ def watch(inbox_ids: Sequence[int]) -> None:
         announce_work()
 
 
-@compiled_once
-def _unwatched(inbox_ids: tuple[int, ...], since: datetime) -> QuerySet[Sync, int]:
-    # Other kinds have nothing to poll: their questions come to them.
-    polled = kinds_that(lambda kind: kind.has_threads)
-    syncs = Sync.objects.filter(inbox_id__in=among(inbox_ids), inbox__kind__in=polled)
-    return syncs.exclude(watched_at__gt=since).values_list("pk", flat=True)
-
-
-@compiled_once
-def _waiting_keys(inbox_id: int) -> QuerySet[Item, str]:
+def _waiting_keys(inbox_id: int) -> list[str]:
     waiting = Q(status=Item.Status.OPEN) | Q(status=Item.Status.FAILED, jammed=True)
     items = Item.objects.filter(
         inbox_id=inbox_id, status__in=[Item.Status.OPEN, Item.Status.FAILED]
     )
-    return items.filter(waiting).values_list("thread__key", flat=True)
-
-
-def due(now: datetime) -> Q:
-    """A hint brings a pass forward, but not while the deployment is being backed off from."""
-    hinted = Exists(Hint.objects.filter(inbox=OuterRef("inbox"), due_at__lte=now))
-    return Q(due_at__lte=now) | Q(hinted, failures=0)
+    return list(items.filter(waiting).values_list("thread__key", flat=True))
 
 
 def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
@@ -134,7 +117,7 @@ class SyncJob:
         if self.sync.watched_at and self.sync.watched_at > since:
             return self.inbox.source_kind.has_threads
         # Someone may have begun to watch during the pass.
-        return self.inbox.source_kind.has_threads and not _unwatched((self.inbox.pk,), since)
+        return self.inbox.source_kind.has_threads and not queries.unwatched((self.inbox.pk,), since)
 
     def _catch_up(self) -> None:
         self._read_hinted()

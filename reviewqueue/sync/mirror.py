@@ -4,20 +4,21 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock, share_policies
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.db.expressions import among
 from reviewqueue.items import badges, repeats
 from reviewqueue.items.content import QuestionParser, RenderedItem
-from reviewqueue.items.status import awaits_a_person, set_status, touch_thread, unfinished_items
+from reviewqueue.items.queries import unfinished_items
+from reviewqueue.items.status import awaits_a_person, set_status, touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Delivery, Item, Thread
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
-from reviewqueue.policies.requirements import policies_of
+from reviewqueue.policies.queries import policies_of
 from reviewqueue.sources.base import AT_STAGE, PendingInterrupt, Snapshot
 
 Status = Item.Status
@@ -28,13 +29,12 @@ CHANGED = "The thread has changed, and no longer asks this question."
 UNJAMMED = "The step that had failed has since run, so the question can be answered again."
 
 
-@compiled_once
-def being_delivered(thread_ids: tuple[int, ...]) -> QuerySet[Delivery, int]:
+def being_delivered(thread_ids: tuple[int, ...]) -> list[int]:
     """Those with a request in flight, or between the two requests of one decision."""
     half_done = Q(state=Delivery.State.WAITING) & ~Q(copy_id="")
     deliveries = Delivery.objects.filter(thread_id__in=among(thread_ids))
     under_way = deliveries.filter(Q(state__in=Delivery.IN_FLIGHT) | half_done)
-    return under_way.values_list("thread_id", flat=True)
+    return list(under_way.values_list("thread_id", flat=True))
 
 
 def why_superseded(item: Item, snapshot: Snapshot | None) -> str:

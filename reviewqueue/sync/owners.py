@@ -1,13 +1,11 @@
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.items import badges, recheck
 from reviewqueue.items.content import refresh_item
-from reviewqueue.items.status import unfinished_items
+from reviewqueue.items.queries import unfinished_items
 from reviewqueue.models import Inbox, Item, Thread
 
 
@@ -19,16 +17,12 @@ class Owners:
 
     @classmethod
     def of(cls, deployment: str) -> "Owners":
-        return cls(dict(_targets(deployment)))
+        inboxes = Inbox.objects.filter(deployment=deployment, removed_at=None)
+        return cls(dict(inboxes.values_list("graph", "pk")))
 
     def owner(self, graph: str, assistant: str) -> int | None:
         targets = [target for target in (assistant, graph) if target] + [""]
         return next((self.by_target[each] for each in targets if each in self.by_target), None)
-
-
-@compiled_once
-def _targets(deployment: str) -> QuerySet[Inbox, tuple[str, int]]:
-    return Inbox.objects.filter(deployment=deployment, removed_at=None).values_list("graph", "pk")
 
 
 def bring_items_along(thread: Thread) -> None:

@@ -18,7 +18,8 @@ from reviewqueue.core.locks import insert_thread, lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 from reviewqueue.items.content import QuestionParser
-from reviewqueue.items.status import touch_thread, unfinished_items
+from reviewqueue.items.queries import unfinished_items
+from reviewqueue.items.status import touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Thread
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
@@ -115,7 +116,7 @@ class ThreadReader:
                 by_id[item.thread_id].back_to.add(item.seen_after_run)
             for thread_id in mirror.being_delivered(tuple(by_id)):
                 by_id[thread_id].being_delivered = True
-        may_be_put_off = bool(hints.any_put_off(self.inbox.pk))
+        may_be_put_off = hints.any_put_off(self.inbox.pk)
         fetch = partial(self._fetch, owners=self.owners)
         parser = QuestionParser.of(self.inbox.pk)
         # Only where no thread has to be locked, since none can be after an inbox's policies.

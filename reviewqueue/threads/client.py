@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from reviewqueue.core.masks import masks_for
 from reviewqueue.core.secrets import target_of
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import unindexed
+from reviewqueue.db.expressions import unindexed
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.masking.masks import Masks
 from reviewqueue.masking.titles import without_cut_words

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 
 from reviewqueue.core import masks
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.display import render_diff
 from reviewqueue.items.content import descriptions
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
+from reviewqueue.web import queries
 from reviewqueue.web.read_only import ReadOnly
 
 State = Delivery.State
@@ -116,17 +116,8 @@ class DecisionView:
 
 def decision_views(item: Item, revealed: bool = False) -> list[DecisionView]:
     """Newest first."""
-    decisions = _decisions(item.pk)
+    decisions = queries.decisions(item.pk)
     for decision in decisions:
         decision.item = item
     prefetch_related_objects(decisions, "chosen", "deliveries")
     return [DecisionView(decision, revealed) for decision in decisions]
-
-
-@compiled_once
-def _decisions(item_id: int) -> QuerySet[Decision]:
-    return (
-        Decision.objects.filter(item=item_id)
-        .select_related("content", "completed_by")
-        .order_by("-pk")
-    )

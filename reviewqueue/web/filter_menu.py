@@ -1,14 +1,10 @@
 """What the queue's filter menu offers."""
 
-from typing import Any
-
-from django.db.models import QuerySet
-
-from reviewqueue.core import access
-from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.db.expressions import among
 from reviewqueue.items import badges
 from reviewqueue.models import Item
 from reviewqueue.queue.listing import Selection
+from reviewqueue.web import queries
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import AGES, ORDERS, SIZES
 
@@ -21,7 +17,7 @@ def filter_options(page_context: PageContext) -> dict[str, object]:
     return {
         "graphs": sorted({graph for graph, _ in names if graph}),
         "actions": sorted({action for _, action in names if action})[:100],
-        "assignees": _assignees(inbox_ids),
+        "assignees": queries.assignees(inbox_ids),
         "ages": [(key, words) for key, (words, _) in AGES.items()],
         "orders": ORDERS.items(),
         "sizes": SIZES,
@@ -29,12 +25,6 @@ def filter_options(page_context: PageContext) -> dict[str, object]:
     }
 
 
-@compiled_once
-def _graphs_and_actions(ids: tuple[int, ...]) -> QuerySet[Item, tuple[str, str | None]]:
+def _graphs_and_actions(ids: tuple[int, ...]) -> list[tuple[str, str | None]]:
     items = Item.objects.filter(pk__in=among(ids))
-    return items.values_list("thread__graph", "actions__name").distinct()
-
-
-@compiled_once
-def _assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
-    return access.deciders_in(among(inbox_ids)).values_list("username", flat=True)
+    return list(items.values_list("thread__graph", "actions__name").distinct())

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from reviewqueue.audit.wording import EventView, headline
-from reviewqueue.db.queries import among, compiled_once
+from reviewqueue.db.expressions import among
 from reviewqueue.models import AuditEvent, Chosen, Decision
 
 Row = dict[str, Any]
@@ -39,31 +39,33 @@ def _in_order(ids: tuple[int, ...], rows: list[Row]) -> list[Row]:
     return [found[pk] | {"key": str(pk)} for pk in ids]
 
 
-@compiled_once
-def _decisions(ids: tuple[int, ...]) -> QuerySet[Decision, Any]:
-    return Decision.objects.filter(pk__in=among(ids)).values(
-        "actor",
-        "created_at",
-        "outcome",
-        key=F("pk"),
-        title=F("item__title"),
-        summary=F("item__summary"),
-        inbox_name=F("inbox__name"),
+def _decisions(ids: tuple[int, ...]) -> list[Any]:
+    return list(
+        Decision.objects.filter(pk__in=among(ids)).values(
+            "actor",
+            "created_at",
+            "outcome",
+            key=F("pk"),
+            title=F("item__title"),
+            summary=F("item__summary"),
+            inbox_name=F("inbox__name"),
+        )
     )
 
 
-@compiled_once
-def _chosen(ids: tuple[int, ...]) -> QuerySet[Chosen, tuple[int, str, str]]:
-    return Chosen.objects.filter(decision__in=among(ids)).values_list("decision", "tone", "label")
-
-
-@compiled_once
-def _events(ids: tuple[int, ...]) -> QuerySet[AuditEvent, Any]:
-    return AuditEvent.objects.filter(pk__in=among(ids)).values(
-        "actor", "at", "kind", key=F("pk"), title=F("item__title"), inbox_name=F("inbox__name")
+def _chosen(ids: tuple[int, ...]) -> list[tuple[int, str, str]]:
+    return list(
+        Chosen.objects.filter(decision__in=among(ids)).values_list("decision", "tone", "label")
     )
 
 
-@compiled_once
-def _whole_events(ids: tuple[int, ...]) -> QuerySet[AuditEvent]:
-    return AuditEvent.objects.filter(pk__in=among(ids)).select_related("inbox", "content")
+def _events(ids: tuple[int, ...]) -> list[Any]:
+    return list(
+        AuditEvent.objects.filter(pk__in=among(ids)).values(
+            "actor", "at", "kind", key=F("pk"), title=F("item__title"), inbox_name=F("inbox__name")
+        )
+    )
+
+
+def _whole_events(ids: tuple[int, ...]) -> list[AuditEvent]:
+    return list(AuditEvent.objects.filter(pk__in=among(ids)).select_related("inbox", "content"))

@@ -4,17 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
-
-from django.db.models import QuerySet
 
 from reviewqueue.core.masks import masks_of
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.decisions import decide
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
-from reviewqueue.items import badges, quick_answers
+from reviewqueue.items import quick_answers
 from reviewqueue.items.content import descriptions, shown_question
+from reviewqueue.items.queries import badges_of
 from reviewqueue.items.repeats import Repeat, if_asked_again
 from reviewqueue.items.status import awaits_a_person
 from reviewqueue.lib import jsontext
@@ -25,6 +22,7 @@ from reviewqueue.policies.evaluate import needs_reason
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.model import Kind, Problem
 from reviewqueue.queue import earlier
+from reviewqueue.web import queries
 from reviewqueue.web.answer_form import AnswerForm
 from reviewqueue.web.decision_view import DecisionView, decision_views
 from reviewqueue.web.policy_pane import PolicyPane
@@ -158,7 +156,7 @@ class ItemPane:
         ]
 
     def badges(self) -> list[Badge]:
-        return badges.of_items((self.item.pk,))
+        return badges_of((self.item.pk,))
 
     def redraft(self) -> str:
         found = earlier.redraft(self.item, [other for other, _ in self.earlier])
@@ -176,11 +174,5 @@ class ItemPane:
 def state_of(item: Item) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
     # The masking holds a secret, or a masked value in a note could be guessed from this.
-    shown = [item.status, item.version, item.note, item.inbox.masking, _progress(item.pk)]
+    shown = [item.status, item.version, item.note, item.inbox.masking, queries.progress(item.pk)]
     return jsontext.digest(shown)[:12]
-
-
-@compiled_once
-def _progress(item_id: int) -> QuerySet[Decision, Any]:
-    decisions = Decision.objects.filter(item=item_id).order_by("pk", "deliveries__pk")
-    return decisions.values_list("pk", "outcome", "deliveries__state", "deliveries__cause")

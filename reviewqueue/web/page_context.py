@@ -4,16 +4,15 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor, Role
-from reviewqueue.db.queries import among, compiled_once, unindexed
 from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.queue import counters, health
 from reviewqueue.queue.health import Trouble
+from reviewqueue.web import queries
 from reviewqueue.web.queue_params import ALL, VIEWS, QueueParams
 
 
@@ -54,11 +53,13 @@ class PageContext:
     @cached_property
     def bad_news(self) -> list[Decision]:
         """This person's own decisions that did not go through, until they have looked."""
-        return _unread(self.actor.user_id or 0, tuple(inbox.pk for inbox in self.inboxes))
+        return queries.unread_outcomes(
+            self.actor.user_id or 0, tuple(inbox.pk for inbox in self.inboxes)
+        )
 
     @cached_property
     def saved_views(self) -> list[SavedView]:
-        return _saved_views(self.actor.user_id or 0)
+        return queries.saved_views(self.actor.user_id or 0)
 
     @property
     def saved_here(self) -> SavedView | None:
@@ -107,18 +108,6 @@ class PageContext:
         total = sum(link.count for link in links)
         everything = self.params.at(inbox=ALL).url
         return [Link(ALL, "All inboxes", "layers", everything, total, here == ALL), *links]
-
-
-@compiled_once
-def _unread(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decision]:
-    theirs = Decision.objects.filter(user_id=user_id, unread_outcome=True)
-    visible = theirs.alias(box=unindexed("item__inbox_id")).filter(box__in=among(inbox_ids))
-    return visible.select_related("item").order_by(unindexed("pk"))[:3]
-
-
-@compiled_once
-def _saved_views(user_id: int) -> QuerySet[SavedView]:
-    return SavedView.objects.filter(user_id=user_id)
 
 
 def render_page(

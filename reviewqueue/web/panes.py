@@ -7,7 +7,8 @@ from reviewqueue.core.access import Actor, ItemAccess, Role
 from reviewqueue.models import Decision, Item
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.queue import presence
-from reviewqueue.queue.listing import Page, Position
+from reviewqueue.queue.listing import Page
+from reviewqueue.queue.positions import Position
 from reviewqueue.sync.job import watch
 from reviewqueue.web.filter_menu import filter_options
 from reviewqueue.web.guard import is_htmx

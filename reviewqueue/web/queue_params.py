@@ -11,7 +11,8 @@ from django.urls import reverse
 
 from reviewqueue.items.status import NEEDS_ATTENTION
 from reviewqueue.models import Inbox, Item
-from reviewqueue.queue.listing import NOBODY, Order, Selection
+from reviewqueue.queue.listing import NOBODY, Selection
+from reviewqueue.queue.positions import Order
 
 ALL = "all"
 Status = Item.Status

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from django.db.models import F, QuerySet
 from django.template import Context, Engine, Template
 from django.utils import timezone
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
-from reviewqueue.db.queries import among, compiled_once
-from reviewqueue.items.badges import of_items
+from reviewqueue.items.queries import badges_of
 from reviewqueue.models import Inbox, Item
+from reviewqueue.web import queries
 from reviewqueue.web.queue_params import ALL, QueueParams
 from reviewqueue.web.tags import age, due, mood
 
@@ -28,10 +27,10 @@ def rows_of(
     ticks: bool,
 ) -> list[SafeString]:
     by_id, badges = {inbox.pk: inbox for inbox in inboxes}, defaultdict(list)
-    for badge in of_items(ids):
+    for badge in badges_of(ids):
         badges[badge.item_id].append((badge.key, badge.value, badge.step, len(badge.step_names)))
     found, query = {}, escape(params.query)
-    for row in _rows(ids):
+    for row in queries.rows(ids):
         if (inbox := by_id.get(row["inbox_id"])) is None:
             continue
         names = [inbox.name] if params.inbox == ALL else []
@@ -80,26 +79,3 @@ def _tags(row: Values) -> list[tuple[str, str]]:
         if row["snoozed_until"] and row["snoozed_until"] > now:
             tags.append(("", "Snoozed"))
     return [*tags, ("warn", "Already executed")] if row["repeated"] else tags
-
-
-@compiled_once
-def _rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
-    return Item.objects.filter(pk__in=among(ids)).values(
-        "id",
-        "inbox_id",
-        "status",
-        "title",
-        "summary",
-        "asked_at",
-        "priority",
-        "repeated",
-        graph=F("thread__graph"),
-        due_at=F("oversight__due_at"),
-        needed=F("oversight__approvals_needed"),
-        given=F("oversight__approvals_given"),
-        assignee=F("handling__assignee__username"),
-        group=F("handling__group__name"),
-        claimer=F("handling__claimer__username"),
-        claimed_until=F("handling__claimed_until"),
-        snoozed_until=F("handling__snoozed_until"),
-    )

@@ -2,6 +2,7 @@
 
 from reviewqueue.core.access import ItemAccess
 from reviewqueue.items import triage
+from reviewqueue.items.queries import assignable_groups, assignable_people
 from reviewqueue.models import Item
 from reviewqueue.queue import presence
 
@@ -22,7 +23,7 @@ class TeamPane:
         self.comments = triage.comments(item)
 
     def people(self) -> list[str]:
-        return triage.assignable_people(self.item.inbox_id)
+        return assignable_people(self.item.inbox_id)
 
     def groups(self) -> list[str]:
-        return [group.name for group in triage.assignable_groups(self.item.inbox_id)]
+        return [group.name for group in assignable_groups(self.item.inbox_id)]

@@ -7,32 +7,27 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
-from typing import Any
 
 from django.db import DatabaseError, InterfaceError
-from django.db.models import Min, QuerySet, Window
-from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from reviewqueue import sources
-from reviewqueue.core.leases import Lease, unleased
+from reviewqueue.core.leases import Lease
 from reviewqueue.core.secrets import target_of
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.delivery import throttle
 from reviewqueue.delivery.job import DeliveryJob, postpone
 from reviewqueue.items.badges import workflow_of
-from reviewqueue.models import Delivery, Inbox, StartedRun, Sync, Thread
+from reviewqueue.models import Inbox, StartedRun, Sync, Thread
 from reviewqueue.notifications import sending
 from reviewqueue.push.ag_ui import starting
 from reviewqueue.push.store import store_of
 from reviewqueue.sources.base import Source, SourceError, Target
 from reviewqueue.sources.kinds import KINDS
 from reviewqueue.sync import job
+from reviewqueue.worker import queries
 
 logger = logging.getLogger(__name__)
 
-CLAIMED_PER_LOOK = 4  # Of one inbox's threads, however long its backlog.
 
 UNEXPECTED = SourceError("The worker met an unexpected error. Its log has the details.")
 
@@ -113,7 +108,7 @@ class SourceJob(Job):
         self.inbox_id, self.sends = inbox_id, lease.model is Thread
 
     def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
-        [inbox] = _inbox_with_sync(self.inbox_id)
+        [inbox] = queries.inbox_with_sync(self.inbox_id)
         if inbox.paused or inbox.removed_at:
             return
         try:
@@ -142,7 +137,7 @@ def claim_deliveries(running: Counter[int]) -> Iterator[Job]:
     if throttle.is_backed_up():
         return
     running = running.copy()
-    for thread_id, inbox_id, kind, *_ in _threads_due(timezone.now()):
+    for thread_id, inbox_id, kind, *_ in queries.threads_due(timezone.now()):
         if running[inbox_id] >= KINDS[kind].deliveries_at_once:
             continue
         if lease := Lease.take(Thread.objects.all(), thread_id):
@@ -151,7 +146,7 @@ def claim_deliveries(running: Counter[int]) -> Iterator[Job]:
 
 
 def claim_syncs() -> Iterator[Job]:
-    for inbox_id in _inboxes_due(timezone.now()):
+    for inbox_id in queries.inboxes_due(timezone.now()):
         if lease := Lease.take(Sync.objects.all(), inbox_id):
             yield SourceJob(lease, inbox_id)
 
@@ -162,28 +157,3 @@ def claim_notifications() -> Iterator[Job]:
 
 def claim_run_starts() -> Iterator[Job]:
     return map(RunStartJob, starting.claim_waiting())
-
-
-@compiled_once
-def _threads_due(now: datetime) -> QuerySet[Delivery, Any]:
-    due = Delivery.objects.filter(
-        unleased("thread__", now),
-        due_at__lte=now,
-        thread__inbox__paused=False,
-        thread__inbox__removed_at=None,
-    )
-    columns = due.values_list("thread_id", "thread__inbox_id", "thread__inbox__kind")
-    threads = columns.annotate(first=Min("due_at"))
-    place = Window(RowNumber(), partition_by="thread__inbox_id", order_by="first")
-    return threads.annotate(place=place).filter(place__lte=CLAIMED_PER_LOOK).order_by("first")
-
-
-@compiled_once
-def _inboxes_due(now: datetime) -> QuerySet[Sync, int]:
-    due = Sync.objects.filter(job.due(now), unleased(now=now), inbox__paused=False)
-    return due.order_by("due_at").values_list("pk", flat=True)
-
-
-@compiled_once
-def _inbox_with_sync(inbox_id: int) -> QuerySet[Inbox]:
-    return Inbox.objects.select_related("sync").filter(pk=inbox_id)

@@ -11,7 +11,7 @@ from reviewqueue.core import secrets
 from reviewqueue.core.access import ItemAccess
 from reviewqueue.decisions.decide import end_thread
 from reviewqueue.delivery import recovery
-from reviewqueue.models import Thread
+from reviewqueue.models import Item, Thread
 from reviewqueue.push.store import PushedQuestions
 from reviewqueue.queue import health
 from reviewqueue.sources import push

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import timedelta
 
 from django.contrib.auth import get_user_model
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
@@ -15,7 +14,6 @@ from reviewqueue.core.access import WORKER
 from reviewqueue.core.secrets import target_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
-from reviewqueue.db.queries import compiled_once
 from reviewqueue.lib.errors import Refused
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, StartedRun
@@ -35,7 +33,7 @@ _EVENTS = {Status.NOT_SENT: thread_events.NOT_DONE, Status.UNKNOWN: thread_event
 
 def claim_waiting() -> Iterator[StartedRun]:
     """Each is marked as running, and so is never sent again."""
-    if not _any_unfinished():
+    if not StartedRun.objects.filter(status__in=[Status.WAITING, Status.RUNNING]).exists():
         return
     now = timezone.now()
     running = StartedRun.objects.filter(status=Status.RUNNING)
@@ -54,12 +52,6 @@ def claim_waiting() -> Iterator[StartedRun]:
 
 def note_listening(run: StartedRun) -> None:
     StartedRun.objects.filter(pk=run.pk, status=Status.RUNNING).update(heard_at=timezone.now())
-
-
-@compiled_once
-def _any_unfinished() -> QuerySet[StartedRun, int]:
-    unfinished = StartedRun.objects.filter(status__in=[Status.WAITING, Status.RUNNING])
-    return unfinished.values_list("pk", flat=True)[:1]
 
 
 def send(run: StartedRun) -> None:

@@ -8,11 +8,13 @@ from django.db import connection
 from django.db.models import F, Max, Model, signals
 from django.test.utils import CaptureQueriesContext
 
-from reviewqueue.db.queries import among, compiled_once, is_among
+from reviewqueue.db.compiled import CompiledQuery, compiled_once
+from reviewqueue.db.expressions import among, is_among
 from reviewqueue.decisions.decide import decide
 from reviewqueue.items import triage
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer
+from tests.db import workload
 from tests.rig.cast import add_inbox
 
 MOST_QUERIES = {
@@ -20,11 +22,61 @@ MOST_QUERIES = {
     "/?inbox=all&q=pay": 21,
     "/?inbox=all&view=sending": 20,
     "/refresh/?inbox=all": 15,
-    "/items/ID/": 30,
+    "/items/ID/": 32,
     "/history/": 12,
     "/api/v1/items?status=open": 8,
     "/api/v1/items?status=decided": 9,
 }
+
+
+def laid_open(row, depth=2):
+    if not isinstance(row, Model):
+        return repr(row)
+    state = row._state
+    own = {name: repr(value) for name, value in vars(row).items() if name != "_state"}
+    joined = {k: laid_open(v, depth - 1) for k, v in state.fields_cache.items() if depth}
+    return type(row), own, joined, state.adding, state.db
+
+
+def test_every_compiled_query_gives_what_the_plain_orm_does(
+    transactional_db, cast, settings, monkeypatch
+):
+    call, found_rows, differences = CompiledQuery.__call__, set(), []
+
+    def both_ways(query, *arguments):
+        settings.COMPILE_QUERIES = False
+        plain = call(query, *arguments)
+        settings.COMPILE_QUERIES = True
+        compiled = call(query, *arguments)
+        if list(map(laid_open, compiled)) != list(map(laid_open, plain)):
+            differences.append((query.name, compiled, plain))  # A job would swallow an error.
+        found_rows.update([query.name] if plain else [])
+        return compiled
+
+    monkeypatch.setattr(CompiledQuery, "__call__", both_ways)
+    workload.work(cast.admin, cast.reviewer, cast.colleague)
+
+    assert differences == []
+    assert found_rows == {query.name for query in workload.compiled_queries()}
+
+
+def test_the_switch_builds_each_query_afresh(make_item, settings):
+    item, built = make_item(), []
+
+    @compiled_once
+    def find(pk):
+        built.append(pk)
+        return Item.objects.filter(pk=pk)
+
+    settings.COMPILE_QUERIES = False
+
+    assert find(item.pk) == find(item.pk) == [item]
+    assert built == [item.pk, item.pk]
+
+
+def test_a_compiled_query_outside_a_queries_module_is_refused():
+    with pytest.raises(TypeError, match=r"belongs in a queries"):
+        compiled_once(add_inbox)
 
 
 def test_each_call_has_its_own_arguments_and_text_stays_text(make_item):
@@ -44,14 +96,6 @@ def test_each_call_has_its_own_arguments_and_text_stays_text(make_item):
 def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
     held, free = make_item("100%s sure? (y/n)"), make_item()
     triage.assign(cast.admin.actor, held.pk, "reviewer-2")
-
-    def laid_open(row, depth=2):
-        if not isinstance(row, Model):
-            return repr(row)
-        state = row._state
-        own = {name: repr(value) for name, value in vars(row).items() if name != "_state"}
-        joined = {k: laid_open(v, depth - 1) for k, v in state.fields_cache.items() if depth}
-        return type(row), own, joined, state.adding, state.db
 
     for shape in (
         lambda items: items.select_related("inbox__sync", "handling__assignee", "oversight"),

@@ -1,0 +1,48 @@
+"""The queries for access, which every page and decision runs."""
+
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+
+from reviewqueue.core.roles import Role
+from reviewqueue.db.compiled import compiled_once
+from reviewqueue.models import Inbox, Item, Membership
+
+
+@compiled_once
+def item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.select_related("inbox", "thread", "content", "handling").filter(pk=item_id)
+
+
+@compiled_once
+def deciding_role(inbox_id: int, user_id: int) -> QuerySet[Any, str]:
+    return deciders_in([inbox_id]).filter(pk=user_id).values_list("role", flat=True)
+
+
+@compiled_once
+def membership(inbox_id: int, user_id: int) -> QuerySet[Membership, int]:
+    found = Membership.objects.filter(inbox=inbox_id, user=user_id, role=Membership.Role.REVIEWER)
+    return found.values_list("pk", flat=True)
+
+
+@compiled_once
+def live_inboxes(member: int | None) -> QuerySet[Inbox]:
+    live = visible(member).filter(removed_at=None)
+    return live.select_related("sync").order_by(Lower("name"), "pk")
+
+
+def deciders_in(inbox_ids: Any) -> QuerySet[Any]:
+    members = Membership.objects.filter(inbox__in=inbox_ids, role=Membership.Role.REVIEWER)
+    reviewers = Q(role=Role.REVIEWER, pk__in=members.values("user_id"))
+    users = get_user_model().objects.filter(Q(role=Role.ADMIN) | reviewers, is_active=True)
+    return users.order_by("username")
+
+
+def visible(member: int | None) -> QuerySet[Inbox]:
+    return Inbox.objects.all() if member is None else joined(member, Membership.Role.REVIEWER)
+
+
+def joined(user_id: int, role: Membership.Role) -> QuerySet[Inbox]:
+    return Inbox.objects.filter(memberships__user_id=user_id, memberships__role=role)

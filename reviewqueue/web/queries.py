@@ -1,0 +1,65 @@
+"""The queries that every page or item's pane runs."""
+
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from reviewqueue.core.queries import deciders_in
+from reviewqueue.db.compiled import compiled_once
+from reviewqueue.db.expressions import among, unindexed
+from reviewqueue.models import Decision, Item, SavedView
+
+
+@compiled_once
+def decisions(item_id: int) -> QuerySet[Decision]:
+    return (
+        Decision.objects.filter(item=item_id)
+        .select_related("content", "completed_by")
+        .order_by("-pk")
+    )
+
+
+@compiled_once
+def assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
+    return deciders_in(among(inbox_ids)).values_list("username", flat=True)
+
+
+@compiled_once
+def progress(item_id: int) -> QuerySet[Decision, Any]:
+    decisions = Decision.objects.filter(item=item_id).order_by("pk", "deliveries__pk")
+    return decisions.values_list("pk", "outcome", "deliveries__state", "deliveries__cause")
+
+
+@compiled_once
+def unread_outcomes(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decision]:
+    theirs = Decision.objects.filter(user_id=user_id, unread_outcome=True)
+    visible = theirs.alias(box=unindexed("item__inbox_id")).filter(box__in=among(inbox_ids))
+    return visible.select_related("item").order_by(unindexed("pk"))[:3]
+
+
+@compiled_once
+def saved_views(user_id: int) -> QuerySet[SavedView]:
+    return SavedView.objects.filter(user_id=user_id)
+
+
+@compiled_once
+def rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
+    return Item.objects.filter(pk__in=among(ids)).values(
+        "id",
+        "inbox_id",
+        "status",
+        "title",
+        "summary",
+        "asked_at",
+        "priority",
+        "repeated",
+        graph=F("thread__graph"),
+        due_at=F("oversight__due_at"),
+        needed=F("oversight__approvals_needed"),
+        given=F("oversight__approvals_given"),
+        assignee=F("handling__assignee__username"),
+        group=F("handling__group__name"),
+        claimer=F("handling__claimer__username"),
+        claimed_until=F("handling__claimed_until"),
+        snoozed_until=F("handling__snoozed_until"),
+    )
