@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from django.apps import AppConfig
+from django.core import checks
 from django.db.models.signals import post_migrate, pre_migrate
 
 
@@ -8,6 +9,9 @@ class ReviewQueue(AppConfig):
     name = "reviewqueue"
 
     def ready(self) -> None:
+        from reviewqueue.models.checks import check_erasure
+
+        checks.register(check_erasure, checks.Tags.models)
         pre_migrate.connect(_make_way, sender=self)
         post_migrate.connect(_install_triggers, sender=self)
 

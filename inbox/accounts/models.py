@@ -7,6 +7,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from reviewqueue.core.access import Role
+from reviewqueue.models.fields import permanent
 
 
 class Users(BaseUserManager["User"]):
@@ -21,18 +22,21 @@ class User(AbstractBaseUser):
     """Never deleted, because history names them. Deactivate instead."""
 
     # ASCII only, so that no name in the record can pass for another.
-    username = models.CharField(
-        "user name",
-        max_length=150,
-        unique=True,
-        validators=[
-            RegexValidator(
-                r"\A[A-Za-z0-9][A-Za-z0-9@.+_-]*\Z",
-                "Start with a letter or digit, and use only letters, digits and @ . + _ -",
-            )
-        ],
+    username = permanent(
+        models.CharField(
+            "user name",
+            max_length=150,
+            unique=True,
+            validators=[
+                RegexValidator(
+                    r"\A[A-Za-z0-9][A-Za-z0-9@.+_-]*\Z",
+                    "Start with a letter or digit, and use only letters, digits and @ . + _ -",
+                )
+            ],
+        )
     )
-    role = models.CharField(max_length=16, choices=Role, default=Role.REVIEWER)
+    password = permanent(models.CharField("password", max_length=128))  # Its hash.
+    role = permanent(models.CharField(max_length=16, choices=Role, default=Role.REVIEWER))
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -53,9 +57,9 @@ class Token(models.Model):
     """An API token. Only its digest is kept."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
-    digest = models.CharField(max_length=64, unique=True)
-    label = models.CharField(max_length=80, blank=True)
-    ending = models.CharField(max_length=4)
+    digest = permanent(models.CharField(max_length=64, unique=True))
+    label = permanent(models.CharField(max_length=80, blank=True))
+    ending = permanent(models.CharField(max_length=4))
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -67,9 +71,9 @@ class Link(models.Model):
         SET_PASSWORD = "set_password"
         DEMO = "demo"
 
-    purpose = models.CharField(max_length=16, choices=Purpose)
+    purpose = permanent(models.CharField(max_length=16, choices=Purpose))
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
-    digest = models.CharField(max_length=64, unique=True)
+    digest = permanent(models.CharField(max_length=64, unique=True))
     expires_at = models.DateTimeField()
 
 
@@ -77,8 +81,8 @@ class Identity(models.Model):
     """Who a user is to the single sign-on provider. Such a user has no password."""
 
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="identity")
-    issuer = models.CharField(max_length=500)
-    subject = models.CharField(max_length=255)
+    issuer = permanent(models.CharField(max_length=500))
+    subject = permanent(models.CharField(max_length=255))
     # The provider is asked only at a sign-in, so its word is good for a limited time.
     trusted_until = models.DateTimeField(default=timezone.now)
     admitted = models.BooleanField(default=True)  # False once found in no mapped group.
@@ -92,8 +96,9 @@ class Identity(models.Model):
 class Failures(models.Model):
     """One day's count of one kind of failed sign-in."""
 
-    kind = models.CharField(max_length=40)
-    username = models.CharField(max_length=150, blank=True)  # Blank for all names of no user.
+    kind = permanent(models.CharField(max_length=40))
+    # Blank for all names of no user.
+    username = permanent(models.CharField(max_length=150, blank=True))
     day = models.DateField()
     count = models.PositiveIntegerField(default=0)
 

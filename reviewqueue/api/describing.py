@@ -121,11 +121,11 @@ def _question(item: Item, question: dict[str, Any], masks: Masks) -> dict[str, A
         "thread_id": item.thread.key,
         "graph": item.thread.graph,
         "status": item.status,
-        "note": masks.cover(item.note),
+        "note": masks.show(item.note),
         "asked_at": item.asked_at,
         "title": item.title,
         "description": question["description"],
-        "payload": masks.hide(json.loads(item.content.payload)),
+        "payload": masks.hide(json.loads(item.content.payload.real())),
         "dialect": item.dialect,
         "repeated": item.repeated,
         "parts": [_part(part) for part in question["parts"]],
@@ -151,7 +151,7 @@ def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
         "delivery": {
             "id": latest.pk,
             "state": latest.state,
-            "cause": masks.cover(latest.cause),
+            "cause": masks.show(latest.cause),
             "run_id": latest.run_id,
         },
     }

@@ -10,6 +10,7 @@ from reviewqueue.api import long_polls
 from reviewqueue.api.describing import ItemOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
+from reviewqueue.core.masks import masks_for
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item, PushedQuestion
@@ -68,7 +69,7 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
 @router.get("/inboxes/{slug}/items/{id:item_id}", response={200: PushedItemOut, ERRORS: Error})
 def get_pushed_item(request: HttpRequest, slug: str, item_id: int) -> Any:
     row, item = _own(request, slug, item_id)
-    return _described(item, row.key)
+    return _described(item, row.key.real())
 
 
 @router.delete("/inboxes/{slug}/items/{id:item_id}", response={204: None, ERRORS: Error})
@@ -89,7 +90,8 @@ def get_answer(
     if item.status in UNFINISHED:
         long_polls.wait_for(request, item.pk, min(wait, LONGEST_WAIT))
     names = {"id": item.pk, "key": row.key, "thread_id": item.thread.key}
-    return names | {"status": item.status, "note": item.note} | answers.final_answer(item)
+    note = masks_for(item.inbox).show(item.note)
+    return names | {"status": item.status, "note": note} | answers.final_answer(item)
 
 
 def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion, Item]:

@@ -51,7 +51,7 @@ def entries(events: QuerySet[AuditEvent]) -> Iterator[Entry]:
             text, salt = Content.objects.values_list("text", "salt").get(pk=content)
         copies = {"sequence": sequence, "at": _as_in_body(moment)}
         copies.update(zip(("kind", "actor", "inbox", "item", "content"), columns, strict=True))
-        words = None if text is None else Words(text, salt)
+        words = None if text is None else Words(text.real(), salt)
         yield Entry(sequence, body, previous or "", own, words, copies)
 
 

@@ -37,7 +37,7 @@ def lock_rows(rows: QuerySet[Any]) -> list[int]:
 
 
 def lock_free_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """Those that nobody else holds. It never waits, so it has no rank: take no lock after it."""
+    """Those that nobody else holds. It never waits, so it has no rank. Only events may follow."""
     free = rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
     found: QuerySet[Any] = rows.model.objects.filter(pk__in=list(free))
     return found

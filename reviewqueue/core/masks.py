@@ -18,7 +18,8 @@ _TITLES = {"also_ends": "title", "repeats": "name"}
 
 def masks_of(item: Item) -> Masks:
     """Numbered as in the item's stored question. It uses item.inbox and item.content."""
-    return Masks(Masking.parse(item.inbox.masking), item.content.masks, item.content.payload)
+    content = item.content
+    return Masks(Masking.parse(item.inbox.masking), content.masks.real(), content.payload.real())
 
 
 def masks_for(inbox: Inbox) -> Masks:

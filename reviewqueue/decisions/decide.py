@@ -198,7 +198,7 @@ def require_answerable(access: ItemAccess) -> None:
     if item.status != Status.OPEN:
         raise _no_longer_open(actor, item)
     if item.note:
-        raise Conflict(masks_of(item).cover(item.note))
+        raise Conflict(masks_of(item).show(item.note))
 
 
 def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:
@@ -222,7 +222,7 @@ def _no_longer_open(actor: Actor, item: Item) -> Conflict:
         .last()
     )
     if winner is None:
-        note = masks_of(item).cover(item.note)
+        note = masks_of(item).show(item.note)
         return Conflict(f"This item is no longer open, so nothing was sent. {note}".strip())
     chosen = ", ".join(winner.labels)
     who = "You have" if winner.actor == actor.name else f"{winner.actor} has"

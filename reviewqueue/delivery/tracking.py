@@ -113,7 +113,7 @@ def _give_up(delivery: Delivery, cause: str) -> None:
             cause = f"{RUN_IN_DOUBT} {cause}"
         elif delivery.item.position == AT_STAGE:
             delivery.copy_id = ""  # The server named it, but it was never seen.
-        cause = f"{cause} {delivery.cause}".strip()
+        cause = f"{cause} {delivery.cause.real()}".strip()
         outcomes.settle(delivery, State.UNKNOWN, cause, look_again_at=later)
 
 

@@ -47,7 +47,7 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
     payload = see(item.content.asked()).payload
     places = [
         state,
-        json.loads(item.content.metadata),
+        json.loads(item.content.metadata.real()),
         payload if isinstance(payload, dict) else {},
     ]
     progress, wanted, masks = workflow.progress, [], masks_for(item.inbox)
@@ -62,15 +62,11 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
         on_bar = progress and key == progress.key and text in progress.steps
         wanted.append((key, text, jsontext.dump(progress.steps if progress and on_bar else [])))
     if wanted != had:
-        erase(item)
+        item.badges.all().delete()
         Badge.objects.bulk_create(
             Badge(item=item, key=key, value=text, steps=steps) for key, text, steps in wanted
         )
         Item.objects.filter(pk=item.pk).update(changed_at=timezone.now())  # For open pages.
-
-
-def erase(item: Item) -> None:
-    Badge.objects.filter(item=item).delete()
 
 
 def filters(item_ids: Sequence[int], applied: Collection[str]) -> list[Filter]:

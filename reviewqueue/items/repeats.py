@@ -66,7 +66,7 @@ def _listed_in(decision: Decision) -> list[Repeat]:
 
 def _same(payload: str, item_id: int) -> bool:
     other = Item.objects.filter(pk=item_id).values_list("content__payload", flat=True).get()
-    return jsontext.same(json.loads(payload), json.loads(other))
+    return jsontext.same(json.loads(payload), json.loads(other.real()))
 
 
 def asks_again(thread: Thread, parent_checkpoint_id: str, payload: Json) -> bool:

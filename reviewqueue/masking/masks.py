@@ -12,6 +12,7 @@ from reviewqueue.masking.finders import Span
 from reviewqueue.masking.legend import Legend, Meaning, contacts
 from reviewqueue.masking.titles import Known, without_cut_words
 from reviewqueue.masking.unmask import Restoring
+from reviewqueue.masking.unmasked import Unmasked
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
 T = TypeVar("T")
@@ -55,6 +56,10 @@ class Masks:
     def cover(self, value: T) -> T:
         """For what is only shown. A value that has no number yet gets none, as in ⟦email⟧."""
         return self._masked(value, adding=False)
+
+    def show(self, text: Unmasked) -> str:
+        """For a note or an error. It may have been cut short in the middle of a value."""
+        return self.cover(without_cut_words(text.real())) if self.masking else text.real()
 
     def cover_again(self, text: str) -> str:
         """For a person's words or our own, in which a mask is a real one and stays."""

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from reviewqueue.models.audit import Content
+from reviewqueue.models.fields import permanent
 from reviewqueue.models.inboxes import Inbox
 
 
@@ -18,9 +19,11 @@ class StartedRun(models.Model):
         UNKNOWN = "unknown"
 
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="+", db_index=False)
-    thread_key = models.CharField(max_length=200)
-    status = models.CharField(max_length=16, choices=Status, default=Status.WAITING, db_index=True)
-    actor = models.CharField(max_length=200)
+    thread_key = permanent(models.CharField(max_length=200))
+    status = permanent(
+        models.CharField(max_length=16, choices=Status, default=Status.WAITING, db_index=True)
+    )
+    actor = permanent(models.CharField(max_length=200))
     # Its input, and why it ended as it did. Audit events digest these erasable rows.
     request = models.OneToOneField(Content, models.PROTECT, related_name="+")
     outcome = models.OneToOneField(Content, models.PROTECT, null=True, related_name="+")

@@ -1,18 +1,30 @@
 import json
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from django.db import models
+from django.db.models import Q
+
+from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
+
+if TYPE_CHECKING:
+    from reviewqueue.models.items import Item
 
 
 class Content(models.Model):
     """What an agent or a person wrote. The chain holds only its salted digest, so it can go."""
 
-    salt = models.CharField(max_length=32, blank=True)
-    text = models.TextField(blank=True)  # JSON; blank once erased.
-    digest = models.CharField(max_length=64)
+    salt = erasable(models.CharField(max_length=32, blank=True))
+    text = erasable(UnmaskedTextField(blank=True))  # JSON; blank once erased.
+    digest = permanent(models.CharField(max_length=64))
 
     def read(self) -> dict[str, Any]:
-        return json.loads(self.text) if self.text else {}
+        return json.loads(self.text.real()) if self.text else {}
+
+    read.alters_data = True  # type: ignore[attr-defined]  # So no template can call it.
+
+    @staticmethod
+    def erased_with(item: "Item") -> Q:
+        return Q(pk__in=item.events.values("content"))
 
 
 class AuditHead(models.Model):
@@ -20,7 +32,7 @@ class AuditHead(models.Model):
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     sequence = models.PositiveBigIntegerField(default=0)
-    hash = models.CharField(max_length=64, blank=True)
+    hash = permanent(models.CharField(max_length=64, blank=True))
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_audit_head")]
@@ -41,14 +53,14 @@ class AppendOnly(models.QuerySet["AuditEvent"]):
 
 class AuditEvent(models.Model):
     sequence = models.PositiveBigIntegerField(primary_key=True)
-    body = models.TextField()  # JSON. This very text is what was hashed.
-    hash = models.CharField(max_length=64)
+    body = permanent(models.TextField())  # JSON. This very text is what was hashed.
+    hash = permanent(models.CharField(max_length=64))
     content = models.ForeignKey(Content, models.PROTECT, null=True, related_name="+")
 
     # Copies from the body, to filter by.
     at = models.DateTimeField(db_index=True)
-    kind = models.CharField(max_length=40)
-    actor = models.CharField(max_length=200)
+    kind = permanent(models.CharField(max_length=40))
+    actor = permanent(models.CharField(max_length=200))
     inbox = models.ForeignKey(
         "reviewqueue.Inbox", models.PROTECT, null=True, related_name="+", db_index=False
     )

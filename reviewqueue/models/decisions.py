@@ -4,13 +4,20 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
 from reviewqueue.models.audit import Content
+from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.items import Item, Thread
+from reviewqueue.questions.model import Tone
 
+_LABEL_BY_TONE = Case(
+    When(tone=Tone.YES, then=Value("Approved")),
+    When(tone=Tone.NO, then=Value("Refused")),
+    default=Value("Answered"),
+)
 VIA_POLICY = "policy"
 BY_POLICY = Q(via=VIA_POLICY)
 
@@ -53,21 +60,21 @@ class Decision(models.Model):
     item = models.ForeignKey(Item, models.PROTECT, related_name="decisions")
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="decisions")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    actor = models.CharField(max_length=200)
-    via = models.CharField(max_length=16)
-    action = models.CharField(max_length=16, choices=Action)
+    actor = permanent(models.CharField(max_length=200))
+    via = permanent(models.CharField(max_length=16))
+    action = permanent(models.CharField(max_length=16, choices=Action))
     # The question as shown, the answers and the value to send. The audit event digests this row.
     content = models.OneToOneField(Content, models.PROTECT, related_name="+")
     # Travels with every attempt to send this decision, so that any of them is recognised.
     marker = models.UUIDField(default=uuid.uuid4)
-    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.PENDING)
+    outcome = permanent(models.CharField(max_length=16, choices=Outcome, default=Outcome.PENDING))
     unread_outcome = models.BooleanField(default=False)  # Bad news that its author has not seen.
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     firm_at = models.DateTimeField(default=timezone.now)  # When its time to undo is over.
-    version = models.CharField(max_length=64, blank=True)  # Of the form that it answered.
+    version = erasable(models.CharField(max_length=64, blank=True))  # Of the form that it answered.
     # For an earlier approval: the last one, whose delivery carries both and whose outcome it has.
     completed_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="completes")
-    verdict = models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER)
+    verdict = permanent(models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER))
 
     objects = DecisionQuerySet.as_manager()
 
@@ -82,18 +89,26 @@ class Decision(models.Model):
     def labels(self) -> list[str]:
         return [each.label for each in self.chosen.all()]
 
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(item=item)
+
 
 class Chosen(models.Model):
     """A choice that a decision made, for history to list and filter by."""
 
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="chosen")
-    choice = models.CharField(max_length=100)
-    label = models.CharField(max_length=100)
-    tone = models.CharField(max_length=8)
+    choice = erasable(models.CharField(max_length=100), to="erased")
+    label = erasable(models.CharField(max_length=100), to=_LABEL_BY_TONE)
+    tone = permanent(models.CharField(max_length=8))
 
     class Meta:
         ordering = ["id"]
         indexes = [models.Index(fields=["choice", "-decision"], name="chosen_by_choice")]
+
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(decision__item=item, decision__action=Decision.Action.ANSWER)
 
 
 class Delivery(models.Model):
@@ -112,7 +127,7 @@ class Delivery(models.Model):
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="deliveries")
     item = models.ForeignKey(Item, models.PROTECT, related_name="deliveries")
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="deliveries")
-    state = models.CharField(max_length=16, choices=State, default=State.WAITING)
+    state = permanent(models.CharField(max_length=16, choices=State, default=State.WAITING))
     not_before = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(null=True)  # When a worker looks next; never, once settled.
     attempts = models.PositiveIntegerField(default=0)
@@ -120,12 +135,13 @@ class Delivery(models.Model):
     # Since when a reachable server has shown no trace of the request.
     missing_since = models.DateTimeField(null=True)
     # JSON: where each subgraph stood when the thread was verified, as [[namespace, checkpoint]].
-    subgraphs = models.TextField(default="[]")
-    run_id = models.CharField(max_length=200, blank=True)
-    copy_id = models.CharField(max_length=200, blank=True)  # The checkpoint made to ask again.
+    subgraphs = permanent(models.TextField(default="[]"))
+    run_id = permanent(models.CharField(max_length=200, blank=True))
+    # The checkpoint made to ask again.
+    copy_id = permanent(models.CharField(max_length=200, blank=True))
     # Another client changed the thread between the check and the send.
     raced = models.BooleanField(default=False)
-    cause = models.TextField(blank=True)  # May quote a graph's error, so it is erasable.
+    cause = erasable(UnmaskedTextField(blank=True))  # May quote a graph's error.
 
     class Meta:
         constraints = [
@@ -142,3 +158,7 @@ class Delivery(models.Model):
         indexes = [
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="delivery_due")
         ]
+
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(item=item)

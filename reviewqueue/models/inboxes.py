@@ -1,41 +1,52 @@
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 from reviewqueue.models.workers import Leased
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS, SourceKind
 
+if TYPE_CHECKING:
+    from reviewqueue.models.items import Item
+
 LONGEST_UNDO_SECONDS = 60
+# Not blank, which would say that all is well. The next try that fails gives its own cause.
+_ERASED_FAILURE = "The cause has been erased."
 
 
 class Inbox(models.Model):
-    slug = models.SlugField(max_length=50, db_index=False)
-    name = models.CharField(max_length=100)
-    kind = models.CharField(
-        max_length=16,
-        choices=[(each.name, each.label) for each in KINDS.values()],
-        default=DEFAULT_KIND,
+    slug = permanent(models.SlugField(max_length=50, db_index=False))
+    name = permanent(models.CharField(max_length=100))
+    kind = permanent(
+        models.CharField(
+            max_length=16,
+            choices=[(each.name, each.label) for each in KINDS.values()],
+            default=DEFAULT_KIND,
+        )
     )
-    url = models.CharField(max_length=500, blank=True)
+    url = permanent(models.CharField(max_length=500, blank=True))
     # The URL, the same however it was spelled. An inbox that takes pushes has a name of its own.
-    deployment = models.CharField(max_length=500)
-    graph = models.CharField(max_length=200, blank=True)  # A graph or an assistant; blank is all.
-    sealed_credentials = models.TextField(blank=True)
-    sealed_hook_secret = models.TextField(blank=True)
-    callback_url = models.CharField(max_length=500, blank=True)
-    callback_body = models.TextField(blank=True)  # CEL. Blank is the default body.
-    callback_end_body = models.TextField(blank=True)
+    deployment = permanent(models.CharField(max_length=500))
+    # A graph or an assistant; blank is all.
+    graph = permanent(models.CharField(max_length=200, blank=True))
+    sealed_credentials = permanent(models.TextField(blank=True))
+    sealed_hook_secret = permanent(models.TextField(blank=True))
+    callback_url = permanent(models.CharField(max_length=500, blank=True))
+    callback_body = permanent(models.TextField(blank=True))  # CEL. Blank is the default body.
+    callback_end_body = permanent(models.TextField(blank=True))
     callback_deduplicates = models.BooleanField(null=True)  # None goes by the body.
-    sealed_signing_secrets = models.TextField(blank=True)
+    sealed_signing_secrets = permanent(models.TextField(blank=True))
     paused = models.BooleanField(default=False)
     send_strings = models.BooleanField(default=False)
     reviewers_may_end = models.BooleanField(default=True)
     # How long a decision made in the browser is held before it is sent.
     undo_seconds = models.PositiveSmallIntegerField(default=3)
-    masking = models.TextField(blank=True)  # JSON: what is masked. See privacy/settings.py.
+    # JSON: what is masked. See privacy/settings.py.
+    masking = permanent(models.TextField(blank=True))
     created_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True)  # The row stays, for history.
 
@@ -92,7 +103,7 @@ class Membership(models.Model):
 
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=16, choices=Role, default=Role.REVIEWER)
+    role = permanent(models.CharField(max_length=16, choices=Role, default=Role.REVIEWER))
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["inbox", "user"], name="one_membership")]
@@ -102,15 +113,15 @@ class OldId(models.Model):
     """An inbox's id in Agent Inbox, which its links carry. Each browser made up its own."""
 
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="old_ids")
-    key = models.CharField(max_length=300, unique=True)
+    key = permanent(models.CharField(max_length=300, unique=True))
 
 
 class Rule(models.Model):
     """Rules are tried oldest first."""
 
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="rules")
-    name = models.CharField(max_length=200)
-    definition = models.TextField()
+    name = permanent(models.CharField(max_length=200))
+    definition = permanent(models.TextField())
 
     class Meta:
         ordering = ["id"]
@@ -123,26 +134,35 @@ class Sync(Leased):
     inbox = models.OneToOneField(Inbox, models.CASCADE, primary_key=True, related_name="sync")
     due_at = models.DateTimeField(default=timezone.now)
     sweep_due_at = models.DateTimeField(default=timezone.now)
-    newest = models.TextField(default="{}")  # JSON: the top of the last listing, id to stamp.
+    # JSON: the top of the last listing, id to stamp.
+    newest = permanent(models.TextField(default="{}"))
     watched_at = models.DateTimeField(null=True)
     synced_at = models.DateTimeField(null=True)
-    failure = models.TextField(blank=True)
+    failure = erasable(UnmaskedTextField(blank=True), to=_ERASED_FAILURE)
     failures = models.PositiveIntegerField(default=0)
     backlog = models.PositiveIntegerField(default=0)  # Paused threads, as the first sync found.
     backlog_read = models.PositiveIntegerField(default=0)
     failing_since = models.DateTimeField(null=True)
+
+    @staticmethod
+    def erased_with(item: "Item") -> Q:
+        return Q(inbox=item.inbox_id) & ~Q(failure="")
 
 
 class Hint(models.Model):
     """A thread to read directly: a webhook named it, or the last try at reading it failed."""
 
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="hints")
-    thread_key = models.CharField(max_length=200)
+    thread_key = permanent(models.CharField(max_length=200))
     due_at = models.DateTimeField(default=timezone.now)
-    failure = models.TextField(blank=True)
+    failure = erasable(UnmaskedTextField(blank=True), to=_ERASED_FAILURE)
     failing_since = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["inbox", "thread_key"], name="one_hint_per_thread")
         ]
+
+    @staticmethod
+    def erased_with(item: "Item") -> Q:
+        return Q(inbox=item.inbox_id, thread_key=item.thread.key) & ~Q(failure="")

@@ -1,32 +1,45 @@
 import json
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, Q
 from django.utils import timezone
 
+from reviewqueue.lib import jsontext
+from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.workers import Leased
-from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.questions.model import Kind, Question, RawQuestion
+from reviewqueue.questions.stored import question_to_json
+
+ERASED = "Erased"
+_ERASED_QUESTION = jsontext.dump(question_to_json(Question("erased", ERASED, (), recognised=False)))
 
 
 class Thread(Leased):
     """Its row lock guards all its items, and its lease allows one sender."""
 
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="threads")
-    deployment = models.CharField(max_length=500)
-    key = models.CharField(max_length=200)  # The deployment's id for it.
-    graph = models.CharField(max_length=200, blank=True, db_index=True)
-    assistant = models.CharField(max_length=200, blank=True)
-    stamp = models.CharField(max_length=100, blank=True)  # Its listing when it was last read.
+    deployment = permanent(models.CharField(max_length=500))
+    key = permanent(models.CharField(max_length=200))  # The deployment's id for it.
+    graph = permanent(models.CharField(max_length=200, blank=True, db_index=True))
+    assistant = permanent(models.CharField(max_length=200, blank=True))
+    # Its listing when it was last read.
+    stamp = permanent(models.CharField(max_length=100, blank=True))
     # Moves with every change, so that a read which began earlier is known to be stale.
     revision = models.PositiveBigIntegerField(default=0)
     # JSON: the finished steps that asking again would run again, as [[position, node], ...].
-    finished_steps = models.TextField(default="[]")
+    finished_steps = erasable(models.TextField(default="[]"), to="[]")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["key", "deployment"], name="one_row_per_thread")
         ]
+
+    @staticmethod
+    def erased_with(item: "Item") -> Q:
+        return Q(pk=item.thread_id) & ~Q(
+            Exists(item.thread.items.filter(status__in=Item.UNFINISHED))
+        )
 
 
 class Item(models.Model):
@@ -45,32 +58,34 @@ class Item(models.Model):
 
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="items", db_index=False)
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="items")
-    status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
+    status = permanent(models.CharField(max_length=16, choices=Status, default=Status.OPEN))
     priority = models.SmallIntegerField(default=0)
     asked_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now, db_index=True)
     closed_at = models.DateTimeField(null=True)  # When it last stopped being open.
-    masked_with = models.CharField(max_length=32, blank=True)  # The masking when it was stored.
+    # The masking when it was stored.
+    masked_with = permanent(models.CharField(max_length=32, blank=True))
     erased_at = models.DateTimeField(null=True)
 
-    fingerprint = models.CharField(max_length=64)
+    # This and the versions are digests of the payload, against which a guess can be tried.
+    fingerprint = erasable(models.CharField(max_length=64))
     # Its generation: the newest run after which it is known to be still the same question.
-    seen_after_run = models.CharField(max_length=200, blank=True)
-    interrupt_id = models.CharField(max_length=200, blank=True)
-    checkpoint_id = models.CharField(max_length=200, blank=True)
-    parent_checkpoint_id = models.CharField(max_length=200, blank=True)
-    position = models.CharField(max_length=64, blank=True)  # Its task's place in the graph.
+    seen_after_run = permanent(models.CharField(max_length=200, blank=True))
+    interrupt_id = permanent(models.CharField(max_length=200, blank=True))
+    checkpoint_id = permanent(models.CharField(max_length=200, blank=True))
+    parent_checkpoint_id = permanent(models.CharField(max_length=200, blank=True))
+    # Its task's place in the graph.
+    position = permanent(models.CharField(max_length=64, blank=True))
     repeated = models.BooleanField(default=False)  # Asked again after it had been executed.
     jammed = models.BooleanField(default=False)  # The graph raised on an answer to it.
 
-    dialect = models.CharField(max_length=40)
+    dialect = permanent(models.CharField(max_length=40))
     recognised = models.BooleanField()
-    version = models.CharField(max_length=64)
+    version = erasable(models.CharField(max_length=64))
 
-    # These three hold an agent's words, so they are erasable.
-    title = models.CharField(max_length=300)
-    summary = models.CharField(max_length=300, blank=True)
-    note = models.TextField(blank=True)  # Why it has this status, or cannot be answered.
+    title = erasable(models.CharField(max_length=300), to=ERASED)
+    summary = erasable(models.CharField(max_length=300, blank=True))
+    note = erasable(UnmaskedTextField(blank=True))  # Why it has this status, or cannot be answered.
 
     class Meta:
         constraints = [
@@ -91,31 +106,47 @@ class Item(models.Model):
             ),
         ]
 
+    @staticmethod
+    def erased_with(item: "Item") -> Q:
+        return Q(pk=item.pk)
+
 
 class ItemContent(models.Model):
     """The bulky, erasable side of an item. Every text is JSON."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="content")
-    kind = models.CharField(max_length=16)
-    node = models.CharField(max_length=200, blank=True)
-    payload = models.TextField()
-    response_schema = models.TextField(default="null")
-    metadata = models.TextField(default="{}")  # The run's and the thread's short, plain values.
-    masks = models.TextField(default="[]")  # What each mask in its question stands for.
-    question = models.TextField()
-    rendered = models.TextField()  # The descriptions as HTML: the question's, then each part's.
+    kind = permanent(models.CharField(max_length=16))
+    node = permanent(models.CharField(max_length=200, blank=True))
+    payload = erasable(UnmaskedTextField(), to="null")
+    response_schema = erasable(UnmaskedTextField(default="null"), to="null")
+    # The run's and the thread's short, plain values.
+    metadata = erasable(UnmaskedTextField(default="{}"), to="{}")
+    # What each mask in its question stands for.
+    masks = erasable(UnmaskedTextField(default="[]"), to="[]")
+    question = erasable(models.TextField(), to=_ERASED_QUESTION)
+    # The descriptions as HTML: the question's, then each part's.
+    rendered = erasable(models.TextField(), to='[""]')
 
     def asked(self) -> RawQuestion:
         return RawQuestion(
-            json.loads(self.payload), json.loads(self.response_schema), self.node, Kind(self.kind)
+            json.loads(self.payload.real()),
+            json.loads(self.response_schema.real()),
+            self.node,
+            Kind(self.kind),
         )
+
+    asked.alters_data = True  # type: ignore[attr-defined]  # So no template can call it.
+
+    @staticmethod
+    def erased_with(item: "Item") -> Q:
+        return Q(item=item)
 
 
 class Tally(models.Model):
     """A change in the number of items. See queue/counters.py. An id of 0 is nobody."""
 
     inbox_id = models.BigIntegerField()
-    status = models.CharField(max_length=16)
+    status = permanent(models.CharField(max_length=16))
     assignee_id = models.BigIntegerField()
     group_id = models.BigIntegerField()
     change = models.IntegerField()

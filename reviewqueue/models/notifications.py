@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from reviewqueue.models.fields import permanent
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.items import Item
 from reviewqueue.models.policies import Group
@@ -21,12 +22,12 @@ class Channel(Leased):
         WEBHOOK = "webhook", "Signed webhook"
 
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="channels")
-    name = models.CharField(max_length=60)
-    kind = models.CharField(max_length=16, choices=Kind)
-    scheme = models.CharField(max_length=32)  # All that is ever shown of its URL.
-    sealed_url = models.TextField()
-    sealed_secret = models.TextField(blank=True)
-    occasions = models.CharField(max_length=100)  # Separated by spaces.
+    name = permanent(models.CharField(max_length=60))
+    kind = permanent(models.CharField(max_length=16, choices=Kind))
+    scheme = permanent(models.CharField(max_length=32))  # All that is ever shown of its URL.
+    sealed_url = permanent(models.TextField())
+    sealed_secret = permanent(models.TextField(blank=True))
+    occasions = permanent(models.CharField(max_length=100))  # Separated by spaces.
     # Apart from the two below, so that a channel whose group is removed does not hear everything.
     only_assigned = models.BooleanField(default=False)
     assignee = models.ForeignKey(
@@ -37,7 +38,7 @@ class Channel(Leased):
     removed_at = models.DateTimeField(null=True)
 
     sent_at = models.DateTimeField(null=True)
-    failure = models.TextField(blank=True)
+    failure = permanent(models.TextField(blank=True))
     given_up_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -63,6 +64,6 @@ class Notice(models.Model):
 
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="notices")
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
-    occasion = models.CharField(max_length=16)
+    occasion = permanent(models.CharField(max_length=16))
     noted_at = models.DateTimeField()
     message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="notices")

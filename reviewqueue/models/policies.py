@@ -3,13 +3,14 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
 
+from reviewqueue.models.fields import permanent
 from reviewqueue.models.inboxes import Inbox
 
 
 class Group(models.Model):
     """People whom a policy can name together. Being in one gives no right to an inbox."""
 
-    name = models.CharField(max_length=60)
+    name = permanent(models.CharField(max_length=60))
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="review_groups")
 
     class Meta:
@@ -19,9 +20,9 @@ class Group(models.Model):
 
 class Policy(models.Model):
     inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="policies")
-    name = models.CharField(max_length=100)
+    name = permanent(models.CharField(max_length=100))
     version = models.PositiveIntegerField(default=1)  # Moves with every change.
-    definition = models.TextField()
+    definition = permanent(models.TextField())
 
     class Meta:
         ordering = ["id"]
@@ -43,7 +44,8 @@ class Oversight(models.Model):
         "reviewqueue.Item", models.CASCADE, primary_key=True, related_name="oversight"
     )
     routed = models.BooleanField(default=False)  # After that, its assignment is people's affair.
-    turn = models.CharField(max_length=60, blank=True)  # The group whose approval is next.
+    # The group whose approval is next.
+    turn = permanent(models.CharField(max_length=60, blank=True))
     # Copies of the count, for the queue to show.
     approvals_needed = models.PositiveSmallIntegerField(default=0)
     approvals_given = models.PositiveSmallIntegerField(default=0)
@@ -53,7 +55,7 @@ class Oversight(models.Model):
     # Someone took an answer back, perhaps to correct it. No default answer comes before this.
     spared_until = models.DateTimeField(null=True)
 
-    automatic = models.CharField(max_length=16, choices=Automatic, blank=True)
+    automatic = permanent(models.CharField(max_length=16, choices=Automatic, blank=True))
     automatic_policy = models.ForeignKey(Policy, models.SET_NULL, null=True, related_name="+")
 
     wake_at = models.DateTimeField(null=True)  # When a worker has something to do for it.

@@ -4,8 +4,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.models.decisions import Delivery
+from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 from reviewqueue.models.inboxes import Inbox
-from reviewqueue.models.items import Thread
+from reviewqueue.models.items import Item, Thread
 
 
 class PushedQuestion(models.Model):
@@ -16,12 +17,14 @@ class PushedQuestion(models.Model):
     asker = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
-    interrupt_id = models.CharField(max_length=32, unique=True)  # Made up by us. Its item has it.
+    # Made up by us. Its item has it.
+    interrupt_id = permanent(models.CharField(max_length=32, unique=True))
     # These outlive erasure, so that a question pushed again is never taken for a new one.
-    key_digest = models.CharField(max_length=64)
-    digest = models.CharField(max_length=64)
-    key = models.TextField()  # Erasable.
-    posed = models.TextField(blank=True)  # JSON. Blank once the agent no longer waits on it.
+    key_digest = permanent(models.CharField(max_length=64))
+    digest = permanent(models.CharField(max_length=64))
+    key = erasable(UnmaskedTextField())
+    # JSON. Blank once the agent no longer waits on it.
+    posed = erasable(UnmaskedTextField(blank=True))
     waiting = models.BooleanField(default=True)
     # A request of this delivery has left, and may have been acted on.
     offered_in = models.ForeignKey(Delivery, models.PROTECT, null=True, related_name="+")
@@ -37,11 +40,15 @@ class PushedQuestion(models.Model):
             ),
         ]
 
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(thread=item.thread_id, interrupt_id=item.interrupt_id)
+
 
 class PushedRun(models.Model):
     """Answers that were handed over together. Delivery judges by these as it does by runs."""
 
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="pushed_runs")
-    markers = models.TextField()  # JSON: those of its decisions.
-    answered = models.TextField()  # JSON: the interrupt ids of its questions.
+    markers = permanent(models.TextField())  # JSON: those of its decisions.
+    answered = permanent(models.TextField())  # JSON: the interrupt ids of its questions.
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,6 +1,8 @@
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 
+from reviewqueue.models.fields import OnErase, erasable, permanent
 from reviewqueue.models.items import Item
 
 
@@ -30,8 +32,8 @@ class Presence(models.Model):
 
 class SavedView(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    name = models.CharField(max_length=60)
-    query = models.TextField()
+    name = permanent(models.CharField(max_length=60))
+    query = permanent(models.TextField())
 
     class Meta:
         ordering = ["name"]
@@ -39,21 +41,29 @@ class SavedView(models.Model):
 
 
 class Words(models.Model):
-    """An item's searchable words. Erasable.
+    """An item's searchable words.
 
     Its full-text index is made in a migration. On SQLite that rests on triggers, which any
     migration that alters this table must make again.
     """
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="words")
-    text = models.TextField()
+    text = erasable(models.TextField(), to=OnErase.DELETE_ROW)
+
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(item=item)
 
 
 class NamedAction(models.Model):
     """An action that an item asks about, to filter by."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="actions")
-    name = models.CharField(max_length=100)
+    name = erasable(models.CharField(max_length=100), to=OnErase.DELETE_ROW)
 
     class Meta:
         indexes = [models.Index(fields=["name", "item"], name="action_by_name")]
+
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(item=item)

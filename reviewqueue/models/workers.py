@@ -1,5 +1,7 @@
 from django.db import models
 
+from reviewqueue.models.fields import permanent
+
 
 class Leased(models.Model):
     """A row that one worker at a time attends to. Every write checks the token."""
@@ -12,5 +14,5 @@ class Leased(models.Model):
 
 
 class Heartbeat(models.Model):
-    worker = models.CharField(max_length=200, primary_key=True)
+    worker = permanent(models.CharField(max_length=200, primary_key=True))
     seen_at = models.DateTimeField()

@@ -72,7 +72,7 @@ def requirements_under(
         for definition in [definition_of(policy)]
     )
     applied = tuple(each for each in tried if each.match.applies)
-    metadata = json.loads(item.content.metadata)
+    metadata = json.loads(item.content.metadata.real())
     named = (metadata.get(key) for each in applied for key in each.definition.bar_starter)
     starters = frozenset(str(name).strip() for name in named if name is not None)
     return Requirements(applied, starters, Staff(item.inbox).members)

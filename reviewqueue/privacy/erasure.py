@@ -1,7 +1,9 @@
 """Removes what an agent and its reviewers wrote. Who decided, and when, stays on the record."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -9,30 +11,22 @@ from reviewqueue import audit
 from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.core.locks import lock_thread, require_thread_lock
+from reviewqueue.core.locks import lock_free_rows, lock_thread, require_thread_lock
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.items import badges
 from reviewqueue.items.status import UNFINISHED, touch_thread
-from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import (
     AuditEvent,
-    Chosen,
     Content,
     Delivery,
     Item,
-    ItemContent,
+    Sync,
     Thread,
-    Words,
 )
+from reviewqueue.models.fields import OnErase, erased_values
 from reviewqueue.privacy import sqlite_vacuum
 from reviewqueue.push import rows as push_rows
-from reviewqueue.questions.model import Question, Tone
-from reviewqueue.questions.stored import question_to_json
 
-ERASED = "Erased"
-_QUESTION = Question("erased", ERASED, (), recognised=False)
-_LABELS = {Tone.YES: "Approved", Tone.NO: "Refused", Tone.NEUTRAL: "Answered"}
 _UNFINISHED = {
     Item.Status.OPEN: "is still open. Answer it or end its thread first.",
     Item.Status.DECIDED: "has an answer on its way. Wait until it has been delivered.",
@@ -107,8 +101,6 @@ def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> No
         if events or not item.erased_at:
             _clear_rows(item)
             done.append((item, events))
-    if not thread.items.filter(status__in=UNFINISHED).exists():
-        Thread.objects.filter(pk=thread.pk).update(finished_steps="[]")
     touch_thread(thread.pk)
     sqlite_vacuum.note()
     for item, events in done:
@@ -120,35 +112,23 @@ def blank(events: QuerySet[AuditEvent]) -> list[int]:
     kept = events.filter(content__isnull=False).exclude(content__salt="")
     rows = dict(kept.values_list("sequence", "content_id"))
     contents = Content.objects.filter(pk__in=set(rows.values())).exclude(salt="")
-    return list(rows) if contents.update(text="", salt="") else []
+    return list(rows) if contents.update(**erased_values(Content)) else []
 
 
 def _clear_rows(item: Item) -> None:
+    """Every field that says it is erasable."""
     now = timezone.now()
-    push_rows.erase(item)
-    badges.erase(item)
-    # The fingerprint and versions are digests of the payload, against which a guess can be tried.
-    Item.objects.filter(pk=item.pk).update(
-        erased_at=item.erased_at or now,
-        changed_at=now,
-        title=ERASED,
-        summary="",
-        note="",
-        fingerprint="",
-        version="",
-    )
-    item.decisions.update(version="")
-    ItemContent.objects.filter(item=item).update(
-        payload="null",
-        response_schema="null",
-        metadata="{}",
-        question=jsontext.dump(question_to_json(_QUESTION)),
-        rendered='[""]',
-        masks="[]",
-    )
-    Words.objects.filter(item=item).delete()
-    item.actions.all().delete()
-    item.deliveries.update(cause="")
-    for tone, label in _LABELS.items():
-        chosen = Chosen.objects.filter(decision__item=item, decision__action="answer", tone=tone)
-        chosen.update(choice="erased", label=label)
+    push_rows.close(item.thread_id, [item.interrupt_id])
+    Item.objects.filter(pk=item.pk).update(erased_at=item.erased_at or now, changed_at=now)
+    model: Any
+    for model in apps.get_models():
+        if values := erased_values(model):
+            rows = model.objects.filter(model.erased_with(item))
+            if issubclass(model, Sync):
+                rows = lock_free_rows(
+                    rows
+                )  # It ranks below the thread. Its holder is replacing it.
+            if OnErase.DELETE_ROW in values.values():
+                rows.delete()
+            else:
+                rows.update(**values)

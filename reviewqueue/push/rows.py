@@ -38,8 +38,8 @@ def digest(asker_id: int | None, posed: Posed) -> str:
 
 
 def posed_in(row: PushedQuestion) -> Posed:
-    payload, schema, node, kind, metadata, context = json.loads(row.posed)
-    return Posed(row.key, RawQuestion(payload, schema, node, Kind(kind)), metadata, context)
+    payload, schema, node, kind, metadata, context = json.loads(row.posed.real())
+    return Posed(row.key.real(), RawQuestion(payload, schema, node, Kind(kind)), metadata, context)
 
 
 def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
@@ -97,8 +97,3 @@ def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedR
 def _run(run: PushedRun) -> Run:
     markers, answered = (frozenset(json.loads(text)) for text in (run.markers, run.answered))
     return Run(str(run.pk), "success", run.created_at.isoformat(), markers, answered)
-
-
-def erase(item: Item) -> None:
-    """The digests stay. Without them the same push would be asked, and acted on, a second time."""
-    of_item(item).update(key="", posed="", waiting=False)

@@ -8,6 +8,8 @@ from django.db.models import Max, Min
 from django.utils import timezone
 
 from reviewqueue.core import leases
+from reviewqueue.core.masks import masks_for
+from reviewqueue.masking.unmasked import Unmasked
 from reviewqueue.models import Delivery, Inbox, Sync
 from reviewqueue.queue import queries
 
@@ -19,7 +21,7 @@ class Trouble:
     inbox: Inbox
     kind: str  # paused, starting, failing or partial
     headline: str
-    cause: str = ""
+    cause: str = ""  # Masked.
     since: datetime | None = None
 
     @property
@@ -39,7 +41,7 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
     retrying = _retrying([inbox for inbox in inboxes if inbox.callback_url])
     found = {}
     for inbox in inboxes:
-        sync = inbox.sync
+        sync, show = inbox.sync, masks_for(inbox).show
         if inbox.paused:
             stopped = (
                 "Nothing is fetched or sent"
@@ -52,13 +54,17 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
             headline = (
                 "cannot be synced" if inbox.source_kind.has_threads else "cannot send answers"
             )
-            found[inbox.pk] = Trouble(inbox, "failing", headline, sync.failure, sync.failing_since)
+            found[inbox.pk] = Trouble(
+                inbox, "failing", headline, show(sync.failure), sync.failing_since
+            )
         elif stuck := retrying.get(inbox.pk):
-            found[inbox.pk] = Trouble(inbox, "partial", "has callbacks that keep failing", *stuck)
+            found[inbox.pk] = Trouble(
+                inbox, "partial", "has callbacks that keep failing", show(stuck[0]), stuck[1]
+            )
         elif row := unread.get(inbox.pk):
             which = f"{row['count']} threads" if row["count"] > 1 else f"thread {row['key']}"
             found[inbox.pk] = Trouble(
-                inbox, "partial", f"cannot read {which}", row["cause"], row["since"]
+                inbox, "partial", f"cannot read {which}", show(row["cause"]), row["since"]
             )
         elif sync.synced_at is None and inbox.source_kind.has_threads:
             found[inbox.pk] = Trouble(inbox, "starting", "is syncing", _progress(sync))
@@ -73,7 +79,7 @@ def _progress(sync: Sync) -> str:
     return f"{sync.backlog_read:,}{total} threads read so far."
 
 
-def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[str, datetime]]:
+def _retrying(inboxes: Sequence[Inbox]) -> dict[int, tuple[Unmasked, datetime]]:
     """A cause and its start, by inbox id."""
     if not inboxes:
         return {}

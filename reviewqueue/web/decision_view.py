@@ -80,7 +80,7 @@ class DecisionView:
     def cause(self) -> str:
         # Approvals that share a delivery would each repeat it.
         own = self.delivery and self.delivery.decision_id == self.decision.pk
-        return self._masks.cover(self.delivery.cause) if self.delivery and own else ""
+        return self._masks.show(self.delivery.cause) if self.delivery and own else ""
 
     @property
     def progress(self) -> str:

@@ -54,7 +54,7 @@ class ItemPane:
         self.question = proposals.laid_over(shown_question(item), self.proposed)
         if self.revealed:
             self._reveal()
-        self.note = item.note if self.revealed else self._masks.cover(item.note)
+        self.note = item.note.real() if self.revealed else self._masks.show(item.note)
         posted = self.posted or {}
         self.reason = "" if "pick" in posted else posted.get("reason", "").replace("\r\n", "\n")
         # One key must not approve, or wipe out, what a colleague has proposed.
@@ -174,5 +174,6 @@ class ItemPane:
 def state_of(item: Item) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
     # The masking holds a secret, or a masked value in a note could be guessed from this.
-    shown = [item.status, item.version, item.note, item.inbox.masking, queries.progress(item.pk)]
+    progress = [[*row, cause.real() if cause else ""] for *row, cause in queries.progress(item.pk)]
+    shown = [item.status, item.version, item.note.real(), item.inbox.masking, progress]
     return jsontext.digest(shown)[:12]

@@ -5,7 +5,8 @@ from django.utils.safestring import SafeString
 
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.masking.legend import Meaning
-from reviewqueue.models import Inbox, Item
+from reviewqueue.masking.unmasked import Unmasked
+from reviewqueue.models import AuditEvent, Inbox, Item
 from reviewqueue.privacy import revealing
 
 MOST_LISTED = 50
@@ -14,13 +15,15 @@ register = template.Library()
 
 
 @register.filter
-def masked_in(text: str, inbox: Inbox) -> str:
-    return masks_for(inbox).hide(text)
+def masked_in(text: Unmasked | str, inbox: Inbox) -> str:
+    masks = masks_for(inbox)
+    return masks.hide(text) if isinstance(text, str) else masks.show(text)
 
 
 @register.filter
-def typed_in(text: str, inbox: Inbox) -> str:
-    return masks_for(inbox).cover_typed(text)
+def comment(event: AuditEvent, inbox: Inbox) -> str:
+    written = event.content.read().get("comment") if event.content else None
+    return masks_for(inbox).cover_typed(written or "(erased)")
 
 
 @register.filter

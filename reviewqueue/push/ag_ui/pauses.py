@@ -59,7 +59,7 @@ def close_expired() -> None:
     for thread_id, name, metadata in items.values_list(
         "thread_id", "interrupt_id", "content__metadata"
     ):
-        if reason := why_expired(moment(json.loads(metadata).get(EXPIRES_AT))):
+        if reason := why_expired(moment(json.loads(metadata.real()).get(EXPIRES_AT))):
             _close(thread_id, name, reason)
 
 
