@@ -89,7 +89,7 @@ def get_answer(
     row, item = _own(request, slug, item_id)
     if item.status in UNFINISHED:
         long_polls.wait_for(request, item.pk, min(wait, LONGEST_WAIT))
-    names = {"id": item.pk, "key": row.key, "thread_id": item.thread.key}
+    names = {"id": item.pk, "key": row.key.real(), "thread_id": item.thread.key}
     note = masks_for(item.inbox).show(item.note)
     return names | {"status": item.status, "note": note} | answers.final_answer(item)
 

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cached_property
 from itertools import accumulate
 from statistics import fmean
 from typing import Any, TypeVar
 
 from django.db.models import Count, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
+from django.utils.functional import cached_property
 
 from reviewqueue.db.expressions import unindexed
 from reviewqueue.insights.sql import day_of, seconds_between

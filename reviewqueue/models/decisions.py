@@ -1,11 +1,11 @@
 import uuid
-from functools import cached_property
 from typing import Self
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Case, Q, Value, When
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from reviewqueue.models.audit import Content
 from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from reviewqueue.core.access import Actor
 from reviewqueue.lib import jsontext

@@ -1,7 +1,8 @@
 """What a request needs to know of one item. It is loaded once, and passed on."""
 
 from collections.abc import Sequence
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from reviewqueue.core.access import ItemAccess
 from reviewqueue.items.content import QuestionParser
@@ -15,6 +16,7 @@ from reviewqueue.questions.model import Answer, Question, Reading
 class ItemContext(ItemAccess):
     """Each part is read when it is first needed. The one that `locked` gives reads all afresh."""
 
+    # Django's, since Python 3.11's own would make every request wait for the others' reads.
     @cached_property
     def approvals(self) -> Approvals:
         return Approvals.of(self.item)

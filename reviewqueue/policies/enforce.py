@@ -1,10 +1,10 @@
 """Brings an open item into line with its policies: its place, its people and its timers."""
 
 from datetime import datetime
-from functools import cached_property
 
 from django.forms import model_to_dict
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from reviewqueue import audit
 from reviewqueue.core import access, people

@@ -1,7 +1,8 @@
 """Where a policy asks for people whom its inbox does not have."""
 
 from collections.abc import Iterator
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from reviewqueue.models import Inbox
 from reviewqueue.policies import queries

@@ -7,13 +7,13 @@ Otherwise an index is walked in order until the page is full.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import In
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from reviewqueue.db.compiled import Limit
 from reviewqueue.db.expressions import among, unindexed

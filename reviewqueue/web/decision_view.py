@@ -1,10 +1,10 @@
 """A decision as the record has it: what was shown, what was answered, and what became of it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from django.db.models import prefetch_related_objects
+from django.utils.functional import cached_property
 
 from reviewqueue.core import masks
 from reviewqueue.display import render_diff

@@ -31,7 +31,7 @@ def check_chain():
         assert body["sequence"] == event.pk == number
         assert event.hash == sha256(previous, event.body)
         if event.content and event.content.text:
-            assert body["content"] == sha256(event.content.salt, event.content.text)
+            assert body["content"] == sha256(event.content.salt, event.content.text.real())
         previous = event.hash
     assert AuditHead.objects.get().hash == previous
     return number

@@ -288,7 +288,8 @@ def test_a_second_key_decides_nothing_while_the_first_is_being_recorded(three, c
     open_row(page, "first")
 
     key(page, "a")
-    key(page, "a")
+    page.wait_for_timeout(500)  # Past the pause that a doubled press is given.
+    page.keyboard.press("a")
     assert [each.item for each in Presence.objects.all()] == [three[0]]
     [post] = held
     assert f"/items/{three[0].pk}/" in post.request.url

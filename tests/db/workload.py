@@ -70,6 +70,7 @@ def work(admin, reviewer, colleague):
     form = {"version": Item.objects.get(pk=second).version, "send": "0"}
     assert client.post(f"/items/{second}/answer/?inbox=all", form).status_code == 303
     assert api("GET", "/items").status_code == 200
+    assert client.get(f"/items/{wire}/").status_code == 200
     changes.take()
 
 
@@ -84,5 +85,5 @@ def _add_troubles(reviewer):
     Sync.objects.filter(inbox=polled).update(due_at=now + timedelta(days=1))
     Hint.objects.create(inbox=polled, thread_key="t", failure="Gone.", failing_since=now)
     Heartbeat.objects.create(worker="worker", seen_at=now)
-    Decision.objects.filter(outcome="delivered").update(unread_outcome=True)
+    Decision.objects.filter(user=reviewer.user).update(unread_outcome=True)
     SavedView.objects.create(user=reviewer.user, name="Mine", query="view=mine")

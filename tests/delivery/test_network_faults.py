@@ -157,7 +157,7 @@ def test_retry_after_is_honoured(scene, step):
 
     # Nor by a worker that saw it due a moment before the first one was told to wait.
     lease = Lease.take(Thread.objects.all(), scene.item.thread_id)
-    jobs.Job(lease, scene.item.inbox_id).run(scene.desk.connections)
+    jobs.SourceJob(lease, scene.item.inbox_id).run(scene.desk.connections)
     assert (scene.delivery.state, scene.answers) == ("waiting", [])
 
 

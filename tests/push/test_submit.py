@@ -35,7 +35,10 @@ def together(*jobs):
 def test_a_restarted_agent_finds_its_item_and_its_answer_by_asking_again(desk):
     names = {"key": "rebook/1 №", "thread_id": "176/1234 5675 ✈"}
     item = desk.agent.ask(**names, metadata={"node": "hold", "deep": {}, "long": "x" * 201})
-    assert (json.loads(item.content.metadata), item.content.node) == ({"node": "hold"}, "hold")
+    assert (json.loads(item.content.metadata.real()), item.content.node) == (
+        {"node": "hold"},
+        "hold",
+    )
     assert desk.agent.answer(item) == {"id": item.pk, **names, "status": "open", "note": ""}
 
     desk.decide(item, YES)

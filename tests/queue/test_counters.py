@@ -6,7 +6,7 @@ from reviewqueue.items import triage
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Item, Tally
 from reviewqueue.policies import groups
-from reviewqueue.queue import counters, listing
+from reviewqueue.queue import counters, listing, queries
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import VIEWS, QueueParams
 from tests.rig.cast import add_inbox, change_status
@@ -92,7 +92,7 @@ def test_walking_the_queue_and_sorting_a_few_give_the_same_pages(
     ]
     for few in (1, 99):
         monkeypatch.setattr(listing, "FEW", few)
-        for order, columns in listing._COLUMNS.items():
+        for order, columns in queries._COLUMNS.items():
             for filters, plainly in cases:
                 expected = Item.objects.filter(**plainly).order_by(*columns)
                 assert every_page(order=order, **filters) == [each.pk for each in expected] != []

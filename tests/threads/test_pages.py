@@ -25,7 +25,7 @@ def listed(response):
 
 
 def test_threads_are_listed_by_status_a_page_at_a_time(open_desk, cast, monkeypatch):
-    monkeypatch.setattr(parts, "PAGE_SIZE", 2)
+    monkeypatch.setattr(thread_client, "PAGE_SIZE", 2)
     desk, client = open_desk("ask"), cast.auditor.client()
     idle, failed, paused = desk.agent.pause_many([{"payload": "Pay?"}] * 3)
     desk.agent.answer(idle, "yes")

@@ -44,7 +44,7 @@ def test_a_person_approves_one_request_and_an_outside_system_denies_another(open
     desk.agent.client.runs.wait(raising, desk.agent.id, input=again, metadata={"channel": "app"})
     desk.agent.wait(raising)
     desk.sync()
-    assert json.loads(desk.item(raising).content.metadata)["channel"] == "app"
+    assert json.loads(desk.item(raising).content.metadata.real())["channel"] == "app"
     desk.decide(desk.item(raising), {"choice": "approve"})
     desk.deliver()
     assert desk.agent.state(raising)["values"]["credit_limit"] == 30000
