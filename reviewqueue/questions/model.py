@@ -9,7 +9,8 @@ from reviewqueue.lib.jsontext import Json, JsonObject
 
 class Kind(StrEnum):
     INTERRUPT = "interrupt"
-    BREAKPOINT = "breakpoint"  # The payload is {"next": [node, ...], "state": {...}}.
+    # The payload is {"next": [node, ...], "state": {...}}. A schema names the keys to edit.
+    BREAKPOINT = "breakpoint"
     STAGE = "stage"  # The payload is some of the state, and the schema holds the waiting stage.
     TOO_LARGE = "too_large"  # The payload is a sentence that says which limit was passed.
 

@@ -23,7 +23,7 @@ def read(asked: RawQuestion, rules: Sequence[Rule] = (), *, send_strings: bool =
     if max(depth(asked.payload) - 1, depth(asked.response_schema)) > MAX_DEPTH:
         return reading_of(pauses.too_large(f"This is nested more than {MAX_DEPTH} levels deep."))
     if asked.kind == Kind.BREAKPOINT:
-        return reading_of(pauses.at_breakpoint(asked.payload))
+        return reading_of(pauses.at_breakpoint(asked.payload, asked.response_schema))
     seen = see(asked, send_strings=send_strings)
     try:
         if stage := stages.stage_of(asked):

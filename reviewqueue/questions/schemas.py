@@ -35,6 +35,7 @@ _FORMATS = {
     "date-time": "a date and time, such as 2027-02-11T09:30:00Z",
     "time": "a time, such as 09:30:00",
     "email": "an email address",
+    "uri": "a full address, such as https://example.com/page",
 }
 _DEMANDS = {
     "const": "must be {}",

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import islice
 from time import thread_time
 from typing import Any
+from urllib.parse import urlsplit
 
 import regex
 from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker, validators
@@ -24,6 +25,7 @@ MAX_PATTERN_SIZE = 50_000
 _deadline: ContextVar[float] = ContextVar("deadline")
 _formats = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 _CLOCK = r"\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?"
+_NOT_IN_URI = re.compile(r'[ "<>\\^`{|}]|%(?![0-9A-Fa-f]{2})')
 _PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\{(\d+)(?:,\d*)?\}|.", re.DOTALL)
 
 
@@ -92,6 +94,17 @@ def _is_time(value: object) -> bool:
     return not isinstance(value, str) or bool(
         re.fullmatch(_CLOCK, value) and time.fromisoformat(value)
     )
+
+
+@_formats.checks("uri", ValueError)
+def _is_uri(value: object) -> bool:
+    """A scheme, and nothing that an address must escape. Letters of any alphabet pass."""
+    if not isinstance(value, str):
+        return True
+    parts = urlsplit(value)
+    _ = parts.port  # Raises on one that is not a number.
+    has_host = bool(parts.hostname) or parts.scheme not in ("http", "https")
+    return bool(parts.scheme) and has_host and value.isprintable() and not _NOT_IN_URI.search(value)
 
 
 def _seconds_left() -> float:

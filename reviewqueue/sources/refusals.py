@@ -20,10 +20,11 @@ _SERVERS_WORDS = re.compile(r"\b(thread|assistant|graph|run)\b", re.IGNORECASE)
 
 def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
     status, said = response.status_code, _said(response)
+    detail = storable(_without(secrets, said or ""), 300)
     if status in (401, 403):
-        return Unavailable(
-            f"The deployment refused the API key or headers, or wants some (HTTP {status})."
-        )
+        refusal = f"The deployment refused the API key or headers, or wants some (HTTP {status})."
+        reason = f"It said: “{detail}”" if detail else ""
+        return Unavailable(" ".join(filter(None, [refusal, reason, *_hints(response.request)])))
     if status == 409 or (status == 422 and "already running" in (said or "")):
         return Unavailable(f"The thread is busy with another run (HTTP {status}).")
     if status == 429:
@@ -35,7 +36,6 @@ def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
             f"The deployment answered with a redirect (HTTP {status}), and those are not "
             "followed. If it has moved, give the inbox its new URL."
         )
-    detail = storable(_without(secrets, said or ""), 300)
     if status >= 500 or status in (408, 499):
         return Uncertain(f"The deployment failed (HTTP {status}). {detail}".strip())
     if said is None and status != 413:
@@ -45,6 +45,22 @@ def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
     return Rejected(refusal.strip(), status)
 
 
+def _hints(request: httpx.Request) -> list[str]:
+    """The headers that a LangSmith key can need beside it, and that were not sent."""
+    key, hints = request.headers.get("x-api-key", ""), []
+    if key.startswith(("lsv2_", "ls__")) and "x-auth-scheme" not in request.headers:
+        hints.append(
+            "On a deployment with custom auth, a LangSmith key also needs the header "
+            "“x-auth-scheme: langsmith”."
+        )
+    if key.startswith("lsv2_sk_") and "x-tenant-id" not in request.headers:
+        hints.append(
+            "An organisation's service key also needs the header “X-Tenant-Id”, with the "
+            "workspace's id."
+        )
+    return hints
+
+
 def _said(response: httpx.Response) -> str | None:
     """The server's own words, or None when the reply does not look like the server's."""
     text = response.content[:LONGEST_ERROR_BYTES].decode(errors="replace")
@@ -52,7 +68,9 @@ def _said(response: httpx.Response) -> str | None:
         body = json.loads(text)
     except (ValueError, RecursionError):
         plain = response.headers.get("Content-Type", "").lower().startswith("text/plain")
-        return text if plain and _SERVERS_WORDS.search(text) else None
+        # A reason for refusing a key is worth showing, whoever gives it.
+        telling = response.status_code in (401, 403) or _SERVERS_WORDS.search(text)
+        return text if plain and telling else None
     detail = (body.get("detail") or body.get("message")) if isinstance(body, dict) else None
     if isinstance(detail, list):
         # Each problem also repeats the request, whose settings can hold secrets.

@@ -3,7 +3,6 @@
 import socket
 import ssl
 import time
-import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
@@ -23,6 +22,7 @@ from reviewqueue.sources.base import (
     Unavailable,
     Uncertain,
 )
+from reviewqueue.sources.proxies import proxy_for
 from reviewqueue.sources.refusals import error_for
 
 MAX_REPLY_BYTES = 64 * 1024 * 1024
@@ -90,7 +90,7 @@ class Transport(httpx.BaseTransport):
         self._secrets = [target.api_key, *(value for _, value in target.headers)]
         self._pool = httpcore.ConnectionPool(
             ssl_context=_certificates(),
-            proxy=_proxy_for(httpx.URL(target.url)),
+            proxy=proxy_for(httpx.URL(target.url)),
             network_backend=_CheckedNetwork(),
             max_connections=32,
             # Shorter than servers keep them, so that no answer is written to a dying connection.
@@ -126,6 +126,7 @@ class Transport(httpx.BaseTransport):
                 raise _too_slow(self._peer) from None
             raise Uncertain(f"The {self._peer} dropped the connection before it replied.") from None
         if not response.is_success:
+            response.request = request
             raise self._refusal(response, self._secrets)
         return response
 
@@ -232,15 +233,6 @@ def resolve(host: str, port: int) -> list[str]:
 @cache
 def _certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
-
-
-def _proxy_for(url: httpx.URL) -> httpcore.Proxy | None:
-    # Only for https: a proxy would read the key out of anything else.
-    address = urllib.request.getproxies().get("https")
-    if url.scheme != "https" or not address or urllib.request.proxy_bypass(url.host):
-        return None
-    proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth)
 
 
 def _too_slow(peer: str) -> TooLarge:

@@ -50,6 +50,9 @@ two_nodes = chain(State, ask_first=asks("first"), ask_second=asks("second"))
 two_in_one = chain(State, ask=asks_both("first", "second"))
 ask_twice = chain(State, ask=asks_both("payload", "payload"))
 subgraph = chain(State, child=two_nodes)
+booked_first = chain(
+    State, depot=chain(State, book=lambda state: record(None, "booked"), ask=asks("payload"))
+)
 fails_later = chain(State, ask=asks("payload"), fail=fail)
 slow = chain(State, ask=asks("payload"), sleep=sleep)
 loop = (

@@ -14,3 +14,13 @@ def ask(state):
 
 
 who_asks = chain(State, ask_first=ask, ask_second=ask)
+
+
+def ask_and_note_settings(state):
+    take_answer("Go on?")
+    config = get_config()
+    notes = {key: config["metadata"].get(key) for key in ("tenant", "ticket")}
+    record(None, notes | {"max_concurrency": config.get("max_concurrency")})
+
+
+run_settings = chain(State, ask_first=ask_and_note_settings, ask_second=ask_and_note_settings)

@@ -25,6 +25,8 @@ def read(seen: DialectInput) -> Form | None:
             return Form(
                 _question(payload, choices), lambda answers, reviewer: answers[0].choice.id == "yes"
             )
+        case "tool_call", None:
+            return Form(_question(payload, (_APPROVE, _REJECT)), _approval)
         case "tool_call", {"properties": {"approved": approved, **others}} if _is_any_boolean(
             approved
         ) and others.keys() <= {"editedArgs"}:

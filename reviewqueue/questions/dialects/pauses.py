@@ -1,22 +1,48 @@
 """Items that hold no interrupt to read: a static breakpoint, and a payload past the limits."""
 
-from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.form import Form, without
-from reviewqueue.questions.model import Choice, Part, Question, Tone
+from collections.abc import Sequence
+
+from reviewqueue.lib.jsontext import Json, JsonObject, same
+from reviewqueue.questions import schemas
+from reviewqueue.questions.form import Checked, Form, without
+from reviewqueue.questions.model import Asks, Choice, Part, Question, Tone
 from reviewqueue.questions.wording import one_line
 
+_CONTINUE = Choice("continue", "Continue", Tone.YES)
+# No server says which keys have a reducer.
+_EDIT = Choice(
+    "edit",
+    "Edit and continue",
+    Tone.YES,
+    Asks.ARGS,
+    hint="Only the keys that you change are sent. Where the graph has a reducer for a key, as "
+    "lists often do, your value is merged with the present one and does not replace it.",
+)
 
-def at_breakpoint(payload: Json) -> Form:
+
+def at_breakpoint(payload: Json, schema: Json = None) -> Form:
+    """The schema's properties are the keys of the state that an edit would reach.
+
+    The value is None to continue, and otherwise the keys that changed.
+    """
     fields: JsonObject = payload if isinstance(payload, dict) else {"state": payload}
-    upcoming = fields.get("next")
+    upcoming, state = fields.get("next"), fields.get("state")
     nodes = ", ".join(map(str, upcoming)) if isinstance(upcoming, list) else ""
-    question = Question(
-        "breakpoint",
-        one_line(f"Paused before {nodes}" if nodes else "Paused at a breakpoint"),
-        (Part(nodes, {"next": upcoming}, (Choice("continue", "Continue", Tone.YES),)),),
-        details=without(fields, "next") or None,
-    )
-    return Form(question, lambda answers, reviewer: None)
+    title = one_line(f"Paused before {nodes}" if nodes else "Paused at a breakpoint")
+    values = state if isinstance(state, dict) else {}
+    editable = {key: values[key] for key in schemas.properties(schema, schema) if key in values}
+    if editable:
+        part = Part(nodes, editable, (_CONTINUE, _EDIT))
+        rest = without(values, *editable)
+        details = without(fields, "state") | ({"state": rest} if rest else {})
+    else:
+        part, details = Part(nodes, {"next": upcoming}, (_CONTINUE,)), without(fields, "next")
+
+    def write(answers: Sequence[Checked], reviewer: str) -> Json:
+        edited = answers[0].args
+        return {key: edited[key] for key in editable if not same(edited[key], values[key])} or None
+
+    return Form(Question("breakpoint", title, (part,), details=details or None), write)
 
 
 def too_large(payload: Json) -> Form:

@@ -18,6 +18,13 @@ def test_a_tool_approval_sends_its_verdict_and_an_edit_sends_every_argument():
     ]
 
 
+def test_a_tool_call_with_no_schema_is_approved_or_rejected():
+    reading = read(RawQuestion(CALL | AG_UI))
+    [part] = reading.question.parts
+    sent = {each.label: reading.resume([Answer(each.id)], "reviewer") for each in part.choices}
+    assert sent == {"Approve": {"approved": True}, "Reject": {"approved": False}}
+
+
 def schema_with(**properties):
     return {"type": "object", "properties": properties, "required": list(properties)}
 
@@ -25,7 +32,7 @@ def schema_with(**properties):
 @pytest.mark.parametrize(
     "payload",
     [
-        CALL | AG_UI,
+        CALL,
         CALL | {"responseSchema": APPROVAL},
         CALL | AG_UI | {"responseSchema": schema_with(approved={"type": "string"})},
         CALL | AG_UI | {"responseSchema": schema_with(approved={"type": "boolean"}, pin={})},
