@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
 from reviewqueue.lib.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
@@ -81,6 +82,10 @@ class Run:
     created_at: str
     markers: frozenset[str]
     answered: frozenset[str]  # The interrupt ids that it answered, if it did nothing else.
+    # A poll: it gave no input and no answer, and as far as can be seen it made no checkpoint.
+    changed_nothing: bool = False
+    identity: str = ""  # Who the server's own auth took its caller for.
+    beside_old_answer: bool = False  # Ours, sent while the graph held an answer without an id.
 
     @property
     def in_flight(self) -> bool:
@@ -91,8 +96,10 @@ class Run:
         return self.status == "success"
 
     def left_alone(self, interrupt_id: str) -> bool:
-        """Whether it answered only that question's siblings."""
-        return bool(interrupt_id and self.answered) and interrupt_id not in self.answered
+        """Whether it was a poll, or answered only that question's siblings."""
+        only_siblings = bool(self.answered) and interrupt_id not in self.answered
+        # A question without an id can be a breakpoint, which any run passes.
+        return bool(interrupt_id) and (self.changed_nothing or only_siblings)
 
 
 @dataclass(frozen=True)
@@ -107,6 +114,56 @@ class PendingInterrupt:
     obstacle: str = ""  # Why this server cannot take an answer to it.
     # Checkpoints of the same wait: a stage that was decided at one of them is not asked anew.
     follows: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # For a reviewer, before deciding. Not in the fingerprint.
+    complaint: str = ""  # Why its `response_schema` refused the last answer. It takes another.
+    took_answer: bool = False  # The graph went past it, and what failed came afterwards.
+    shares_task: bool = False  # With other tools, any of which can take its answer.
+    unsaved: bool = False  # It is asked below its task, where no checkpoint is kept.
+    open_tool_calls: tuple[str, ...] = ()  # Those that ending the thread leaves with no result.
+
+
+class Cause(StrEnum):
+    """Why a thread that waits has no question to answer. These values are stored."""
+
+    FACTORY = "factory"
+    REMOTE_GRAPH = "remote_graph"
+    MISSING_NODE = "missing_node"
+    STATE_WRITE = "state_write"
+    SCHEDULED_RUN = "scheduled_run"
+
+    @property
+    def sentence(self) -> str:
+        return _CAUSES[self]
+
+
+_CAUSES = {
+    Cause.FACTORY: (
+        "The thread is paused at a step that the server cannot show, as happens when a factory "
+        "builds the graph from a run's context. Put that context on an assistant instead."
+    ),
+    Cause.REMOTE_GRAPH: (
+        "The thread waits inside a RemoteGraph, whose state the server cannot read, so an answer "
+        "could not be checked. Resume it from the client that started it."
+    ),
+    Cause.MISSING_NODE: (
+        "The thread is paused at a node that its graph no longer has, as happens when a redeploy "
+        "renames one. Deploy a version that has the node."
+    ),
+    Cause.STATE_WRITE: (
+        "A write to the thread's state ended it while its question was unanswered. Rewind it to "
+        "ask again."
+    ),
+    Cause.SCHEDULED_RUN: (
+        "The thread waits behind a scheduled run, and takes no answer until that run has ended "
+        "or is cancelled."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Blocked:
+    cause: Cause
+    starts_at: str = ""  # When the scheduled run starts, in ISO 8601.
 
 
 @dataclass(frozen=True)
@@ -157,12 +214,26 @@ class Snapshot:
     metadata: JsonObject = field(default_factory=dict)  # Short, plain values: no secrets.
     state: JsonObject = field(default_factory=dict, repr=False)  # For badges. It is never stored.
     at_stage: bool = False  # Its state has a waiting stage's value, answered or not.
+    blocked: Blocked | None = None  # It waits, and has nothing to answer. Given even while busy.
+    shows_no_tasks: bool = False  # Its state has none: it has finished, or cannot be shown.
+    is_thread_copy: bool = False  # It waits where the thread that it was copied from did.
+    original_key: str = ""  # That thread, where the state names it.
+    holds_old_answer: bool = False  # One that had no id, and would go to the step's next question.
+    can_replace_old_answer: bool = False
+    # Under the server's own auth: who started the work, and who our latest run ran as.
+    started_as: str = ""
+    resumed_as: str = ""
     # What the next run must be given again. It can hold secrets, so it is never stored.
     inherited: JsonObject = field(default_factory=dict, repr=False)
 
     @property
     def newest_run_id(self) -> str:
         return self.runs[0].id if self.runs else ""
+
+    @property
+    def resumes_as_another(self) -> bool:
+        """False too while either identity is unknown."""
+        return bool(self.started_as and self.resumed_as) and self.started_as != self.resumed_as
 
     def find(self, fingerprint: str) -> PendingInterrupt | None:
         return next((each for each in self.pending if each.fingerprint == fingerprint), None)
@@ -208,7 +279,10 @@ class Source(Protocol):
         markers: Sequence[str],
         last_check: LastCheck,
     ) -> str:
-        """Start a run and return its id. With no answers, it carries on from where it stands."""
+        """Start a run and return its id. With no answers, it carries on from where it stands.
+
+        At a breakpoint, the answer under the blank id is the keys of the state to change.
+        """
 
     def end(self, snapshot: Snapshot, last_check: LastCheck) -> None: ...
 

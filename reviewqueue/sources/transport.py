@@ -4,7 +4,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -139,16 +139,22 @@ class Transport(httpx.BaseTransport):
                 self.take(body, chunk)
         return self.whole(reply, body)
 
+    @contextmanager
     def open_reply(
         self, request: httpx.Request, trace: Any, timeouts: dict[str, float]
-    ) -> AbstractContextManager[httpcore.Response]:
-        return self._pool.stream(
+    ) -> Iterator[httpcore.Response]:
+        with self._pool.stream(
             request.method,
             str(request.url),
             headers=request.headers.raw,
             content=request.read() or None,
             extensions={"trace": trace, "timeout": timeouts},
-        )
+        ) as reply:
+            yield reply
+            # After an unhandled error uvicorn hangs up unannounced, which would put the next
+            # request on this connection in doubt.
+            if reply.status == 500:
+                reply.extensions["network_stream"].close()
 
     def take(self, body: bytearray, chunk: bytes) -> None:
         body.extend(chunk)

@@ -1,7 +1,7 @@
 """Graphs in which an answer misses its question, is refused, or leads nowhere."""
 
 import asyncio
-from datetime import datetime
+from datetime import UTC, datetime
 
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
@@ -89,7 +89,7 @@ def route(state):
 
 
 def ask_with_the_time(task):
-    payload = {"question": task["payload"], "asked_at": datetime.now().isoformat()}
+    payload = {"question": task["payload"], "asked_at": datetime.now(UTC).isoformat()}
     return {"answers": [ask_and_record(payload)]}
 
 

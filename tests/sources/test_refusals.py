@@ -106,3 +106,24 @@ def test_a_target_prints_without_its_secrets():
     printed = repr(Target("https://agents.example.com", "pay", KEY, HEADERS))
     assert KEY not in printed
     assert TOKEN not in printed
+
+
+@pytest.mark.parametrize(
+    "answer", [reply({"detail": "The token has expired"}, 401), text("The token has expired", 403)]
+)
+def test_a_refused_key_comes_with_the_server_s_reason(failure, answer):
+    assert "The token has expired" in str(failure(answer))
+
+
+@pytest.mark.parametrize(
+    ("key", "headers", "hinted"),
+    [
+        ("lsv2_pt_example", (), ["x-auth-scheme"]),
+        ("lsv2_sk_example", (), ["x-auth-scheme", "X-Tenant-Id"]),
+        ("lsv2_sk_example", (("X-Auth-Scheme", "langsmith"),), ["X-Tenant-Id"]),
+        ("another-kind-of-key", (), []),
+    ],
+)
+def test_a_refused_langsmith_key_hints_at_the_headers_that_it_lacks(failure, key, headers, hinted):
+    message = str(failure(reply(DETAIL, 403), api_key=key, headers=headers))
+    assert [name for name in ("x-auth-scheme", "X-Tenant-Id") if name in message] == hinted

@@ -1,11 +1,12 @@
 """Reads a thread's state and its history, for a person to look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
+from reviewqueue.sources.langgraph import tasks
 from reviewqueue.sources.langgraph.replies import mapping, name, not_langgraph, objects
 
 
@@ -15,6 +16,8 @@ class Task:
     questions: tuple[Json, ...]  # Of several asked in turn, a server keeps only the last.
     done: bool
     error: str
+    subgraph: str = ""  # The namespace of the subgraph that its question came from.
+    hides_steps: bool = False  # It came from a subgraph that the server cannot show.
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def checkpoint(row: dict[str, Any]) -> Checkpoint:
         created_at=when(row.get("created_at")),
         source=name(metadata.get("source")),
         step=metadata["step"] if isinstance(metadata.get("step"), int) else None,
-        tasks=tuple(map(_task, objects(row.get("tasks") or []))),
+        tasks=tuple(map(_with_subgraph, tasks.of(row))),
     )
 
 
@@ -96,6 +99,11 @@ def state(reply: object, path: tuple[str, ...] = ()) -> State:
         asking=any(part.asking for part in parts),
         errors=tuple(error for part in parts for error in part.errors),
     )
+
+
+def _with_subgraph(task: tasks.Task) -> Task:
+    named = name(mapping(task.row.get("checkpoint")).get("checkpoint_ns"))
+    return replace(_task(task.row), subgraph=named, hides_steps=task.asks_from_within and not named)
 
 
 def _task(row: dict[str, Any]) -> Task:

@@ -9,10 +9,10 @@ from typing import Any
 
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.sources.langgraph import replies
+from reviewqueue.sources.langgraph.runs import CALLER, run
 
 MAX_KEYS = 100
 KEY_LENGTH = 100
-CALLER = "langgraph_auth_user_id"  # With server-side auth: who started the run.
 
 _NOISE = ("__", "langgraph_", "review_inbox_", "run_attempt")
 _PERSON = re.compile(r"(_by|By|owner|user|user_?id|user_?name)$", re.IGNORECASE)
@@ -31,7 +31,7 @@ _RANDOM = re.compile(r"(?=[A-Za-z0-9+/]*\d)[A-Za-z0-9+/]{32}")
 def gather(thread: object, runs: Sequence[dict[str, Any]]) -> JsonObject:
     """The runs come newest first, and the first to have a key wins over the rest and the thread."""
     # Under auth, a run of ours would name the inbox as the one who started it.
-    theirs = [_of_run(row) for row in runs if not replies.run(row).markers]
+    theirs = [_of_run(row) for row in runs if not run(row).markers]
     found: JsonObject = {}
     for notes in [*theirs, replies.mapping(replies.mapping(thread).get("metadata"))]:
         for key, value in notes.items():

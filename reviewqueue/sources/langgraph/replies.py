@@ -1,21 +1,9 @@
-"""Reads a server's listings and runs. Whatever has another shape is an error, never a default."""
+"""Reads a server's replies. Whatever has another shape is an error, never a default."""
 
-import re
 from datetime import UTC, datetime
 from typing import Any
 
-from reviewqueue.lib.jsontext import JsonObject
-from reviewqueue.sources.base import Listed, Run, Uncertain
-
-MARKER = "review_inbox_decisions"
-ANSWERED = "review_inbox_answered"
-
-# A checkpoint among a run's settings would fork the thread and replay an old answer.
-_CHECKPOINT_KEYS = ("checkpoint_id", "checkpoint_map", "checkpoint_ns", "thread_ts")
-_SERVER_KEYS = ("assistant_id", "graph_id", "run_id", "thread_id", "user_id")
-_SERVER_PREFIXES = ("__", "langgraph_auth_", "langgraph_request_id", "langsmith-")
-_INTERRUPT_ID = re.compile("[0-9a-f]{32}")
-_RUN_OPTIONS = ("webhook", "interrupt_before", "interrupt_after", "durability", "stream_mode")
+from reviewqueue.sources.base import Listed, Uncertain
 
 
 def not_langgraph() -> Uncertain:
@@ -63,48 +51,20 @@ def moment(value: object) -> datetime:
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
-def shows_request(row: dict[str, Any]) -> bool:
-    """Some servers keep only a run's config and context: no command, no metadata."""
-    return "kwargs" in row
+def later(first: object, second: object) -> bool:
+    """False where either is not a time."""
+    try:
+        return moment(first) > moment(second)
+    except Uncertain:
+        return False
 
 
-def run(row: dict[str, Any]) -> Run:
-    if not shows_request(row):
-        return _run_without_request(row)
-    given = mapping(row.get("kwargs"))
-    command = mapping(given.get("command"))
-    only_resumed = not (given.get("input") or command.get("update") or command.get("goto"))
-    return Run(
-        id=required(row, "run_id"),
-        status=required(row, "status"),
-        created_at=name(row.get("created_at")),
-        markers=_words(mapping(row.get("metadata")).get(MARKER)),
-        answered=_interrupt_ids(command.get("resume")) if only_resumed else frozenset(),
-    )
+def checkpoint_id(state: object) -> str:
+    return name(mapping(mapping(state).get("checkpoint")).get("checkpoint_id"))
 
 
-def _run_without_request(row: dict[str, Any]) -> Run:
-    notes = mapping(mapping(row.get("config")).get("metadata"))
-    status = required(row, "status")
-    # Here a run that pauses has the status of a cancelled one, but only it has an output.
-    paused = status == "interrupted" and bool(row.get("output"))
-    return Run(
-        id=required(row, "run_id"),
-        status="success" if paused else status,
-        created_at=name(row.get("created_at")),
-        markers=_words(notes.get(MARKER)),
-        answered=_words(notes.get(ANSWERED)),
-    )
-
-
-def _words(value: object) -> frozenset[str]:
-    return frozenset(value.split() if isinstance(value, str) else ())
-
-
-def _interrupt_ids(resume: object) -> frozenset[str]:
-    # A dict with any other key is a bare answer, which may have gone to any question.
-    keys = frozenset(mapping(resume))
-    return keys if all(map(_INTERRUPT_ID.fullmatch, keys)) else frozenset()
+def parent_id(state: object) -> str:
+    return name(mapping(mapping(state).get("parent_checkpoint")).get("checkpoint_id"))
 
 
 def interrupt_ids_within(task: dict[str, Any]) -> frozenset[str]:
@@ -112,32 +72,3 @@ def interrupt_ids_within(task: dict[str, Any]) -> frozenset[str]:
     own = frozenset(name(each.get("id")) for each in objects(task.get("interrupts") or []))
     inner = objects(mapping(task.get("state")).get("tasks") or [])
     return own.union(*map(interrupt_ids_within, inner))
-
-
-def inherited(row: dict[str, Any]) -> JsonObject:
-    """What a resume must repeat, since the server carries nothing over from the last run."""
-    given = mapping(row["kwargs"]) if shows_request(row) else row
-    config = mapping(given.get("config"))
-    kept = {key: config[key] for key in ("recursion_limit", "tags") if config.get(key)}
-    options = {key: given[key] for key in _RUN_OPTIONS if given.get(key)}
-    context = _unpinned(given.get("context"))
-    configurable = _unpinned(config.get("configurable"))
-    callers_own = {
-        key: value
-        for key, value in configurable.items()
-        if key in context or not shows_request(row) or not _is_the_servers(key)
-    }
-    # With that flag, the server says that it made the configurable from the context.
-    if callers_own and not configurable.get("__context_provided__"):
-        kept["configurable"] = callers_own
-    if context:
-        options["context"] = context
-    return options | {"assistant_id": required(row, "assistant_id"), "config": kept}
-
-
-def _is_the_servers(key: str) -> bool:
-    return key in _SERVER_KEYS or key.startswith(_SERVER_PREFIXES)
-
-
-def _unpinned(values: object) -> dict[str, Any]:
-    return {key: value for key, value in mapping(values).items() if key not in _CHECKPOINT_KEYS}

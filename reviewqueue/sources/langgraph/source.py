@@ -4,18 +4,17 @@ What a server can do is learned from its replies, never from its name.
 """
 
 import re
-import time
 import uuid
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import pairwise
 from typing import Any
 from weakref import WeakValueDictionary
 
 import httpx
 
-from reviewqueue.lib.jsontext import Json, JsonObject, digest
+from reviewqueue.lib.jsontext import Json, digest
+from reviewqueue.questions import schemas
+from reviewqueue.questions.model import Kind
 from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.base import (
     CheckpointState,
@@ -26,18 +25,15 @@ from reviewqueue.sources.base import (
     Snapshot,
     SourceError,
     Target,
-    Unavailable,
 )
-from reviewqueue.sources.langgraph import assistants, fidelity, metadata, replies, state, waiting
-from reviewqueue.sources.langgraph.calls import Caller, thread_path
+from reviewqueue.sources.langgraph import assistants, fidelity, inheritance, replies, runs, waiting
+from reviewqueue.sources.langgraph.calls import thread_path
+from reviewqueue.sources.langgraph.reading import ThreadReading
+from reviewqueue.sources.langgraph.server import Server
 from reviewqueue.sources.transport import checked_last
 
-INFO_SECONDS = 300
-FIRST_RUNS = 5
-LONGEST_PAGE = 1000
 
-
-class LangGraphSource(Caller):
+class LangGraphSource(Server):
     def __init__(self, target: Target, transport: httpx.BaseTransport | None = None) -> None:
         super().__init__(target, transport)
         self._graph = target.graph
@@ -48,12 +44,7 @@ class LangGraphSource(Caller):
         # Rows that a caller still holds. They spare the read that follows a request.
         self._lately_listed = WeakValueDictionary[str, Listed]()
         self._can_select = True
-        self._can_filter_history = True
-        self._lists_newest_run_first = True
-        self.shows_requests = True
         self._takes_context_with_configurable = True
-        self._info: dict[str, Any] = {}
-        self._info_due = 0.0
 
     def check(self) -> list[str]:
         try:
@@ -105,16 +96,22 @@ class LangGraphSource(Caller):
     def may_be_asking(self, listed: Listed) -> bool:
         if listed.status in ("interrupted", "error") or (listed.status == "idle" and self._stages):
             return True
-        # Cancelling a run can leave a thread idle with its question still live. Where runs do not
-        # show their request, so does a breakpoint.
-        return listed.status == "idle" and any(
-            not (replies.run(row).succeeded and replies.shows_request(row))
-            for row in self.newest_runs(listed.key, 1)
-        )
+        if listed.status not in ("idle", "busy"):
+            return False
+        rows = self.newest_runs(listed.key, 1)
+        if listed.status == "busy":
+            return any(map(runs.is_waiting_to_start, rows))
+        if not rows:
+            return bool(listed.graph)  # A copy has its original's graph, and none of its runs.
+        # Cancelling a run can leave a thread idle with its question still live, and so can a later
+        # write to its state. Where runs do not show their request, so does a breakpoint.
+        finished = runs.run(rows[0]).succeeded and runs.shows_request(rows[0])
+        return not finished or replies.later(listed.updated_at, rows[0].get("updated_at"))
 
     def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
+        reading = ThreadReading(self, key, set(back_to) - {""}, self._lately_listed.get(key))
         try:
-            return self._read(key, set(back_to) - {""})
+            return reading.snapshot(self._stages)
         except Rejected as error:
             if error.status != 404:
                 raise
@@ -131,25 +128,25 @@ class LangGraphSource(Caller):
         markers: Sequence[str],
         last_check: LastCheck,
     ) -> str:
-        fidelity.refuse_what_would_change(answers, doubles="langgraph_js_version" in self._info)
-        notes = {replies.MARKER: " ".join(markers)}
+        command, notes = self._command(snapshot, answers)
+        notes[runs.MARKER] = " ".join(markers)
         request: dict[str, Any] = snapshot.inherited | {
-            "metadata": notes,
+            "metadata": replies.mapping(snapshot.inherited.get("metadata")) | notes,
             "multitask_strategy": "reject",
         }
         if self.shows_requests:
-            request |= _followable(request.get("stream_mode"))
+            request |= inheritance.followable(request.get("stream_mode"))
         else:
             # Only here, since other servers copy the config's metadata into the thread.
-            notes = notes | {replies.ANSWERED: " ".join(answers)}
-            request["config"] = request.get("config", {}) | {"metadata": notes}
+            config = request.get("config", {})
+            notes = config.get("metadata", {}) | notes | {runs.ANSWERED: " ".join(answers)}
+            request["config"] = config | {"metadata": notes}
             if not answers and "input" not in request:
                 request.setdefault("checkpoint", {})  # It insists on one. This pins nothing.
-        if answers:
-            # A server without interrupt ids would hand the map itself to the graph.
-            request["command"] = {"resume": answers.get("", dict(answers))}
-            if replies.mapping(self._info.get("flags")).get("strict_resume"):
-                request["strict_resume"] = True
+        if command:
+            request["command"] = command
+        if "resume" in command and replies.mapping(self._info.get("flags")).get("strict_resume"):
+            request["strict_resume"] = True
         with checked_last(last_check):
             return replies.required(self._start_run(snapshot.key, request), "run_id")
 
@@ -171,84 +168,16 @@ class LangGraphSource(Caller):
             return waiting.step(self.post(f"{thread_path(snapshot.key)}/state", request)).id
 
     def steps_since(self, key: str, checkpoint_id: str) -> list[CheckpointState]:
-        return self._steps(key, lambda step: step.id <= checkpoint_id)
+        return self.steps(key, lambda step: step.id <= checkpoint_id)
 
     def edited_before(self, key: str, checkpoint_id: str, run: Run, subgraph: str = "") -> bool:
         return any(
             replies.mapping(row.get("metadata")).get("source") == "update"
             # Checkpoint ids sort by time.
-            and _checkpoint_id(row) > checkpoint_id
-            and not _later(row.get("created_at"), run.created_at)
-            for row in self._history(key, checkpoint_id, subgraph)
+            and replies.checkpoint_id(row) > checkpoint_id
+            and not replies.later(row.get("created_at"), run.created_at)
+            for row in self.latest_writes(key, checkpoint_id, subgraph)
         )
-
-    def repeats_ids(self) -> bool:
-        version = re.findall(r"\d+", str(self._info.get("langgraph_py_version", "")))
-        return [int(number) for number in version[:2]] < [1, 3]
-
-    def _read(self, key: str, back_to: set[str]) -> Snapshot:
-        self.info()  # Now, so that no request stands between the check and the send.
-        reply = self.state_reply(key) if self._looks_newly_paused(key, back_to) else None
-        rows = self._runs_back_to(key, back_to)
-        runs = tuple(replies.run(row) for row in rows)
-        if any(run.in_flight for run in runs):
-            return Snapshot(key, runs, busy=True)
-        # Otherwise a state is known to belong to a run only if read between two looks at that run.
-        is_final = bool(rows) and state.is_where_it_paused(rows[0], reply)
-        if not is_final:
-            reply = self.state_reply(key)
-        head = waiting.step(reply)
-        snapshot = waiting.with_stage(
-            state.snapshot(key, runs, reply), head, self._stages, partial(self._steps, key)
-        )
-        if snapshot.pending:
-            snapshot = replace(
-                snapshot, state=head.values, metadata=self._metadata(key, rows, reply)
-            )
-        if not is_final and _run_ids(self.newest_runs(key, 1)) != _run_ids(rows[:1]):
-            return Snapshot(key, runs, busy=True)
-        # The checkpoint can be older than the question, and the run than a write to the state.
-        times = [replies.mapping(reply).get("created_at"), *(r.get("updated_at") for r in rows[:1])]
-        paused_at = max(map(replies.name, times))
-        snapshot = replace(snapshot, paused_at=paused_at)
-        if self._may_rerun_siblings():
-            asking = {each.interrupt_id for each in snapshot.pending}
-            tasks = replies.objects(replies.mapping(reply)["tasks"] or [])
-            groups = tuple(replies.interrupt_ids_within(task) & asking for task in tasks)
-            snapshot = replace(snapshot, together=groups)
-        if rows:
-            return replace(snapshot, inherited=replies.inherited(rows[0]))
-        listed = self.thread(key)
-        assistant = (listed.assistant or listed.graph) if listed else ""
-        return replace(snapshot, inherited={"assistant_id": assistant})
-
-    def _looks_newly_paused(self, key: str, back_to: set[str]) -> bool:
-        listed = None if back_to else self._lately_listed.get(key)
-        return bool(listed and listed.status == "interrupted" and self.shows_requests)
-
-    def _metadata(self, key: str, runs: list[dict[str, Any]], state: object) -> JsonObject:
-        # A resume inherits none, so who started the work can be any number of runs back.
-        if len(runs) >= FIRST_RUNS:
-            runs = self.newest_runs(key, LONGEST_PAGE)
-        listed = self._lately_listed.get(key)
-        made = [replies.mapping(each).get("created_at") for each in (state, *runs[:1])]
-        # Policies go by it, so a listing from before this question will not do.
-        if listed and listed.status != "busy" and all(_later(listed.updated_at, t) for t in made):
-            return metadata.gather({"metadata": listed.metadata}, runs)
-        return metadata.gather(self.get(thread_path(key)), runs)
-
-    def state_reply(self, key: str) -> object:
-        return self.get(f"{thread_path(key)}/state", {"subgraphs": "true"})
-
-    def _steps(
-        self, key: str, far_enough: Callable[[CheckpointState], bool]
-    ) -> list[CheckpointState]:
-        for limit in (3, 30, LONGEST_PAGE):
-            rows = replies.objects(self.post(f"{thread_path(key)}/history", {"limit": limit}))
-            steps = [waiting.step(row) for row in rows]
-            if len(steps) < limit or any(map(far_enough, steps)):
-                break
-        return steps
 
     def listing(self, where: dict[str, Any], offset: int, limit: int) -> list[Listed]:
         query = {"offset": offset, "limit": limit, "sort_by": "updated_at", "sort_order": "desc"}
@@ -266,38 +195,31 @@ class LangGraphSource(Caller):
         self._lately_listed[listed.key] = listed
         return listed
 
-    def _may_rerun_siblings(self) -> bool:
-        """Older versions forget a subgraph's finished tasks when it is resumed again."""
-        return not self._info or ("langgraph_py_version" in self._info and self.repeats_ids())
-
-    def _runs_back_to(self, key: str, back_to: set[str]) -> list[dict[str, Any]]:
-        # Always from the top, since a run that starts between two pages would shift them.
-        limit = FIRST_RUNS
-        while True:
-            rows = self.newest_runs(key, limit)
-            reaches = back_to <= {row.get("run_id") for row in rows}
-            if reaches or len(rows) < limit or limit >= LONGEST_PAGE:
-                return rows
-            limit = min(limit * 10, LONGEST_PAGE)
-
-    def newest_runs(self, key: str, limit: int) -> list[dict[str, Any]]:
-        """The newest, newest first, in whichever order the server lists them."""
-        path = f"{thread_path(key)}/runs"
-        if self._lists_newest_run_first:
-            # It takes two to show the order.
-            rows = replies.objects(self.get(path, {"limit": max(limit, 2)}))
-            if rows:
-                self.shows_requests = replies.shows_request(rows[0])
-            if not any(_later(b.get("created_at"), a.get("created_at")) for a, b in pairwise(rows)):
-                return rows[:limit]
-            self._lists_newest_run_first = False
-        rows = replies.objects(self.get(path, {"limit": LONGEST_PAGE}))
-        if len(rows) >= LONGEST_PAGE:
-            raise Rejected(
-                "This thread has too many runs to find its newest, since the deployment lists "
-                "the oldest first. Delete some of its old runs."
-            )
-        return sorted(rows, key=lambda row: replies.moment(row.get("created_at")))[::-1][:limit]
+    def _command(
+        self, snapshot: Snapshot, answers: Mapping[str, Json]
+    ) -> tuple[dict[str, Json], dict[str, Any]]:
+        """The run's command, and what a later reading needs to be told about it."""
+        if not answers:
+            return {}, {}
+        doubles = "langgraph_js_version" in self._info
+        asked = snapshot.pending[0].asked if snapshot.pending else None
+        if asked and asked.kind == Kind.BREAKPOINT:
+            changes = replies.mapping(answers.get(""))
+            editable = schemas.properties(asked.response_schema, asked.response_schema)
+            if not changes or changes.keys() - editable.keys():
+                raise Rejected("Nothing was sent: this edit would not reach the step that is due.")
+            fidelity.refuse_what_would_change({"update": changes}, doubles=doubles)
+            return {"update": changes}, {}
+        fidelity.refuse_what_would_change(answers, doubles=doubles)
+        notes: dict[str, Any] = {runs.FROM_THREAD: True} if snapshot.shows_no_tasks else {}
+        if snapshot.holds_old_answer:
+            [(interrupt_id, value), *_] = answers.items()
+            # Only an id carries every falsy value.
+            if snapshot.can_replace_old_answer and value and not fidelity.needs_an_id(value):
+                return {"resume": value}, notes | {runs.ANSWERED: interrupt_id}
+            notes[runs.BESIDE_OLD_ANSWER] = True
+        # A server without interrupt ids would hand the map itself to the graph.
+        return {"resume": answers.get("", dict(answers))}, notes
 
     def _start_run(self, key: str, request: dict[str, Any]) -> object:
         path = f"{thread_path(key)}/runs"
@@ -313,25 +235,6 @@ class LangGraphSource(Caller):
         # A server that refuses the two together makes the context from the configurable.
         return self.post(path, {name: part for name, part in request.items() if name != "context"})
 
-    def _history(self, key: str, back_to: str, subgraph: str) -> list[dict[str, Any]]:
-        """Enough checkpoints to hold the latest writes by hand since that one."""
-        path = f"{thread_path(key)}/history"
-        where: dict[str, Any] = {"checkpoint": {"checkpoint_ns": subgraph}} if subgraph else {}
-        if self._can_filter_history:
-            try:
-                query = where | {"limit": 3, "metadata": {"source": "update"}}
-                return replies.objects(self.post(path, query))
-            except Unavailable:
-                raise
-            except SourceError:
-                pass  # If the filter is not the cause, the next request fails too.
-        for limit in (10, 100, LONGEST_PAGE):
-            rows = replies.objects(self.post(path, where | {"limit": limit}))
-            if len(rows) < limit or _checkpoint_id(rows[-1]) <= back_to:
-                break
-        self._can_filter_history = False
-        return rows
-
     def _search(self, query: dict[str, Any]) -> object:
         if self._can_select:
             columns = ["thread_id", "status", "updated_at", "metadata"]
@@ -343,39 +246,3 @@ class LangGraphSource(Caller):
         rows = self.post("/threads/search", query)
         self._can_select = False
         return rows
-
-    def info(self) -> dict[str, Any]:
-        """What the server says of itself. It is asked again only now and then."""
-        if time.monotonic() >= self._info_due:
-            try:
-                self._info = replies.mapping(self.get("/info"))
-                self._info_due = time.monotonic() + INFO_SECONDS
-                self._can_filter_history = True  # What stopped it may have been a passing fault.
-            except SourceError:
-                # A gateway may hide this page. The other requests report real faults.
-                self._info_due = time.monotonic() + INFO_SECONDS / 30
-        return self._info
-
-
-def _followable(inherited: object) -> dict[str, Any]:
-    """Without these, whoever joins the run's stream later sees nothing."""
-    modes = inherited if isinstance(inherited, list) else [inherited or "values"]
-    # Asked for both forms of messages, the server sends only the tuples.
-    added = ["custom", "messages-tuple"]
-    kept = [mode for mode in modes if mode not in ("messages", *added)]
-    return {"stream_mode": kept + added, "stream_resumable": True, "stream_subgraphs": True}
-
-
-def _run_ids(rows: list[dict[str, Any]]) -> list[object]:
-    return [row.get("run_id") for row in rows]
-
-
-def _checkpoint_id(row: dict[str, Any]) -> str:
-    return replies.name(replies.mapping(row.get("checkpoint")).get("checkpoint_id"))
-
-
-def _later(first: object, second: object) -> bool:
-    try:
-        return replies.moment(first) > replies.moment(second)
-    except SourceError:
-        return False

@@ -1,16 +1,18 @@
 """Whole threads on a LangGraph server, for a person who is waiting for the page."""
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
-from reviewqueue.sources.langgraph import checkpoints, replies, run_events
+from reviewqueue.sources.langgraph import checkpoints, replies, run_events, runs
 from reviewqueue.sources.langgraph.calls import thread_path
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
+from reviewqueue.sources.langgraph.server import LONGEST_PAGE
 from reviewqueue.sources.langgraph.short_timeout import LISTEN, ShortTimeoutTransport
 from reviewqueue.sources.langgraph.source import LangGraphSource
 from reviewqueue.sources.transport import checked_last
@@ -32,12 +34,34 @@ class ThreadSource(LangGraphSource):
 
     def history(self, key: str, limit: int) -> list[Checkpoint]:
         """Newest first, and always from the top: servers disagree on how to ask for a page."""
-        rows = replies.objects(self.post(f"{thread_path(key)}/history", {"limit": limit}))
-        return [checkpoints.checkpoint(row) for row in rows]
+        return [checkpoints.checkpoint(row) for row in self.checkpoints(key, limit)]
+
+    def rerun_at_once(self, key: str, checkpoint: Checkpoint) -> list[str]:
+        """What a rewind to that checkpoint runs again before anyone is asked."""
+        return list(dict.fromkeys(self._before_asking(key, checkpoint.tasks, ())))
+
+    def _before_asking(
+        self, key: str, step: Sequence[checkpoints.Task], path: tuple[str, ...]
+    ) -> Iterator[str]:
+        for task in step:
+            inside = (*path, task.node)
+            if task.node == "__start__":
+                continue
+            if not task.questions:
+                yield " \u203a ".join(inside)
+            elif task.hides_steps:
+                yield " \u203a ".join((*inside, "every step before the question"))
+            elif task.subgraph:
+                # It starts over, and stops at its first question.
+                for row in reversed(self.checkpoints(key, LONGEST_PAGE, task.subgraph)):
+                    earlier = checkpoints.checkpoint(row)
+                    yield from self._before_asking(key, earlier.tasks, inside)
+                    if earlier.questions:
+                        break
 
     def runs(self, key: str) -> list[Run]:
         """The last few, newest first."""
-        return [replies.run(row) for row in self.newest_runs(key, 10)]
+        return [runs.run(row) for row in self.newest_runs(key, 10)]
 
     def listen(self, key: str, run_id: str, cursor: Cursor, seconds: float) -> Heard:
         try:

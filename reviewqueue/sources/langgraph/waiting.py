@@ -14,7 +14,7 @@ from reviewqueue.sources.base import (
     Snapshot,
     within_limits,
 )
-from reviewqueue.sources.langgraph.replies import mapping, name
+from reviewqueue.sources.langgraph.replies import checkpoint_id, mapping, parent_id
 
 # Gives the thread's checkpoints, newest first, at least as far back as one that passes the test.
 History = Callable[[Callable[[CheckpointState], bool]], list[CheckpointState]]
@@ -24,8 +24,8 @@ def step(row: object) -> CheckpointState:
     """From a thread's state, or a row of its history."""
     fields = mapping(row)
     return CheckpointState(
-        id=name(mapping(fields.get("checkpoint")).get("checkpoint_id")),
-        parent=name(mapping(fields.get("parent_checkpoint")).get("checkpoint_id")),
+        id=checkpoint_id(row),
+        parent=parent_id(row),
         by_hand=mapping(fields.get("metadata")).get("source") == "update",
         at_rest=not fields.get("next"),
         values=mapping(fields.get("values")),

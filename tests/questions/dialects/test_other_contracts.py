@@ -51,3 +51,37 @@ def test_a_draft_offers_its_listed_actions_and_cannot_be_edited_to_nothing():
     assert ids(reading) == ["approve", "edit"]
     assert send(reading, {"choice": "approve"}) == {"action": "approve"}
     assert problems(reading, {"choice": "edit", "args": {"draft": " "}})[0].path == ("draft",)
+
+
+def multi_select(**more):
+    choices = [{"value": "Köln, Süd"}, {"value": "Leeds"}]
+    question = {"question": "Which depots?", "type": "multi_select", "choices": choices, **more}
+    return ask({"type": "ask_user", "questions": [question]})
+
+
+def test_a_multi_select_sends_a_json_array_inside_a_string():
+    sent = send(multi_select(), {"choice": "submit", "value": ["Köln, Süd", "Leeds"]})
+    assert sent == {"answers": ['["Köln, Süd", "Leeds"]']}
+
+
+def test_a_multi_select_takes_unlisted_answers_only_as_other_ones():
+    assert problems(multi_select(), {"choice": "submit", "value": ["York"]})[0].path == (0,)
+    assert send(multi_select(), {"choice": "other", "value": ["York"]}) == {"answers": ['["York"]']}
+
+
+def test_only_an_optional_multi_select_may_be_left_empty():
+    nothing = {"choice": "submit", "value": []}
+    assert "too few" in problems(multi_select(), nothing)[0].message
+    assert send(multi_select(required=False), nothing) == {"answers": ["[]"]}
+
+
+def test_an_elicitation_checks_an_address():
+    schema = {"type": "object", "properties": {"site": {"type": "string", "format": "uri"}}}
+    request = {"key": "k", "mode": "form", "requested_schema": schema}
+    reading = ask({"type": "mcp_elicitation", "requests": [request]})
+    for site in ("https://example.com/a%20b?c=ü", "mailto:depot@example.com", "urn:isbn:1"):
+        sent = send(reading, {"choice": "accept", "value": {"site": site}})
+        assert sent["responses"]["k"]["content"] == {"site": site}
+    for site in ("", "example.com", "https://", "https://a b", "https://a:x", "https://[", "a:%z"):
+        [problem] = problems(reading, {"choice": "accept", "value": {"site": site}})
+        assert "must be a full address" in problem.message

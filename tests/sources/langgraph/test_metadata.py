@@ -4,7 +4,8 @@ import pytest
 
 from reviewqueue import sources
 from reviewqueue.sources.base import Target
-from reviewqueue.sources.langgraph import metadata, replies, source
+from reviewqueue.sources.langgraph import metadata, reading
+from reviewqueue.sources.langgraph.runs import MARKER
 
 
 def run(caller="", **notes):
@@ -13,7 +14,7 @@ def run(caller="", **notes):
 
 
 def test_the_newest_run_with_a_key_wins_and_ours_never_count():
-    ours = run("inbox", owner="inbox", **{replies.MARKER: "marker"})
+    ours = run("inbox", owner="inbox", **{MARKER: "marker"})
     runs = [ours, run("clerk", step=2), run("customer", step=1, started_by="reviewer-1")]
     assert metadata.gather({"metadata": {"owner": "treasury", "step": 0}}, runs) == {
         "langgraph_auth_user_id": "clerk",
@@ -54,7 +55,7 @@ def test_people_are_kept_however_many_keys_there_are():
 
 
 def test_who_started_a_thread_outlives_its_resumes_on_the_real_server(deployment, monkeypatch):
-    monkeypatch.setattr(source, "FIRST_RUNS", 2)
+    monkeypatch.setattr(reading, "FIRST_RUNS", 2)
     agent = deployment.assistant("loop")
     config = {"configurable": {"api_key": "very-secret"}}
     thread = agent.pause({"payload": "Again?"}, metadata={"started_by": "admin"}, config=config)

@@ -1,0 +1,63 @@
+"""What a reviewer should know before deciding, that the question itself does not say."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from reviewqueue.lib.jsontext import Json
+
+SHARED_TASK = (
+    "This step runs several tools at once, and LangGraph gives an answer to whichever of them "
+    "asks first. Your answer may reach another tool's question, which you have not seen."
+)
+OLD_ANSWER = (
+    "An earlier question of this step was answered without an id, and LangGraph still holds that "
+    "answer. If the step has a further question, it will get that answer and nobody will see it."
+)
+SENDS = (
+    "These tasks were each sent their own input, which the server does not show. The state here "
+    "may not be what they will act on."
+)
+FROM_THREAD = (
+    "The server cannot show the step that asks this, as happens when a factory builds the graph "
+    "from a run's context. If the node has been renamed instead, an answer will end the thread "
+    "without reaching it."
+)
+COPY = (
+    "This thread is a copy of another, made while it waited. Approving both would act twice. A "
+    "copy does not keep the context that its original ran with."
+)
+REPLACED_TEXT = (
+    "The server may have altered this text: it shows \\ufffd or \ufffd in place of \\u0000 or NUL. "
+    "The agent holds the original, but what you send back has the text as it is shown here."
+)
+REPLACED_NUMBER = (
+    "An argument is shown as null, which is also how the server shows an infinite number or NaN. "
+    "The agent holds the original, but arguments that you send back have null."
+)
+
+
+def passes_breakpoint(nodes: Sequence[str]) -> str:
+    return (
+        f"This thread is also paused at a breakpoint before {', '.join(dict.fromkeys(nodes))}. "
+        "Any answer to this question passes that breakpoint too, even a refusal."
+    )
+
+
+def altered_values(payload: Json) -> Iterator[str]:
+    text = json.dumps(payload, ensure_ascii=False)
+    if "\ufffd" in text or "\\ufffd" in text:
+        yield REPLACED_TEXT
+    # LangChain's middleware also prints the arguments, and there a real null reads None.
+    if any(f"{key!r}: None" not in text for key in _null_arguments(payload)):
+        yield REPLACED_NUMBER
+
+
+def _null_arguments(value: Json, key: str = "", *, inside: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from _null_arguments(each, name, inside=inside or key in ("args", "arguments"))
+    elif isinstance(value, list):
+        for each in value:
+            yield from _null_arguments(each, key, inside=inside)
+    elif value is None and inside:
+        yield key
