@@ -23,6 +23,8 @@ GRAPHS = {
     "remote_parent": "tests.graphs.hidden:remote_parent",
     "routed_by_command": "tests.graphs.hidden:routed_by_command",
     "shared_tool_node": "tests.graphs.misdelivery:shared_tool_node",
+    "named_tool_node": "tests.graphs.misdelivery:named_tool_node",
+    "reviews_calls": "tests.graphs.misdelivery:reviews_calls",
     "three_in_one": "tests.graphs.misdelivery:three_in_one",
     "no_checkpointer": "tests.graphs.misdelivery:no_checkpointer",
     "typed_answer": "tests.graphs.misdelivery:typed_answer",

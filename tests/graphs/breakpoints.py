@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypedDict
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send
 
-from tests.graphs.chain import chain
+from tests.graphs.chain import chain, side_by_side
 from tests.graphs.record import ask_and_record, record
 
 
@@ -36,14 +36,7 @@ def pay(state):
 
 plain = chain(State, prepare=prepare, pay=pay, interrupt_before=["pay"])
 nested = chain(State, child=plain)
-beside_question = (
-    StateGraph(State)
-    .add_node("payments", plain)
-    .add_node("notice", notice)
-    .add_edge(START, "payments")
-    .add_edge(START, "notice")
-    .compile()
-)
+beside_question = side_by_side(State, payments=plain, notice=notice)
 before_sends = (
     StateGraph(State)
     .add_node("pay", lambda payment: record(None, payment["amount"]))

@@ -12,7 +12,7 @@ from langgraph.types import Send
 from pydantic import AwareDatetime, BaseModel
 
 from tests.graphs import fan_out
-from tests.graphs.chain import chain
+from tests.graphs.chain import chain, side_by_side
 from tests.graphs.record import ask_and_record, record, take_answer
 from tests.graphs.sequences import State, asks, asks_both, loop
 
@@ -71,11 +71,6 @@ def validate_after_schema(state):
     Slot.model_validate({"at": take_answer("When?", Slot).at.replace(tzinfo=None)})
 
 
-async def ask_then_linger(state):
-    ask_and_record("Any note?")
-    await asyncio.sleep(state.get("seconds", 0))
-
-
 def ask_once(state):
     """Run again, it finds that the hold has been lifted."""
     if first_time():
@@ -94,6 +89,8 @@ def ask_with_the_time(task):
 
 
 shared_tool_node = chain(Calls, plan=plan, tools=ToolNode([refund, send_receipt]))
+named_tool_node = chain(Calls, plan=plan, act=ToolNode([refund, send_receipt]))
+reviews_calls = chain(Calls, plan=plan, review_tools=lambda state: ask_and_record("Run both?"))
 three_in_one = chain(State, ask=asks_both("first", "second", "third"))
 no_checkpointer = chain(
     State,
@@ -122,14 +119,7 @@ timed_siblings = (
     .compile()
 )
 nested_router_fails = chain(State, child=router_fails)
-typed_siblings = (
-    StateGraph(State)
-    .add_node("slot", ask_for_slot)
-    .add_node("note", ask_then_linger)
-    .add_edge(START, "slot")
-    .add_edge(START, "note")
-    .compile()
-)
+typed_siblings = side_by_side(State, slot=ask_for_slot, note=asks("payload"))
 _unlisted = {"loop": loop}
 # The server finds a node's subgraph by reading its code, and cannot follow this look-up.
 hidden_loop = chain(State, child=lambda state: _unlisted.get("loop").invoke(state))

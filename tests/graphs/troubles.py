@@ -4,9 +4,7 @@ import asyncio
 import operator
 from typing import Annotated, Any, TypedDict
 
-from langgraph.graph import START, StateGraph
-
-from tests.graphs.chain import chain
+from tests.graphs.chain import chain, side_by_side
 from tests.graphs.record import ask_and_record
 
 
@@ -18,13 +16,6 @@ class State(TypedDict, total=False):
 
 def asks(payload):
     return lambda state: {"answers": [ask_and_record(payload)]}
-
-
-def side_by_side(**nodes):
-    builder = StateGraph(State)
-    for name, node in nodes.items():
-        builder.add_node(name, node).add_edge(START, name)
-    return builder.compile()
 
 
 def book(state):
@@ -56,8 +47,8 @@ def acts_silently(payload):
 
 
 # The answer "closed" to A? is taken, and then fails a step that asks nothing.
-fails_beside = side_by_side(left=chain(State, ask=asks("A?"), book=book), right=asks("B?"))
-hangs_beside = side_by_side(ask=asks("A?"), hang=hang)
-silent_siblings = side_by_side(left=acts_silently("A?"), right=acts_silently("B?"))
-hangs_after = side_by_side(left=ask_then_hang, right=asks("B?"))
+fails_beside = side_by_side(State, left=chain(State, ask=asks("A?"), book=book), right=asks("B?"))
+hangs_beside = side_by_side(State, ask=asks("A?"), hang=hang)
+silent_siblings = side_by_side(State, left=acts_silently("A?"), right=acts_silently("B?"))
+hangs_after = side_by_side(State, left=ask_then_hang, right=asks("B?"))
 oversized = chain(State, ask=ask_too_much)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewqueue.items import repeats
 from reviewqueue.lib.errors import Forbidden
 from tests.live.steps import TWO, answer, ask_again, fresh, statuses
 
@@ -52,3 +53,11 @@ def test_asking_a_subagent_again_needs_an_admin_and_marks_the_repeat(open_desk):
     ask_again(desk, item, by=desk.cast.admin)
     desk.deliver()
     assert desk.item(thread).repeated
+
+
+def test_questions_that_their_own_nodes_ask_hide_no_work(open_desk):
+    desk = open_desk("parallel")
+    thread = desk.pause({"payloads": ["A?", "B?"]})
+    item = desk.items(thread)[0]
+    answer(desk, item, "boom")
+    assert repeats.if_asked_again(fresh(item)) == []

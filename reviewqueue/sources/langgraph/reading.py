@@ -106,7 +106,10 @@ class ThreadReading:
         """Of those just before a run of ours, whose checkpoints ours may since have covered."""
         since = dropwhile(lambda run: not run.markers, self.runs)
         for run in takewhile(lambda run: run.id not in self.back_to, since if self.back_to else ()):
-            if run.changed_nothing and self.server.checkpoints(self.key, 1, run_id=run.id):
+            try:
+                if run.changed_nothing and self.server.checkpoints(self.key, 1, run_id=run.id):
+                    yield run.id
+            except (Rejected, Uncertain):  # Not every server can filter its history.
                 yield run.id
 
     def _unmark_polls(self, run_ids: Iterable[str]) -> None:
@@ -210,6 +213,8 @@ class ThreadReading:
         ]
         # An answer without an id replaces the old one, but goes to whichever question comes first.
         alone = len(pending) == len(tasks.of(self.reply)) == 1 and not pending[0].unsaved
+        if self.server.repeats_ids() and any(t.asks_from_within for t in askers.values()):
+            alone = False  # Whether that subgraph keeps checkpoints is not known.
         if holds and not alone:
             pending = [_warned(each, warnings.OLD_ANSWER) for each in pending]
         return replace(
@@ -239,7 +244,8 @@ class ThreadReading:
         if not (last and (last.answered or closely)):
             return pending
         # The state does not show this subgraph, but history has its checkpoints, if it keeps any.
-        with suppress(Rejected):
+        # Older servers fail on such a namespace, so there a failure says nothing.
+        with suppress(Rejected, *([Uncertain] if self.server.repeats_ids() else [])):
             saved = self.server.checkpoints(self.key, 1, task.namespace) or (
                 # There when it is compiled with checkpointer=True.
                 self.server.checkpoints(self.key, 1, task.namespace.rpartition(":")[0])

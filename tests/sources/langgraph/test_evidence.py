@@ -23,6 +23,10 @@ def test_a_subgraph_without_checkpoints_does_not_take_its_answer(pause):
     assert thread.acted_on() == []
 
 
+def test_a_tool_node_is_known_under_any_name(pause):
+    assert pause("named_tool_node").question().warnings == (warnings.SHARED_TASK,)
+
+
 def test_an_answer_that_reached_another_tool_is_in_doubt(pause):
     thread = pause("shared_tool_node")
     before = thread.read()
@@ -37,6 +41,7 @@ def test_an_answer_that_reached_another_tool_is_in_doubt(pause):
     ("graph", "input"),
     [
         ("shared_tool_node", {"tools": ["send_receipt"]}),
+        ("reviews_calls", {}),
         ("middleware", {"tool_calls": [{"name": "pay", "args": {"note": None}}] * 2}),
         ("middleware_per_call", {"tool_calls": [{"name": "pay", "args": {}}] * 2}),
     ],
@@ -50,6 +55,27 @@ def test_an_earlier_answer_without_an_id_is_not_given_to_an_unseen_question(paus
     thread.run(command={"resume": "one"})
     assert [thread.answer("two"), thread.answer("three")] == [None, None]
     assert [answer for _, answer in thread.acted_on()] == ["one", "two", "three"]
+
+
+def test_an_earlier_answer_without_an_id_is_not_reused_inside_a_hidden_subgraph(pause):
+    thread = pause("hidden_loop")
+    thread.run(command={"resume": "one"})
+    assert thread.answer("two") is None
+    assert [answer for _, answer in thread.acted_on()] == ["one", "two"]
+
+
+def test_a_sibling_that_may_have_kept_its_answer_beside_a_refusal_is_in_error(pause, monkeypatch):
+    thread = pause("typed_siblings")
+    before = thread.read()
+    values = {"slot": NO_ZONE, "note": "none"}
+    [note] = [task for task in thread.agent.state(thread.key)["tasks"] if task["name"] == "note"]
+    thread.resume(before, {each.interrupt_id: values[each.asked.node] for each in before.pending})
+    # This version lets a sibling finish. Others cancel it, and it then still lists its question.
+    state = thread.source.state_reply(thread.key)
+    state["tasks"] = [note if task["name"] == "note" else task for task in state["tasks"]]
+    monkeypatch.setattr(thread.source, "state_reply", lambda key: state)
+    found = {p.asked.node: (bool(p.complaint), bool(p.error)) for p in thread.read().pending}
+    assert found == {"slot": (True, False), "note": (False, True)}
 
 
 def test_an_answer_that_needs_its_id_says_that_the_earlier_one_may_be_reused(pause):
