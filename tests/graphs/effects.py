@@ -1,0 +1,116 @@
+"""Agents that do not always do what was decided. The input is {"tool_calls": [{"name", "args"}]}.
+
+`pay`, `fail` and `crash` ask first, `look_up` does not, and `ask_inside` asks from within the tool.
+`fail` reports an error and `crash` raises one. A call with the argument `"gate": "once"` is asked
+about only the first time that the gate looks at it, so its answer is skipped on resume.
+"""
+
+from typing import Any, TypedDict
+
+from deepagents import create_deep_agent
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, after_agent
+from langchain_core.messages import RemoveMessage
+from langchain_core.tools import StructuredTool, ToolException
+from langgraph.graph import START, StateGraph
+from langgraph.types import interrupt
+
+from inbox.demo.scripted import ScriptedModel
+from tests.graphs.middleware import recording_tool, write_script
+from tests.graphs.record import record
+
+GRAPHS = {
+    "effects": "tests.graphs.effects:batched",
+    "effects_per_call": "tests.graphs.effects:per_call",
+    "effects_forgetful": "tests.graphs.effects:forgetful",
+    "effects_subgraph": "tests.graphs.effects:subgraph",
+    "effects_subagent": "tests.graphs.effects:subagent",
+}
+ANY_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": True}
+_seen_by_the_gate = set()
+
+
+def needs_review(request):
+    call = request.tool_call
+    if call["args"].get("gate") == "once" and call["id"] in _seen_by_the_gate:
+        return False
+    _seen_by_the_gate.add(call["id"])
+    return call["args"].get("gate") != "never"
+
+
+def fail(**args):
+    record(None, args, node="fail")
+    raise ToolException("The bank is closed.")
+
+
+def crash(**args):
+    record(None, args, node="crash")
+    raise ConnectionError("The line went dead.")
+
+
+def ask_inside(**args):
+    allowed = {"allow_accept": True, "allow_ignore": True}
+    [answer] = interrupt(
+        [{"action_request": {"action": "ask_inside", "args": args}, "config": allowed}]
+    )
+    if answer["type"] != "accept":
+        return "Nothing was done."
+    record(None, args, node="ask_inside")
+    return "ask_inside ran."
+
+
+TOOLS = [
+    recording_tool("pay"),
+    recording_tool("look_up"),
+    *(
+        StructuredTool(
+            name=each.__name__,
+            description=each.__name__,
+            args_schema=ANY_ARGUMENTS,
+            func=each,
+            handle_tool_error=True,
+        )
+        for each in (fail, crash, ask_inside)
+    ),
+]
+GATE = {"allowed_decisions": ["approve", "edit", "reject", "respond"], "when": needs_review}
+REVIEWED = dict.fromkeys(("pay", "fail", "crash"), GATE)
+
+
+def agent(*more_middleware, **options):
+    review = HumanInTheLoopMiddleware(REVIEWED, **options)
+    return create_agent(ScriptedModel(), TOOLS, middleware=[write_script, review, *more_middleware])
+
+
+@after_agent
+def forget(state, runtime):
+    """As a summary does."""
+    return {"messages": [RemoveMessage(message.id) for message in state["messages"]]}
+
+
+class WithoutMessages(TypedDict):
+    tool_calls: list[dict[str, Any]]
+
+
+batched = agent()
+per_call = agent(interrupt_mode="per_call")
+forgetful = agent(forget)
+# The parent keeps none of its child's messages.
+subgraph = StateGraph(WithoutMessages).add_node("clerk", agent()).add_edge(START, "clerk").compile()
+
+# It takes a user's message, and has a subagent pay 80.
+subagent = create_deep_agent(
+    model=ScriptedModel(
+        plan=lambda _: [{"name": "task", "args": {"subagent_type": "clerk", "description": "Pay"}}]
+    ),
+    subagents=[
+        {
+            "name": "clerk",
+            "description": "Pays.",
+            "system_prompt": "Pay.",
+            "tools": TOOLS,
+            "model": ScriptedModel(plan=lambda _: [{"name": "pay", "args": {"amount": 80}}]),
+        }
+    ],
+    interrupt_on=REVIEWED,
+)
