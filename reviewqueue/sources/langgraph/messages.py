@@ -1,0 +1,117 @@
+"""Finds the messages of the graph that asked a question, which may be a subgraph or a subagent.
+
+`reply` is the thread's `state?subgraphs=true`, which the caller has already read.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from reviewqueue.questions import effects
+from reviewqueue.questions.effects import Finding, Task, ToolCall, Transcript
+from reviewqueue.questions.model import Answer, Part, Question
+from reviewqueue.sources.base import SourceError, Unavailable
+from reviewqueue.sources.langgraph.calls import Caller, thread_path
+from reviewqueue.sources.langgraph.replies import mapping, name, objects
+
+MOST_HIDDEN_LEVELS = 3
+EARLIER_CHECKPOINTS = 50
+
+
+def asking_transcript(reply: object, interrupt_id: str) -> Transcript:
+    """The innermost graph that the reply shows to be asking. It makes no request."""
+    return _transcript(_asking_state(mapping(reply), interrupt_id), interrupt_id)
+
+
+def tool_calls(
+    caller: Caller, key: str, reply: object, interrupt_id: str, question: Question
+) -> tuple[ToolCall | None, ...]:
+    """The call of each part. An agent that a tool calls is not in `reply`, and takes a request."""
+    state = _asking_state(mapping(reply), interrupt_id)
+    asked = _transcript(state, interrupt_id)
+    calls = effects.match_calls(question, asked)
+    for _ in range(MOST_HIDDEN_LEVELS):
+        if any(calls) or asked.asking is None or not effects.may_be_hidden(question, asked):
+            break
+        task = _unfinished(state)[asked.asking]
+        inner = f"{name(task.get('name'))}:{name(task.get('id'))}"
+        state = _state_in(caller, key, f"{asked.namespace}|{inner}".removeprefix("|"))
+        asked = _transcript(state, interrupt_id)
+        if asked.tasks and asked.asking is None:
+            break  # It is at work on something else.
+        calls = effects.match_calls(question, asked)
+    return calls
+
+
+def findings(
+    caller: Caller,
+    key: str,
+    reply: object,
+    parts: Sequence[Part],
+    answers: Sequence[Answer],
+    calls: Sequence[ToolCall | None],
+) -> tuple[Finding, ...]:
+    """What became of each part. A subgraph that the reply no longer shows takes a request."""
+    root = mapping(reply)
+
+    def newest(namespace: str) -> Transcript:
+        shown = next((each for each in _states(root) if _namespace(each) == namespace), None)
+        state = _state_in(caller, key, namespace) if shown is None else shown
+        return _transcript(state, ended=not root.get("tasks"))
+
+    def earlier(namespace: str) -> list[Transcript]:
+        where = {"checkpoint": {"checkpoint_ns": namespace}} if namespace else {}
+        rows = _post(caller, f"{thread_path(key)}/history", where | {"limit": EARLIER_CHECKPOINTS})
+        return [_transcript(row) for row in objects(rows or []) if _namespace(row) == namespace]
+
+    return effects.observe_all(parts, answers, calls, newest, earlier)
+
+
+def _state_in(caller: Caller, key: str, namespace: str) -> dict[str, Any]:
+    query = {"checkpoint": {"checkpoint_ns": namespace}}
+    state = mapping(_post(caller, f"{thread_path(key)}/state/checkpoint", query))
+    # A server that ignored the namespace would give the root's messages.
+    return state if _namespace(state) == namespace else {}
+
+
+def _post(caller: Caller, path: str, body: dict[str, Any]) -> object:
+    try:
+        return caller.post(path, body)
+    except Unavailable:
+        raise
+    except SourceError:
+        return None  # Older servers cannot read a subgraph that they could not find beforehand.
+
+
+def _states(state: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Outermost first."""
+    yield state
+    for task in objects(state.get("tasks") or []):
+        if inner := mapping(task.get("state")):
+            yield from _states(inner)
+
+
+def _asking_state(root: dict[str, Any], interrupt_id: str) -> dict[str, Any]:
+    asking = [each for each in _states(root) if _asker(each, interrupt_id) is not None]
+    return asking[-1] if asking else {}
+
+
+def _asker(state: dict[str, Any], interrupt_id: str) -> int | None:
+    for position, task in enumerate(_unfinished(state)):
+        ids = [name(each.get("id")) for each in objects(task.get("interrupts") or [])]
+        if interrupt_id and interrupt_id in ids:
+            return position
+    return None
+
+
+def _unfinished(state: dict[str, Any]) -> list[dict[str, Any]]:
+    return [task for task in objects(state.get("tasks") or []) if not task.get("result")]
+
+
+def _namespace(state: dict[str, Any]) -> str:
+    return str(mapping(state.get("checkpoint")).get("checkpoint_ns") or "")
+
+
+def _transcript(state: dict[str, Any], interrupt_id: str = "", ended: bool = False) -> Transcript:
+    tasks = (Task(name(row.get("name")), str(row.get("error") or "")) for row in _unfinished(state))
+    asking = _asker(state, interrupt_id)
+    return Transcript.of(state.get("values"), tuple(tasks), asking, _namespace(state), ended)
