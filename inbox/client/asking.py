@@ -44,7 +44,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Address:
-    items_url: str
+    api_url: str
+    inbox: str
     token: str = field(repr=False)
 
     @classmethod
@@ -56,15 +57,30 @@ class Address:
         # httpx would quote a bad header, token and all, in its own error.
         if not re.fullmatch(r"[!-~]+", token := token.strip()):
             raise ValueError("The token is empty, or holds a character that cannot be sent.")
-        return cls(f"{url.rstrip('/')}/api/v1/inboxes/{inbox}/items", token)
+        return cls(f"{url.rstrip('/')}/api/v1", inbox, token)
+
+    def request(self, method: str, path: str, body: bytes | None, seconds: float) -> httpx.Request:
+        return httpx.Request(
+            method,
+            self.api_url + path,
+            content=body,
+            headers={"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"},
+            extensions={"timeout": httpx.Timeout(seconds).as_dict()},
+        )
 
 
 async def answers_to(
-    questions: Sequence[Question], address: Address, waiting: Waiting, timeout: float | None
+    questions: Sequence[Question],
+    address: Address,
+    waiting: Waiting,
+    timeout: float | None,
+    item_ids: dict[str | None, int] | None = None,
 ) -> list[Any]:
-    """All are pushed first, so that reviewers see them together."""
+    """All are pushed first, so that reviewers see them together. `item_ids` is filled in by key."""
     wait = _Wait(address, waiting, time.monotonic() + (math.inf if timeout is None else timeout))
     ids = [await wait.push(question) for question in questions]
+    if item_ids is not None:
+        item_ids.update(zip((question.key for question in questions), ids, strict=True))
     try:
         return [await wait.answer(item_id) for item_id in ids]
     except (TimedOut, KeyboardInterrupt, asyncio.CancelledError):
@@ -102,16 +118,8 @@ class _Wait:
     def _request(
         self, method: str, path: str, body: bytes | None = None, held: float = 0
     ) -> httpx.Request:
-        return httpx.Request(
-            method,
-            self.address.items_url + path,
-            content=body,
-            headers={
-                "Authorization": f"Bearer {self.address.token}",
-                "Content-Type": "application/json",
-            },
-            extensions={"timeout": httpx.Timeout(REPLY_SECONDS + held).as_dict()},
-        )
+        path = f"/inboxes/{self.address.inbox}/items{path}"
+        return self.address.request(method, path, body, REPLY_SECONDS + held)
 
     async def _insist(self, request: httpx.Request) -> dict[str, Any]:
         pause = FIRST_PAUSE_SECONDS

@@ -8,6 +8,7 @@ import httpx
 
 from inbox.client.asking import Address, Question, answers_to
 from inbox.client.encoding import plain
+from inbox.client.reporting import Reporter
 from inbox.client.running import Runner
 from inbox.client.waiting import Awaiting, Blocking, Waiting, finish
 
@@ -28,8 +29,15 @@ class _Inbox:
         options: Mapping[str, Any],
         timeout: float | None,
     ) -> Runner:
-        ask = partial(answers_to, address=self._address, waiting=waiting, timeout=timeout)
-        return Runner(graph, config, options, waiting, ask)
+        reporter = Reporter(self._address, waiting)
+        ask = partial(
+            answers_to,
+            address=self._address,
+            waiting=waiting,
+            timeout=timeout,
+            item_ids=reporter.item_ids,
+        )
+        return Runner(graph, config, options, waiting, ask, reporter)
 
 
 class Client(_Inbox):

@@ -2,12 +2,14 @@
 
 import copy
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
 from inbox.client.asking import Question
 from inbox.client.encoding import digest, plain
 from inbox.client.errors import Closed, NotJson, ThreadConflict
+from inbox.client.reporting import Reporter
 from inbox.client.thread_state import TURN_KEY, Asking, ThreadState, state_of
 from inbox.client.waiting import Waiting
 
@@ -22,6 +24,7 @@ class Runner:
         options: Mapping[str, Any],
         waiting: Waiting,
         ask: Ask,
+        reporter: Reporter | None = None,
     ) -> None:
         if find_spec("langgraph") is None:
             missing = "run needs LangGraph, which is not installed. Run: pip install langgraph"
@@ -34,16 +37,17 @@ class Runner:
         if configurable.get("checkpoint_id") or configurable.get("checkpoint_ns"):
             raise ValueError("Leave the checkpoint out of the config: it would replay old answers.")
         self.graph, self.config, self.options = graph, config, options
-        self.waiting, self.ask = waiting, ask
+        self.waiting, self.ask, self.reporter = waiting, ask, reporter
         self.thread_id = str(configurable["thread_id"])
         self.turn: str | None = None
+        self.answered: dict[str, str] = {}  # Names the items that were answered last.
 
     async def run(self, input: Any, turn: str | None) -> Any:
         from langgraph.types import Command
 
         if isinstance(input, Command):
             raise ValueError("Answers come from the inbox. Give the graph's input, or None.")
-        thread_state = await self._read()
+        thread_state = await self._read(report=True)
         self.turn = thread_state.turn if input is None else _name_of(input, turn)
         answered = None
         if self.turn != thread_state.turn:
@@ -60,7 +64,7 @@ class Runner:
             halted = bool(thread_state.halted) and self._may_have_breakpoints(thread_state)
             result = await self._go_on(thread_state, askings, halted)
             answered = thread_state if askings else None
-        while (now := await self._read()).unfinished:
+        while (now := await self._read(report=True)).unfinished:
             if answered and now.got_no_further_than(answered):
                 raise ThreadConflict(
                     f"Thread {self.thread_id} did not take its answer. "
@@ -77,7 +81,8 @@ class Runner:
 
         # Any run passes a breakpoint, even one that answers something else.
         gate = [self._breakpoint(thread_state)] if halted else []
-        answers = await self.ask([*gate, *map(self._question, askings)])
+        questions = [self._question(each) for each in askings]
+        answers = await self.ask([*gate, *questions])
         if gate and answers.pop(0) != "yes":
             raise Closed(f"Thread {self.thread_id} may not pass its breakpoint.")
         if (gate or askings) and await self._read() != thread_state:
@@ -86,17 +91,29 @@ class Runner:
                 "not applied. Run it again to ask whatever it asks now."
             )
         by_id = {each.interrupt_id: answer for each, answer in zip(askings, answers, strict=True)}
-        return await self._invoke(Command(resume=by_id) if by_id else None)
+        if self.reporter:
+            keys = [question.key for question in questions]
+            self.answered = self.reporter.marker(dict(zip(keys, askings, strict=True)))
+        try:
+            return await self._invoke(Command(resume=by_id) if by_id else None)
+        except Exception:
+            with suppress(Exception):  # The caller needs the graph's error, not this one.
+                await self._read(report=True)
+            raise
 
     async def _invoke(self, input: Any) -> Any:
-        marker = {} if self.turn is None else {TURN_KEY: self.turn}
+        marker = self.answered | ({} if self.turn is None else {TURN_KEY: self.turn})
         config = {**self.config, "metadata": {**(self.config.get("metadata") or {}), **marker}}
         return await self.waiting.call(self.graph, "invoke", input, config, **self.options)
 
-    async def _read(self) -> ThreadState:
+    async def _read(self, *, report: bool = False) -> ThreadState:
         thread = {"configurable": {"thread_id": self.thread_id}}
         state = await self.waiting.call(self.graph, "get_state", self.config)
-        return state_of(state, await self.waiting.checkpoints(self.graph.checkpointer, thread))
+        checkpoints = await self.waiting.checkpoints(self.graph.checkpointer, thread)
+        thread_state = state_of(state, checkpoints)
+        if report and self.reporter:
+            await self.reporter.report(self.graph, checkpoints, thread_state.turn, self.answered)
+        return thread_state
 
     def _may_have_breakpoints(self, thread_state: ThreadState) -> bool:
         """If not, halted work was cut off by a crash, and needs nobody's leave to go on."""
