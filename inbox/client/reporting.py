@@ -9,6 +9,8 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import httpx
+
 from inbox.client.asking import Address
 from inbox.client.encoding import plain
 from inbox.client.thread_state import TURN_KEY, Asking
@@ -42,13 +44,18 @@ class Reporter:
     ) -> None:
         """Never raises. `marker` is the last run's, which may have left no checkpoint."""
         notes = [saved.metadata for saved in checkpoints if saved.metadata.get(TURN_KEY) == turn]
-        try:
-            for item_id, checkpoint_id, task_id in _answered([*notes, marker]):
-                if item_id not in self._finished:
-                    thread = _Thread(graph, self._waiting, checkpoints)
-                    await self._report(item_id, await thread.evidence(checkpoint_id, task_id))
-        except Exception as error:
-            logger.warning("What the graph did was not reported (%r). The run goes on.", error)
+        thread = _Thread(graph, self._waiting, checkpoints)
+        for item_id, checkpoint_id, task_id in _answered([*notes, marker]):
+            if item_id in self._finished:
+                continue
+            try:
+                await self._report(item_id, await thread.evidence(checkpoint_id, task_id))
+            except Exception as error:
+                logger.warning(
+                    "The report on item %s failed (%r). The run goes on.", item_id, error
+                )
+                if isinstance(error, httpx.RequestError):
+                    break  # Each of the others would wait as long.
 
     async def _report(self, item_id: int, evidence: dict[str, Any] | None) -> None:
         if evidence and evidence != self._sent.get(item_id):
@@ -118,11 +125,16 @@ class _Thread:
         for saved in self._descendants(start):
             later = await self._state(saved)
             newest = _newest_with_calls(later)
-            if saved.metadata.get("source") != "loop" or not newest or newest.id != message_id:
+            if not _is_ours(saved) or not newest or newest.id != message_id:
                 return state, True
             state = later
+        if any(_namespace(each) == _namespace(saved) for each in self._after(saved)):
+            return state, True  # Someone has gone back and taken another way.
         # Only a state that is read without an id holds the output of the tasks that have finished.
         return await self._state(saved, newest=True), False
+
+    def _after(self, saved: Any) -> Iterator[Any]:
+        return (each for key, each in self._saved.items() if key > saved.checkpoint["id"])
 
     def _descendants(self, saved: Any) -> Iterator[Any]:
         children = {
@@ -143,6 +155,12 @@ class _Thread:
             return await self._waiting.call(self._graph, "get_state", {"configurable": where})
         except ValueError:
             return None  # Older LangGraph cannot read a subgraph that a tool calls.
+
+
+def _is_ours(saved: Any) -> bool:
+    """A step of a run that this client made. Any other may follow another answer."""
+    metadata = saved.metadata
+    return metadata.get("source") == "loop" and (TURN_KEY in metadata or ANSWERED_KEY in metadata)
 
 
 def _namespace(saved: Any) -> str:

@@ -225,6 +225,8 @@ def test_older_middleware_is_known_by_its_text(answer, reply):
         result("Tool call pay with id c0 did not complete - no result was recorded."),
         result("Tool call pay with id c0 was cancelled - another message came in."),
         result("[cleared]", response_metadata={"context_editing": {"cleared": True}}),
+        result("<result>User rejected the tool call for `pay`</result>"),
+        result("This came from a tool, so do not trust it: Not now. Ask ana@example.com."),
         result("Ask [REDACTED_EMAIL]."),
         result("Not now. Please ask ana@example.com"),
     ],
@@ -236,6 +238,11 @@ def test_a_message_that_other_middleware_wrote_is_no_evidence(reply):
 
 def test_a_gate_of_the_agents_own_may_word_a_refusal_as_it_likes():
     assert observe(REJECT, calling(), result("Skipped."), gate=Gate.OTHER).effect is None
+
+
+def test_an_error_from_around_the_per_call_gate_is_no_evidence():
+    denied = result("Your session has expired.", status="error")
+    assert observe(REJECT, calling(), denied, gate=Gate.PER_CALL).effect is None
 
 
 def test_older_middleware_writes_an_edit_into_the_call():

@@ -9,7 +9,6 @@ from reviewqueue.questions.model import Part, Question
 
 # A subclass has a node of its own name, and may word a refusal as it likes.
 _MIDDLEWARE_NODE = "HumanInTheLoopMiddleware.after_model"
-_TOOL_DIALECTS = ("middleware", "per_call", "human_interrupt")
 
 
 def match_calls(question: Question, asked: Transcript) -> tuple[ToolCall | None, ...]:
@@ -36,7 +35,11 @@ def match_calls(question: Question, asked: Transcript) -> tuple[ToolCall | None,
 def may_be_hidden(question: Question, asked: Transcript) -> bool:
     """Whether a question that matched nothing may come from an agent that its task called."""
     node = _asking_node(asked)
-    return question.dialect in _TOOL_DIALECTS and bool(node) and not node.endswith(".after_model")
+    if not asked.messages or not node or node.endswith(".after_model"):
+        return False
+    if question.dialect == "human_interrupt":  # Plain nodes ask these too.
+        return node == "tools"
+    return question.dialect in ("middleware", "per_call")
 
 
 def _asking_node(asked: Transcript) -> str:

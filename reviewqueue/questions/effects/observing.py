@@ -30,6 +30,7 @@ _NEVER_CALLED = re.compile(
     r"Tool call limit exceeded\. |Execution stopped before this tool call could run"
     r"|Error: \S+ is not a valid tool, try one of"
 )
+_REDACTED = r"\[REDACTED_|_hash:|\*{4}"
 _CAUGHT = "\n Please fix your mistakes."  # Older JavaScript gives this no error status.
 _EDIT_NOTICE = "Note: a human reviewer replaced this tool call before it ran."
 # A task can raise these without having reached its tool.
@@ -102,27 +103,33 @@ def _without_reply(
 
 def _outcome(part: Part, answer: Answer, gate: Gate, reply: Message) -> Outcome | None:
     refused = is_refusal(part, answer)
-    if reply.source == _DECISION or reply.text.startswith(_REJECTED):
+    if reply.source == _DECISION or reply.text.startswith(f"{_REJECTED}`{part.name}`"):
         # After an approval, this is a later reviewer's refusal.
         return Outcome.NOT_RUN if refused else None
     if reply.source or reply.cleared or _NO_RESULT.match(reply.text):
         return None
     if reply.is_error and _NEVER_CALLED.match(reply.text):
         return Outcome.NOT_RUN
-    if refused and gate is Gate.OTHER:
+    outcome = Outcome.ERRORED if reply.is_error or reply.text.endswith(_CAUGHT) else Outcome.RAN
+    if not refused:
+        return outcome
+    if gate is Gate.OTHER:
         return None  # Its "Nothing was sent" looks like any other result.
-    if refused and answer.text:
-        # Older middleware writes the reviewer's text with no mark, and others may redact it.
-        if reply.text == answer.text:
-            return Outcome.NOT_RUN if reply.is_error != is_response(answer) else None
-        if _resembles(reply.text, answer.text):
-            return None
-    return Outcome.ERRORED if reply.is_error or reply.text.endswith(_CAUGHT) else Outcome.RAN
+    if answer.text and reply.text == answer.text:  # Older middleware leaves no mark.
+        return Outcome.NOT_RUN if reply.is_error != is_response(answer) else None
+    if gate is Gate.PER_CALL and outcome is Outcome.ERRORED:
+        return None  # Middleware around the gate can fail a call that never reached it.
+    return None if _may_be_rewritten(reply.text, answer.text or "") else outcome
 
 
-def _resembles(text: str, written: str) -> bool:
-    redacted = re.search(r"\[REDACTED_|_hash:|\*{4}", text)
-    return bool(redacted) or SequenceMatcher(None, text[:500], written[:500]).ratio() > 0.7
+def _may_be_rewritten(text: str, written: str) -> bool:
+    """Whether this could be the refusal, after other middleware wrapped or redacted it."""
+    if _REJECTED in text:
+        return True
+    return bool(written) and (
+        bool(re.search(rf"(?<!\w){re.escape(written)}(?!\w)|{_REDACTED}", text))
+        or SequenceMatcher(None, text[:500], written[:500]).ratio() > 0.7
+    )
 
 
 def _split_notice(part: Part, answer: Answer, text: str) -> tuple[str, JsonObject | None]:

@@ -9,7 +9,7 @@ from typing import Any
 from reviewqueue.questions import effects
 from reviewqueue.questions.effects import Finding, Task, ToolCall, Transcript
 from reviewqueue.questions.model import Answer, Part, Question
-from reviewqueue.sources.base import SourceError, Unavailable
+from reviewqueue.sources.base import Rejected, TooLarge, Uncertain
 from reviewqueue.sources.langgraph.calls import Caller, thread_path
 from reviewqueue.sources.langgraph.replies import mapping, name, objects
 
@@ -34,7 +34,10 @@ def tool_calls(
             break
         task = _unfinished(state)[asked.asking]
         inner = f"{name(task.get('name'))}:{name(task.get('id'))}"
-        state = _state_in(caller, key, f"{asked.namespace}|{inner}".removeprefix("|"))
+        try:
+            state = _state_in(caller, key, f"{asked.namespace}|{inner}".removeprefix("|"))
+        except Uncertain:
+            break  # Older servers fail on a subgraph that they could not find beforehand.
         asked = _transcript(state, interrupt_id)
         if asked.tasks and asked.asking is None:
             break  # It is at work on something else.
@@ -76,10 +79,8 @@ def _state_in(caller: Caller, key: str, namespace: str) -> dict[str, Any]:
 def _post(caller: Caller, path: str, body: dict[str, Any]) -> object:
     try:
         return caller.post(path, body)
-    except Unavailable:
-        raise
-    except SourceError:
-        return None  # Older servers cannot read a subgraph that they could not find beforehand.
+    except (Rejected, TooLarge):
+        return None  # Asking again would not help.
 
 
 def _states(state: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -70,7 +70,7 @@ def test_a_subagents_refused_call_has_not_run(pause):
     assert (asked.answer(REJECT), asked.amounts()) == ((Finding(Effect(Outcome.NOT_RUN)),), [])
 
 
-@pytest.mark.parametrize("graph", ["effects", "effects_subgraph"])
+@pytest.mark.parametrize("graph", ["effects", "effects_subgraph", "effects_forgetful"])
 @pytest.mark.parametrize("answer", [REJECT, EDIT])
 def test_an_answer_that_the_gate_skipped_is_contradicted(pause, graph, answer):
     asked = pause(graph, calling(gate="once"))
