@@ -16,7 +16,7 @@ from langgraph_sdk import get_sync_client
 
 from inbox.demo import examples
 from inbox.demo.server import langgraph_server
-from tests.graphs import GRAPHS
+from tests.graphs import GRAPHS, effects
 
 URL_VARIABLE = "REVIEW_INBOX_TEST_DEPLOYMENT"
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,7 +29,7 @@ def start_deployment(folder, hurried=True):
     records.mkdir(parents=True)
     environment = {"PYTHONPATH": str(ROOT), "REVIEW_INBOX_TEST_RECORDS": str(records)}
     with langgraph_server(
-        GRAPHS | examples.GRAPHS, folder, environment=environment, hurried=hurried
+        GRAPHS | effects.GRAPHS | examples.GRAPHS, folder, environment=environment, hurried=hurried
     ) as url:
         # Kept on the server, so that its URL is all that another process needs.
         with get_sync_client(url=url, api_key=None) as client:
