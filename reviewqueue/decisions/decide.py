@@ -108,7 +108,7 @@ def decide_on(
         raise FormChanged
     answers, resume = resolved(seen, current, answers, actor)
     words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
-    if asked.kind != Kind.BREAKPOINT:
+    if asked.kind != Kind.BREAKPOINT or resume is not None:  # Continue sends no value.
         words["resume"] = resume
     reason = _reason(reason)
     content = _content(item, asked, current.question, words, reason)

@@ -78,6 +78,9 @@ class Item(models.Model):
     position = permanent(models.CharField(max_length=64, blank=True))
     repeated = models.BooleanField(default=False)  # Asked again after it had been executed.
     jammed = models.BooleanField(default=False)  # The graph raised on an answer to it.
+    contradicted = models.BooleanField(default=False)  # An effect went against its decision.
+    # It needs attention although its status is final, until an admin closes it.
+    flagged = models.BooleanField(default=False)
 
     dialect = permanent(models.CharField(max_length=40))
     recognised = models.BooleanField()
@@ -104,6 +107,10 @@ class Item(models.Model):
             models.Index(
                 fields=["inbox", "status", "-priority", "asked_at", "id"], name="item_inbox_queue"
             ),
+            models.Index(fields=["inbox"], condition=Q(flagged=True), name="item_flagged"),
+            models.Index(
+                fields=["inbox"], condition=Q(contradicted=True), name="item_contradicted"
+            ),
         ]
 
     @staticmethod
@@ -123,6 +130,8 @@ class ItemContent(models.Model):
     metadata = erasable(UnmaskedTextField(default="{}"), to="{}")
     # What each mask in its question stands for.
     masks = erasable(UnmaskedTextField(default="[]"), to="[]")
+    # Sentences that a reviewer is shown before deciding.
+    warnings = erasable(UnmaskedTextField(default="[]"), to="[]")
     question = erasable(models.TextField(), to=_ERASED_QUESTION)
     # The descriptions as HTML: the question's, then each part's.
     rendered = erasable(models.TextField(), to='[""]')

@@ -70,7 +70,9 @@ def test_a_breakpoint_whose_state_was_rewritten_is_not_continued(open_scene):
 
 def test_a_question_that_looks_the_same_after_another_run_is_not_answered(scene):
     scene.decide()
-    scene.agent.client.runs.create(scene.thread, scene.agent.id, input=None)
+    scene.agent.client.runs.create(
+        scene.thread, scene.agent.id, command={"update": {"answer": "x"}}
+    )
     scene.agent.wait(scene.thread)
     scene.deliver()
     assert (scene.status, scene.answers) == ("superseded", [])
