@@ -38,7 +38,6 @@ from reviewqueue.questions.model import (
     Problem,
     Question,
     RawQuestion,
-    Reading,
     Tone,
 )
 from reviewqueue.questions.stored import answer_to_json, question_to_json
@@ -89,8 +88,10 @@ def decide_on(
     version: str | None,
     hold: timedelta = NO_HOLD,
     reason: str = "",
+    draft: Sequence[Answer] = (),
 ) -> Decision:
-    """Takes answers to the item as it is shown, with its masks and any earlier approver's edit.
+    """Takes answers to the item as it is shown, with its masks, any earlier approver's edit, and
+    any draft that the form was filled in with.
 
     Raises InvalidAnswer, or a Refused that says why not.
     """
@@ -106,7 +107,7 @@ def decide_on(
         raise Conflict(MASKS_CHANGED)
     if version not in (None, seen.version):
         raise FormChanged
-    answers, resume = resolved(seen, current, answers, actor)
+    answers, resume = resolved(context, answers, draft)
     words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
     if asked.kind != Kind.BREAKPOINT or resume is not None:  # Continue sends no value.
         words["resume"] = resume
@@ -131,15 +132,17 @@ def decide_on(
 
 
 def resolved(
-    approvals: Approvals, current: Reading, shown: Sequence[Answer], actor: Actor
+    context: ItemContext, shown: Sequence[Answer], draft: Sequence[Answer] = ()
 ) -> tuple[list[Answer], Json]:
     """Answers to the item as shown, as answers to what was asked; and the value to send."""
-    masks = masks_of(approvals.item)
+    approvals, current, masks = context.approvals, context.reading, masks_of(context.item)
+    # In the order that the page masked them, so that each mask has the number it had there.
     approvals.masked_answers(masks)
+    masks.hide_answers(draft)
     real = masks.restore(shown)
     try:
         answers = proposals.to_original(current.question, approvals.answers, real)
-        return answers, current.resume(answers, actor.name)
+        return answers, current.resume(answers, context.actor.name)
     except InvalidAnswer as invalid:
         raise masks.hide_problems(invalid) from None
 

@@ -1,9 +1,11 @@
 """Step 7: what became of a decision, going by the thread after its run. It makes no request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.sources.base import Run, Snapshot
+from reviewqueue.sources.evidence import AnsweredQuestion, Fate, Finding, fate_of
+from reviewqueue.sources.langgraph.state import CUT_SHORT
 
 State = Delivery.State
 
@@ -20,6 +22,15 @@ class DeliveryResult:
     cause: str = ""
     raced: bool = False
     jammed: bool = False
+    reopens: bool = False  # The graph kept nothing, and the same question takes another answer.
+
+
+_BY_FATE = {
+    Fate.NOT_TAKEN: DeliveryResult(State.FAILED),
+    Fate.IN_DOUBT: DeliveryResult(State.UNKNOWN),
+    Fate.REFUSED: DeliveryResult(State.FAILED, reopens=True),
+    Fate.FAILED_LATER: DeliveryResult(State.FAILED, jammed=True),
+}
 
 
 def own_runs(delivery: Delivery, snapshot: Snapshot) -> list[Run]:
@@ -35,7 +46,7 @@ def own_runs(delivery: Delivery, snapshot: Snapshot) -> list[Run]:
 def judge(
     delivery: Delivery, snapshot: Snapshot, *, siblings: set[str], edited: bool, repeats_ids: bool
 ) -> DeliveryResult:
-    item, action = delivery.item, delivery.decision.action
+    item = delivery.item
     run, *earlier = own_runs(delivery, snapshot)
     if earlier:
         return DeliveryResult(
@@ -46,10 +57,45 @@ def judge(
         )
     since = list(snapshot.runs_after(item.seen_after_run))
     between = since[since.index(run) + 1 :]
-    # Not merely another id than ours: a node's earlier id also answers its present question.
-    if edited or not all(other.answered and other.answered <= siblings for other in between):
+    if edited or not all(_left_it_alone(other, run, item, siblings) for other in between):
         return DeliveryResult(State.UNKNOWN, RACED, raced=True)
-    if snapshot.busy or run is not snapshot.runs[0]:
+    usual = _judge_run(delivery, run, snapshot, repeats_ids)
+    found = _what_went_astray(delivery, run, snapshot)
+    if found is None:
+        return usual
+    if found.fate == Fate.REUSED:
+        return replace(usual, cause=f"{usual.cause} {found.sentence}".strip())
+    return replace(_BY_FATE[found.fate], cause=found.sentence)
+
+
+def _left_it_alone(other: Run, ours: Run, item: Item, siblings: set[str]) -> bool:
+    # Any run passes a breakpoint, which has no id.
+    if other.changed_nothing and item.interrupt_id:
+        return ours.succeeded
+    # Not merely another id than ours: a node's earlier id also answers its present question.
+    return bool(other.answered) and other.answered <= siblings
+
+
+def _what_went_astray(delivery: Delivery, run: Run, snapshot: Snapshot) -> Finding | None:
+    item = delivery.item
+    # A stored question is closed by our own write, which shows nothing of what the agent did.
+    if delivery.decision.action != Decision.Action.ANSWER or not item.inbox.source_kind.has_threads:
+        return None
+    answered = AnsweredQuestion(
+        item.fingerprint,
+        item.interrupt_id,
+        item.checkpoint_id,
+        item.position,
+        item.content.asked().payload,
+    )
+    return fate_of(answered, run, snapshot)
+
+
+def _judge_run(
+    delivery: Delivery, run: Run, snapshot: Snapshot, repeats_ids: bool
+) -> DeliveryResult:
+    item, action = delivery.item, delivery.decision.action
+    if snapshot.busy or not all(later.changed_nothing for later in snapshot.runs_after(run.id)):
         if run.succeeded:
             return DeliveryResult(State.DELIVERED)
         return DeliveryResult(
@@ -99,6 +145,11 @@ def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -
         return DeliveryResult(
             State.UNKNOWN, f"{_how_it_ended(run)} before its first step was saved."
         )
+    if pending.error == CUT_SHORT and run.status == "error":
+        cause = (
+            "Another question of the same run failed, which hides whether this answer was executed."
+        )
+        return DeliveryResult(State.UNKNOWN, cause, jammed=True)
     if pending.error and run.status != "error":
         cause = f"{_how_it_ended(run)} after it took this answer, which may have been executed."
         return DeliveryResult(State.UNKNOWN, cause, jammed=True)

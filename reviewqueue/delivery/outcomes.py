@@ -48,7 +48,8 @@ def settle(
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
         set_status(item, status, "" if status == Status.OPEN else cause)
         if state in (State.FAILED, State.UNKNOWN):
-            outbox.note(outbox.Occasion.FAILED, item)
+            is_open = status == Status.OPEN
+            outbox.note(outbox.Occasion.NEW if is_open else outbox.Occasion.FAILED, item)
     if decision.outcome == Decision.Outcome.NOT_SENT and item.status == Status.OPEN:
         # Only the last approval was taken back, so the earlier ones count again.
         decision.completes.update(outcome=Decision.Outcome.COLLECTING, completed_by=None)

@@ -38,9 +38,9 @@ def follow(delivery: Delivery, evidence: Evidence) -> None:
     if snapshot is None:
         return _give_up(delivery, THREAD_GONE)
     if delivery.decision.action == Action.END_THREAD:
-        verdict = judging.judge_ending(delivery, snapshot)
+        result = judging.judge_ending(delivery, snapshot)
         return (
-            _conclude(delivery, verdict, snapshot) if verdict else _keep_looking(delivery, snapshot)
+            _conclude(delivery, result, snapshot) if result else _keep_looking(delivery, snapshot)
         )
     runs = judging.own_runs(delivery, snapshot)
     if not runs:
@@ -48,14 +48,14 @@ def follow(delivery: Delivery, evidence: Evidence) -> None:
     delivery.run_id = runs[0].id
     if runs[0].in_flight or (snapshot.busy and runs[0] is snapshot.runs[0]):
         return _await_run(delivery)
-    verdict = judging.judge(
+    result = judging.judge(
         delivery,
         snapshot,
         siblings=set(_ids_elsewhere(delivery.thread_id, delivery.item.position)),
         edited=delivery.pk in evidence.edited,
         repeats_ids=evidence.repeats_ids,
     )
-    _conclude(delivery, verdict, snapshot)
+    _conclude(delivery, result, snapshot)
 
 
 def follow_write(delivery: Delivery, evidence: Evidence) -> bool:
@@ -117,21 +117,20 @@ def _give_up(delivery: Delivery, cause: str) -> None:
         outcomes.settle(delivery, State.UNKNOWN, cause, look_again_at=later)
 
 
-def _conclude(delivery: Delivery, verdict: DeliveryResult, snapshot: Snapshot) -> None:
+def _conclude(delivery: Delivery, result: DeliveryResult, snapshot: Snapshot) -> None:
     item, action = delivery.item, delivery.decision.action
-    delivery.raced = verdict.raced
+    delivery.raced = result.raced
     if action == Action.ASK_AGAIN:
         delivery.copy_id = snapshot.checkpoint_id or delivery.copy_id
-    elif verdict.state != State.DELIVERED and not verdict.raced and delivery.run_id:
+    elif result.state != State.DELIVERED and not result.raced and delivery.run_id:
         # The question outlived our run. It stays this item's, so that nobody is asked it afresh.
-        Item.objects.filter(pk=item.pk).update(
-            seen_after_run=delivery.run_id, jammed=verdict.jammed
-        )
-    if action == Action.END_THREAD and verdict.state == State.DELIVERED:
+        Item.objects.filter(pk=item.pk).update(seen_after_run=delivery.run_id, jammed=result.jammed)
+    if action == Action.END_THREAD and result.state == State.DELIVERED:
         for other in item.thread.items.filter(checkpoint_id=item.checkpoint_id).exclude(pk=item.pk):
             if awaits_a_person(other):
-                set_status(other, Item.Status.DISMISSED, verdict.cause)
-    outcomes.settle(delivery, verdict.state, verdict.cause)
+                set_status(other, Item.Status.DISMISSED, result.cause)
+    status = Item.Status.OPEN if result.reopens else None
+    outcomes.settle(delivery, result.state, result.cause, item_status=status)
 
 
 def _next_look(delivery: Delivery, longest: timedelta) -> datetime:

@@ -63,11 +63,11 @@ def _in_flight(thread_id: int) -> bool:
 
 
 def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:
-    verdict = stage_writes.instead_of_run(delivery, snapshot)
-    if verdict:
-        delivery.raced = verdict.raced
-        outcomes.settle(delivery, verdict.state, verdict.cause)
-    return verdict is None
+    result = stage_writes.instead_of_run(delivery, snapshot)
+    if result:
+        delivery.raced = result.raced
+        outcomes.settle(delivery, result.state, result.cause)
+    return result is None
 
 
 def _still_stands(delivery: Delivery, snapshot: Snapshot | None) -> bool:

@@ -26,14 +26,15 @@ class FreeForm:
         *,
         suggestions: Sequence[Json] = (),
         posted: Mapping[str, str] | None = None,
+        initial: Json | Missing = Missing.VALUE,
     ) -> None:
         self._name = f"{prefix}-kind"
         self._suggestions = {str(place): value for place, value in enumerate(suggestions)}
-        self._fields = _fields(prefix)
+        self._fields = _fields(prefix, initial)
         for field in self._fields.values():
             field.read(posted or {})
         # An empty text box cannot be sent, so it is safe to start there.
-        start = "" if suggestions else "text"
+        start = _kind_of(initial) or ("" if suggestions else "text")
         self._kind = (posted or {}).get(self._name, start)
         self._chosen = self._fields.get(self._kind)
         for field in self._fields.values():
@@ -74,9 +75,15 @@ class FreeForm:
         return mark_safe(render_to_string("fields/free.html", context))
 
 
-def _fields(prefix: str) -> dict[str, Field]:
+def _kind_of(value: Json | Missing) -> str:
+    kinds = {Missing: "", str: "text", bool: "boolean", int: "number", float: "number"}
+    return kinds.get(type(value), "json")
+
+
+def _fields(prefix: str, initial: Json | Missing) -> dict[str, Field]:
     def slot(kind: str) -> Slot:
-        return Slot(f"{prefix}-{kind}", f"Answer ({_KINDS[kind]})", Shape())
+        original = initial if kind == _kind_of(initial) else Missing.VALUE
+        return Slot(f"{prefix}-{kind}", f"Answer ({_KINDS[kind]})", Shape(), original=original)
 
     return {
         "text": TextField(slot("text")),

@@ -50,6 +50,12 @@ def is_repeat(item: Item, payload: str) -> bool:
     return any(each.item is None or _same(payload, each.item) for each in here)
 
 
+def asked_again_from(item: Item) -> str | None:
+    """The checkpoint whose step was restarted to give this item, if one was."""
+    decision = _asking_behind(item)
+    return decision.item.checkpoint_id if decision else None
+
+
 def _from_earlier_asking(item: Item) -> list[Repeat]:
     decision = _asking_behind(item)
     return _listed_in(decision) if decision else []

@@ -14,6 +14,7 @@ from reviewqueue.masking.titles import Known, without_cut_words
 from reviewqueue.masking.unmask import Restoring
 from reviewqueue.masking.unmasked import Unmasked
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
+from reviewqueue.questions.stored import answer_to_json, parse_answers
 
 T = TypeVar("T")
 
@@ -86,6 +87,10 @@ class Masks:
     def hide_question(self, question: Question) -> Question:
         """The payload must have been hidden first, so that a title cut short in a value is seen."""
         return _reworded(question, self.hide, self.cover_line) if self.masking else question
+
+    def hide_answers(self, answers: Sequence[Answer]) -> list[Answer]:
+        real: jsontext.Json = [answer_to_json(each) for each in answers]
+        return parse_answers(self.hide(real))
 
     def cover_question(self, question: Question) -> Question:
         return _reworded(question, self.cover, self.cover_line) if self.masking else question

@@ -12,7 +12,7 @@ from reviewqueue.models import Decision, Item
 from reviewqueue.policies import proposals, queries
 from reviewqueue.policies.counting import Approver, Count
 from reviewqueue.questions.model import Answer
-from reviewqueue.questions.stored import answer_to_json, parse_answers
+from reviewqueue.questions.stored import parse_answers
 
 
 class Approvals:
@@ -39,8 +39,7 @@ class Approvals:
 
     def masked_answers(self, masks: Masks) -> list[Answer]:
         """Call it first: it numbers any value that an approver brought in."""
-        real: jsontext.Json = [answer_to_json(each) for each in self.answers]
-        return parse_answers(masks.hide(real))
+        return masks.hide_answers(self.answers)
 
     @property
     def has_edit(self) -> bool:

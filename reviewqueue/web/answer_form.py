@@ -13,6 +13,7 @@ from reviewqueue.items import quick_answers
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question
+from reviewqueue.sources.langgraph.fidelity import rounding_warning
 
 _TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)
 
@@ -32,7 +33,14 @@ class Button:
 
 
 class PartForm:
-    def __init__(self, index: int, part: Part, html: str, posted: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        index: int,
+        part: Part,
+        html: str,
+        posted: Mapping[str, str],
+        draft: Answer | None = None,
+    ) -> None:
         self.index, self.part, self.description = index, part, html
         self.prefix = f"p{index}"
         self.errors: list[str] = []
@@ -41,6 +49,9 @@ class PartForm:
         self.drawn = self.at(posted.get(f"{self.prefix}-drawn"))
         self.chosen = self.at(posted.get(f"{self.prefix}-choice"))
         self.fixed_value: Json | Missing = Missing.VALUE
+        self.draft = draft if draft and _can_fill_in(part, draft) else None
+        if self.draft and not posted:
+            self.drawn = self.chosen = part.choice(self.draft.choice)
         self.draw(self.drawn or self.default, keep=self.drawn is not None)
 
     def at(self, position: str | None) -> Choice | None:
@@ -69,23 +80,33 @@ class PartForm:
         return [(self.label(choice), choice) for choice in self.part.choices]
 
     def draw(self, choice: Choice | None, *, keep: bool = False) -> None:
-        posted = self._posted if keep else None
+        posted = (self._posted or None) if keep else None
         self.drawn = choice
+        if not (keep and choice and self.draft and self.draft.choice == choice.id):
+            self.draft = None
+        start = self.draft or Answer("")
         self.fields: ValueForm | FreeForm | None = None
-        self.text = (posted or {}).get(f"{self.prefix}-text", "").replace("\r\n", "\n")
+        self.text = (
+            (posted or {}).get(f"{self.prefix}-text", start.text or "").replace("\r\n", "\n")
+        )
         if choice and choice.asks == Asks.ARGS:
             self.fields = ValueForm(
                 f"{self.prefix}-a",
                 schema=self.part.args_schema,
-                initial=self.part.args,
+                initial=self.part.args | (start.args or {}),
                 posted=posted,
             )
         elif choice and choice.asks == Asks.VALUE and choice.schema is None:
             self.fields = FreeForm(
-                f"{self.prefix}-v", suggestions=choice.suggestions, posted=posted
+                f"{self.prefix}-v",
+                suggestions=choice.suggestions,
+                posted=posted,
+                initial=start.value,
             )
         elif choice and choice.asks == Asks.VALUE:
-            self.fields = ValueForm(f"{self.prefix}-v", schema=choice.schema, posted=posted)
+            self.fields = ValueForm(
+                f"{self.prefix}-v", schema=choice.schema, initial=start.value, posted=posted
+            )
 
     @property
     def drawn_position(self) -> str:
@@ -107,9 +128,16 @@ class PartForm:
 
     @property
     def typed_something(self) -> bool:
-        return bool(
-            (self.takes_text and self.text.strip()) or (self.fields and self.fields.changed)
-        )
+        filled_in = self.fields and (self.fields.changed or self.draft)
+        return bool((self.takes_text and self.text.strip()) or filled_in)
+
+    @property
+    def warning(self) -> str:
+        """About what has been typed. The item warns of its own arguments."""
+        value = self.fields.value if self.fields else Missing.VALUE
+        if value is Missing.VALUE or rounding_warning(self.part.args):
+            return ""
+        return rounding_warning(value)
 
     def answer(self) -> Answer | None:
         """None, with the reason beside its field, when the post is not yet an answer."""
@@ -168,11 +196,13 @@ class AnswerForm:
         question: Question,
         descriptions: Sequence[str],
         posted: Mapping[str, str] | None = None,
+        drafts: Mapping[int, Answer] | None = None,
     ) -> None:
-        posted = posted or {}
+        """A draft, by its part's index, stands in the place of that part's blank fields."""
+        posted, drafts = posted or {}, drafts or {}
         self.errors: list[str] = []
         self.parts = [
-            PartForm(index, part, html, posted)
+            PartForm(index, part, html, posted, drafts.get(index))
             for index, (part, html) in enumerate(zip(question.parts, descriptions, strict=True))
         ]
         self.single = self.parts[0] if len(self.parts) == 1 else None
@@ -202,6 +232,10 @@ class AnswerForm:
                 part.chosen = part.default
             if not self.sending and part.chosen and part.chosen != part.drawn:
                 part.draw(part.chosen)
+
+    @property
+    def has_draft(self) -> bool:
+        return any(part.draft for part in self.parts)
 
     @property
     def can_approve_all(self) -> bool:
@@ -276,6 +310,14 @@ class AnswerForm:
         """Whether there is anything worth keeping across a reload."""
         chose = not self.single and any(p.chosen and not p.has_no_alternative for p in self.parts)
         return chose or any(part.typed_something for part in self.parts)
+
+
+def _can_fill_in(part: Part, draft: Answer) -> bool:
+    """The question may have changed since the draft was written."""
+    choice = part.choice(draft.choice)
+    if choice is None or _is_boolean(choice) or not (draft.args or {}).keys() <= part.args.keys():
+        return False
+    return bool(draft.args or draft.text) or draft.value is not Missing.VALUE
 
 
 def _is_boolean(choice: Choice) -> bool:

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from django.utils.functional import cached_property
 
 from reviewqueue.core.masks import masks_of
 from reviewqueue.decisions import decide
+from reviewqueue.decisions.drafts import Draft, draft_for
 from reviewqueue.delivery import recovery
 from reviewqueue.display import render_diff
 from reviewqueue.items import quick_answers
@@ -21,7 +23,7 @@ from reviewqueue.policies import proposals
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.evaluate import needs_reason
 from reviewqueue.privacy import revealing
-from reviewqueue.questions.model import Kind, Problem
+from reviewqueue.questions.model import Answer, Kind, Problem
 from reviewqueue.queue import earlier
 from reviewqueue.web import queries
 from reviewqueue.web.answer_form import AnswerForm
@@ -44,11 +46,13 @@ class ItemPane:
         context = self.context
         self.actor, self.may_decide = context.actor, context.may_decide
         self.item = item = context.item
-        self.state = state_of(item)  # First, so that it is never newer than what is drawn.
+        progress = queries.progress(item.pk)  # First, so that it is never newer than what is drawn.
+        self.state, self._has_decisions = _state(item, progress), bool(progress)
         self.approvals = context.approvals
         self.version = self.approvals.version
         self._masks = masks_of(item)
         self.proposed = self.approvals.masked_answers(self._masks)
+        self._drafts = self._draft_answers()
         self.masked = bool(self._masks)
         self.revealed = self.masked and revealing.is_revealed(self.actor, item)
         self.description, *self._descriptions = json.loads(item.content.rendered)
@@ -68,6 +72,22 @@ class ItemPane:
             and item.content.kind == Kind.INTERRUPT
             and not item.inbox.removed_at
         )
+
+    @cached_property
+    def draft(self) -> Draft | None:
+        # Most items are the first of their thread, and have had no decision.
+        has_past = self.may_decide and (self._has_decisions or self._earlier_items)
+        return draft_for(self.item) if has_past else None
+
+    def _draft_answers(self) -> dict[int, Answer]:
+        """Masked. A post names the draft that each part was drawn with, until that is cleared."""
+        posted = self.posted or {}
+        named = {name: value for name, value in posted.items() if name.endswith("-draft")}
+        draft = self.draft if named or self.posted is None else None
+        self.draft_is_stale = bool(set(named.values()) - {str(draft and draft.decision.pk)})
+        self.real_draft = draft.answers if draft and not self.draft_is_stale else []
+        answers = enumerate(self._masks.hide_answers(self.real_draft))
+        return {n: each for n, each in answers if self.posted is None or f"p{n}-draft" in named}
 
     def _reveal(self) -> None:
         real = self._masks.real_question(shown_question(self.item))
@@ -98,7 +118,7 @@ class ItemPane:
 
     @cached_property
     def decision_views(self) -> list[DecisionView]:
-        return decision_views(self.item, self.revealed)
+        return decision_views(self.item, self.revealed) if self._has_decisions else []
 
     @cached_property
     def delivery(self) -> Delivery | None:
@@ -143,7 +163,7 @@ class ItemPane:
         return bool(self.reason_error or self.reason)
 
     def new_form(self) -> AnswerForm:
-        return AnswerForm(self.question, self._descriptions, self.posted)
+        return AnswerForm(self.question, self._descriptions, self.posted, self._drafts)
 
     @cached_property
     def team(self) -> TeamPane:
@@ -151,17 +171,22 @@ class ItemPane:
 
     @cached_property
     def earlier(self) -> list[tuple[Item, list[DecisionView]]]:
-        return [
-            (other, decision_views(other))
-            for other in earlier.questions_before(self.actor, self.item)
-        ]
+        return [(other, decision_views(other)) for other in self._earlier_items]
+
+    @cached_property
+    def _earlier_items(self) -> list[Item]:
+        return earlier.questions_before(self.actor, self.item)
+
+    def changes_since_draft(self) -> str:
+        found = earlier.redraft(self.item, [self.draft.decision.item] if self.draft else [])
+        return render_diff(found.before, found.after) if found else ""
 
     def badges(self) -> list[Badge]:
         return badges_of((self.item.pk,))
 
     def redraft(self) -> str:
-        found = earlier.redraft(self.item, [other for other, _ in self.earlier])
-        if found is None:
+        found = earlier.redraft(self.item, self._earlier_items)
+        if found is None or self.draft:  # A draft's own notice says what changed.
             return ""
         return render_diff(found.before, found.after) or "Nothing has changed."
 
@@ -174,7 +199,11 @@ class ItemPane:
 
 def state_of(item: Item) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
+    return _state(item, queries.progress(item.pk))
+
+
+def _state(item: Item, rows: Sequence[Any]) -> str:
     # The masking holds a secret, or a masked value in a note could be guessed from this.
-    progress = [[*row, cause.real() if cause else ""] for *row, cause in queries.progress(item.pk)]
+    progress = [[*row, cause.real() if cause else ""] for *row, cause in rows]
     shown = [item.status, item.version, item.note.real(), item.inbox.masking, progress]
     return jsontext.digest(shown)[:12]

@@ -58,15 +58,15 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     try:
         decide.require_answerable(context)
         pane = ItemPane(context, request.POST.dict())
-        if version != pane.version:
+        if version != pane.version or pane.draft_is_stale:
             raise decide.FormChanged
         if not pane.form.sending:
-            if "preview" in request.POST:
-                pane.exact = _exact(pane)
             return _show(request, pane)
         if (answers := _answers(pane, request.POST["send"])) is not None:
             hold = context.item.inbox.undo_time
-            decision = decide.decide_on(context, answers, version, hold, pane.reason)
+            decision = decide.decide_on(
+                context, answers, version, hold, pane.reason, pane.real_draft
+            )
             return _move_on(request, actor, decision)
     except Conflict as refusal:
         return _refused(request, actor, item_id, refusal)
@@ -150,7 +150,7 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
     # Masks without numbers, or typing a guess would show whether it is one of the masked values.
     masks = Masks() if pane.revealed else masks_for(pane.item.inbox)
     try:
-        _, resume = decide.resolved(pane.approvals, pane.context.reading, answers, pane.actor)
+        _, resume = decide.resolved(pane.context, answers, pane.real_draft)
     except InvalidAnswer as invalid:
         return {"problem": str(invalid)}
     return {"value": masks.hide(resume)}
@@ -162,7 +162,7 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
         value
         for name, value in request.POST.dict().items()
         if name == "reason" or (name.startswith("p") and "-" in name)
-        if not name.endswith(("-drawn", "-choice", "-kind"))
+        if not name.endswith(("-drawn", "-draft", "-choice", "-kind"))
         if value.strip() and (name.endswith("-text") or len(value) > 1)
     ]
     pane = ItemPane(ItemContext.load(actor, item_id), refusal=str(refusal), not_taken=typed)
@@ -182,4 +182,6 @@ def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResp
 
 
 def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:
+    if pane.form.is_started and pane.answerable:
+        pane.exact = _exact(pane)
     return panes.show(request, panes.page_context_for(request, pane.actor), pane, status)
