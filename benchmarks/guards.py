@@ -100,7 +100,7 @@ GUARDS = [
     ),
     Guard(
         "one-decision lock",
-        "core/locks.py",
+        "core/queries.py",
         "Thread.objects.select_for_update(no_key=True)",
         "Thread.objects",
         "racing_reviewers",

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import F, Model, QuerySet
 
+from reviewqueue.core import queries
 from reviewqueue.core.transactions import (
     CONFIGURATION,
     Lock,
@@ -46,7 +47,8 @@ def lock_free_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
 def lock_thread(thread_id: int) -> Thread:
     """Hold this before reading an item in order to change it."""
     acquire(row_lock(Thread, thread_id))
-    return Thread.objects.select_for_update(no_key=True).get(pk=thread_id)
+    [thread] = queries.locked_thread(thread_id)
+    return thread
 
 
 def insert_thread(thread: Thread) -> Thread:

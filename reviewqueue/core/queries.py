@@ -1,4 +1,4 @@
-"""The queries for access, which every page and decision runs."""
+"""The queries for access and locks, which every page and decision runs."""
 
 from typing import Any
 
@@ -8,7 +8,13 @@ from django.db.models.functions import Lower
 
 from reviewqueue.core.roles import Role
 from reviewqueue.db.compiled import compiled_once
-from reviewqueue.models import Inbox, Item, Membership
+from reviewqueue.models import Inbox, Item, Membership, Thread
+
+
+@compiled_once
+def locked_thread(thread_id: int) -> QuerySet[Thread]:
+    """Only for locks.lock_thread, which holds the order of locks."""
+    return Thread.objects.select_for_update(no_key=True).filter(pk=thread_id)
 
 
 @compiled_once

@@ -78,8 +78,9 @@ def _left_it_alone(other: Run, ours: Run, item: Item, siblings: set[str]) -> boo
 
 def _what_went_astray(delivery: Delivery, run: Run, snapshot: Snapshot) -> Finding | None:
     item = delivery.item
-    # A stored question is closed by our own write, which shows nothing of what the agent did.
-    if delivery.decision.action != Decision.Action.ANSWER or not item.inbox.source_kind.has_threads:
+    # Nearly always the thread has moved on, and the payload need not be read.
+    may_have = snapshot.checkpoint_id == item.checkpoint_id or run.beside_old_answer
+    if delivery.decision.action != Decision.Action.ANSWER or not may_have:
         return None
     answered = AnsweredQuestion(
         item.fingerprint,

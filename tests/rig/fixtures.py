@@ -20,7 +20,34 @@ ONE_DATABASE_WILL_DO = (
 )
 
 
+# What keeps a test out of the fast tier: a server, other threads or processes, or many examples.
+SLOW_FIXTURES = {"browser", "deployment", "live_server", "transactional_db"}
+SLOW_TESTS = (
+    "tests/accounts/sso/test_signing_in.py",
+    "tests/api/test_errors.py",
+    "tests/api/test_reference.py",
+    "tests/audit/test_exporting.py",
+    "tests/audit/test_verifying.py",
+    "tests/client/",
+    "tests/core/test_access.py",
+    "tests/demo/",
+    "tests/faults/",
+    "tests/fields/test_round_trip.py",
+    "tests/fuzz/",
+    "tests/notifications/test_by_apprise.py",
+    "tests/notifications/test_sending.py",
+    "tests/operations/",
+    "tests/privacy/test_sweep.py",
+    "tests/push/",
+    "tests/queue/test_counters.py",
+    "tests/released/",
+    "tests/rig/",
+    "tests/servers/",
+)
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "fast: for bin/test-fast; set from the test's fixtures")
     config.addinivalue_line("markers", "browser: drives Chromium; set from the test's fixtures")
     config.addinivalue_line("markers", "live: uses the LangGraph server; set from the fixtures")
     config.addinivalue_line("markers", "database: runs on PostgreSQL too; set from the fixtures")
@@ -35,6 +62,9 @@ def pytest_itemcollected(item):
     uses_database = fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db")
     if uses_database and not item.nodeid.startswith(ONE_DATABASE_WILL_DO):
         item.add_marker("database")
+    is_property = hasattr(getattr(item, "function", None), "hypothesis")
+    if not (fixtures & SLOW_FIXTURES or is_property or item.nodeid.startswith(SLOW_TESTS)):
+        item.add_marker("fast")
 
 
 @pytest.fixture(scope="session")
