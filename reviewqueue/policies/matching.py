@@ -1,12 +1,15 @@
 """Whether a policy applies to a question."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.policies.definition import PolicyDefinition
+from reviewqueue.policies.edited_payload import edited_payload
 from reviewqueue.questions.form import see
-from reviewqueue.questions.model import Answer, Part, Question, RawQuestion
+from reviewqueue.questions.model import Answer, Missing, Part, Question, RawQuestion
 from reviewqueue.questions.rules import expression
 
 
@@ -28,9 +31,13 @@ def match(
     question: Question,
     answers: Sequence[Answer] = (),
 ) -> Match:
-    """On real values, never masks. With answers, edited arguments are tried as well."""
+    """On real values, never masks. With answers, the question as edited is tried as well."""
     payload = see(asked).payload
-    context: JsonObject = {"payload": payload, "node": asked.node}
+    reads_payload = re.search(r"\bpayload\b", definition.when)
+    edited = (
+        edited_payload(payload, asked.kind, question.parts, answers) if reads_payload else payload
+    )
+    payloads = [payload] if edited is payload or edited is Missing.VALUE else [payload, edited]
     sure, wholly, doubt = 0, 0, ""
     for index, part in enumerate(question.parts):
         if definition.actions and part.name not in definition.actions:
@@ -41,12 +48,13 @@ def match(
                 read = "read by a rule as another action" if question.rule else "not recognised"
                 doubt = f"The payload is {read}, but it names one of the actions."
             continue
-        results = []
-        for args in _arguments(part, answers[index] if index < len(answers) else None):
+        if edited is Missing.VALUE:
+            doubt = "The condition reads the payload, which cannot be rebuilt with this edit."
+        results, answer = [], answers[index] if index < len(answers) else None
+        for each, args in product(payloads, _arguments(part, answer)):
+            variables = {"payload": each, "node": asked.node, "action": part.name, "args": args}
             try:
-                results.append(
-                    _holds(definition.when, context | {"action": part.name, "args": args})
-                )
+                results.append(_holds(definition.when, variables))
             except expression.BadExpression as error:
                 doubt = f"The condition {error}."
         sure += any(results)

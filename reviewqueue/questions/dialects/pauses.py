@@ -30,11 +30,14 @@ def at_breakpoint(payload: Json, schema: Json = None) -> Form:
     nodes = ", ".join(map(str, upcoming)) if isinstance(upcoming, list) else ""
     title = one_line(f"Paused before {nodes}" if nodes else "Paused at a breakpoint")
     values = state if isinstance(state, dict) else {}
-    editable = {key: values[key] for key in schemas.properties(schema, schema) if key in values}
+    # The arguments always name the next steps, so a key of the state with that name is not offered.
+    offered = schemas.properties(schema, schema).keys() - {"next"}
+    editable = {key: value for key, value in values.items() if key in offered}
     if editable:
-        part = Part(nodes, editable, (_CONTINUE, _EDIT))
+        fixed: Json = {"properties": {"next": {"const": upcoming}}}
+        part = Part(nodes, {"next": upcoming, **editable}, (_CONTINUE, _EDIT), args_schema=fixed)
         rest = without(values, *editable)
-        details = without(fields, "state") | ({"state": rest} if rest else {})
+        details = without(fields, "next", "state") | ({"state": rest} if rest else {})
     else:
         part, details = Part(nodes, {"next": upcoming}, (_CONTINUE,)), without(fields, "next")
 
