@@ -156,7 +156,8 @@ class NumberField(TypedField):
     def parse(self, text: str) -> Json:
         shape = self.slot.shape
         decimal = isinstance(self.slot.original, float) or isinstance(shape.example, float)
-        return read_number(text, whole=shape.type == "integer", decimal=decimal)
+        whole = shape.type == "integer"
+        return read_number(text, whole=whole, decimal=decimal, replacing=self.original_text)
 
     @property
     def unit(self) -> str:

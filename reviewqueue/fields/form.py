@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
+from reviewqueue.fields.entered import labels_of
 from reviewqueue.fields.field import RESHAPE
 from reviewqueue.fields.layout import lay_out
 from reviewqueue.lib.jsontext import Json
@@ -52,4 +53,5 @@ class ValueForm:
     @property
     def html(self) -> SafeString:
         rows = self._root.html(labelled=self._labelled)
-        return mark_safe(render_to_string("fields/form.html", {"rows": rows}))
+        context = {"rows": rows, "name": self._root.name, "labels": labels_of(self._fields)}
+        return mark_safe(render_to_string("fields/form.html", context))

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from reviewqueue.display import visible
 from reviewqueue.fields.controls import JsonField, NumberField, PickField, TextField
+from reviewqueue.fields.entered import labels_of
 from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.shapes import Option, Shape
 from reviewqueue.lib.jsontext import Json
@@ -66,6 +67,7 @@ class FreeForm:
             "kind": self._kind,
             "kinds": _KINDS,
             "fields": self._fields,
+            "labels": labels_of(self._fields.values()),
             "suggestions": [
                 (place, visible(_caption(value)), visible(_exact(value)))
                 for place, value in self._suggestions.items()

@@ -78,6 +78,8 @@ class ListField(Field):
             row.read(posted)
         if added in self.rows:
             self.rows[added].focus()
+        elif pressed and pressed.startswith(f"{self.name}:remove:"):
+            self.autofocus = True
         self.touched = bool(self.errors) or list(self.rows) != list(first)
         values = (row.value for row in self.rows.values())
         self.value = [value for value in values if not isinstance(value, Missing)]
@@ -154,10 +156,19 @@ class VariantField(Field):
             self.chosen.read(posted)
             self.value = self.chosen.value
             if switched:
-                self.chosen.focus()
+                self.focus()
 
     def unanswered(self) -> str:
         return "" if self.chosen else "Choose one."
+
+    @property
+    def takes_focus(self) -> bool:
+        """On its switch, where there is nothing to fill in yet."""
+        return not any(each.takes_focus for child in self.children() for each in child.walk())
+
+    @property
+    def focused(self) -> str:
+        return (self.state or "0") if self.autofocus else ""
 
     def children(self) -> list[Field]:
         return [self.chosen] if self.chosen and self.chosen.template else []

@@ -40,7 +40,8 @@ _TYPE_LABELS = {
     "object": "Details",
     "": "JSON",
 }
-_ANY = [Shape(type=name) for name in ("null", "string", "number", "boolean", "")]
+_TEXT = Shape(type="string")
+_ANY = [Shape(type="null"), _TEXT, Shape(type="number"), Shape(type="boolean"), Shape(type="")]
 
 
 def lay_out(name: str, label: str, schema: Json, initial: Json | Missing) -> Field:
@@ -148,13 +149,19 @@ class _Layout:
                 item = _like(examples[-1])
             original = item.default if is_new else present[row_id]
             name = f"{slot.name}-{row_id}"
-            return self.field(Slot(name, slot.label, item, original, depth=slot.depth + 1))
+            place = Slot(name, slot.label, item, original, depth=slot.depth + 1)
+            if is_new and item.allows_anything and original is Missing.VALUE:
+                # Whoever presses Add goes on to type. The other kinds are beside the box.
+                self._made += 1
+                return self._variants(place, _ANY, _ANY.index(_TEXT))
+            return self.field(place)
 
         return ListField(slot, [row(row_id) for row_id in range(count)], self._later(row))
 
-    def _variants(self, slot: Slot, alternatives: list[Shape]) -> Field:
+    def _variants(self, slot: Slot, alternatives: list[Shape], start: int | None = None) -> Field:
         tags = self._tags(alternatives)
-        start = self._best_fit(slot.original, alternatives, tags)
+        if start is None:
+            start = self._best_fit(slot.original, alternatives, tags)
 
         def variant(place: int) -> Field:
             shape = alternatives[place]

@@ -16,17 +16,21 @@ _GROUPED = re.compile(
     r"(?:(?!(?P=mark))[.,](?P<fraction>[0-9]+))?(?P<power>)"
 )
 _ONE_MARK = re.compile(r"([1-9][0-9]{0,2})([.,])([0-9]{3})")
+_THREE_DECIMALS = re.compile(r"-?[0-9]+\.[0-9]{3,}")
 _TYPOGRAPHY = str.maketrans({"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
 
 
-def read_number(typed: str, *, whole: bool = False, decimal: bool = False) -> int | float:
+def read_number(
+    typed: str, *, whole: bool = False, decimal: bool = False, replacing: str = ""
+) -> int | float:
     """`whole` refuses a fraction. `decimal` gives a float even when none was typed."""
     text = " ".join(typed.translate(_TYPOGRAPHY).split())
     if len(text) > MAX_DIGITS:
         raise Unreadable("This number has too many digits.")
     sign, text = (text[0], text[1:].lstrip()) if text.startswith(("-", "+")) else ("", text)
-    # 1.234 is how a decimal is drawn here, so its point is in doubt only where none can be.
-    if (doubt := _ONE_MARK.fullmatch(text)) and (whole or doubt[2] == ","):
+    # Whoever changes 1.234 to 1.235 has followed the way that it was drawn.
+    as_drawn = not whole and "." in text and _THREE_DECIMALS.fullmatch(replacing)
+    if (doubt := _ONE_MARK.fullmatch(text)) and not as_drawn:
         raise Unreadable(_two_readings(sign, doubt, whole=whole))
     found = _PLAIN.fullmatch(text) or _GROUPED.fullmatch(text)
     if not found or not (found["whole"] or found["fraction"]):
@@ -60,5 +64,6 @@ def _two_readings(sign: str, doubt: re.Match[str], *, whole: bool) -> str:
     large = f"{sign}{doubt[1]}{doubt[3]}"
     small = f"{sign}{doubt[1]}.{doubt[3]}".rstrip("0").rstrip(".")
     mark = "comma" if doubt[2] == "," else "point"
-    advice = "Type a whole number without it." if whole else "Type the one that you mean."
+    plain = f"{small}0" if len(small.partition(".")[2]) == 3 else small
+    advice = "Type a whole number without it." if whole else f"Type {large} or {plain}."
     return f"This could be {large} or {small}, as a {mark} can mark thousands or decimals. {advice}"

@@ -1,7 +1,8 @@
 """The controls of an open item, and the answers that a post of them means.
 
 Each part has at most one choice whose fields are drawn. A post says which that was, so anything
-typed there is either sent with that choice or refused: no other button can send or drop it.
+typed there is sent with that choice, or set aside while another is shown. No other choice is sent
+until the reviewer has discarded it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question
 from reviewqueue.sources.langgraph.fidelity import rounding_warning
+from reviewqueue.web.set_aside import ASIDE, read_aside, write_aside
 
 _TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)
 
@@ -49,6 +51,9 @@ class PartForm:
         self.drawn = self.at(posted.get(f"{self.prefix}-drawn"))
         self.chosen = self.at(posted.get(f"{self.prefix}-choice"))
         self.fixed_value: Json | Missing = Missing.VALUE
+        discards = posted.get("discard") == str(index)
+        kept = read_aside("" if discards else posted.get(f"{self.prefix}{ASIDE}", ""))
+        self._aside = {position: fields for position, fields in kept.items() if self.at(position)}
         self.draft = draft if draft and _can_fill_in(part, draft) else None
         if self.draft and not posted:
             self.drawn = self.chosen = part.choice(self.draft.choice)
@@ -79,12 +84,35 @@ class PartForm:
     def options(self) -> list[tuple[str, Choice]]:
         return [(self.label(choice), choice) for choice in self.part.choices]
 
+    def switch(self, choice: Choice | None, *, set_aside: bool = True) -> None:
+        """Draws a choice with whatever was typed for it before."""
+        if set_aside and self.typed_something:
+            own = tuple(f"{self.prefix}-{each}" for each in ("a-", "v-", "text"))
+            typed = {name: text for name, text in self._posted.items() if name.startswith(own)}
+            self._aside[self.drawn_position] = typed
+        earlier = self._aside.pop(str(self.part.choices.index(choice)) if choice else "", None)
+        self._posted = earlier or {}
+        self.draw(choice, keep=earlier is not None)
+
+    @property
+    def set_aside(self) -> list[Choice]:
+        return [choice for position in self._aside if (choice := self.at(position))]
+
+    @property
+    def set_aside_labels(self) -> str:
+        return " and ".join(f"“{self.label(choice)}”" for choice in self.set_aside)
+
+    @property
+    def set_aside_fields(self) -> str:
+        return write_aside(self._aside)
+
     def draw(self, choice: Choice | None, *, keep: bool = False) -> None:
         posted = (self._posted or None) if keep else None
         self.drawn = choice
-        if not (keep and choice and self.draft and self.draft.choice == choice.id):
+        filled_in = [*self.set_aside, *([choice] if keep and choice else [])]
+        if self.draft and self.draft.choice not in (each.id for each in filled_in):
             self.draft = None
-        start = self.draft or Answer("")
+        start = self.drawn_draft or Answer("")
         self.fields: ValueForm | FreeForm | None = None
         self.text = (
             (posted or {}).get(f"{self.prefix}-text", start.text or "").replace("\r\n", "\n")
@@ -109,6 +137,12 @@ class PartForm:
             )
 
     @property
+    def drawn_draft(self) -> Answer | None:
+        return (
+            self.draft if self.draft and self.drawn and self.draft.choice == self.drawn.id else None
+        )
+
+    @property
     def drawn_position(self) -> str:
         return str(self.part.choices.index(self.drawn)) if self.drawn else ""
 
@@ -128,7 +162,7 @@ class PartForm:
 
     @property
     def typed_something(self) -> bool:
-        filled_in = self.fields and (self.fields.changed or self.draft)
+        filled_in = self.fields and (self.fields.changed or self.drawn_draft)
         return bool((self.takes_text and self.text.strip()) or filled_in)
 
     @property
@@ -147,6 +181,14 @@ class PartForm:
             return None
         if self.fixed_value is not Missing.VALUE:
             return Answer(choice.id, value=self.fixed_value)
+        if self.set_aside:
+            if choice != self.drawn:
+                self.switch(choice)
+            if self.set_aside:
+                self.errors.append(f"“{choice.label}” would leave that out. Discard it first.")
+            else:
+                self.errors.append("Check these fields, then send again.")
+            return None
         if choice != self.drawn:
             if self.drawn and self.typed_something:
                 self.errors.append(
@@ -217,7 +259,7 @@ class AnswerForm:
         position, _, fixed = posted.get("send", "").partition(":")
         if "pick" in posted:
             picked = part.at(posted["pick"])
-            part.draw(picked or part.default)
+            part.switch(picked or part.default, set_aside=picked is not None)  # Cancel drops it.
         elif "reset" in posted:
             part.draw(part.drawn)
         part.chosen = part.at(position) if self.sending else part.drawn
@@ -231,11 +273,11 @@ class AnswerForm:
             if part.has_no_alternative:
                 part.chosen = part.default
             if not self.sending and part.chosen and part.chosen != part.drawn:
-                part.draw(part.chosen)
+                part.switch(part.chosen)
 
     @property
     def has_draft(self) -> bool:
-        return any(part.draft for part in self.parts)
+        return any(part.drawn_draft for part in self.parts)
 
     @property
     def can_approve_all(self) -> bool:
@@ -309,7 +351,7 @@ class AnswerForm:
     def is_started(self) -> bool:
         """Whether there is anything worth keeping across a reload."""
         chose = not self.single and any(p.chosen and not p.has_no_alternative for p in self.parts)
-        return chose or any(part.typed_something for part in self.parts)
+        return chose or any(part.typed_something or part.set_aside for part in self.parts)
 
 
 def _can_fill_in(part: Part, draft: Answer) -> bool:

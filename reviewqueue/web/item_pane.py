@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.functional import cached_property
@@ -37,7 +37,7 @@ class ItemPane:
     context: ItemContext
     posted: dict[str, str] | None = None
     refusal: str = ""
-    not_taken: list[str] = field(default_factory=list)  # What was typed for a refused answer.
+    not_taken: list[tuple[str, str]] | None = None  # What a refused post had entered, by label.
     confirming: str = ""  # A Decision.Action that acts on the whole thread.
     exact: dict[str, object] | None = None
     reason_error: str = ""

@@ -111,6 +111,11 @@
     if (target.id === "rows") carryOver(target, fragment);
   });
 
+  const markOpenRow = () => {
+    $(".row[aria-current]")?.removeAttribute("aria-current");
+    $(`#row-${$("[data-open]")?.dataset.open}`)?.setAttribute("aria-current", "true");
+  };
+
   // An item can come without the list, which then catches up at the next change.
   on("htmx:afterSwap", ({ detail }) => {
     const open = $("[data-open]")?.dataset.open;
@@ -118,11 +123,13 @@
     const [marked, row] = [$(".row[aria-current]"), $(`#row-${open}`)];
     if (detail.target?.id !== "item" || inBackground(detail.requestConfig.elt) || (!gone && marked === row)) return;
     gone?.remove();
-    marked?.removeAttribute("aria-current");
-    row?.setAttribute("aria-current", "true");
+    markOpenRow();
     drawn.delete($("#rows"));
     countTicks();
   });
+
+  // A key marks the next row at once. If its item does not come, the mark goes back to the open one.
+  on("htmx:afterRequest", ({ detail }) => detail.successful || setTimeout(() => requestUnderWay() || markOpenRow()));
 
   // Under the pointer, rows keep their places: those that left are struck out, new ones go last.
   const carryOver = (old, fresh) => {

@@ -93,7 +93,8 @@ const showLocalTimes = (content) => {
   let pane = $("[data-refresh]");
   let before = {};
   on("htmx:beforeSwap", ({ detail }) => {
-    before = { id: $(".item-body")?.id, top: $(".item-body")?.scrollTop, source: detail.requestConfig.elt };
+    const { elt: source, formData } = detail.requestConfig;
+    before = { id: $(".item-body")?.id, top: $(".item-body")?.scrollTop, source, reshaped: formData.has("reshape") };
   });
   on("htmx:afterSettle", () => {
     if (pane === $("[data-refresh]")) return;
@@ -104,7 +105,8 @@ const showLocalTimes = (content) => {
     if (!same || !$("[data-redrawn]")) waitToBeSeen();
     if (!inBackground(before.source)) {
       // A draft that comes back by itself must not catch the keys that were meant for moving on.
-      const field = same && before.source.id !== "restore" && ($("#item [aria-invalid=true]") ?? $("#item [autofocus]") ?? $("#item .fields-control :is(input, textarea)"));
+      const wanted = before.reshaped ? ["[autofocus]"] : ["[aria-invalid=true]", "[autofocus]", ".fields-control :is(input, textarea)"];
+      const field = same && before.source.id !== "restore" && wanted.map((each) => $(`#item ${each}`)).find(Boolean);
       (field || $("#item-title"))?.focus({ preventScroll: !field });
       if (field?.selectionStart === 0) field.selectionStart = field.value.length;
       if (!same) $(".row[aria-current]")?.scrollIntoView({ block: "nearest" });

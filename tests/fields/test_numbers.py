@@ -20,7 +20,8 @@ from reviewqueue.fields.text import Unreadable
         ("1.234.567", 1234567),
         ("0,125", 0.125),
         ("1234,567", 1234.567),
-        ("1.234", 1.234),
+        ("1.25", 1.25),
+        ("1.2340", 1.234),
         (" \u22125 ", -5),
         (".5", 0.5),
         ("1e22", 1e22),
@@ -35,6 +36,8 @@ def test_a_number_with_one_reading_is_read(typed, number):
     ("typed", "why"),
     [
         ("1,234", "could be 1234 or 1.234"),
+        ("1.250", r"could be 1250 or 1.25, as a point .* Type 1250 or 1.25\."),
+        ("1.234", r"Type 1234 or 1.2340\."),
         ("-10,000", "could be -10000 or -10,"),
         ("0.12345678901234567890", "cannot be sent exactly"),
         ("9007199254740993.0", "cannot be sent exactly"),
@@ -60,7 +63,13 @@ def test_a_whole_number_takes_no_fraction_and_no_doubtful_point():
         read_number("1.000", whole=True)
 
 
+def test_three_decimals_replace_three_decimals_without_a_query():
+    assert read_number("1.235", replacing="1.234") == 1.235
+    with pytest.raises(Unreadable, match="could be 1235"):
+        read_number("1.235", replacing="1200.5")
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.integers() | st.floats(allow_nan=False, allow_infinity=False))
 def test_a_number_as_it_is_drawn_reads_as_itself(number):
-    assert repr(read_number(repr(number))) == repr(number)
+    assert repr(read_number(repr(number), replacing=repr(number))) == repr(number)

@@ -24,6 +24,7 @@ from reviewqueue.queue import presence
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow, is_htmx
 from reviewqueue.web.item_pane import ItemPane
+from reviewqueue.web.set_aside import all_entered
 
 AGREE = "agree:"
 
@@ -158,14 +159,9 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
 
 def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict) -> HttpResponse:
     """Never on the old form, whose fields may mean something else now."""
-    typed = [
-        value
-        for name, value in request.POST.dict().items()
-        if name == "reason" or (name.startswith("p") and "-" in name)
-        if not name.endswith(("-drawn", "-draft", "-choice", "-kind"))
-        if value.strip() and (name.endswith("-text") or len(value) > 1)
-    ]
-    pane = ItemPane(ItemContext.load(actor, item_id), refusal=str(refusal), not_taken=typed)
+    typed = all_entered(request.POST.dict())
+    said = str(refusal) if "send" in request.POST or typed else ""
+    pane = ItemPane(ItemContext.load(actor, item_id), refusal=said, not_taken=typed)
     return _show(request, pane, 409)
 
 
@@ -182,6 +178,6 @@ def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResp
 
 
 def _show(request: HttpRequest, pane: ItemPane, status: int = 200) -> HttpResponse:
-    if pane.form.is_started and pane.answerable:
+    if pane.answerable and (pane.form.is_started or "preview" in request.POST):
         pane.exact = _exact(pane)
     return panes.show(request, panes.page_context_for(request, pane.actor), pane, status)
