@@ -123,7 +123,8 @@ def _sync(inbox: Inbox, trouble: health.Trouble | None) -> str:
         return "in sync" if inbox.source_kind.has_threads else "ready"
     if trouble.is_fault:
         return f"{trouble.headline}: {trouble.cause}"
-    return "paused" if trouble.kind == "paused" else "not synced yet"
+    standing = "paused" if trouble.kind == "paused" else "not synced yet"
+    return ". ".join([standing, *map(str, trouble.blocked)])
 
 
 def _all() -> list[Inbox]:

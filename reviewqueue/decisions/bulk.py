@@ -7,6 +7,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.decisions.decide import FormChanged, decide_on, require_answerable
 from reviewqueue.items import quick_answers
 from reviewqueue.items.content import shown_question
+from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Refused
 from reviewqueue.models import Decision, Item
 from reviewqueue.policies.context import ItemContext
@@ -22,6 +23,16 @@ class Entry:
     labels: str = ""  # What would be chosen.
     obstacle: str = ""
     decision: Decision | None = None
+
+    @property
+    def version(self) -> str:
+        return _version(self.item)
+
+
+def _version(item: Item) -> str:
+    """Of its form and its warnings, so that none that came after the confirmation goes unseen."""
+    warnings = item.content.warnings.real()
+    return item.version + ("" if warnings == "[]" else jsontext.digest(warnings)[:8])
 
 
 def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
@@ -42,7 +53,7 @@ def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: 
     for context in _contexts(actor, list(versions)):
         item, question = context.item, shown_question(context.item)
         try:
-            if versions[item.pk] != item.version:
+            if versions[item.pk] != _version(item):
                 raise FormChanged
             answers = _answers(context, question, approve, reason)
             noted = "" if approve or all(each.text for each in answers) else reason

@@ -40,6 +40,7 @@ from reviewqueue.notifications import channels
 from reviewqueue.push.store import store_of
 from reviewqueue.sources import addresses
 from reviewqueue.sources.kinds import DEFAULT_KIND
+from reviewqueue.sync import blocked
 
 _OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds")
 _RECORDED = ("slug", "name", "url", "graph", *_OPTIONS)
@@ -273,7 +274,7 @@ def _refuse_same_target(inbox: Inbox) -> None:
 def _start_afresh(inbox: Inbox) -> None:
     # Dropping the lease stops a pass that is still using the old settings.
     Sync.objects.filter(inbox=inbox).delete()
-    Sync.objects.create(inbox=inbox)
+    Sync.objects.create(inbox=inbox, blocked=blocked.digest(inbox.pk))
     # Afterwards, since whoever holds a thread that this goes on to lock may be writing a hint.
     transaction.on_commit(inbox.hints.all().delete)
     announce_work()

@@ -11,11 +11,13 @@ from reviewqueue.delivery import outcomes
 from reviewqueue.items.queries import unfinished_items
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
+from reviewqueue.sync import blocked
 from reviewqueue.sync.owners import Owners, bring_items_along
 
 UNWATCHED = "No inbox covers this thread any more."
 
-_IS_WAITING = Exists(Item.objects.filter(thread=OuterRef("pk"), status__in=UNFINISHED))
+_HAS_ITEMS = Exists(Item.objects.filter(thread=OuterRef("pk"), status__in=UNFINISHED))
+_IS_WAITING = Q(blocked_since__isnull=False) | _HAS_ITEMS
 
 
 def reassign(actor: Actor, deployments: Collection[str]) -> None:
@@ -71,6 +73,7 @@ def _hand_over(actor: Actor, owners: dict[int, int | None]) -> None:
         if owners[thread.pk]:
             bring_items_along(thread)
         else:
+            blocked.store(thread, None)
             for item in unfinished_items((thread.pk,)):
                 _abandon(actor, item)
 

@@ -24,6 +24,8 @@ from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
 from reviewqueue.questions.wording import headline
 
+_FROM_SOURCE = ("metadata", "warnings", "open_tool_calls")
+
 _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
 
 
@@ -67,7 +69,8 @@ class RenderedItem:
             form,
         )
 
-    def save(self, item: Item, metadata: JsonObject | None = None) -> None:
+    def save(self, item: Item, metadata: JsonObject | None = None, **from_source: str) -> None:
+        """The arguments are for a new item. One that is stored keeps what its source said."""
         is_new = item.pk is None
         if not is_new and item.version == _version(self.form, item.masked_with):
             # Only the masks differ. Approvals hold real values, so they still count.
@@ -75,9 +78,11 @@ class RenderedItem:
         for name, value in self.item_fields.items():
             setattr(item, name, value)
         item.changed_at = timezone.now()
-        kept = jsontext.dump(metadata or {}) if is_new else item.content.metadata
+        kept = from_source | {"metadata": jsontext.dump(metadata or {})}
+        if not is_new:
+            kept = {name: getattr(item.content, name) for name in _FROM_SOURCE}
         item.save()
-        item.content = ItemContent(item=item, metadata=kept, **self.content_fields)
+        item.content = ItemContent(item=item, **kept, **self.content_fields)
         item.content.save(force_insert=is_new)
         self.entry.save(item, is_new=is_new)
 

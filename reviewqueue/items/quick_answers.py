@@ -12,6 +12,8 @@ def why_not(item: Item) -> str:
     """Blank when shortcuts apply to it."""
     if not item.recognised:
         return "The inbox does not know what this graph reads as yes or no."
+    if item.copied:
+        return "Its thread is a copy, and approving the original too would act twice."
     if item.repeated:
         return "It was already answered and executed once, so it needs its own look."
     return ""

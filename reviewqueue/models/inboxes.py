@@ -143,6 +143,8 @@ class Sync(Leased):
     backlog = models.PositiveIntegerField(default=0)  # Paused threads, as the first sync found.
     backlog_read = models.PositiveIntegerField(default=0)
     failing_since = models.DateTimeField(null=True)
+    # A digest of the blocked threads that the queue names. While it is blank, no page asks.
+    blocked = permanent(models.CharField(max_length=64, blank=True, default=""))
 
     @staticmethod
     def erased_with(item: "Item") -> Q:

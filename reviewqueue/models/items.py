@@ -29,10 +29,30 @@ class Thread(Leased):
     revision = models.PositiveBigIntegerField(default=0)
     # JSON: the finished steps that asking again would run again, as [[position, node], ...].
     finished_steps = erasable(models.TextField(default="[]"), to="[]")
+    # Why it waits with nothing to answer: a Cause. See sync/blocked.py.
+    blocked_by = permanent(models.CharField(max_length=32, blank=True, default=""))
+    blocked_since = models.DateTimeField(null=True)
+    # When its scheduled run starts, or when the queue stops naming its lost question.
+    blocked_until = models.DateTimeField(null=True)
+    # The thread that it is a copy of, where the server says.
+    original_key = permanent(models.CharField(max_length=200, blank=True, default=""))
+    # Under the server's own auth: who started its work, and who our answer ran as.
+    started_as = erasable(UnmaskedTextField(blank=True, default=""))
+    resumed_as = permanent(models.CharField(max_length=200, blank=True, default=""))
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["key", "deployment"], name="one_row_per_thread")
+        ]
+        indexes = [
+            models.Index(
+                fields=["inbox", "blocked_by"],
+                condition=Q(blocked_since__isnull=False),
+                name="thread_blocked",
+            ),
+            models.Index(
+                fields=["inbox", "id"], condition=Q(resumed_as__gt=""), name="thread_resumed"
+            ),
         ]
 
     @staticmethod
@@ -76,7 +96,8 @@ class Item(models.Model):
     parent_checkpoint_id = permanent(models.CharField(max_length=200, blank=True))
     # Its task's place in the graph.
     position = permanent(models.CharField(max_length=64, blank=True))
-    repeated = models.BooleanField(default=False)  # Asked again after it had been executed.
+    repeated = models.BooleanField(default=False)  # Asked again once executed, or copied.
+    copied = models.BooleanField(default=False)  # It came with a copy of another thread.
     jammed = models.BooleanField(default=False)  # The graph raised on an answer to it.
     contradicted = models.BooleanField(default=False)  # An effect went against its decision.
     # It needs attention although its status is final, until an admin closes it.
@@ -107,6 +128,7 @@ class Item(models.Model):
             models.Index(
                 fields=["inbox", "status", "-priority", "asked_at", "id"], name="item_inbox_queue"
             ),
+            models.Index(fields=["fingerprint"], name="item_fingerprint"),  # For a copy's original.
             models.Index(fields=["inbox"], condition=Q(flagged=True), name="item_flagged"),
             models.Index(
                 fields=["inbox"], condition=Q(contradicted=True), name="item_contradicted"
@@ -132,6 +154,8 @@ class ItemContent(models.Model):
     masks = erasable(UnmaskedTextField(default="[]"), to="[]")
     # Sentences that a reviewer is shown before deciding.
     warnings = erasable(UnmaskedTextField(default="[]"), to="[]")
+    # The names of the tool calls that ending its thread would leave with no result.
+    open_tool_calls = erasable(UnmaskedTextField(default="[]"), to="[]")
     question = erasable(models.TextField(), to=_ERASED_QUESTION)
     # The descriptions as HTML: the question's, then each part's.
     rendered = erasable(models.TextField(), to='[""]')

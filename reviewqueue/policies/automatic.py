@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from reviewqueue.items import quick_answers
+from reviewqueue.items import quick_answers, warnings
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Decision, Delivery, Handling, Item
@@ -19,9 +19,15 @@ from reviewqueue.questions.model import Answer, Asks, Question
 MOST_IN_A_ROW, WITHIN = 25, timedelta(days=1)
 
 
+def why_not(item: Item) -> str:
+    """Blank unless the item needs a person, whatever the policy."""
+    unread = "It has a warning that a person must read." if warnings.need_a_person(item) else ""
+    return quick_answers.why_not(item) or unread
+
+
 def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
     """Raises a Conflict that says why the policy must not give them."""
-    if obstacle := quick_answers.why_not(item) or applied.match.doubt:
+    if obstacle := why_not(item) or applied.match.doubt:
         raise Conflict(obstacle)
     tried = Q(sent_at__isnull=False) | Q(state__in=[Delivery.State.FAILED, Delivery.State.UNKNOWN])
     if item.deliveries.filter(tried).exists():

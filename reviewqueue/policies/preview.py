@@ -6,7 +6,6 @@ from django.db.models import Count
 from django.db.models.functions import Length
 
 from reviewqueue.core.masks import masks_of
-from reviewqueue.items import quick_answers
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, NamedAction
@@ -74,7 +73,7 @@ def _why_left_to_people(
 ) -> str:
     if definition.automatic is None:
         return ""
-    cause = quick_answers.why_not(item)
+    cause = automatic.why_not(item)
     if not (cause or result.covers_all):
         cause = "Only some of its parts match."
     if not (cause or automatic.spelled_out(question, definition.automatic.answer)):

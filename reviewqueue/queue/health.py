@@ -1,32 +1,69 @@
 """Whether the queue can be trusted to be complete, and if not, why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db.models import Max, Min
+from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from reviewqueue.core import leases
 from reviewqueue.core.masks import masks_for
 from reviewqueue.masking.unmasked import Unmasked
-from reviewqueue.models import Delivery, Inbox, Sync
+from reviewqueue.models import Delivery, Inbox, Sync, Thread
 from reviewqueue.queue import queries
+from reviewqueue.sources.base import Cause
+from reviewqueue.sync import blocked
 
 FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class BlockedThreads:
+    """Those of one inbox that wait with nothing to answer, for one cause."""
+
+    cause: Cause
+    count: int
+    since: datetime
+    first: list[Thread]
+
+    @property
+    def more(self) -> int:
+        return max(0, self.count - len(self.first))
+
+    @property
+    def headline(self) -> str:
+        return _cannot_be_answered(self.count)
+
+    def __str__(self) -> str:
+        names = [self._name(thread) for thread in self.first]
+        names += [f"and {self.more:,} more"] if self.more else []
+        return f"Thread{'s' if self.count > 1 else ''} {', '.join(names)}: {self.cause.sentence}"
+
+    def _name(self, thread: Thread) -> str:
+        if self.cause == Cause.SCHEDULED_RUN and thread.blocked_until:
+            return f"{thread.key} (its run starts at {thread.blocked_until:%Y-%m-%d %H:%M:%S %Z})"
+        return thread.key
 
 
 @dataclass(frozen=True)
 class Trouble:
     inbox: Inbox
-    kind: str  # paused, starting, failing or partial
+    kind: str  # paused, starting, failing, partial, or blocked when that is all
     headline: str
-    cause: str = ""  # Masked.
+    detail: str = ""  # Masked.
     since: datetime | None = None
+    blocked: Sequence[BlockedThreads] = ()
+
+    @property
+    def cause(self) -> str:
+        """All of it, as plain text."""
+        return " ".join(filter(None, [self.detail, *map(str, self.blocked)]))
 
     @property
     def is_fault(self) -> bool:
-        return self.kind in ("failing", "partial")
+        return self.kind in ("failing", "partial", "blocked")
 
 
 def live_workers() -> int:
@@ -68,7 +105,24 @@ def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:
             )
         elif sync.synced_at is None and inbox.source_kind.has_threads:
             found[inbox.pk] = Trouble(inbox, "starting", "is syncing", _progress(sync))
+        if sync.blocked and (groups := _blocked_threads(inbox)):
+            headline = _cannot_be_answered(sum(each.count for each in groups))
+            alone = Trouble(inbox, "blocked", headline, since=min(each.since for each in groups))
+            found[inbox.pk] = replace(found.get(inbox.pk, alone), blocked=groups)
     return found
+
+
+def _cannot_be_answered(count: int) -> str:
+    return f"has {f'{count:,} threads' if count > 1 else 'a thread'} that cannot be answered"
+
+
+def _blocked_threads(inbox: Inbox) -> list[BlockedThreads]:
+    threads = blocked.named(inbox.pk).order_by("blocked_until", "blocked_since", "pk")
+    causes = threads.values_list("blocked_by").annotate(Count("pk"), Min("blocked_since"))
+    return [
+        BlockedThreads(Cause(by), count, since, list(threads.filter(blocked_by=by)[:MOST_NAMED]))
+        for by, count, since in causes.order_by("blocked_by")
+    ]
 
 
 def _progress(sync: Sync) -> str:

@@ -19,8 +19,16 @@ from reviewqueue.db import announce_work, release_connection
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Item, Sync
 from reviewqueue.sources.backoff import backoff
-from reviewqueue.sources.base import Counting, Listed, Source, SourceError, StageSource, TooLarge
-from reviewqueue.sync import hints, queries
+from reviewqueue.sources.base import (
+    Cause,
+    Counting,
+    Listed,
+    Source,
+    SourceError,
+    StageSource,
+    TooLarge,
+)
+from reviewqueue.sync import blocked, hints, queries
 from reviewqueue.sync.reader import ThreadReader
 
 logger = logging.getLogger(__name__)
@@ -61,7 +69,8 @@ def _waiting_keys(inbox_id: int) -> list[str]:
     items = Item.objects.filter(
         inbox_id=inbox_id, status__in=[Item.Status.OPEN, Item.Status.FAILED]
     )
-    return list(items.filter(waiting).values_list("thread__key", flat=True))
+    keys = items.filter(waiting).values_list("thread__key", flat=True)
+    return [*keys, *blocked.named(inbox_id).values_list("key", flat=True)]
 
 
 def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
@@ -163,7 +172,26 @@ class SyncJob:
         for start in range(0, len(unlisted), BATCH):
             self.reader.read(keys=unlisted[start : start + BATCH], only_changed=True)
             self._catch_up_if_due()
-        return pages + len(unlisted) / CHECKS_PER_PAGE
+        self.reader.note_blocked()
+        return pages + (len(unlisted) + self._retry_blocked()) / CHECKS_PER_PAGE
+
+    def _retry_blocked(self) -> int:
+        """A redeploy changes no thread, so one of each cause is read to see if that has passed.
+
+        Gives the number read.
+        """
+        count = 0
+        for cause in set(Cause) - {Cause.STATE_WRITE} if self.sync.blocked else ():
+            same = blocked.named(self.inbox.pk).filter(blocked_by=cause)
+            keys, size = list(same.order_by("?").values_list("key", flat=True)), 1
+            while batch := keys[:size]:
+                self.reader.read(keys=batch)
+                count += len(batch)
+                if same.filter(key__in=batch).count() == len(batch):
+                    break
+                keys, size = keys[size:], BATCH
+                self._catch_up_if_due()
+        return count
 
     def _look_back(self) -> None:
         """A jammed or cancelled thread is not listed as paused, so only its change reveals it.

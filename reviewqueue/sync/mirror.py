@@ -1,7 +1,7 @@
 """Makes one thread's items agree with a snapshot of it. Sync and delivery both end here."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from django.db.models import Q
@@ -10,16 +10,17 @@ from django.utils import timezone
 from reviewqueue.core.locks import require_thread_lock, share_policies
 from reviewqueue.db import release_connection
 from reviewqueue.db.expressions import among
-from reviewqueue.items import badges, repeats
+from reviewqueue.items import badges, recheck, repeats, warnings
 from reviewqueue.items.content import QuestionParser, RenderedItem
 from reviewqueue.items.queries import unfinished_items
 from reviewqueue.items.status import awaits_a_person, set_status, touch_thread
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Delivery, Item, Thread
+from reviewqueue.models import Delivery, Item, ItemContent, Thread
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
 from reviewqueue.policies.queries import policies_of
 from reviewqueue.sources.base import AT_STAGE, PendingInterrupt, Snapshot
+from reviewqueue.sync import blocked, hints
 
 Status = Item.Status
 
@@ -41,6 +42,8 @@ def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
     """Blank while the thread is still asking this very question, as far as can be seen."""
     if snapshot is None:
         return GONE
+    if snapshot.busy and snapshot.blocked:  # A run that is only scheduled has done nothing yet.
+        snapshot = replace(snapshot, runs=tuple(r for r in snapshot.runs if not r.in_flight))
     if snapshot.moved_on(item.seen_after_run, item.interrupt_id):
         later = snapshot.runs_after(item.seen_after_run)
         answered = any(item.interrupt_id in run.answered for run in later)
@@ -49,7 +52,7 @@ def why_superseded(item: Item, snapshot: Snapshot | None) -> str:
         return ""
     pending = snapshot.find(item.fingerprint)
     if pending is None:
-        return CHANGED
+        return snapshot.blocked.cause.sentence if snapshot.blocked else CHANGED
     jam = _why_jammed(snapshot, pending)
     return "" if bool(jam) == item.jammed else jam or UNJAMMED
 
@@ -111,17 +114,22 @@ def apply(
             # Only its delivery may close it: the run that we see could be its own.
             represented.add(item.fingerprint)
     if adding and snapshot:
-        add_all(thread, snapshot, rendered, represented)
+        _add_all(thread, snapshot, rendered, represented)
+    if blocked.store(thread, snapshot if adding else None):
+        hints.read_soon(thread.inbox_id, thread.key)  # Only sync may write Sync.blocked.
     touch_thread(thread.pk)
 
 
-def add_all(
-    thread: Thread,
-    snapshot: Snapshot,
-    rendered: Preparation | None,
-    represented: Collection[str] = (),
-) -> None:
+def apply_to_new(thread: Thread, snapshot: Snapshot, rendered: Preparation | None) -> None:
     """For a thread made in this transaction, this is all that apply would do."""
+    _add_all(thread, snapshot, rendered, ())
+    blocked.store(thread, snapshot)
+
+
+def _add_all(
+    thread: Thread, snapshot: Snapshot, rendered: Preparation | None, represented: Collection[str]
+) -> None:
+    _note_origins(thread, snapshot)
     # A copy asks nothing and has forgotten what ran, so what is known of that is kept.
     if snapshot.busy or not snapshot.pending:
         return
@@ -137,6 +145,19 @@ def add_all(
         thread.save(update_fields=["finished_steps"])
 
 
+def _note_origins(thread: Thread, snapshot: Snapshot) -> None:
+    changes = {}
+    if snapshot.resumed_as and snapshot.resumed_as != thread.resumed_as:
+        changes["resumed_as"] = snapshot.resumed_as
+    if snapshot.original_key and snapshot.original_key != thread.original_key:
+        changes["original_key"] = snapshot.original_key
+    # Only with a question, or any later read would undo its erasure.
+    if snapshot.pending and snapshot.started_as != thread.started_as.real():
+        changes["started_as"] = snapshot.started_as
+    if changes:
+        Thread.objects.filter(pk=thread.pk).update(**changes)
+
+
 def _under_present_rules(
     thread: Thread, pending: PendingInterrupt, rendered: Preparation | None
 ) -> RenderedItem:
@@ -150,8 +171,20 @@ def _still_waiting(item: Item, snapshot: Snapshot) -> None:
     if awaits_a_person(item) and not snapshot.busy:
         if item.seen_after_run != snapshot.newest_run_id:
             Item.objects.filter(pk=item.pk).update(seen_after_run=snapshot.newest_run_id)
+        if pending := snapshot.find(item.fingerprint):
+            _refresh_warnings(item, snapshot, pending)
         if snapshot.state:
             badges.pin(item, snapshot.state)
+
+
+def _refresh_warnings(item: Item, snapshot: Snapshot, pending: PendingInterrupt) -> None:
+    fields = warnings.content_fields(pending)
+    if not ItemContent.objects.filter(pk=item.pk).exclude(**fields).update(**fields):
+        return
+    marks = {"copied": True, "repeated": True} if snapshot.is_thread_copy else {}
+    Item.objects.filter(pk=item.pk).update(changed_at=timezone.now(), **marks)
+    if item.status == Status.OPEN:
+        recheck.schedule(item)
 
 
 def _is_decided(thread: Thread, pending: PendingInterrupt) -> bool:
@@ -180,13 +213,16 @@ def add(
         parent_checkpoint_id=snapshot.parent_checkpoint_id,
         position=pending.position,
         note=pending.obstacle,
+        copied=snapshot.is_thread_copy,
     )
     if jam:
         item.status, item.jammed, item.note = Status.FAILED, True, jam
-    item.repeated = repeats.is_repeat(
-        item, rendered.content_fields["payload"]
-    ) or repeats.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
-    rendered.save(item, metadata=snapshot.metadata)
+    item.repeated = (
+        item.copied
+        or repeats.is_repeat(item, rendered.content_fields["payload"])
+        or repeats.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
+    )
+    rendered.save(item, snapshot.metadata, **warnings.content_fields(pending))
     badges.pin(item, snapshot.state)
     on_item_created(item)
 

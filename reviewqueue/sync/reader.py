@@ -23,7 +23,7 @@ from reviewqueue.items.status import touch_thread
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Inbox, Thread
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
-from reviewqueue.sync import hints, mirror
+from reviewqueue.sync import blocked, hints, mirror
 from reviewqueue.sync.owners import Owners, bring_items_along
 
 logger = logging.getLogger(__name__)
@@ -50,10 +50,16 @@ class _Job:
     skipped: bool = False
     error: SourceError | None = None
 
+    @property
+    def was_waiting(self) -> bool:
+        return bool(self.back_to or (self.known and self.known.blocked_by))
+
 
 def _is_worth_a_row(listed: Listed, snapshot: Snapshot) -> bool:
     """One that every sweep lists is kept though it asks nothing, or each would read it again."""
-    return bool(snapshot.pending) or snapshot.at_stage or listed.status == PAUSED
+    return (
+        bool(snapshot.pending or snapshot.blocked) or snapshot.at_stage or listed.status == PAUSED
+    )
 
 
 def _a_few_at_a_time(fetch: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Generator[_Job]:
@@ -121,6 +127,7 @@ class ThreadReader:
         parser = QuestionParser.of(self.inbox.pk)
         # Only where no thread has to be locked, since none can be after an inbox's policies.
         share_commits = len(jobs) > 1 and not known
+        any_blocked = bool(self.inbox.sync.blocked) or any(t.blocked_by for t in known.values())
         release_connection()
         with closing(_a_few_at_a_time(fetch, jobs.values())) as fetched:
             prepared = (self._prepare(job, parser) for job in fetched)
@@ -128,8 +135,11 @@ class ThreadReader:
                 with write_transaction() if len(group) > 1 else nullcontext():
                     for job in group:
                         self._store(job, may_be_put_off)
+                        any_blocked |= bool(job.snapshot and job.snapshot.blocked)
                         job.snapshot = job.prepared = None
                 release_connection()
+        if any_blocked:
+            self.note_blocked()
         refusals = [job.error for job in jobs.values() if isinstance(job.error, Unavailable)]
         for refusal in refusals:
             if refusal.retry_after:
@@ -137,6 +147,12 @@ class ThreadReader:
         if refusals:
             # This raises in turn if the whole deployment is away, and not just those threads.
             self.source.threads(paused_only=True, offset=0, limit=1)
+
+    def note_blocked(self) -> None:
+        """Tells pages that the blocked threads have changed."""
+        if (digest := blocked.digest(self.inbox.pk)) != self.inbox.sync.blocked:
+            self.lease.update(blocked=digest)
+            self.inbox.sync.blocked = digest
 
     def _fetch(self, job: _Job, owners: Owners) -> _Job:
         if job.being_delivered:
@@ -166,12 +182,12 @@ class ThreadReader:
 
     def _needs_reading(self, job: _Job, owners: Owners) -> bool:
         if job.listed is None:
-            return bool(job.back_to)
+            return job.was_waiting
         if job.only_changed and job.known and job.known.stamp == job.listed.stamp:
             return False
         if not self._is_ours(job.listed, job.known, owners):
             return False
-        return bool(job.back_to) or self.source.may_be_asking(job.listed)
+        return job.was_waiting or self.source.may_be_asking(job.listed)
 
     def _prepare(self, job: _Job, parser: QuestionParser) -> _Job:
         try:
@@ -235,7 +251,7 @@ class ThreadReader:
         else:
             insert_thread(thread)
             if covered and job.snapshot:
-                mirror.add_all(thread, job.snapshot, job.prepared)
+                mirror.apply_to_new(thread, job.snapshot, job.prepared)
         return True
 
     def _is_about_to_pause(self, job: _Job) -> bool:

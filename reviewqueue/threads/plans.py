@@ -36,6 +36,7 @@ class Plan:
     version: str
     send: Callable[[LastCheck], str | None]  # Gives the id of any run that it starts.
     nodes: list[str] = field(default_factory=list)
+    at_once: list[str] = field(default_factory=list)  # What runs again before anyone is asked.
     questions: list[str] = field(default_factory=list)
     graphs: list[str] = field(default_factory=list)
     facts: dict[str, object] = field(default_factory=dict)
@@ -125,6 +126,7 @@ def _rewind(client: ThreadClient, command: ThreadCommand) -> Plan:
             snapshot, command.checkpoint_id, command.change, check
         ),
         nodes=list(dict.fromkeys(node for each in ran for node in each.nodes)),
+        at_once=client.source.rerun_at_once(command.key, later[0]),
         questions=[history.gist(each) for each in client.masks.hide(later[0].questions)],
         facts=_standing(snapshot) | {"to_checkpoint": later[0].id, "was_answered": was_answered},
         words={"answered": answered},

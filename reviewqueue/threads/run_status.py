@@ -1,11 +1,12 @@
 """One look at a run: where it stands, and what it has said since the last look."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum
 
 from reviewqueue.models import Delivery
-from reviewqueue.sources.base import Run
-from reviewqueue.sources.langgraph.checkpoints import State
+from reviewqueue.sources.base import Blocked, Cause, Run
+from reviewqueue.sources.langgraph.checkpoints import State, when
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
 from reviewqueue.threads.client import ThreadClient
 
@@ -19,6 +20,7 @@ class RunPhase(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     ASKING = "asking"
+    BLOCKED = "blocked"
     STOPPED = "stopped"
     FAILED = "failed"
     FINISHED = "finished"
@@ -31,6 +33,11 @@ class RunStatus:
     state: State | None = None
     run_id: str = ""
     heard: Heard = field(default_factory=lambda: Heard((), Cursor(), ended=True))
+    blocked: Blocked | None = None
+
+    @property
+    def starts_at(self) -> datetime | None:
+        return when(self.blocked.starts_at) if self.blocked else None
 
     @property
     def in_flight(self) -> bool:
@@ -53,8 +60,24 @@ def look(client: ThreadClient, key: str, run_id: str, cursor: Cursor) -> RunStat
     heard = client.listen(key, run.id, cursor, seconds)
     if not run.in_flight and run is not runs[0]:
         return RunStatus(RunPhase.MOVED_ON, None, run.id, heard)
-    state = client.state(key)
-    return RunStatus(stage(run, state), state, run.id, heard)
+    return replace(standing(client, key, run, client.state(key)), heard=heard)
+
+
+def standing(client: ThreadClient, key: str, run: Run | None, state: State) -> RunStatus:
+    """A state with nothing to run is not always a finished thread's, so this reads as sync does."""
+    status = RunStatus(stage(run, state), state, run.id if run else "")
+    if status.stage == RunPhase.ASKING and state.in_remote_graph:
+        return replace(status, stage=RunPhase.BLOCKED, blocked=Blocked(Cause.REMOTE_GRAPH))
+    if status.stage not in (RunPhase.FINISHED, RunPhase.QUEUED):
+        return status
+    listed = client.thread(key)  # The read goes by it, for as long as it is held.
+    snapshot = client.source.read(key) if client.source.may_be_asking(listed) else None
+    if snapshot and snapshot.blocked:
+        phase = status.stage if snapshot.busy else RunPhase.BLOCKED
+        return replace(status, stage=phase, blocked=snapshot.blocked)
+    if snapshot and snapshot.pending and not snapshot.at_stage:
+        return replace(status, stage=RunPhase.ASKING)
+    return status
 
 
 def foremost(runs: list[Run]) -> Run | None:
@@ -63,8 +86,8 @@ def foremost(runs: list[Run]) -> Run | None:
 
 
 def stage(run: Run | None, state: State) -> RunPhase:
-    if run is None:
-        return RunPhase.NO_RUN
+    if run is None:  # A copy has none of its original's runs.
+        return RunPhase.ASKING if state.next else RunPhase.NO_RUN
     if run.in_flight:
         return RunPhase.RUNNING if run.status == "running" else RunPhase.QUEUED
     if run.status == "interrupted":

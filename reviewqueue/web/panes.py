@@ -27,17 +27,15 @@ def queue_context(page_context: PageContext, open_item: Item | None) -> dict[str
     decides = page_context.actor.role != Role.AUDITOR
     selectable = decides and params.is_of_open_items
     open_id = open_item.pk if open_item else None
+    troubles = [each for inbox in inboxes if (each := page_context.troubles.get(inbox.pk))]
     return {
         "page_context": page_context,
         "actor": page_context.actor,
         "params": params,
         "view": VIEWS[params.view],
         "heading": "All inboxes" if params.inbox == ALL else inboxes[0].name,
-        "troubles": [
-            page_context.troubles[inbox.pk]
-            for inbox in inboxes
-            if inbox.pk in page_context.troubles
-        ],
+        "troubles": troubles,
+        "any_blocked": any(trouble.blocked for trouble in troubles),
         "rows": rows_of(page.ids, page_context.inboxes, params, open_id, selectable),
         "first_page": params.at().url if params.after else "",
         "next_page": params.at(after=page.next_cursor).url if page.next_cursor else "",

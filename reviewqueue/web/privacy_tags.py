@@ -1,4 +1,4 @@
-"""What templates ask about personal data."""
+"""What templates ask about personal data, and for what must be masked or kept from some people."""
 
 from django import template
 from django.utils.safestring import SafeString
@@ -8,10 +8,17 @@ from reviewqueue.masking.legend import Meaning
 from reviewqueue.masking.unmasked import Unmasked
 from reviewqueue.models import AuditEvent, Inbox, Item
 from reviewqueue.privacy import revealing
+from reviewqueue.threads import copies, identity
+from reviewqueue.web.threads import item_notices
 
 MOST_LISTED = 50
 
 register = template.Library()
+
+register.filter(item_notices.warning_list)
+register.filter("resumes_as_another", identity.other_than_starter)
+register.simple_tag(item_notices.open_calls)
+register.simple_tag(copies.original_of)
 
 
 @register.filter

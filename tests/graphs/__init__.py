@@ -33,6 +33,7 @@ GRAPHS = {
     "router_fails": "tests.graphs.misdelivery:router_fails",
     "timed_siblings": "tests.graphs.misdelivery:timed_siblings",
     "strict_chat": "tests.graphs.agents:strict_chat",
+    "chat_beside_question": "tests.graphs.agents:chat_beside_question",
     "altered_argument": "tests.graphs.agents:altered_argument",
     "gated_by_metadata": "tests.graphs.agents:gated_by_metadata",
     "subagent_fails": "tests.graphs.agents:subagent_fails",

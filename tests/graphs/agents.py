@@ -5,9 +5,12 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import interrupt
 
 from inbox.demo.scripted import ScriptedModel
 from tests.graphs.middleware import recording_tool
+from tests.graphs.record import ask_and_record
 
 
 class TurnByTurn(ScriptedModel):
@@ -40,6 +43,29 @@ def print_label() -> str:
     raise ConnectionError("The printer is offline")
 
 
+def plan_refund(state):
+    call = {"name": "refund", "args": {"amount": 80}, "id": "c0"}
+    return {"messages": [AIMessage("", tool_calls=[call])]}
+
+
+def review_refund(state):
+    review = {"action_name": "refund", "allowed_decisions": ["approve", "reject"]}
+    request = {"name": "refund", "args": {"amount": 80}}
+    interrupt({"action_requests": [request], "review_configs": [review]})
+
+
+def notice(state):
+    ask_and_record("Send the notice? (yes/no)")
+
+
+chat_beside_question = (
+    StateGraph(MessagesState)
+    .add_sequence([plan_refund, review_refund])
+    .add_node(notice)
+    .add_edge(START, "plan_refund")
+    .add_edge("plan_refund", "notice")
+    .compile()
+)
 strict_chat = one_call("refund", {"amount": 80})
 altered_argument = one_call("write_file", {"path": "a.js", "text": r'rows.split("\u0000")'})
 gated_by_metadata = one_call(

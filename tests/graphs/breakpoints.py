@@ -22,7 +22,7 @@ class Ledger(TypedDict, total=False):
 
 
 def notice(state):
-    ask_and_record("Send the notice?")
+    ask_and_record("Send the notice? (yes/no)")
 
 
 def prepare(state):

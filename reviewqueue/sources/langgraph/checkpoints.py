@@ -54,6 +54,7 @@ class State:
     next: tuple[str, ...]  # The nodes that are running or are to run, each with its path.
     asking: bool
     errors: tuple[str, ...]
+    in_remote_graph: bool = False  # Its own state cannot be read.
 
 
 def when(value: object) -> datetime | None:

@@ -7,8 +7,17 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from reviewqueue.lib.jsontext import Json
-from reviewqueue.sources.base import LastCheck, Listed, Rejected, Run, Snapshot, Target
-from reviewqueue.sources.langgraph import checkpoints, replies, run_events, runs
+from reviewqueue.sources.base import (
+    LastCheck,
+    Listed,
+    Rejected,
+    Run,
+    Snapshot,
+    Target,
+    TooLarge,
+    Uncertain,
+)
+from reviewqueue.sources.langgraph import blockers, checkpoints, replies, run_events, runs
 from reviewqueue.sources.langgraph.calls import thread_path
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint, State
 from reviewqueue.sources.langgraph.run_events import Cursor, Heard
@@ -30,7 +39,16 @@ class ThreadSource(LangGraphSource):
         return self.listing({"status": status} if status else {}, offset, limit)
 
     def state(self, key: str) -> State:
-        return checkpoints.state(self.state_reply(key))
+        try:
+            return checkpoints.state(self.state_reply(key))
+        except TooLarge:
+            raise
+        except Uncertain:
+            if not (
+                outer := blockers.state_around_remote_graph(self, key, self.newest_runs(key, 1))
+            ):
+                raise
+            return replace(checkpoints.state(outer), in_remote_graph=True)
 
     def history(self, key: str, limit: int) -> list[Checkpoint]:
         """Newest first, and always from the top: servers disagree on how to ask for a page."""

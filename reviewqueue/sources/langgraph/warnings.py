@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from reviewqueue.lib.jsontext import Json
+from reviewqueue.sources.langgraph.fidelity import rounding_warning
 
 SHARED_TASK = (
     "This step runs several tools at once, and LangGraph gives an answer to whichever of them "
@@ -34,6 +35,8 @@ REPLACED_NUMBER = (
     "An argument is shown as null, which is also how the server shows an infinite number or NaN. "
     "The agent holds the original, but arguments that you send back have null."
 )
+# A null is nearly always a real one, and so long a number comes from a graph that can hold it.
+MOSTLY_HARMLESS = frozenset({REPLACED_NUMBER, rounding_warning(2**53 + 1)})
 
 
 def passes_breakpoint(nodes: Sequence[str]) -> str:
@@ -47,17 +50,21 @@ def altered_values(payload: Json) -> Iterator[str]:
     text = json.dumps(payload, ensure_ascii=False)
     if "\ufffd" in text or "\\ufffd" in text:
         yield REPLACED_TEXT
+    arguments = list(_arguments(payload))
     # LangChain's middleware also prints the arguments, and there a real null reads None.
-    if any(f"{key!r}: None" not in text for key in _null_arguments(payload)):
+    if any(f"{key!r}: None" not in text for key, value in arguments if value is None):
         yield REPLACED_NUMBER
+    if rounding := rounding_warning([value for _, value in arguments]):
+        yield rounding
 
 
-def _null_arguments(value: Json, key: str = "", *, inside: bool = False) -> Iterator[str]:
+def _arguments(value: Json, key: str = "", *, inside: bool = False) -> Iterator[tuple[str, Json]]:
+    """Each plain value among a payload's arguments, with its key."""
     if isinstance(value, dict):
         for name, each in value.items():
-            yield from _null_arguments(each, name, inside=inside or key in ("args", "arguments"))
+            yield from _arguments(each, name, inside=inside or key in ("args", "arguments"))
     elif isinstance(value, list):
         for each in value:
-            yield from _null_arguments(each, key, inside=inside)
-    elif value is None and inside:
-        yield key
+            yield from _arguments(each, key, inside=inside)
+    elif inside:
+        yield key, value

@@ -16,6 +16,7 @@ from reviewqueue.models import Delivery, Inbox, Item
 from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
+from reviewqueue.threads import identity
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.inbox_form import InboxForm
 from reviewqueue.web.page_context import render_page
@@ -58,6 +59,8 @@ def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpRes
     context["secrets_dropped"] = typed_secrets and not is_htmx(request)
     if inbox and inbox.sealed_hook_secret:
         context["hook_url"] = _hook_url(request, inbox)
+    if inbox:
+        context["resumes_as"] = identity.other_than_starters(inbox)
     if inbox and inbox.source_kind.takes_pushes:
         context["agents"] = members.names(inbox, members.AGENT)
     status = 422 if form.errors else 200

@@ -72,11 +72,11 @@ def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
             listed = client.thread(key)
             state = client.state(key)
             run = run_status.foremost(client.source.runs(key))
+            look = run_status.standing(client, key, run, state)
             context |= _history(client, key, limit, items)
     except SourceError as error:
         context["failure"], status = str(error), 502
     else:
-        look = run_status.RunStatus(run_status.stage(run, state), state, run.id if run else "")
         context |= {"listed": listed, "updated_at": checkpoints.when(listed.updated_at)}
         context |= parts.conversation_of(state) | parts.state_of(state)
         context |= parts.run_context(actor, inbox, key, look, None)

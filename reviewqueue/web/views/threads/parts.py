@@ -88,7 +88,7 @@ def run_context(
     waiting = waiting.exclude(pk=item.pk if item else 0)
     if look.stage == RunPhase.FINISHED:  # Which is how a run that waits at a stage ends, too.
         waiting = waiting.filter(position=AT_STAGE)
-    asks = look.stage in (RunPhase.ASKING, RunPhase.MOVED_ON, RunPhase.FINISHED)
+    asks = look.stage in (RunPhase.ASKING, RunPhase.MOVED_ON, RunPhase.FINISHED) or look.blocked
     context["next_items"] = list(waiting.order_by("pk")[:10]) if asks else []
     context["may_stop"] = look.in_flight and access.may_decide(actor, inbox)
     if item and look.state and look.stage == RunPhase.FINISHED:
