@@ -21,4 +21,4 @@ def test_the_pages_name_the_identity_that_the_graph_saw(server, open_desk, cast)
 
     said = words(client.get(f"/items/{following.pk}/"))
     assert f"started as agent . After an answer from here, it goes on as {seen}" in said
-    assert f"this inbox run as {seen}" in words(client.get(f"/inboxes/{desk.inbox.slug}/edit/"))
+    assert f"this inbox run as {seen}" in words(client.get(f"/inboxes/{desk.inbox.slug}/"))
