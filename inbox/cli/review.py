@@ -15,6 +15,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import OPERATOR, Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.decisions import decide as decisions
+from reviewqueue.items import quick_answers
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Forbidden, Invalid
@@ -69,13 +70,14 @@ def show(options: Namespace) -> None:
     question = shown_question(item)
     question = masks_of(item).real_question(question) if options.reveal else question
     print(f"Item {item.pk}: {one_line(shown['title'])}")
+    repeated = "This was answered and executed before." if item.repeated else ""
     facts = {
         "Inbox": item.inbox.slug,
         "Thread": item.thread.key,
         "Asked": f"{item.asked_at:%Y-%m-%d %H:%M:%S %Z}",
         "Status": item.status,
         "Note": shown["note"],
-        "Warning": "This was answered and executed before." if item.repeated else "",
+        "Warning": quick_answers.why_not(item) if item.copied else repeated,
         "Decided by": shown.get("decided_by"),
         "Due": f"{due:%Y-%m-%d %H:%M:%S %Z}" if (due := shown["due_at"]) else "",
         "Approvals": _approvals(shown),

@@ -30,7 +30,9 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
         return []
     answers = [each for each in current if each.decision.action == Action.ANSWER]
     others = [each for each in current if each not in answers]
-    if snapshot.busy or _in_flight(current[0].thread_id):
+    if snapshot.busy and snapshot.blocked:
+        chosen, cause, wait = list[Delivery](), snapshot.blocked.cause.sentence, 5.0
+    elif snapshot.busy or _in_flight(current[0].thread_id):
         chosen, cause, wait = [], BUSY, 0.5
     elif snapshot.errors:
         chosen, cause, wait = others[:1], HELD_BY_ERROR, 5

@@ -44,7 +44,8 @@ def _deliveries(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
 
 
 def _syncs(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
-    faulty = {pk for pk, trouble in health.troubles(inboxes).items() if trouble.is_fault}
+    troubles = health.troubles(inboxes).items()
+    faulty = {pk for pk, each in troubles if each.is_fault and each.kind != "blocked"}
     healthy = {each.pk: each.pk not in faulty for each in inboxes}
     yield _by_inbox("sync_healthy", "0 while a deployment cannot be read.", inboxes, healthy)
     ages = {each.pk: _age(each.sync.synced_at or each.created_at) for each in inboxes}

@@ -35,7 +35,7 @@ def changed_items(since: datetime) -> QuerySet[Item, Any]:
 
 @compiled_once
 def syncs() -> QuerySet[Sync, Any]:
-    return Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "synced_at")
+    return Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "blocked", "synced_at")
 
 
 @compiled_once

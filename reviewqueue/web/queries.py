@@ -53,6 +53,7 @@ def rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
         "asked_at",
         "priority",
         "repeated",
+        "copied",
         graph=F("thread__graph"),
         due_at=F("oversight__due_at"),
         needed=F("oversight__approvals_needed"),

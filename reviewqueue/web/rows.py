@@ -78,4 +78,5 @@ def _tags(row: Values) -> list[tuple[str, str]]:
             tags.append(("", holder))
         if row["snoozed_until"] and row["snoozed_until"] > now:
             tags.append(("", "Snoozed"))
-    return [*tags, ("warn", "Already executed")] if row["repeated"] else tags
+    repeat = "Copy" if row["copied"] else "Already executed"
+    return [*tags, ("warn", repeat)] if row["repeated"] else tags

@@ -125,7 +125,7 @@ def test_typing_after_add_or_remove_never_lands_in_another_field(cast, make_item
     expect(page.get_by_role("button", name="Add to cc")).to_be_focused()
 
 
-def test_the_marked_row_stays_with_the_open_item_while_offline(cast, make_item, visit):
+def test_the_marked_row_stays_with_the_open_item_while_offline(cast, make_item, visit, browser_problems):
     for name in ("first", "second"):
         make_item(human_interrupt(name))
     page = visit(cast.reviewer)
@@ -139,6 +139,8 @@ def test_the_marked_row_stays_with_the_open_item_while_offline(cast, make_item, 
     page.unroute("**/items/**")
     key(page, "j")
     expect(page.locator("#item-title")).to_have_text("second")
+    assert any("sendError" in each for each in browser_problems)
+    browser_problems.clear()
 
 
 def test_bad_news_is_in_sight_above_an_item_on_a_phone(cast, make_item, visit):
