@@ -60,7 +60,7 @@ GUARDS = [
         "commit before the request",
         DELIVERY_JOB,
         "    def run(self)",
-        "    @transaction.atomic\n    def run(self)",
+        "    @write_transaction()\n    def run(self)",
         "crash_with_a_request_on_its_way",
     ),
     Guard(

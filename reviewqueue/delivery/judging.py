@@ -4,12 +4,16 @@ from dataclasses import dataclass, replace
 
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.sources.base import Run, Snapshot
-from reviewqueue.sources.evidence import AnsweredQuestion, Fate, Finding, fate_of
+from reviewqueue.sources.evidence import REFUSED, AnsweredQuestion, Fate, Finding, fate_of
 from reviewqueue.sources.langgraph.state import CUT_SHORT
 
 State = Delivery.State
 
 ENDED = "The thread was ended without an answer."
+KEPT_THE_FIRST = (
+    "The graph failed again. Its node may have kept the answer that looked refused, and run with "
+    "it a second time in place of this one."
+)
 RACED = (
     "Another client changed this thread between our check and our answer, so the answer may have "
     "reached a different question, or none. Look at what the thread did."
@@ -156,6 +160,8 @@ def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -
         return DeliveryResult(State.UNKNOWN, cause, jammed=True)
     if pending.error:
         cause = f"The graph raised an error on this answer: {pending.error}"
+        if item.deliveries.filter(cause__startswith=REFUSED).exists():
+            cause = f"{KEPT_THE_FIRST} The error: {pending.error}"
         return DeliveryResult(State.FAILED, cause, jammed=True)
     if snapshot.errors:
         return DeliveryResult(

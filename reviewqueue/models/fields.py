@@ -53,6 +53,10 @@ class UnmaskedTextField(_TextField):
     def from_db_value(self, value: str | None, *_: object) -> Unmasked | None:
         return None if value is None else Unmasked(value)
 
+    def value_to_string(self, obj: models.Model) -> str:
+        """For `dumpdata`, which is a copy of the database."""
+        return str(self.get_prep_value(self.value_from_object(obj)))
+
     def get_prep_value(self, value: Any) -> Any:
         return super().get_prep_value(value.real() if isinstance(value, Unmasked) else value)
 

@@ -125,9 +125,8 @@ def _clear_rows(item: Item) -> None:
         if values := erased_values(model):
             rows = model.objects.filter(model.erased_with(item))
             if issubclass(model, Sync):
-                rows = lock_free_rows(
-                    rows
-                )  # It ranks below the thread. Its holder is replacing it.
+                # It ranks below the thread. A sync that holds it writes its own result there.
+                rows = lock_free_rows(rows)
             if OnErase.DELETE_ROW in values.values():
                 rows.delete()
             else:

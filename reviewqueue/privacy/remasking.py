@@ -50,7 +50,7 @@ def _remask(item_id: int) -> None:
     with write_transaction():
         lock_thread(item.thread_id)
         current = _loaded(item_id)
-        if _standing(current) != _standing(item) or QuestionParser.of(item.inbox_id) != parser:
+        if _state(current) != _state(item) or QuestionParser.of(item.inbox_id) != parser:
             return  # If it is still behind, the next round takes it.
         rendered.save(current)
         badges.pin(current)
@@ -69,5 +69,5 @@ def _loaded(item_id: int) -> Item:
     return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
 
 
-def _standing(item: Item) -> tuple[object, ...]:
+def _state(item: Item) -> tuple[object, ...]:
     return item.status, item.version, item.masked_with, item.erased_at, item.inbox_id

@@ -57,11 +57,11 @@ def audience() -> int:
 def take() -> tuple[Facts, Facts]:
     """What has lately happened, and what is so now. Each fact starts with its inbox's id."""
     workers, now = bool(health.live_workers()), timezone.now()
-    standing: Facts = {(*row, synced_at is None, workers) for *row, synced_at in queries.syncs()}
-    standing.update(
+    current: Facts = {(*row, synced_at is None, workers) for *row, synced_at in queries.syncs()}
+    current.update(
         queries.live_deliveries(), queries.unread_threads(), queries.presences(now - presence.LASTS)
     )
-    return set(queries.changed_items(now - WINDOW)), standing
+    return set(queries.changed_items(now - WINDOW)), current
 
 
 def _beat() -> None:

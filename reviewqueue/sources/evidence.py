@@ -11,7 +11,7 @@ from reviewqueue.sources.base import Run, Snapshot
 class Fate(StrEnum):
     NOT_TAKEN = "not_taken"  # The graph never got it.
     IN_DOUBT = "in_doubt"  # It may have reached another question, or have been acted on.
-    REFUSED = "refused"  # The graph kept nothing, and the same question takes another answer.
+    REFUSED = "refused"  # By its schema, it seems. Then the question takes another answer.
     FAILED_LATER = "failed_later"  # The graph took it and went on, and then failed in that step.
     REUSED = "reused"  # It arrived. An earlier answer may have gone to a question nobody saw.
 
@@ -33,6 +33,11 @@ class Finding:
     sentence: str
 
 
+REFUSED = "The graph refused this answer:"
+MAY_BE_KEPT = (
+    "That looks like its schema's check, which keeps nothing. If the node's own code made the "
+    "check, it will run with this answer again, whatever is sent next."
+)
 NO_CHECKPOINTS = (
     "The graph did not take the answer, and asks again. The question comes from a subgraph that "
     "keeps no checkpoints, so it has a new id at every run. Compile that subgraph without "
@@ -71,8 +76,8 @@ def _at_the_same_step(answered: AnsweredQuestion, run: Run, snapshot: Snapshot) 
             return Finding(Fate.NOT_TAKEN, NO_NODE)
         return Finding(Fate.IN_DOUBT, UNREADABLE_FAILURE)
     if still := snapshot.find(answered.fingerprint):
-        if still.complaint:
-            return Finding(Fate.REFUSED, f"The graph refused this answer: {still.complaint}")
+        if still.complaint and run.status == "error":
+            return Finding(Fate.REFUSED, f"{REFUSED} {still.complaint}. {MAY_BE_KEPT}")
         if still.error and still.took_answer:
             sentence = f"The graph took this answer and acted on it, then failed: {still.error}"
             return Finding(Fate.FAILED_LATER, sentence)

@@ -204,7 +204,9 @@ class ThreadReader:
             return
         if job.error:
             failure = jsontext.storable(str(job.error), 2000)
-            return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
+            with write_transaction():
+                self.lease.confirm()  # Before the hint, in the order of removing an inbox.
+                return hints.put_off(self.inbox.pk, job.key, AFTER_FAILURE, failure)
         try:
             with write_transaction():
                 self.lease.confirm()

@@ -67,7 +67,8 @@ class JobRunner:
         except Exception:
             logger.exception("A job failed.")
         finally:
-            connection.close()
+            with suppress(DatabaseError, InterfaceError):
+                connection.close()
             del self._threads[job]
             if job.sends:  # Another may have been waiting for its place.
                 work_arrived.set()

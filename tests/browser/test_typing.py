@@ -125,7 +125,9 @@ def test_typing_after_add_or_remove_never_lands_in_another_field(cast, make_item
     expect(page.get_by_role("button", name="Add to cc")).to_be_focused()
 
 
-def test_the_marked_row_stays_with_the_open_item_while_offline(cast, make_item, visit, browser_problems):
+def test_the_marked_row_stays_with_the_open_item_while_offline(
+    cast, make_item, visit, browser_problems
+):
     for name in ("first", "second"):
         make_item(human_interrupt(name))
     page = visit(cast.reviewer)

@@ -64,7 +64,9 @@ def ask_for_slot(state):
 
 
 def validate_by_hand(state):
-    record("When?", Slot.model_validate(take_answer("When?", Slot.model_json_schema())).at.year)
+    answer = take_answer("When?", Slot.model_json_schema())
+    record("When?", answer)
+    Slot.model_validate(answer)
 
 
 def validate_after_schema(state):

@@ -113,6 +113,21 @@ def test_an_answer_that_the_schema_refuses_reopens_its_item(open_desk):
     assert statuses(desk, thread) == ["delivered"]
 
 
+def test_a_refusal_that_the_node_made_itself_is_never_stated_as_fact(open_desk):
+    desk = open_desk("typed_by_hand")
+    item = desk.item(thread := desk.pause())
+
+    causes = []
+    for value in (NO_ZONE, IN_UTC):
+        given = give(desk, item, value)
+        desk.deliver()
+        causes.append(given.deliveries.get().cause.real())
+
+    assert "it will run with this answer again" in causes[0]
+    assert "a second time in place of this one" in causes[1]
+    assert statuses(desk, thread) == ["failed"]
+
+
 def test_after_a_refusal_approvals_start_again(open_desk, cast):
     desk = open_desk("typed_answer")
     add_policy(desk.inbox, approvals=2)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.core import serializers
 from django.core.checks import run_checks
 from django.db import models
 from django.http import HttpResponse, JsonResponse
@@ -85,3 +86,9 @@ def test_a_template_cannot_unwrap_it(noted):
     page = Template("{{ item.note.real }} {{ item.content.asked.payload }} {{ listed }}")
 
     assert not leaks(page.render(Context({"item": noted, "listed": [noted.note]})))
+
+
+def test_a_dump_of_the_database_holds_the_real_text(make_item):
+    change_status(item := make_item(), "superseded", EMAIL)
+    [loaded] = serializers.deserialize("json", serializers.serialize("json", [item]))
+    assert loaded.object.note.real() == EMAIL

@@ -24,7 +24,7 @@ from reviewqueue.sources.base import (
 MAX_RUN_SECONDS = 3600.0
 MAX_RUN_BYTES = 256 * 1024 * 1024
 
-_HEARING, _ENDING = "hearing", "ending"  # Extensions of a request and of its response.
+_PARSER, _ENDING = "parser", "ending"  # Extensions of a request and of its response.
 
 
 def run(target: Target, request: JsonObject, last_check: LastCheck) -> Ending:
@@ -46,7 +46,7 @@ def run(target: Target, request: JsonObject, last_check: LastCheck) -> Ending:
                 target.url,
                 content=jsontext.dump(request).encode(),
                 headers=headers,
-                extensions={_HEARING: RunParser(request)},
+                extensions={_PARSER: RunParser(request)},
             )
     except Uncertain as error:
         # An endpoint cannot be asked later what became of a run.
@@ -68,7 +68,7 @@ class _Listening(transport.Transport):
         try:
             with self.open_reply(request, trace, timeouts) as reply:
                 if 200 <= reply.status < 300:
-                    ending = _listen(request.extensions[_HEARING], reply.iter_stream())
+                    ending = _listen(request.extensions[_PARSER], reply.iter_stream())
                     return httpx.Response(200, extensions={_ENDING: ending})
                 transport.allow(transport.MAX_REPLY_SECONDS)
                 for chunk in reply.iter_stream():

@@ -104,7 +104,9 @@ def test_an_answer_without_an_id_to_an_earlier_step_changes_nothing(pause):
 def test_an_answer_that_the_schema_refuses_comes_with_the_complaint(pause):
     finding = pause("typed_answer").answer(NO_ZONE)
     assert finding.fate == Fate.REFUSED
-    assert finding.sentence == "The graph refused this answer: at: Input should have timezone info"
+    assert finding.sentence.startswith(
+        "The graph refused this answer: at: Input should have timezone info. "
+    )
 
 
 def test_a_refused_answer_leaves_the_same_question_free_to_take_another(pause):
