@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_of
+from reviewqueue.items import remasking
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item, Oversight
@@ -78,6 +79,8 @@ class ItemOut(BaseModel):
 
 def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, Any]]:
     """Masked, apart from those that this person has just revealed."""
+    for item in items:
+        remasking.bring_up_to_date(item)
     revealed = revealing.revealed_among(actor, items) if actor else set()
     deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
     decided = [item for item in items if item.status != Item.Status.OPEN]

@@ -1,15 +1,20 @@
 """One verdict on several items. Each is still its own decision, made through `decide`."""
 
 from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import FormChanged, decide_on, require_answerable
-from reviewqueue.items import quick_answers
+from reviewqueue.items import quick_answers, remasking, triage
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Refused
-from reviewqueue.models import Decision, Item
+from reviewqueue.models import BulkResult, Decision, Item
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
@@ -22,7 +27,7 @@ class Entry:
     question: Question
     labels: str = ""  # What would be chosen.
     obstacle: str = ""
-    decision: Decision | None = None
+    claimer: str = ""  # A colleague.
 
     @property
     def version(self) -> str:
@@ -41,33 +46,54 @@ def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
         item, question = context.item, shown_question(context.item)
         try:
             answers = _answers(context, question, approve, "")
-            entries.append(Entry(item, question, _labels(question, answers)))
+            claimer = triage.of(item).claimer
+            colleague = claimer.username if claimer and claimer.pk != actor.user_id else ""
+            entries.append(Entry(item, question, _labels(question, answers), claimer=colleague))
         except Refused as refusal:
             entries.append(Entry(item, question, obstacle=str(refusal)))
     return entries
 
 
-def carry_out(actor: Actor, versions: dict[int, str], *, approve: bool, reason: str) -> list[Entry]:
-    """`versions` is what the confirmation listed, by item id."""
-    entries = []
-    for context in _contexts(actor, list(versions)):
-        item, question = context.item, shown_question(context.item)
+def carry_out(
+    actor: Actor, key: UUID, versions: dict[int, str], *, approve: bool, reason: str
+) -> QuerySet[BulkResult]:
+    """`versions` is what the confirmation listed, by item id. `key` names that confirmation."""
+    done = set(results(actor, key).values_list("item", flat=True))
+    for context in _contexts(actor, [pk for pk in versions if pk not in done]):
+        item = context.item
+        row: dict[str, Any] = {"key": key, "user_id": actor.user_id, "item": item}
         try:
             if versions[item.pk] != _version(item):
                 raise FormChanged
-            answers = _answers(context, question, approve, reason)
+            answers = _answers(context, shown_question(item), approve, reason)
             noted = "" if approve or all(each.text for each in answers) else reason
-            hold = item.inbox.undo_time
-            decision = decide_on(context, answers, item.version, hold, noted)
-            entries.append(Entry(item, question, decision=decision))
+            with write_transaction():
+                decision = decide_on(context, answers, item.version, item.inbox.undo_time, noted)
+                BulkResult.objects.update_or_create({"decision": decision, "obstacle": ""}, **row)
         except (Refused, InvalidAnswer) as refusal:
-            entries.append(Entry(item, question, obstacle=str(refusal)))
-    return entries
+            # The other post of a double click may be what stopped this one.
+            BulkResult.objects.get_or_create(
+                {"obstacle": jsontext.storable(str(refusal), 1000)}, **row
+            )
+    return results(actor, key)
+
+
+def results(actor: Actor, key: UUID) -> QuerySet[BulkResult]:
+    theirs = BulkResult.objects.filter(user_id=actor.user_id or 0, key=key)
+    return theirs.filter(item__inbox__in=access.visible_inboxes(actor))
+
+
+def made_with(decision: Decision) -> Q:
+    """That decision, and the others of its bulk decision."""
+    key = BulkResult.objects.filter(decision=decision).values_list("key", flat=True).first()
+    return Q(bulk__user=decision.user_id, bulk__key=key) if key else Q(pk=decision.pk)
 
 
 def _contexts(actor: Actor, item_ids: list[int]) -> list[ItemContext]:
     visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor), pk__in=item_ids)
-    found = visible.select_related("inbox", "thread", "content").in_bulk()
+    found = visible.select_related("inbox", "thread", "content", "handling").in_bulk()
+    for item in found.values():
+        remasking.bring_up_to_date(item)
     inboxes = {item.inbox for item in found.values()}
     rights = {inbox: access.may_decide(actor, inbox) for inbox in inboxes}
     items = (found[pk] for pk in dict.fromkeys(item_ids) if pk in found)

@@ -85,7 +85,10 @@ def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Cloc
             clock.missed_at = timezone.now()
             clock.save()
             review.row.missed_at = review.row.missed_at or clock.missed_at
-            _escalate(review.item, applied, deadline)
+            _escalate(review, applied, deadline)
+        elif not clock.claim_ends_at and (until := triage.of(review.item).claimed_until):
+            clock.claim_ends_at = until
+            clock.save()
         else:
             clock.default_tried = True
             clock.save()
@@ -94,11 +97,13 @@ def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Cloc
     return False
 
 
-def _escalate(item: Item, applied: Applied, deadline: Deadline) -> None:
+def _escalate(review: Review, applied: Applied, deadline: Deadline) -> None:
+    item = review.item
     triage.wake(item)
     audit.record("item.overdue", applied.actor, item=item, **applied.facts)
     if group := people.group_named(deadline.escalate_to):
         triage.hand_over(applied.actor, item, None, group)
+        triage.keep_for(item, people.group_named(review.row.turn))
     outbox.note(outbox.Occasion.OVERDUE, item)
 
 

@@ -1,15 +1,17 @@
 """What a person can do about a decision that waits, failed or may not have arrived."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR, Actor, ItemAccess, find_item
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work
+from reviewqueue.db.expressions import among
 from reviewqueue.delivery import outcomes
 from reviewqueue.items.content import refresh_item
 from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, set_status
@@ -20,6 +22,8 @@ from reviewqueue.policies.evaluate import require_still_enough
 from reviewqueue.sync import hints
 
 State, Status, Outcome = Delivery.State, Item.Status, Decision.Outcome
+
+UNDER_WAY = (Outcome.COLLECTING, Outcome.PENDING)
 
 
 def options(access: ItemAccess, delivery: Delivery | None) -> list[str]:
@@ -52,7 +56,7 @@ def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
     """Takes back one's own decision, alone or one approval of several, while nothing is sent."""
     item = ItemAccess.load(actor, item_id).locked().item
     decision = item.decisions.filter(pk=decision_id, actor=actor.name).first()
-    if decision is None or decision.outcome not in (Outcome.COLLECTING, Outcome.PENDING):
+    if decision is None or decision.outcome not in UNDER_WAY:
         raise Conflict("You have no decision on this item that can still be taken back.")
     if decision.outcome == Outcome.PENDING:
         delivery = item.deliveries.select_related("decision").latest("pk")
@@ -64,6 +68,14 @@ def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
     Decision.objects.filter(pk=decision.pk).update(outcome=Outcome.NOT_SENT, unread_outcome=False)
     audit.record("decision.withdrawn", actor, item=item, decision=decision.pk)
     enforce.review(find_item(actor, item_id))
+
+
+def unsent(decisions: Sequence[Decision]) -> QuerySet[Decision]:
+    """Those that can still be withdrawn."""
+    either = Q(decision=OuterRef("pk")) | Q(decision=OuterRef("completed_by"))
+    sent = Delivery.objects.filter(either).exclude(sent_at=None)
+    ids = among(each.pk for each in decisions)
+    return Decision.objects.filter(~Exists(sent), pk__in=ids, outcome__in=UNDER_WAY)
 
 
 def check_again(actor: Actor, item_id: int, delivery_id: int) -> None:

@@ -22,12 +22,19 @@ from reviewqueue.questions.model import Question
 SECTION_CHARACTERS = 40_000
 LONGEST_WORD = 40
 MOST_QUERY_WORDS = 12
+MOST_ACTIONS = 500
 SAMPLE = 150
 SURE = 8  # With fewer hits in the sample, the index is asked.
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
 _ACCENTS = regex.compile("[\u0300-\u036f]")
+_GROUPED_AMOUNT = regex.compile(
+    r"(?<![0-9])[0-9]{1,3}(?:[,.' ][0-9]{2,3}){0,5}[,.' ][0-9]{3}(?![0-9])"
+)
+_PLAIN_AMOUNT = regex.compile(r"(?<![\w.-])[1-9][0-9]{3,11}(?![\w-])")
+_SEPARATED_CODE = regex.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-/_][a-z0-9]++)+")
+_DIGITS_AFTER_LETTERS = regex.compile(r"(?<![\w-])[a-z]{1,6}([0-9]{2,})(?![\w-])")
 
 _POSTGRESQL = (
     "SELECT item_id FROM reviewqueue_words "
@@ -53,7 +60,8 @@ class Entry:
             [question.description, *(part.description for part in parts)],
             question.details,
         ]
-        words = _words(MASK.sub(" ", " ".join(map(_opening, sections))))
+        text = _plain(MASK.sub(" ; ", " ; ".join(map(_opening, sections))))
+        words = _words(" ".join([text, *_other_spellings(text)]))
         names = frozenset(jsontext.storable(part.name, 100) for part in parts if part.name)
         return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
 
@@ -79,6 +87,17 @@ def matching(typed: str, most: int) -> list[int] | None:
         cursor.execute(f"{sql} LIMIT %s", [query, most])
         found = [item_id for (item_id,) in cursor.fetchall()]
     return found if len(found) < most else None
+
+
+def actions_like(typed: str) -> list[str]:
+    """The name itself. Failing that, those that hold it, whatever their case and separators."""
+    if NamedAction.objects.filter(name=typed).exists():
+        return [typed]
+    wanted = "".join(_WORD.findall(_plain(typed)))
+    names = NamedAction.objects.values_list("name", flat=True).distinct()
+    found = {name: "".join(_WORD.findall(_plain(name))) for name in names}
+    same = [name for name, letters in found.items() if letters == wanted]
+    return (same or [name for name, letters in found.items() if wanted in letters])[:MOST_ACTIONS]
 
 
 def having(typed: str) -> QuerySet[Words]:
@@ -111,11 +130,26 @@ def _last_id() -> list[int]:
 
 def _typed_words(typed: str) -> list[str]:
     """Nothing typed is an operator."""
-    return list(_words(typed[:1000]))[:MOST_QUERY_WORDS]
+    return list(_words(_plain(typed[:1000])))[:MOST_QUERY_WORDS]
 
 
-def _words(text: str) -> Iterable[str]:
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+def _plain(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+def _other_spellings(plain: str) -> Iterator[str]:
+    """Amounts and codes are typed with their separators and without."""
+    for amount in _GROUPED_AMOUNT.findall(plain):
+        yield regex.sub(r"\D", "", amount)
+    for digits in _PLAIN_AMOUNT.findall(plain):
+        yield f"{int(digits):,}"
+    for code in _SEPARATED_CODE.findall(plain):
+        if regex.search("[0-9]", code):
+            yield regex.sub("[-/_]", "", code)
+    yield from _DIGITS_AFTER_LETTERS.findall(plain)
+
+
+def _words(plain: str) -> Iterable[str]:
     return dict.fromkeys(word[:LONGEST_WORD] for word in _WORD.findall(plain))
 
 
@@ -127,7 +161,7 @@ def _opening(section: Json) -> str:
         room -= len(texts[-1]) + 1
         if room <= 0:
             break
-    return " ".join(texts)
+    return " ; ".join(texts)  # Not a space alone, which can join two numbers into one.
 
 
 def _texts(value: Json) -> Iterator[str]:

@@ -47,5 +47,5 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
     elif status != Status.DECIDED:
         # Until now a refusal could have been undone, and these would have counted again.
         item.decisions.filter(outcome=Decision.Outcome.COLLECTING).update(
-            outcome=Decision.Outcome.NOT_SENT
+            outcome=Decision.Outcome.NOT_SENT, unread_outcome=True
         )

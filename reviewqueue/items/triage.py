@@ -12,7 +12,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.items import queries
+from reviewqueue.items import queries, recheck
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import AuditEvent, Group, Handling, Item
 from reviewqueue.notifications import outbox
@@ -40,10 +40,11 @@ def claim(actor: Actor, item_id: int) -> None:
 
 
 def release(actor: Actor, item_id: int) -> None:
-    with _changing(actor, item_id, "item.released") as (_, handling, _facts):
+    with _changing(actor, item_id, "item.released") as (item, handling, _facts):
         if handling.claimer and handling.claimer_id != actor.user_id and not actor.is_admin:
             raise Conflict(f"Only {handling.claimer.username} or an admin can release it.")
         handling.claimer, handling.claimed_until = None, None
+        recheck.schedule(item)  # A default answer may have waited for it.
 
 
 @write_transaction()
@@ -72,6 +73,12 @@ def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> Non
         outbox.note(outbox.Occasion.ASSIGNED, item)
     to_group: dict[str, Any] = {"to_group": group.name} if group else {}
     audit.record("item.assigned", actor, item=item, to=person and person.username, **to_group)
+
+
+def keep_for(item: Item, group: Group | None) -> None:
+    """It stays that group's too, whoever it is handed to."""
+    require_thread_lock(item.thread_id)
+    Handling.objects.filter(item=item).update(kept_for=group)
 
 
 def let_go(actor: Actor, item: Item) -> None:

@@ -1,5 +1,6 @@
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
+from reviewqueue.models.bulk import BulkResult
 from reviewqueue.models.decisions import Chosen, Decision, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Tally, Thread
@@ -7,7 +8,14 @@ from reviewqueue.models.notifications import Channel, Message, Notice
 from reviewqueue.models.policies import Clock, Group, Oversight, Policy
 from reviewqueue.models.privacy import Privacy, Residue
 from reviewqueue.models.pushing import PushedQuestion, PushedRun
-from reviewqueue.models.triage import Handling, NamedAction, Presence, SavedView, Words
+from reviewqueue.models.triage import (
+    Handling,
+    NamedAction,
+    OutdatedWords,
+    Presence,
+    SavedView,
+    Words,
+)
 from reviewqueue.models.workers import Heartbeat, Leased
 from reviewqueue.models.workflow import Badge, Workflow
 
@@ -15,6 +23,7 @@ __all__ = [
     "AuditEvent",
     "AuditHead",
     "Badge",
+    "BulkResult",
     "Channel",
     "Chosen",
     "Clock",
@@ -34,6 +43,7 @@ __all__ = [
     "NamedAction",
     "Notice",
     "OldId",
+    "OutdatedWords",
     "Oversight",
     "Policy",
     "Presence",

@@ -75,6 +75,8 @@ class Clock(models.Model):
     policy = models.ForeignKey(Policy, models.CASCADE, related_name="+")
     started_at = models.DateTimeField()
     missed_at = models.DateTimeField(null=True)
+    # The end of the claim that its default answer met. It waits for no later one.
+    claim_ends_at = models.DateTimeField(null=True)
     default_tried = models.BooleanField(default=False)
 
     class Meta:

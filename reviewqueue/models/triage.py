@@ -14,6 +14,8 @@ class Handling(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
     group = models.ForeignKey("reviewqueue.Group", models.SET_NULL, null=True, related_name="+")
+    # Once it has been escalated to another: the group whose approval is next.
+    kept_for = models.ForeignKey("reviewqueue.Group", models.SET_NULL, null=True, related_name="+")
     claimer = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
@@ -53,6 +55,12 @@ class Words(models.Model):
     @staticmethod
     def erased_with(item: Item) -> Q:
         return Q(item=item)
+
+
+class OutdatedWords(models.Model):
+    """An item whose words an earlier release chose. A worker chooses them afresh."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
 
 
 class NamedAction(models.Model):

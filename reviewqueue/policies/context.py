@@ -1,10 +1,12 @@
 """What a request needs to know of one item. It is loaded once, and passed on."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from django.utils.functional import cached_property
 
-from reviewqueue.core.access import ItemAccess
+from reviewqueue.core.access import Actor, ItemAccess
+from reviewqueue.items import remasking
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Policy
 from reviewqueue.policies.approvals import Approvals
@@ -15,6 +17,12 @@ from reviewqueue.questions.model import Answer, Question, Reading
 
 class ItemContext(ItemAccess):
     """Each part is read when it is first needed. The one that `locked` gives reads all afresh."""
+
+    @classmethod
+    def load(cls, actor: Actor, item_id: int) -> Self:
+        context = super().load(actor, item_id)
+        remasking.bring_up_to_date(context.item)
+        return context
 
     # Django's, since Python 3.11's own would make every request wait for the others' reads.
     @cached_property

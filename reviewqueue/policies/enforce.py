@@ -76,6 +76,8 @@ class Review:
             return None
         # From the escalation, so that its group has its time even after the workers were down.
         at = clock.missed_at + deadline.default_after
+        if clock.claim_ends_at and (claimed_until := triage.of(self.item).claimed_until):
+            at = max(at, min(clock.claim_ends_at, claimed_until))
         return max(at, self.row.spared_until or at)
 
     def _route(self, count: Count) -> None:
@@ -98,6 +100,8 @@ class Review:
             asking = (each for each in self.requirements.applied if each.definition.requires_people)
             if by := next(asking, None):
                 triage.hand_over(by.actor, item, None, people.group_named(turn))
+        if row.missed_at and turn != row.turn:
+            triage.keep_for(item, None)
         row.routed, row.turn = row.routed or bool(routes), turn
 
     def _consider_automatic(self) -> None:

@@ -10,12 +10,12 @@ from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_rows
 from reviewqueue.core.transactions import write_transaction
+from reviewqueue.items import remasking
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking import phones
 from reviewqueue.masking.detection import KINDS, LOOKALIKE, NAME, Masking, Pattern
 from reviewqueue.models import Inbox, Privacy
-from reviewqueue.privacy import remasking
 
 MOST_PATTERNS = 20
 LONGEST_PATTERN = 1000

@@ -15,7 +15,7 @@ from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import is_postgresql
 from reviewqueue.db.expressions import among
-from reviewqueue.models import Group, Item, Tally
+from reviewqueue.models import Group, Handling, Item, Tally
 from reviewqueue.queue import queries
 
 _KEY = ("inbox_id", "status", "assignee_id", "group_id")
@@ -65,25 +65,30 @@ def counts(inbox_ids: Sequence[int], user_id: int | None = None) -> Counter[tupl
     """By inbox and status. An open item also counts as "snoozed", or as "held" and "mine"."""
     ids, found, open_ = tuple(inbox_ids), Counter[tuple[int, str]](), Item.Status.OPEN
     rows = queries.sums(ids)
-    passing = queries.claimed_or_snoozed(ids, now := timezone.now())
-    to_groups = any(row[3] for row in rows)
+    passing = queries.held_for_now(ids, now := timezone.now())
+    to_groups = any(row[3] for row in (*rows, *passing))
     groups = set(_groups_of(user_id)) if user_id and to_groups else set()
 
-    def hold(inbox: int, assignee: int | None, group: int | None, count: int) -> None:
+    def hold(
+        inbox: int, assignee: int | None, group: int | None, count: int, kept_for: int | None = None
+    ) -> None:
         found[inbox, "held"] += count * bool(assignee or group)
-        found[inbox, "mine"] += count * ((assignee or -1) == user_id or group in groups)
+        found[inbox, "mine"] += count * (
+            (assignee or -1) == user_id or bool({group, kept_for} & groups)
+        )
 
     for inbox, status, assignee, group, count in rows:
         found[inbox, status] += count
         if status == open_:
             hold(inbox, assignee, group, count)
     # Claims and snoozes run out by themselves, so no trigger can keep count of them.
-    for inbox, assignee, group, claimer, snoozed_until in passing:
+    for inbox, assignee, group, kept_for, claimer, snoozed_until in passing:
         hold(inbox, assignee, group, -1)
         if snoozed_until and snoozed_until > now:
             found[inbox, "snoozed"] += 1
         else:
-            hold(inbox, claimer if claimer == user_id else assignee or claimer, group, 1)
+            person = claimer if claimer == user_id else assignee or claimer
+            hold(inbox, person, group, 1, kept_for)
     return found
 
 
@@ -106,6 +111,10 @@ def fold() -> None:
 
 def recount() -> None:
     """One statement, so that it sees the items and their counters at the same moment."""
+    # So that `counts` never has more of these to read than there are items in hand.
+    Handling.objects.filter(kept_for__gt=0).exclude(item__status__in=Item.UNFINISHED).update(
+        kept_for=None
+    )
     key = ", ".join(_KEY)
     drift = (
         f"SELECT {key}, SUM(change) FROM ("

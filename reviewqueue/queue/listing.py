@@ -53,6 +53,7 @@ class Selection:
     order: Order = Order.PRIORITY
     graph: str = ""
     action: str = ""
+    action_like: str = ""  # As a person typed it.
     assignee: str = ""  # A claim counts as well, and so does a group that they are in.
     older_than: timedelta | None = None
     snoozed: bool | None = None
@@ -148,6 +149,10 @@ class Selection:
             wanted.append(Item.objects.filter(thread__graph=self.graph))
         if self.action:
             wanted.append(NamedAction.objects.filter(name=self.action))
+        if self.action_like:
+            wanted.append(
+                NamedAction.objects.filter(name__in=search.actions_like(self.action_like))
+            )
         if self.assignee not in ("", NOBODY):
             wanted.append(_held_by(self.assignee))
         if self.snoozed:
@@ -172,4 +177,5 @@ def _held_by(username: str) -> QuerySet[Handling]:
     )
     groups = list(Group.objects.filter(members=user).values_list("pk", flat=True))
     theirs = Q(assignee_id=user) | Q(_claimed(), claimer_id=user) | Q(group_id__in=groups)
+    theirs |= Q(kept_for_id__in=groups)
     return Handling.objects.filter(theirs)

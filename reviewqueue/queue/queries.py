@@ -65,12 +65,14 @@ def sums(inbox_ids: tuple[int, ...]) -> QuerySet[Tally, Any]:
 
 
 @compiled_once
-def claimed_or_snoozed(inbox_ids: tuple[int, ...], now: datetime) -> QuerySet[Handling, Any]:
-    rows = Handling.objects.filter(Q(claimed_until__gt=now) | Q(snoozed_until__gt=now))
+def held_for_now(inbox_ids: tuple[int, ...], now: datetime) -> QuerySet[Handling, Any]:
+    rows = Handling.objects.filter(
+        Q(claimed_until__gt=now) | Q(snoozed_until__gt=now) | Q(kept_for__gt=0)
+    )
     rows = rows.alias(state=unindexed("item__status"), box=unindexed("item__inbox_id"))
     rows = rows.filter(state=Item.Status.OPEN.value, box__in=among(inbox_ids))
     return rows.values_list(
-        "item__inbox_id", "assignee_id", "group_id", "claimer_id", "snoozed_until"
+        "item__inbox_id", "assignee_id", "group_id", "kept_for_id", "claimer_id", "snoozed_until"
     )
 
 

@@ -8,15 +8,14 @@ from reviewqueue.web import queries
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import AGES, ORDERS, SIZES
 
+MOST_SUGGESTIONS = 1000
+
 
 def filter_options(page_context: PageContext) -> dict[str, object]:
-    """Suggestions come from the first open items, so that they cost the same at any size."""
+    """Badges come from the first open items, so that a page costs the same at any size."""
     inbox_ids = tuple(inbox.pk for inbox in page_context.params.inboxes(page_context.inboxes))
     first = Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids
-    names = _graphs_and_actions(first)
     return {
-        "graphs": sorted({graph for graph, _ in names if graph}),
-        "actions": sorted({action for _, action in names if action})[:100],
         "assignees": queries.assignees(inbox_ids),
         "ages": [(key, words) for key, (words, _) in AGES.items()],
         "orders": ORDERS.items(),
@@ -25,6 +24,14 @@ def filter_options(page_context: PageContext) -> dict[str, object]:
     }
 
 
-def _graphs_and_actions(ids: tuple[int, ...]) -> list[tuple[str, str | None]]:
-    items = Item.objects.filter(pk__in=among(ids))
-    return list(items.values_list("thread__graph", "actions__name").distinct())
+def suggestions(page_context: PageContext) -> dict[str, object]:
+    """From every item of the view, so they are fetched only when the menu is opened."""
+    selection = page_context.params.selection(page_context.inboxes, page_context.actor.name)
+    items = Item.objects.filter(inbox__in=among(selection.inbox_ids), status__in=selection.statuses)
+    return {
+        name: items.filter(**{f"{field}__gt": ""})
+        .order_by(field)
+        .values_list(field, flat=True)
+        .distinct()[:MOST_SUGGESTIONS]
+        for name, field in (("graphs", "thread__graph"), ("actions", "actions__name"))
+    }

@@ -169,7 +169,7 @@ class QueueParams:
             words=self.q,
             order=Order(self.sort or (Order.NEWEST if self.view == "closed" else Order.PRIORITY)),
             graph=self.graph,
-            action=self.action,
+            action_like=self.action,
             badges=self.badge,
             assignee={"mine": username, "unassigned": NOBODY}.get(self.view, self.assignee),
             older_than=AGES[self.age][1] if self.age else None,

@@ -79,6 +79,14 @@ def moment(when: datetime) -> SafeString:
 
 
 @register.filter
+def undo_offer(extra_tags: str | None) -> dict[str, str] | None:
+    """A decision's message is tagged with its id, and with the time at which its hold ends."""
+    decision, _, held_until = (extra_tags or "").partition(" ")
+    left = float(held_until or 0) - timezone.now().timestamp()
+    return {"decision": decision, "ms_left": f"{left * 1000:.0f}"} if left > 0 else None
+
+
+@register.filter
 def due(when: datetime) -> SafeString:
     look, words = ("badge bad", "Overdue by") if when <= timezone.now() else ("badge", "Due in")
     return SafeString(f'<span class="{look}">{words} {age(when, "seconds")}</span>')

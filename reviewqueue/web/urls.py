@@ -46,6 +46,7 @@ urlpatterns = [
     path("", queue.queue, name="queue"),
     path("refresh/", queue.refresh, name="refresh"),
     path("stream/", stream.stream, name="stream"),
+    path("suggestions/", queue.suggestions, name="suggestions"),
     path("views/", queue.save_view, name="save_view"),
     path("bulk/", bulk.decide_several, name="bulk"),
     path("undo/", undo.undo, name="undo"),

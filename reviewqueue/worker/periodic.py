@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from django.db import DatabaseError, InterfaceError, connection
 
 from reviewqueue.decisions import timers
-from reviewqueue.privacy import remasking, retention
+from reviewqueue.items import reindexing, remasking
+from reviewqueue.privacy import retention
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.queue import counters
 from reviewqueue.worker import jobs
@@ -40,6 +41,7 @@ def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
         PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),
         PeriodicTask("Sending notifications", lambda: runner.start(jobs.claim_notifications()), 1),
         PeriodicTask("Masking stored items", remasking.catch_up, 10),
+        PeriodicTask("Indexing stored items", reindexing.catch_up, 10),
         PeriodicTask("Folding the counters", counters.fold, 2),
         PeriodicTask("Recounting the counters", counters.recount, 3600),
         PeriodicTask("Erasing old items", retention.erase_due, 60),

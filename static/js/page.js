@@ -72,6 +72,10 @@ const showLocalTimes = (content) => {
   }
 
   htmx.onLoad(showLocalTimes);
+  // Undo is offered for as long as the decision is held, and its notice stays meanwhile.
+  htmx.onLoad((content) => {
+    for (const button of content.querySelectorAll("[data-ms-left]")) setTimeout(() => button.remove(), button.dataset.msLeft);
+  });
   on("pointerover", ({ target }) => target.matches("time:not([title])") && (target.title = localTime(target)));
 
   // The next item appears where a doubled key or click would land, so its buttons wait a moment.

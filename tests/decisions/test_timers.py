@@ -21,11 +21,12 @@ from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
 from reviewqueue.policies import actions as policy_actions
 from reviewqueue.policies import automatic, enforce
 from reviewqueue.questions.model import Answer
+from reviewqueue.queue import counters
 from reviewqueue.sync import mirror
 from tests.policies.answering import ACCEPT, answer, edit, on_its_way, outcomes, shown, status
-from tests.rig.cast import human_interrupt
+from tests.rig.cast import human_interrupt, settle
 from tests.rig.desk import eventually
-from tests.rig.policies import add_managers_and_directors, add_policy, age_timers, wait
+from tests.rig.policies import TWO_STAGES, add_managers_and_directors, add_policy, age_timers, wait
 
 APPROVE, REFUSE = {"verdict": "approve"}, {"verdict": "refuse", "text": "Nobody answered"}
 
@@ -83,6 +84,54 @@ def test_a_deadline_escalates_and_then_gives_its_default(cast, inbox, make_item)
     assert outcomes(item) == [("(policy Desk, version 1)", "pending")]
     assert on_its_way(item) == [{"type": "ignore", "args": None}]
     assert item.decisions.get().content.read()["reason"] == "Nobody answered"
+
+
+def test_an_escalated_item_stays_with_those_whose_turn_it_is(cast, inbox, make_item):
+    add_managers_and_directors()
+    add_policy(inbox, stages=TWO_STAGES, deadline={"after": "1h", "escalate_to": "directors"})
+    item = make_item()
+
+    def in_mine():
+        pages = [each.client().get("/?inbox=all&view=mine") for each in people]
+        counted = [counters.counts([inbox.pk], each.user.pk)[inbox.pk, "mine"] for each in people]
+        assert counted == [len(page.context["rows"]) for page in pages]
+        return counted
+
+    people = cast.reviewer, cast.colleague
+    assert in_mine() == [1, 0]
+    wait(hours=2)
+    assert in_mine() == [1, 1]
+    answer(cast.reviewer, item, ACCEPT)
+    assert in_mine() == [0, 1]
+
+
+@pytest.mark.parametrize("then", ["claims again", "releases"])
+def test_a_default_answer_waits_for_one_claim(cast, inbox, make_item, then):
+    add_policy(inbox, deadline={"after": "1h", "default": REFUSE})
+    item = make_item()
+    wait(minutes=59)
+    triage.claim(cast.colleague.actor, item.pk)
+
+    wait(minutes=10)
+    assert status(item) == "open"
+    if then == "releases":
+        triage.release(cast.colleague.actor, item.pk)
+        wait(seconds=1)
+    else:
+        triage.claim(cast.colleague.actor, item.pk)
+        wait(minutes=6)
+
+    assert status(item) == "decided"
+
+
+def test_whoever_had_approved_is_told_of_a_default_refusal(cast, inbox, make_item):
+    add_policy(inbox, approvals=2, deadline={"after": "1h", "default": REFUSE})
+    answer(cast.reviewer, item := make_item(), ACCEPT)
+
+    wait(hours=2)
+    settle(item.deliveries.get(), "delivered")
+
+    assert "was not sent" in cast.reviewer.client().get("/?inbox=all").text
 
 
 def test_a_default_approval_never_gets_round_people_or_doubt(cast, inbox, make_item):

@@ -10,10 +10,10 @@ from standardwebhooks.webhooks import Webhook
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.transactions import write_transaction
+from reviewqueue.items import remasking
 from reviewqueue.models import AuditEvent, Channel, Group, Handling, Item, Message, Notice
 from reviewqueue.notifications import channels, grouping, sending
 from reviewqueue.notifications.outbox import Occasion, note
-from reviewqueue.privacy import remasking
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.sources import addresses, transport
 from reviewqueue.worker import jobs

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from threading import Barrier
+from uuid import uuid4
 
 import pytest
 from django.db import connection
@@ -287,14 +288,14 @@ def test_the_command_line_and_bulk_actions_obey(cast, inbox, make_item, cli):  #
     assert "reason" in cli.refusal("decide", plain.pk, "ignore")
     assert "1 of 2" in cli.run("decide", plain.pk, "accept", "--as", "reviewer-1")
     assert '"amount": 4' in cli.run("show", edited.pk)
-    entries = bulk.carry_out(cast.reviewer.actor, versions, approve=True, reason="")
+    entries = bulk.carry_out(cast.reviewer.actor, uuid4(), versions, approve=True, reason="")
     assert [entry.obstacle[:19] for entry in entries] == [
         "You have already ap",
         "admin has proposed ",
     ]
-    [entry, _] = bulk.carry_out(cast.colleague.actor, versions, approve=False, reason="")
+    [entry, _] = bulk.carry_out(cast.colleague.actor, uuid4(), versions, approve=False, reason="")
     assert "reason" in entry.obstacle
-    bulk.carry_out(cast.colleague.actor, versions, approve=True, reason="")
+    bulk.carry_out(cast.colleague.actor, uuid4(), versions, approve=True, reason="")
     assert (status(plain), status(edited)) == ("decided", "open")
 
 

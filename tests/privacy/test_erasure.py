@@ -207,3 +207,16 @@ def test_a_rewind_marks_repeats_until_its_thread_is_erased_and_shows_no_digest(
     Item.objects.filter(pk=waiting.pk).update(status="superseded")
     erasure.erase(OPERATOR, waiting.pk)
     assert AuditEvent.objects.get(pk=event.pk).content.read() == {}
+
+
+def test_the_page_of_an_erased_items_thread_says_whose_copy_it_shows(open_desk, cast):
+    desk = open_desk("ask")
+    item = desk.item(thread := desk.pause({"payload": human_interrupt()}))
+    decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+    desk.deliver()
+    client, url = cast.admin.client(), f"/inboxes/{desk.inbox.slug}/threads/{thread}/"
+    assert "own copy" not in client.get(url).text
+
+    erasure.erase(cast.admin.actor, item.pk)
+
+    assert "own copy, which was not" in client.get(url).text

@@ -9,17 +9,18 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.decisions.decide import FormChanged, decide
 from reviewqueue.inboxes import members, rules
+from reviewqueue.items import remasking
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking.detection import Pattern
 from reviewqueue.models import AuditEvent, Chosen, Delivery, Item, Thread
-from reviewqueue.privacy import remasking, settings
+from reviewqueue.privacy import settings
 from reviewqueue.questions.model import Answer, RawQuestion
 from reviewqueue.queue.listing import Selection
 from reviewqueue.threads import plans
 from tests.cli.conftest import cli  # noqa: F401
 from tests.privacy.planted import ARGS, CARD, EMAIL, PAYLOAD, PHONE, leaks, mask
-from tests.rig.cast import change_status, settle
+from tests.rig.cast import change_status, human_interrupt, settle
 
 
 def fresh(item):
@@ -106,7 +107,7 @@ def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
         crash.setattr(remasking, "catch_up_with", lambda inbox: 1 / 0)
         mask(inbox)
     page = cast.auditor.client().get("/inboxes/payments/personal-data/")
-    assert "2 older items still show" in page.text
+    assert "2 older items are still being" in page.text
     remasking.catch_up()
 
     assert fresh(decided).title == fresh(waiting).title == "Tell ⟦email·1⟧?"
@@ -254,3 +255,24 @@ def test_the_page_the_api_and_the_command_change_the_same_settings(cast, inbox, 
     inbox.refresh_from_db()
     assert settings.of(inbox) == settings.Settings((), (Pattern("id", "a=b"),), "", False, None)
     assert AuditEvent.objects.filter(kind="inbox.personal_data_changed").count() == 3
+
+
+def test_nothing_is_shown_unmasked_while_a_worker_catches_up(cast, inbox, make_item, monkeypatch):
+    asked = human_interrupt(f"Write to {EMAIL}", {"to": EMAIL}, f"For {EMAIL}")
+    first, *others = (make_item(asked) for _ in range(5))
+    monkeypatch.setattr(remasking, "SECONDS_AT_ONCE", 0)  # It stops after one item.
+
+    mask(inbox)
+
+    assert list(remasking.behind(inbox).order_by("pk")) == others
+    client, api = cast.reviewer.client(), cast.reviewer.api()
+    replies = [
+        client.get("/?inbox=all"),
+        client.get(f"/items/{others[0].pk}/"),
+        client.get("/bulk/", {"verdict": "approve", "item": others[1].pk}),
+        api("GET", f"/items/{others[2].pk}"),
+        api("GET", "/items"),
+    ]
+    assert [(each.status_code, leaks(each.text)) for each in replies] == [(200, [])] * 5
+    assert replies[0].text.count("Being masked…") == 4
+    assert fresh(first).title == fresh(others[3]).title == "Write to ⟦email·1⟧"

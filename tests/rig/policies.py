@@ -6,7 +6,7 @@ from django.db.models import F
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions import timers
-from reviewqueue.models import Clock, Oversight
+from reviewqueue.models import Clock, Handling, Oversight
 from reviewqueue.policies import actions, groups
 
 TWO_STAGES = [{"group": "managers"}, {"group": "directors"}]
@@ -25,7 +25,10 @@ def add_managers_and_directors():
 def age_timers(**span):
     """As if that much time had gone by."""
     by = timedelta(**span)
-    Clock.objects.update(started_at=F("started_at") - by, missed_at=F("missed_at") - by)
+    Clock.objects.update(
+        **{name: F(name) - by for name in ("started_at", "missed_at", "claim_ends_at")}
+    )
+    Handling.objects.update(claimed_until=F("claimed_until") - by)
     Oversight.objects.update(
         **{name: F(name) - by for name in ("due_at", "wake_at", "spared_until")}
     )

@@ -7,6 +7,7 @@ ROUTES = {
     "GET /": SIGNED_IN,
     "GET /refresh/": SIGNED_IN,
     "GET /stream/": SIGNED_IN,
+    "GET /suggestions/": SIGNED_IN,
     "POST /views/": SIGNED_IN,
     "GET /bulk/": SIGNED_IN - {"auditor"},
     "POST /bulk/": SIGNED_IN - {"auditor"},

@@ -1,14 +1,16 @@
 """Deciding the ticked items together: first the list, then a result for each."""
 
 import re
+from uuid import UUID, uuid4
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from reviewqueue.core.access import Actor, Role, visible_inboxes
+from reviewqueue.core.access import Actor, Role
 from reviewqueue.decisions import bulk
+from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Forbidden, Invalid
-from reviewqueue.models import Decision, Item
+from reviewqueue.models import BulkResult, Decision
 from reviewqueue.web import panes
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
@@ -34,14 +36,10 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
     approve = verdict == "approve"
     if request.method == "POST":
         reason = given.get("reason", "").replace("\r\n", "\n").strip()
-        entries = bulk.carry_out(actor, versions, approve=approve, reason=reason)
-        # Shown by a GET, because Back or reload on a POST would decide them all again.
-        request.session["bulk"] = [
-            [entry.item.pk, entry.decision.pk if entry.decision else None, entry.obstacle]
-            for entry in entries
-        ]
-        return go_to(request, f"{reverse('bulk')}?results=&{params.query}")
-    context: dict[str, object] = {"params": params, "verdict": verdict}
+        key = _key(given.get("key", "")) or uuid4()
+        bulk.carry_out(actor, key, versions, approve=approve, reason=reason)
+        return go_to(request, f"{reverse('bulk')}?results={key}&{params.query}")
+    context: dict[str, object] = {"params": params, "verdict": verdict, "key": uuid4()}
     entries = bulk.plan(actor, list(versions), approve=approve)
     context["ready"] = [
         (e, ReadOnly.as_stored(e.item, e.question)) for e in entries if not e.obstacle
@@ -51,15 +49,23 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 def _results(request: HttpRequest, actor: Actor, params: QueueParams) -> HttpResponse:
-    stored = request.session.get("bulk", [])
-    visible = Item.objects.filter(inbox__in=visible_inboxes(actor))
-    items = visible.in_bulk([item_id for item_id, _, _ in stored])
-    decisions = Decision.objects.prefetch_related("chosen").in_bulk(
-        [row[1] for row in stored if row[1]]
-    )
-    rows = [
-        (items[pk], decisions.get(made), obstacle) for pk, made, obstacle in stored if pk in items
-    ]
-    standing = [each for each in decisions.values() if each.outcome != Decision.Outcome.NOT_SENT]
-    context: dict[str, object] = {"params": params, "rows": rows, "made": standing}
+    key = _key(request.GET["results"])
+    results = bulk.results(actor, key) if key else BulkResult.objects.none()
+    found = results.select_related("item", "decision").prefetch_related("decision__chosen")
+    made = [each.decision for each in found if each.decision]
+    made = [each for each in made if each.outcome != Decision.Outcome.NOT_SENT]
+    context: dict[str, object] = {
+        "params": params,
+        "rows": [(each.item, each.decision, each.obstacle) for each in found],
+        "made": made,
+        "undoable": recovery.unsent(made).count(),
+        "may_change": any(each.outcome in recovery.UNDER_WAY for each in made),
+    }
     return render_page(request, actor, "queue", "queue/bulk_results.html", context)
+
+
+def _key(text: str) -> UUID | None:
+    try:
+        return UUID(text) if text else None
+    except ValueError:
+        raise Invalid("That address or form is damaged. Start again from the queue.") from None

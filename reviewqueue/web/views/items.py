@@ -171,7 +171,8 @@ def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResp
     summary = visible(f"{chosen}: {decision.item.title}"[:120])
     if waits := decision.outcome == Decision.Outcome.COLLECTING:
         summary += ". It waits for other approvals."
-    messages.success(request, summary, extra_tags=str(decision.pk) if held else "")
+    undo = f"{decision.pk} {decision.firm_at.timestamp()}" if held else ""
+    messages.success(request, summary, extra_tags=undo)
     return panes.move_on(
         request, panes.page_context_for(request, actor), decision.item, gone=not waits
     )

@@ -7,8 +7,9 @@ from django.urls import path, reverse
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.display.text import counted
+from reviewqueue.items import remasking
 from reviewqueue.lib.errors import Conflict, Invalid
-from reviewqueue.privacy import erasure, remasking, revealing, settings
+from reviewqueue.privacy import erasure, revealing, settings
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.privacy_form import PrivacyForm

@@ -2,14 +2,17 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor, ItemAccess
-from reviewqueue.lib.errors import Invalid
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Item, SavedView
 from reviewqueue.queue import presence
-from reviewqueue.web import old_links, panes
+from reviewqueue.web import filter_menu, old_links, panes
+from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.queue_params import ALL
 
@@ -46,6 +49,12 @@ def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
     return panes.refresh(request, panes.page_context_for(request, actor), opened)
 
 
+@allow(Who.SIGNED_IN)
+def suggestions(request: HttpRequest, actor: Actor) -> HttpResponse:
+    found = filter_menu.suggestions(panes.page_context_for(request, actor))
+    return render(request, "queue/suggestions.html", found)
+
+
 @allow(Who.SIGNED_IN, "POST")
 def save_view(request: HttpRequest, actor: Actor) -> HttpResponse:
     """Saved views are a person's own bookmarks, so auditors have them too."""
@@ -56,9 +65,13 @@ def save_view(request: HttpRequest, actor: Actor) -> HttpResponse:
         theirs.filter(query=params.query).delete()
         messages.success(request, "Removed the view.")
     elif 0 < len(name) <= 60 and name.isprintable():
-        theirs.update_or_create(
-            user_id=actor.user_id or 0, name=name, defaults={"query": params.query}
-        )
+        with write_transaction():
+            lock_configuration()
+            if theirs.filter(name=name).exclude(query=params.query).exists():
+                message = f"You have another view named “{name}”. Choose another name."
+                return failure(request, Conflict.status, message)
+            theirs.filter(query=params.query).delete()  # Saving it again renames it.
+            theirs.create(user_id=actor.user_id or 0, name=name, query=params.query)
         messages.success(request, f"Saved the view “{name}”.")
     else:
         raise Invalid("Give the view a name of up to 60 characters.")

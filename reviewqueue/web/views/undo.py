@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from reviewqueue.core.access import Actor, Role
+from reviewqueue.decisions import bulk
 from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision
@@ -28,7 +29,8 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
     if ids := numbers(request.POST.getlist("decision")):
         decisions = list(theirs.filter(pk__in=ids))
     else:
-        decisions = list(theirs.filter(via="browser", created_at__gt=timezone.now() - RECENT)[:1])
+        latest = theirs.filter(via="browser", created_at__gt=timezone.now() - RECENT).first()
+        decisions = list(theirs.filter(bulk.made_with(latest))) if latest else []
     undone = [decision for decision in decisions if _take_back(actor, decision)]
     if not undone:
         why = (
@@ -41,7 +43,8 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
     if late:
         messages.warning(request, f"Took back {len(undone)}. The other {late} had been sent.")
     else:
-        messages.success(request, "Undone. Nothing was sent.")
+        what = f"Took back all {len(undone)}" if len(undone) > 1 else "Undone"
+        messages.success(request, f"{what}. Nothing was sent.")
     params = panes.page_context_for(request, actor).params
     return HttpResponse(status=303, headers={"Location": params.item_url(undone[-1].item_id)})
 

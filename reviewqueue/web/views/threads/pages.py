@@ -66,6 +66,7 @@ def thread(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     limit = max(history.SHOWN, min(number(request.GET.get("checkpoints", "")) or 0, history.MOST))
     items = list(items_of(inbox, [key]).order_by("-pk")[:MOST_ITEMS])
     context: dict[str, object] = {"inbox": inbox, "key": key, "items": items}
+    context["any_erased"] = any(each.erased_at for each in items)
     status = 200
     try:
         with connect(inbox, PAGE_SECONDS) as client:

@@ -4,10 +4,12 @@ Each item says which masking it was stored with, so any process can go on where 
 """
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.locks import lock_free_rows, lock_thread
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db.expressions import among
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import badges, recheck
 from reviewqueue.items.content import QuestionParser, shown_question
@@ -16,6 +18,8 @@ from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Chosen, Inbox, Item
 
 SECONDS_AT_ONCE = 5.0
+TITLES_AT_ONCE = 1000
+BEING_MASKED = "Being masked…"
 
 
 def behind(inbox: Inbox) -> QuerySet[Item]:
@@ -30,11 +34,33 @@ def catch_up() -> None:
 
 
 def catch_up_with(inbox: Inbox) -> None:
-    """For a few seconds: open items first, then the newest."""
-    ids = behind(inbox).order_by("-pk").values_list("pk", flat=True)
-    groups = ids.filter(status=Item.Status.OPEN), ids.exclude(status=Item.Status.OPEN)
+    """For a few seconds: open items in the queue's order, then the newest."""
+    if inbox.masking:
+        _hide_titles(inbox)
+    ids = behind(inbox).values_list("pk", flat=True)
+    groups = (
+        ids.filter(status=Item.Status.OPEN).order_by("-priority", "asked_at"),
+        ids.exclude(status=Item.Status.OPEN).order_by("-pk"),
+    )
     for item_id in paced([pk for group in groups for pk in group[:5000]], SECONDS_AT_ONCE):
         _remask(item_id)
+
+
+def bring_up_to_date(item: Item) -> None:
+    """Before its question is shown, in case no worker has come to it yet."""
+    if not item.erased_at and item.masked_with != Masking.parse(item.inbox.masking).key:
+        _remask(item.pk)
+        item.refresh_from_db()
+
+
+def _hide_titles(inbox: Inbox) -> None:
+    """Lists show these of many items at once, and hiding takes far less time than masking."""
+    shown = behind(inbox).exclude(title=BEING_MASKED)
+    ids = list(shown.values_list("pk", flat=True))
+    for start in paced(range(0, len(ids), TITLES_AT_ONCE)):
+        with write_transaction():
+            batch = lock_free_rows(shown.filter(pk__in=among(ids[start : start + TITLES_AT_ONCE])))
+            batch.update(title=BEING_MASKED, summary="", changed_at=timezone.now())
 
 
 def _remask(item_id: int) -> None:
