@@ -274,5 +274,5 @@ def test_nothing_is_shown_unmasked_while_a_worker_catches_up(cast, inbox, make_i
         api("GET", "/items"),
     ]
     assert [(each.status_code, leaks(each.text)) for each in replies] == [(200, [])] * 5
-    assert replies[0].text.count("Being masked…") == 4
+    assert sum("Being masked…" in row for row in replies[0].context["rows"]) == 4
     assert fresh(first).title == fresh(others[3]).title == "Write to ⟦email·1⟧"
