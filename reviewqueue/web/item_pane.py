@@ -206,4 +206,5 @@ def _state(item: Item, rows: Sequence[Any]) -> str:
     # The masking holds a secret, or a masked value in a note could be guessed from this.
     progress = [[*row, cause.real() if cause else ""] for *row, cause in rows]
     shown = [item.status, item.version, item.note.real(), item.inbox.masking, progress]
-    return jsontext.digest(shown)[:12]
+    warned = [item.content.warnings.real(), item.thread.blocked_by]
+    return jsontext.digest([*shown, *warned])[:12]

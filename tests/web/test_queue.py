@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from reviewqueue.decisions.decide import decide
 from reviewqueue.items import triage
-from reviewqueue.models import Handling, Item
+from reviewqueue.models import Handling, Item, ItemContent
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox, human_interrupt
 
@@ -211,3 +211,14 @@ def test_a_static_file_is_kept_only_under_its_own_version():
 
     assert "max-age" in Client().get(address)["Cache-Control"]
     assert Client().get(f"{address}0")["Cache-Control"] == "no-store"
+
+
+def test_an_open_pane_learns_of_a_warning_that_came_later(cast, make_item):
+    item, client = make_item(), cast.reviewer.client()
+    state = client.get(f"/items/{item.pk}/").context["pane"].state
+    url = f"/refresh/?item={item.pk}&state={state}&answering=yes"
+    assert "This item has changed" not in client.get(url).text
+
+    ItemContent.objects.update(warnings='["Any answer passes a breakpoint."]')
+
+    assert "This item has changed" in client.get(url).text

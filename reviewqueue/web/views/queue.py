@@ -16,6 +16,10 @@ from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.queue_params import ALL
 
+_BULKY = [
+    f"content__{name}" for name in ("payload", "response_schema", "masks", "question", "rendered")
+]
+
 
 @allow(Who.SIGNED_IN)
 def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
@@ -42,7 +46,8 @@ def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
     open_id, item = request.GET.get("item", ""), None
     if open_id.isdecimal() and len(open_id) < 19:
         visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor))
-        item = visible.filter(pk=int(open_id)).select_related("inbox", "handling").first()
+        joined = visible.select_related("inbox", "handling", "thread", "content").defer(*_BULKY)
+        item = joined.filter(pk=int(open_id)).first()
     if item and "looking" in request.GET:
         presence.look_at(actor, item, only=False)
     opened = ItemAccess(actor, item, access.may_decide(actor, item.inbox)) if item else None
