@@ -76,7 +76,8 @@ def show(options: Namespace) -> None:
         "Inbox": item.inbox.slug,
         "Thread": item.thread.key,
         "Asked": f"{item.asked_at:%Y-%m-%d %H:%M:%S %Z}",
-        "Status": item.status,
+        "Status": _status(item),
+        "Attention": "An admin must look into this and close it." if item.flagged else "",
         "Note": shown["note"],
         "Warning": quick_answers.why_not(item) if item.copied else repeated,
         "Decided by": shown.get("decided_by"),
@@ -87,6 +88,8 @@ def show(options: Namespace) -> None:
     for name, fact in facts.items():
         if fact:
             print(f"{name + ':':<12}{one_line(fact)}")
+    for warning in shown["warnings"]:
+        print(f"{'Warning:':<12}{one_line(warning)}")
     proposed = shown.get("approvals", {}).get("answers", [])
     question = proposals.laid_over(question, parse_answers(proposed))
     _print_text("Description", question.description)
@@ -96,6 +99,7 @@ def show(options: Namespace) -> None:
         name = part.name and f": {one_line(part.name)}"
         print(f"\nPart {number} of {len(question.parts)}{name}")
         _print_part(part)
+        _print_effect(shown["parts"][number - 1])
     if proposed:
         _print_text("Answers so far", jsontext.pretty(proposed))
     if "resume" in shown:
@@ -172,7 +176,7 @@ def _row(item: Item) -> dict[str, object]:
     return {
         "id": item.pk,
         "inbox": item.inbox.slug,
-        "status": item.status,
+        "status": _status(item),
         "asked (utc)": f"{item.asked_at:%Y-%m-%d %H:%M}",
         "title": item.title,
         "summary": jsontext.storable(item.summary, 60),
@@ -189,6 +193,18 @@ def _print_part(part: Part) -> None:
         print(f"  {one_line(choice.id)}{_FLAGS.get(choice.asks, '')}  ({one_line(meaning)})")
         if choice.schema is not None:
             print(quoted(jsontext.pretty(choice.schema)))
+
+
+def _print_effect(part: dict[str, Any]) -> None:
+    if part["effect"]:
+        print(f"Effect: {part['effect']}")
+    if part["contradiction"]:
+        print(f"Contradiction: {one_line(part['contradiction'])}")
+    _print_text("Result", part["result"])
+
+
+def _status(item: Item) -> str:
+    return f"{item.status}, contradicted" if item.contradicted else item.status
 
 
 def _print_text(heading: str, text: str) -> None:

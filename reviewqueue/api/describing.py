@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field, WithJsonSchema
 
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_of
+from reviewqueue.delivery.effects.recording import effects_of
 from reviewqueue.items import remasking
+from reviewqueue.items.warnings import warnings_of
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item, Oversight
@@ -35,6 +37,11 @@ class PartOut(BaseModel):
     description: Text
     args: Arguments
     choices: list[ChoiceOut]
+    effect: Literal["ran", "errored", "not_run"] | None = Field(
+        description="What became of it, or null without evidence."
+    )
+    result: Text = Field(description="What the tool gave back, or empty.")
+    contradiction: Text = Field(description="How its effect goes against the decision, or empty.")
 
 
 class DeliveryOut(BaseModel):
@@ -65,6 +72,9 @@ class ItemOut(BaseModel):
     payload: Any
     dialect: str
     repeated: bool = Field(description="It was answered and executed before, and is asked again.")
+    warnings: list[Text] = Field(description="What a reviewer is shown before deciding.")
+    contradicted: bool = Field(description="An effect goes against the decision.")
+    flagged: bool = Field(description="It needs attention, whatever its status, until closed.")
     parts: list[PartOut] = Field(description="With any edit that an earlier approver made.")
     version: str
     priority: int
@@ -82,9 +92,9 @@ def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, A
     for item in items:
         remasking.bring_up_to_date(item)
     revealed = revealing.revealed_among(actor, items) if actor else set()
-    deliveries = Delivery.objects.select_related("decision__content").order_by("pk")
+    deliveries = Delivery.objects.select_related("decision__content", "decision__effects_content")
     decided = [item for item in items if item.status != Item.Status.OPEN]
-    prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
+    prefetch_related_objects(decided, Prefetch("deliveries", deliveries.order_by("pk")))
     approvals_by_item = Approvals.of_each(items)
     return [_described(approvals_by_item[item.pk], item.pk in revealed) for item in items]
 
@@ -105,6 +115,7 @@ def _described(approvals: Approvals, revealed: bool) -> dict[str, Any]:
     oversight: Oversight | None = getattr(item, "oversight", None)
     found["due_at"] = oversight.due_at if oversight else None
     if item.status != Item.Status.OPEN:
+        _add_effects(found["parts"], item, masks)
         return found | _outcome(item, masks)
     if oversight and (oversight.approvals_needed or proposed):
         found["approvals"] = {
@@ -131,6 +142,9 @@ def _question(item: Item, question: dict[str, Any], masks: Masks) -> dict[str, A
         "payload": masks.hide(json.loads(item.content.payload.real())),
         "dialect": item.dialect,
         "repeated": item.repeated,
+        "warnings": warnings_of(item, masks),
+        "contradicted": item.contradicted,
+        "flagged": item.flagged,
         "parts": [_part(part) for part in question["parts"]],
         "priority": item.priority,
     }
@@ -142,7 +156,22 @@ def _part(part: dict[str, Any]) -> dict[str, Any]:
         | ({} if choice["schema"] is None else {"value_schema": choice["schema"]})
         for choice in part["choices"]
     ]
-    return {name: part[name] for name in ("name", "description", "args")} | {"choices": choices}
+    asked = {name: part[name] for name in ("name", "description", "args")}
+    return asked | {"choices": choices, "effect": None, "result": "", "contradiction": ""}
+
+
+def _add_effects(parts: list[dict[str, Any]], item: Item, masks: Masks) -> None:
+    """Those of the last answer that was sent. Asking again afterwards does not hide them."""
+    answers = [
+        each.decision
+        for each in item.deliveries.all()
+        if each.decision.action == Decision.Action.ANSWER and each.state != Delivery.State.NOT_SENT
+    ]
+    for part, effect in zip(parts, effects_of(answers[-1]) if answers else (), strict=False):
+        if shown := effect and effect.masked(masks):
+            part.update(
+                effect=shown.outcome.value, result=shown.result, contradiction=shown.contradiction
+            )
 
 
 def _outcome(item: Item, masks: Masks) -> dict[str, Any]:

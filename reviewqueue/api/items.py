@@ -7,7 +7,7 @@ from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
 from reviewqueue.api.describing import ItemOut, described
-from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Limit, actor_of
+from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Flag, Limit, actor_of
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.decisions import decide as decisions
@@ -52,7 +52,9 @@ class EndThreadIn(ThreadActionIn):
 
 class RemedyIn(Body):
     remedy: Remedy
-    delivery: int = Field(description="The id of the delivery that you looked at.")
+    delivery: int | None = Field(
+        None, description="The id of the one that you looked at. Closing a flagged item needs none."
+    )
 
 
 class ThreadOut(BaseModel):
@@ -68,6 +70,7 @@ def list_items(
     status: str = "",
     thread_id: str = "",
     q: str = "",
+    contradicted: Flag = None,
     limit: Limit = PAGE_SIZE,
     cursor: str = "",
 ) -> Any:
@@ -77,7 +80,8 @@ def list_items(
         raise Invalid(f"status must be one of: {', '.join(Item.Status.values)}.")
     inbox_ids = (access.find_inbox(actor, inbox).pk,) if inbox else access.visible_ids(actor)
     watch(inbox_ids)
-    selection = Selection(inbox_ids, (status,) if status else (), thread_id, q)
+    statuses = (status,) if status else ()
+    selection = Selection(inbox_ids, statuses, thread_id, q, contradicted=contradicted)
     page = selection.page(limit, cursor)
     return _reply({"items": described(page.items(), actor), "next_cursor": page.next_cursor})
 
@@ -138,8 +142,8 @@ def ask_again(request: HttpRequest, item_id: int, body: ThreadActionIn) -> Any:
 
 @router.post("/items/{id:item_id}/remedy", response={202: ItemOut, ERRORS: Error})
 def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
-    """For a delivery that waits, failed or may not have arrived."""
-    recovery.REMEDIES[body.remedy](actor_of(request), item_id, body.delivery)
+    """For a delivery that waits, failed or may not have arrived, or an item that is flagged."""
+    recovery.apply(actor_of(request), item_id, body.remedy, body.delivery)
     return _accepted(actor_of(request), item_id)
 
 

@@ -1,10 +1,10 @@
 import json
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
 from ninja import Query, Router, Status
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from reviewqueue.api import long_polls
 from reviewqueue.api.describing import ItemOut, described
@@ -13,15 +13,20 @@ from reviewqueue.core import access
 from reviewqueue.core.masks import masks_for
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
+from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item, PushedQuestion
-from reviewqueue.push import answers, submit
+from reviewqueue.push import answers, reports, submit
 from reviewqueue.push.ag_ui import pauses
+from reviewqueue.questions.effects import Effect, Outcome
+from reviewqueue.questions.effects.model import RESULT_LENGTH
 from reviewqueue.questions.model import RawQuestion
 from reviewqueue.sources.pushed import Posed
 
 router = Router(tags=["Pushing"], exclude_unset=True)
 
 LONGEST_WAIT = 30
+
+EffectName = Literal["ran", "errored", "not_run"]
 
 
 class QuestionIn(Body):
@@ -32,6 +37,34 @@ class QuestionIn(Body):
     )
     response_schema: Any = None
     metadata: dict[str, Any] | None = Field(None, description="Short, plain values are kept.")
+
+
+class EffectIn(Body):
+    effect: EffectName
+    result: Any = Field(None, description="What the tool gave back. It is kept as text.")
+    args: dict[str, Any] | None = Field(None, description="All the arguments that it ran with.")
+
+    def read(self) -> Effect:
+        result = "" if self.result is None else self.result
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        return Effect(Outcome(self.effect), jsontext.storable(text, RESULT_LENGTH), self.args)
+
+
+def _spelled_out(given: object) -> object:
+    return {"effect": given} if isinstance(given, str) else given
+
+
+_Reported = Annotated[
+    EffectIn | None,
+    BeforeValidator(_spelled_out, json_schema_input_type=EffectIn | EffectName | None),
+]
+
+
+class EffectsIn(Body):
+    effects: list[_Reported] | None = Field(None, description="One for each part, or null.")
+    evidence: dict[str, Any] | None = Field(
+        None, description="In place of `effects`: the messages that the Python client sends."
+    )
 
 
 class PushedItemOut(ItemOut):
@@ -92,6 +125,23 @@ def get_answer(
     names = {"id": item.pk, "key": row.key.real(), "thread_id": item.thread.key}
     note = masks_for(item.inbox).show(item.note)
     return names | {"status": item.status, "note": note} | answers.final_answer(item)
+
+
+@router.post("/items/{id:item_id}/effects", response={200: PushedItemOut, ERRORS | {410}: Error})
+def report_effects(request: HttpRequest, item_id: int, body: EffectsIn) -> Any:
+    """The agent that asked says what it did with a delivered answer. It is safe to repeat."""
+    actor = actor_of(request)
+    row, item = reports.find(actor, item_id)
+    if (body.effects is None) == (body.evidence is None):
+        raise Invalid("Give either effects, with one for each part, or evidence.")
+    if body.effects is None:
+        reports.report_evidence(actor, item, body.evidence)
+    else:
+        reports.report_effects(
+            actor, item, [each.read() if each else None for each in body.effects]
+        )
+    item.refresh_from_db()
+    return _described(item, row.key.real())
 
 
 def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion, Item]:

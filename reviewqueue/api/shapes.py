@@ -13,6 +13,7 @@ PAGE_SIZE = 50
 Limit = Annotated[
     int, BeforeValidator(lambda n: PAGE_SIZE if n == "" else n), Query(PAGE_SIZE, ge=1, le=200)
 ]
+Flag = Annotated[bool | None, BeforeValidator(lambda on: None if on == "" else on), Query(None)]
 
 
 class Body(BaseModel):

@@ -40,13 +40,16 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
         )
     }
     decisions = Decision.objects.filter(content__in=events.values("content"))
-    outcomes = dict(decisions.values_list("pk", "outcome"))
+    said = dict(Decision.Outcome.choices)
+    outcomes = {
+        made: wording.with_contradiction(str(said[outcome]), contradicted)
+        for made, outcome, contradicted in decisions.values_list("pk", "outcome", "contradicted")
+    }
     labels = defaultdict(list)
     for made, label in Chosen.objects.filter(decision__in=decisions).values_list(
         "decision", "label"
     ):
         labels[made].append(label)
-    said = dict(Decision.Outcome.choices)
     for entry in entries:
         body = json.loads(entry.body)
         facts, (inbox, title, summary) = body["facts"], places[entry.sequence]
@@ -56,6 +59,7 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
         edits = [each[key] for each in answers for key in ("args", "value") if key in each]
         notes = [words.get(key) for key in ("reason", "comment", "cause")]
         notes += [each.get("text") for each in answers]
+        notes += [*words.get("contradictions", ()), *words.get("results", ())]
         erased = entry.words and entry.words.erased
         yield line(
             [
@@ -71,7 +75,7 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
                 facts.get("verdict"),
                 " | ".join(map(_json, edits)),
                 "(erased)" if erased else " | ".join(str(each) for each in notes if each),
-                said.get(outcomes.get(made, "")),
+                outcomes.get(made),
                 body["via"],
                 body["kind"],
                 _json(facts),

@@ -12,6 +12,7 @@ from reviewqueue.core.access import Actor, visible_inboxes
 from reviewqueue.models import AuditEvent, Chosen, Decision
 
 DECIDED = "decision.made"
+EFFECT_RECORDED, CONTRADICTED = EFFECT_KINDS = ("effect.recorded", "effect.contradicted")
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from reviewqueue.audit import batches
-from reviewqueue.audit.selection import DECIDED
+from reviewqueue.audit.selection import DECIDED, EFFECT_KINDS
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Decision
+from reviewqueue.models.decisions import effect_outcomes
 from reviewqueue.proof.checking import Body, Findings, check_whole
 from reviewqueue.proof.entries import Checkpoint, Entry, Fault
 
@@ -38,6 +39,7 @@ class _Audit:
         self.reached = reached
         self.head = AuditHead.objects.first() or AuditHead()
         self.decisions: dict[object, dict[str, Any]] = {}
+        self.effects: dict[int, tuple[object, ...]] = {}  # By decision, as last recorded.
 
     def entries(self) -> Iterator[Entry]:
         for window in batches.windows():
@@ -51,9 +53,12 @@ class _Audit:
     def check_event(self, entry: Entry, body: Body) -> None:
         if entry.sequence == self.head.sequence and entry.hash != self.head.hash:
             raise Fault(f"Event {entry.sequence} has been replaced: the chain had another hash.")
+        facts = body["facts"]
+        if body["kind"] in EFFECT_KINDS:
+            recorded_effects = (facts["effects"], facts["contradicted"], body["content"])
+            self.effects[facts["decision"]] = recorded_effects
         if body["kind"] != DECIDED:
             return
-        facts = body["facts"]
         about = f"Event {entry.sequence} records decision {facts.get('decision')}"
         row = self.decisions.get(facts.get("decision"))
         if row is None:
@@ -77,3 +82,21 @@ class _Audit:
             raise Fault(f"Decision {stray.pk} has no event. It was added, or its event removed.")
         if not found.events:
             raise NotFound(NO_EVENTS)
+        self._check_effects(found.last)
+
+    def _check_effects(self, last: int) -> None:
+        shown = Decision.objects.filter(~Q(effects="[]") | Q(contradicted=True))
+        rows = shown.values_list(
+            "pk", "completed_by", "effects", "contradicted", "effects_content__digest"
+        )
+        unmatched = set(self.effects)
+        for pk, completed_by, effects, *rest in rows.iterator():
+            if (effect_outcomes(effects), *rest) == self.effects.get(completed_by or pk):
+                unmatched.discard(pk)
+            else:
+                unmatched.add(pk)
+        # Some may have been recorded while the chain was being read.
+        newer = AuditEvent.objects.filter(pk__gt=last, kind__in=EFFECT_KINDS)
+        unmatched -= set(newer.values_list("item__decisions", flat=True))
+        if unmatched:
+            raise Fault(f"Decision {min(unmatched)} has other effects than its events record.")

@@ -1,15 +1,17 @@
 """Events in the words that pages use."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from reviewqueue.audit.selection import EFFECT_KINDS
 from reviewqueue.core import masks
 from reviewqueue.models import AuditEvent
 
 FAMILIES = {
     "decision": "Decisions",
     "delivery": "Deliveries",
+    "effect": "Effects",
     "item": "Items",
     "thread": "Threads",
     "inbox": "Inboxes",
@@ -25,6 +27,7 @@ FAMILIES = {
     "audit": "Exports and triggers",
     "backup": "Backups",
 }
+EFFECTS = {"ran": "Ran", "errored": "Errored", "not_run": "Not run"}
 _HEADLINES = {
     "decision.made": "Decided",
     "decision.withdrawn": "Approval taken back",
@@ -34,6 +37,8 @@ _HEADLINES = {
     "delivery.failed": "Failed",
     "delivery.unknown": "May not have arrived",
     "delivery.sent_again": "Queued to send again",
+    "effect.recorded": "Effects recorded",
+    "effect.contradicted": "The agent did not do what was decided",
     "item.reopened": "Question reopened",
     "item.closed": "Question closed",
     "item.claimed": "Claimed",
@@ -81,6 +86,20 @@ def headline(kind: str) -> str:
     return _HEADLINES.get(kind) or kind.replace(".", " ").replace("_", " ").capitalize()
 
 
+def with_contradiction(label: str, contradicted: bool) -> str:
+    """A status or an outcome. "Delivered" alone would say that all is well."""
+    if not contradicted:
+        return label
+    return f"{label}, {'but' if label == 'Delivered' else 'and'} contradicted"
+
+
+def effects_in_words(outcomes: Sequence[str | None]) -> str:
+    """Such as "Ran", or for several parts, "1. Ran, 2. Not run"."""
+    if len(outcomes) == 1:
+        return EFFECTS.get(outcomes[0] or "", "")
+    return ", ".join(f"{n}. {EFFECTS[each]}" for n, each in enumerate(outcomes, 1) if each)
+
+
 def subject(facts: Mapping[str, Any], words: Mapping[str, Any]) -> str:
     """Of an event that is about no item."""
     if "rule" in facts:
@@ -111,4 +130,6 @@ class EventView:
 
     @property
     def cause(self) -> str:
+        if self.event.kind in EFFECT_KINDS:
+            return effects_in_words(self.event.facts()["effects"])
         return str(self.words.get("cause", "")) if self.event.kind.startswith("delivery.") else ""

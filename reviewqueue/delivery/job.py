@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import cast
 
 from django.db import DatabaseError, InterfaceError, connection
@@ -26,6 +27,7 @@ from reviewqueue.delivery import (
     tracking,
     verifying,
 )
+from reviewqueue.delivery.effects import calls, reading
 from reviewqueue.delivery.tracking import Evidence
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.items.queries import unfinished_items
@@ -35,6 +37,7 @@ from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.backoff import backoff
 from reviewqueue.sources.base import (
     CheckpointState,
+    EffectSource,
     LastCheck,
     Rejected,
     Snapshot,
@@ -77,11 +80,21 @@ class DeliveryJob:
         self.inbox, self.source, self.lease, self.stopping = inbox, source, lease, stopping
         self._repeats: set[int] = set()  # Deliveries that had already sent something.
         self._has_sent = False
+        self._calls: dict[int, calls.Calls] = {}  # By delivery.
+        self._judged_by: Snapshot | None = None
 
     def run(self) -> None:
         self._attempt(may_send=True)
         if self._has_sent and self.inbox.source_kind.takes_pushes and not self.stopping.is_set():
             self._attempt(may_send=False)  # Here a run has ended by the time its request returns.
+        if self._judged_by and not self.stopping.is_set():
+            self._read_effects(self._judged_by)
+
+    def _read_effects(self, snapshot: Snapshot) -> None:
+        """The outcomes are committed, and the thread's next delivery need not wait for this."""
+        if due := reading.loaded(reading.due().filter(thread=self.lease.pk)):
+            self.lease.release()
+            reading.read(cast(EffectSource, self.source), due, snapshot)
 
     def _attempt(self, *, may_send: bool) -> None:
         thread = Thread.objects.get(pk=self.lease.pk)
@@ -107,6 +120,8 @@ class DeliveryJob:
             deliveries = self._afresh(deliveries, with_decisions=True)
             batch = self._take_stock(thread, deliveries, evidence, ready)
             snapshot = evidence.snapshot
+            if self.inbox.source_kind.has_threads and any(d.due_at is None for d in deliveries):
+                self._judged_by = snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set() or not may_send:
                 return
@@ -135,7 +150,8 @@ class DeliveryJob:
         return [each for each in present if each in deliveries]
 
     def _gather(self, thread: Thread, deliveries: list[Delivery], back_to: set[str]) -> Evidence:
-        snapshot = self.source.read(thread.key, back_to)
+        read = partial(self.source.read, thread.key, back_to)
+        snapshot, self._calls = calls.read_and_match(self.source, read, deliveries)
         edited = frozenset(
             delivery.pk
             for delivery in deliveries
@@ -191,7 +207,10 @@ class DeliveryJob:
         """Step 4. Once this commits, no worker ever sends these again by itself."""
         now = timezone.now()
         self._repeats = {delivery.pk for delivery in batch if delivery.sent_at}
+        if snapshot.reply:
+            calls.expect_run(self.lease.pk)
         for delivery in batch:
+            calls.watch(delivery, self._calls.get(delivery.pk, ()), snapshot)
             delivery.state, delivery.cause = State.SENDING, ""
             delivery.sent_at, delivery.due_at, delivery.missing_since = now, now, None
             delivery.attempts += 1

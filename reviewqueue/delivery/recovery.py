@@ -1,8 +1,9 @@
-"""What a person can do about a decision that waits, failed or may not have arrived."""
+"""What a person can do about a decision that waits or went wrong, or an item that is flagged."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import cast
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -15,7 +16,7 @@ from reviewqueue.db.expressions import among
 from reviewqueue.delivery import outcomes
 from reviewqueue.items.content import refresh_item
 from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, set_status
-from reviewqueue.lib.errors import Conflict, Forbidden
+from reviewqueue.lib.errors import Conflict, Forbidden, Invalid
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.policies import enforce
 from reviewqueue.policies.evaluate import require_still_enough
@@ -29,6 +30,8 @@ UNDER_WAY = (Outcome.COLLECTING, Outcome.PENDING)
 def options(access: ItemAccess, delivery: Delivery | None) -> list[str]:
     """The names, in REMEDIES, of those that apply to an item and its latest delivery."""
     actor, item = access.actor, access.item
+    if item.flagged and item.status != Status.DECIDED:
+        return ["close"] if actor.is_admin else []
     if delivery is None or item.inbox.removed_at or not access.may_decide:
         return []
     decision = delivery.decision
@@ -106,16 +109,29 @@ def reopen(actor: Actor, item_id: int, delivery_id: int) -> None:
         audit.record("item.reopened", actor, item=item, decision=delivery.decision_id)
 
 
-def close(actor: Actor, item_id: int, delivery_id: int) -> None:
+@write_transaction()
+def close(actor: Actor, item_id: int, delivery_id: int | None) -> None:
     """The decision's outcome stays as it is: looking into it does not change what we know."""
-    with _locked(actor, item_id, delivery_id, "close") as (item, delivery):
+    item, delivery = _allowed(actor, item_id, delivery_id, "close")
+    if item.flagged:  # Agents poll its status, so that stays too.
+        Item.objects.filter(pk=item.pk).update(flagged=False, changed_at=timezone.now())
+    elif delivery:
         _stop_looking(delivery)
         set_status(item, Status.SUPERSEDED, f"{actor.name} looked into it and closed it.")
         _look_at_it_afresh(item)
-        audit.record("item.closed", actor, item=item, decision=delivery.decision_id)
+    audit.record("item.closed", actor, item=item, decision=delivery and delivery.decision_id)
 
 
 REMEDIES = {each.__name__: each for each in (take_back, check_again, send_again, reopen, close)}
+
+
+def apply(actor: Actor, item_id: int, remedy: str, delivery_id: int | None) -> None:
+    """A flagged item may never have had a delivery."""
+    if remedy == "close":
+        return close(actor, item_id, delivery_id)
+    if delivery_id is None:
+        raise Invalid(f"{remedy} needs the id of the delivery that you looked at.", "delivery")
+    REMEDIES[remedy](actor, item_id, delivery_id)
 
 
 @contextmanager
@@ -123,18 +139,27 @@ def _locked(
     actor: Actor, item_id: int, delivery_id: int, remedy: str
 ) -> Iterator[tuple[Item, Delivery]]:
     with write_transaction():
-        access = ItemAccess.load(actor, item_id).locked()
-        item = access.item
-        delivery = item.deliveries.select_related("decision").order_by("pk").last()
-        # The id stops a second click, or a stale tab, from acting on a later attempt.
-        if delivery is None or delivery.pk != delivery_id:
-            raise Conflict("This item has changed since you looked at it. Nothing was done.")
-        if remedy not in options(access, delivery):
-            if remedy in options(replace(access, actor=OPERATOR), delivery):
-                raise Forbidden("Only an admin can do that to this decision.")
-            raise Conflict("That is no longer possible for this item. Nothing was done.")
-        yield item, delivery
+        item, delivery = _allowed(actor, item_id, delivery_id, remedy)
+        yield item, cast(Delivery, delivery)  # It has that id.
         announce_work()
+
+
+def _allowed(
+    actor: Actor, item_id: int, delivery_id: int | None, remedy: str
+) -> tuple[Item, Delivery | None]:
+    """Locks the item, and gives it with its latest delivery."""
+    access = ItemAccess.load(actor, item_id).locked()
+    item = access.item
+    delivery = item.deliveries.select_related("decision").order_by("pk").last()
+    # The id stops a second click, or a stale tab, from acting on a later attempt.
+    is_latest = delivery_id == (delivery and delivery.pk)
+    if not (is_latest or (item.flagged and delivery_id is None)):
+        raise Conflict("This item has changed since you looked at it. Nothing was done.")
+    if remedy not in options(access, delivery):
+        if remedy in options(replace(access, actor=OPERATOR), delivery):
+            raise Forbidden("Only an admin can do that to this decision.")
+        raise Conflict("That is no longer possible for this item. Nothing was done.")
+    return item, delivery
 
 
 def _cancel(actor: Actor, item: Item, delivery: Delivery, cause: str) -> None:

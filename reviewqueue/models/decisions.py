@@ -1,3 +1,4 @@
+import json
 import uuid
 from typing import Self
 
@@ -20,6 +21,11 @@ _LABEL_BY_TONE = Case(
 )
 VIA_POLICY = "policy"
 BY_POLICY = Q(via=VIA_POLICY)
+
+
+def effect_outcomes(effects: str) -> list[str | None]:
+    """From a decision's `effects`: one for each part, or none at all."""
+    return [each and each["outcome"] for each in json.loads(effects)]
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
@@ -75,6 +81,13 @@ class Decision(models.Model):
     # For an earlier approval: the last one, whose delivery carries both and whose outcome it has.
     completed_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="completes")
     verdict = permanent(models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER))
+    # JSON: for each part, null or its effect's outcome and whether that is final.
+    effects = permanent(models.TextField(default="[]"))
+    # The tools' results, and the sentences for any contradiction. An audit event digests this row.
+    effects_content = models.ForeignKey(
+        Content, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    contradicted = models.BooleanField(default=False)
 
     objects = DecisionQuerySet.as_manager()
 
@@ -142,6 +155,10 @@ class Delivery(models.Model):
     # Another client changed the thread between the check and the send.
     raced = models.BooleanField(default=False)
     cause = erasable(UnmaskedTextField(blank=True))  # May quote a graph's error.
+    # JSON: the ids of the tool calls that its parts are about, if any were found.
+    tool_calls = erasable(models.TextField(blank=True))
+    awaits_effects = models.BooleanField(default=False)  # A later run may still show some.
+    effects_due_at = models.DateTimeField(null=True)  # When to read them, once it is settled.
 
     class Meta:
         constraints = [
@@ -156,7 +173,12 @@ class Delivery(models.Model):
             ),
         ]
         indexes = [
-            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="delivery_due")
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="delivery_due"),
+            models.Index(
+                fields=["effects_due_at"],
+                condition=Q(effects_due_at__isnull=False),
+                name="delivery_effects_due",
+            ),
         ]
 
     @staticmethod

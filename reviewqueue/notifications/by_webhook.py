@@ -36,6 +36,7 @@ def _body(news: News) -> dict[str, object]:
             "group": entry.group,
             "url": entry.url,
         }
+        | ({"contradicted": True} if entry.contradicted else {})
         for entry in news.entries
     ]
     return {

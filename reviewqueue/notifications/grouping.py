@@ -18,6 +18,7 @@ HOLD = (30.0, 0.5, 300.0)  # Since the first.
 _STILL_TRUE = (
     Q(occasion__in=[Occasion.NEW, Occasion.ASSIGNED], item__status=Item.Status.OPEN)
     | Q(occasion=Occasion.FAILED, item__status__in=[Item.Status.FAILED, Item.Status.UNKNOWN])
+    | Q(occasion=Occasion.FAILED, item__flagged=True)
     | Q(occasion=Occasion.OVERDUE)  # It was missed, even if a default answer has followed.
 )
 _THEIRS = (

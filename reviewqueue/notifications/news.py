@@ -28,6 +28,8 @@ class Entry:
     summary: str
     assignee: str | None = None
     group: str | None = None
+    contradicted: bool = False
+    flagged: bool = False
 
     @classmethod
     def of(cls, item: Item, occasions: tuple[Occasion, ...], masking: Masking) -> "Entry":
@@ -36,7 +38,8 @@ class Entry:
         handling = getattr(item, "handling", None)
         assignee = handling.assignee.username if handling and handling.assignee else None
         group = handling.group.name if handling and handling.group else None
-        return cls(item.pk, occasions, item.status, title, summary, assignee, group)
+        marks = (item.contradicted, item.flagged)
+        return cls(item.pk, occasions, item.status, title, summary, assignee, group, *marks)
 
     @property
     def url(self) -> str | None:

@@ -66,6 +66,10 @@ def _words(entry: Entry) -> str:
 
 
 def _label(occasion: Occasion, entry: Entry) -> str:
+    if occasion == Occasion.FAILED and entry.contradicted:
+        return "the agent did not do what was decided"
+    if occasion == Occasion.FAILED and entry.flagged:
+        return "needs attention"
     if occasion == Occasion.FAILED and entry.status == Item.Status.UNKNOWN:
         return "may not have arrived"
     if occasion == Occasion.ASSIGNED and (owner := entry.assignee or entry.group):

@@ -58,6 +58,8 @@ def why_not(items: Sequence[Item]) -> str:
     if unfinished := [item for item in items if item.status in UNFINISHED]:
         item = unfinished[0]
         return f"Item {item.pk} {_UNFINISHED[Item.Status(item.status)]}"
+    if flagged := [item for item in items if item.flagged]:
+        return f"Item {flagged[0].pk} needs a person. Close it under “Needs attention” first."
     ids = [item.pk for item in items]
     if (
         held := Item.objects.filter(pk__in=ids)
@@ -80,7 +82,7 @@ def erasable() -> QuerySet[Item]:
         status__in=UNFINISHED,
     ).exclude(checkpoint_id="")
     watched = Delivery.objects.filter(item=OuterRef("pk"), due_at__isnull=False)
-    finished = Item.objects.exclude(status__in=UNFINISHED)
+    finished = Item.objects.exclude(status__in=UNFINISHED).exclude(flagged=True)
     return finished.filter(~Exists(same_step), ~Exists(watched))
 
 

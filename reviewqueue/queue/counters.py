@@ -62,7 +62,10 @@ _TRIGGERS = {
 
 
 def counts(inbox_ids: Sequence[int], user_id: int | None = None) -> Counter[tuple[int, str]]:
-    """By inbox and status. An open item also counts as "snoozed", or as "held" and "mine"."""
+    """By inbox and status. An open item also counts as "snoozed", or as "held" and "mine".
+
+    One that needs attention only because it is flagged also counts as "flagged".
+    """
     ids, found, open_ = tuple(inbox_ids), Counter[tuple[int, str]](), Item.Status.OPEN
     rows = queries.sums(ids)
     passing = queries.held_for_now(ids, now := timezone.now())

@@ -59,6 +59,9 @@ class Selection:
     snoozed: bool | None = None
     badges: tuple[str, ...] = ()  # Each is key=value.
     without: frozenset[int] = frozenset()
+    contradicted: bool | None = None
+    only_flagged: bool = False
+    or_flagged: bool = False  # Those too, whatever their status.
 
     def page(self, size: int, cursor: str = "") -> Page:
         after = Position.parse(cursor) if cursor else None
@@ -81,6 +84,11 @@ class Selection:
 
     def _positions(self, most: int, after: Position | None = None) -> list[Position]:
         """One query for each stretch that an index keeps in order."""
+        if self.or_flagged:
+            by_status = replace(self, or_flagged=False)
+            flagged = replace(by_status, statuses=(), only_flagged=True)
+            both = by_status._positions(most, after) + flagged._positions(most, after)
+            return self._in_order(both)[:most]
         few, conditions = self._conditions
         alone = len(self.inbox_ids) == 1 and self.order == Order.PRIORITY and not few
         inboxes = self.inbox_ids[0] if alone else self.inbox_ids
@@ -97,11 +105,12 @@ class Selection:
                         else queries.first_of(Limit(most), *stretch)
                     )
             found += map(Position._make, rows)
+        return self._in_order(found)[:most]
+
+    def _in_order(self, found: list[Position]) -> list[Position]:
         # One that moved between two of the queries is in both.
-        unique = list({each.id: each for each in found}.values())
-        if len(statuses) > 1:
-            unique.sort(key=lambda each: each.rank(self.order))
-        return unique[:most]
+        unique = {each.id: each for each in found}.values()
+        return sorted(unique, key=lambda each: each.rank(self.order))
 
     def _starts(self, at: Position | None) -> list[tuple[int | None, datetime | None, int | None]]:
         if at is None:
@@ -133,6 +142,8 @@ class Selection:
         if self.assignee == NOBODY:
             held = Q(assignee__isnull=False) | Q(group__isnull=False) | _claimed()
             conditions.append(~Exists(Handling.objects.filter(held, item=OuterRef("pk"))))
+        if self.contradicted is False:
+            conditions.append(Q(contradicted=False))
         if self.older_than:
             conditions.append(Q(asked_at__lt=timezone.now() - self.older_than))
         return few, conditions
@@ -145,6 +156,10 @@ class Selection:
         wanted: list[QuerySet[Any]] = [Badge.objects.filter(key=k, value=v) for k, _, v in pairs]
         if self.thread_key:
             wanted.append(Item.objects.filter(thread__key=self.thread_key))
+        if self.contradicted:
+            wanted.append(Item.objects.filter(contradicted=True))
+        if self.only_flagged:
+            wanted.append(Item.objects.filter(flagged=True))
         if self.graph:
             wanted.append(Item.objects.filter(thread__graph=self.graph))
         if self.action:

@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum
+from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum, Value
 
 from reviewqueue.db.compiled import Limit, compiled_once
 from reviewqueue.db.expressions import among, is_among, unindexed
+from reviewqueue.items.status import NEEDS_ATTENTION
 from reviewqueue.models import (
     Decision,
     Delivery,
@@ -26,6 +27,7 @@ _COLUMNS = {
     Order.NEWEST: ("-asked_at", "-id"),
 }
 MOST_EARLIER = 5
+FLAGGED = "flagged"  # Counts those that need attention although their status does not say so.
 
 
 @compiled_once
@@ -57,10 +59,15 @@ def presences(since: datetime) -> QuerySet[Presence, Any]:
 @compiled_once
 def sums(inbox_ids: tuple[int, ...]) -> QuerySet[Tally, Any]:
     rows = Tally.objects.filter(inbox_id__in=among(inbox_ids))
-    return (
-        rows.values_list("inbox_id", "status", "assignee_id", "group_id")
-        .annotate(Sum("change"))
-        .order_by()
+    tallied = rows.values_list("inbox_id", "status", "assignee_id", "group_id")
+    # Few items are flagged, and they have an index of their own.
+    flagged = Item.objects.alias(box=unindexed("inbox_id"), state=unindexed("status"))
+    flagged = flagged.filter(flagged=True, box__in=among(inbox_ids))
+    flagged = flagged.exclude(state__in=[each.value for each in NEEDS_ATTENTION])
+    counted = flagged.annotate(name=Value(FLAGGED), nobody=Value(0), no_group=Value(0))
+    return tallied.annotate(total=Sum("change")).union(
+        counted.values_list("inbox_id", "name", "nobody", "no_group").annotate(total=Count("*")),
+        all=True,
     )
 
 

@@ -7,7 +7,8 @@ from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
 from reviewqueue.lib.jsontext import MAX_BYTES, MAX_DEPTH, Json, JsonObject, depth
-from reviewqueue.questions.model import Kind, RawQuestion
+from reviewqueue.questions.effects import Finding, ToolCall
+from reviewqueue.questions.model import Answer, Kind, Part, Question, RawQuestion
 from reviewqueue.questions.stages import WaitingStage
 
 AT_STAGE = "stage"  # The position of a question that is a waiting stage.
@@ -225,6 +226,8 @@ class Snapshot:
     resumed_as: str = ""
     # What the next run must be given again. It can hold secrets, so it is never stored.
     inherited: JsonObject = field(default_factory=dict, repr=False)
+    # The state as an EffectSource's server gave it, with the agent's messages. It is never stored.
+    reply: JsonObject = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def newest_run_id(self) -> str:
@@ -320,3 +323,39 @@ class StageSource(Source, Protocol):
 
     def steps_since(self, key: str, checkpoint_id: str) -> list[CheckpointState]:
         """Newest first, back to that checkpoint and including it."""
+
+
+class EffectSource(Source, Protocol):
+    """One whose threads show what became of an agent's tool calls. Nothing here is masked."""
+
+    def tool_calls(
+        self, snapshot: Snapshot, interrupt_id: str, question: Question
+    ) -> tuple[ToolCall | None, ...]:
+        """The call that each part of a waiting question is about."""
+
+    def must_search(self, snapshot: Snapshot, interrupt_id: str, question: Question) -> bool:
+        """Whether tool_calls would make a request."""
+
+    def effects(
+        self,
+        snapshot: Snapshot,
+        asked_at: str,
+        run_id: str,
+        parts: Sequence[Part],
+        answers: Sequence[Answer],
+        calls: Sequence[ToolCall | None],
+    ) -> tuple[Finding, ...] | None:
+        """As the thread stands, now that this run has answered at the checkpoint `asked_at`.
+
+        None if someone has written to its state since.
+        """
+
+    def effects_of_run(
+        self,
+        key: str,
+        run_id: str,
+        parts: Sequence[Part],
+        answers: Sequence[Answer],
+        calls: Sequence[ToolCall | None],
+    ) -> tuple[Finding, ...]:
+        """As that run left them, whatever has happened to the thread since."""

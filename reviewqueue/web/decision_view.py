@@ -1,12 +1,15 @@
 """A decision as the record has it: what was shown, what was answered, and what became of it."""
 
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any
 
 from django.db.models import prefetch_related_objects
 from django.utils.functional import cached_property
 
+from reviewqueue.audit.wording import EFFECTS, with_contradiction
 from reviewqueue.core import masks
+from reviewqueue.delivery.effects.recording import PartEffect, effects_of
 from reviewqueue.display import render_diff
 from reviewqueue.items.content import descriptions
 from reviewqueue.masking.masks import Masks
@@ -34,6 +37,11 @@ class AnsweredPart:
     part: Part
     choice: Choice | None
     answer: Answer
+    effect: PartEffect | None
+
+    @property
+    def effect_label(self) -> str:
+        return EFFECTS[self.effect.outcome] if self.effect else ""
 
     @property
     def diff(self) -> str:
@@ -84,9 +92,18 @@ class DecisionView:
 
     @property
     def progress(self) -> str:
+        label = self.decision.get_outcome_display()
         if self.delivery:
-            return _PROGRESS[State(self.delivery.state)]
-        return self.decision.get_outcome_display()
+            label = _PROGRESS[State(self.delivery.state)]
+        return with_contradiction(label, self.decision.contradicted)
+
+    @cached_property
+    def effects(self) -> list[PartEffect | None]:
+        return [each and each.masked(self._masks) for each in effects_of(self.decision)]
+
+    @property
+    def contradictions(self) -> list[str]:
+        return [each.contradiction for each in self.effects if each and each.contradiction]
 
     @property
     def has_resume(self) -> bool:
@@ -108,9 +125,10 @@ class DecisionView:
             )
             for each in parse_answers(self._real.get("answers", []))
         ]
+        effects = chain(self.effects, repeat(None))
         return [
-            AnsweredPart(part, part.choice(answer.choice), answer)
-            for part, answer in zip(parts, answers, strict=False)
+            AnsweredPart(part, part.choice(answer.choice), answer, effect)
+            for part, answer, effect in zip(parts, answers, effects, strict=False)
         ]
 
 

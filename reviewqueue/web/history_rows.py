@@ -5,9 +5,10 @@ from typing import Any
 
 from django.db.models import F
 
-from reviewqueue.audit.wording import EventView, headline
+from reviewqueue.audit.wording import EventView, effects_in_words, headline, with_contradiction
 from reviewqueue.db.expressions import among
 from reviewqueue.models import AuditEvent, Chosen, Decision
+from reviewqueue.models.decisions import effect_outcomes
 
 Row = dict[str, Any]
 
@@ -19,7 +20,13 @@ def decision_rows(ids: tuple[int, ...]) -> list[Row]:
     labels = dict(Decision.Outcome.choices)
     rows = _in_order(ids, _decisions(ids))
     return [
-        row | {"chosen": chosen[int(row["key"])], "fate": labels[row["outcome"]]} for row in rows
+        row
+        | {
+            "chosen": chosen[int(row["key"])],
+            "fate": with_contradiction(str(labels[row["outcome"]]), row["contradicted"]),
+            "effects": effects_in_words(effect_outcomes(row["effects"])),
+        }
+        for row in rows
     ]
 
 
@@ -45,6 +52,8 @@ def _decisions(ids: tuple[int, ...]) -> list[Any]:
             "actor",
             "created_at",
             "outcome",
+            "effects",
+            "contradicted",
             key=F("pk"),
             title=F("item__title"),
             summary=F("item__summary"),

@@ -12,6 +12,7 @@ from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.queue import counters, health
 from reviewqueue.queue.health import Trouble
+from reviewqueue.queue.queries import FLAGGED
 from reviewqueue.web import queries
 from reviewqueue.web.queue_params import ALL, VIEWS, QueueParams
 
@@ -73,6 +74,7 @@ class PageContext:
         if view in ("mine", "snoozed"):
             return self.counts[inbox_id, view]
         total = sum(self.counts[inbox_id, status] for status in VIEWS[view].statuses)
+        total += self.counts[inbox_id, FLAGGED] if VIEWS[view].or_flagged else 0
         left_out = {"open": ["snoozed"], "unassigned": ["snoozed", "held"]}.get(view, [])
         return total - sum(self.counts[inbox_id, each] for each in left_out)
 

@@ -25,9 +25,17 @@ def assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
 
 
 @compiled_once
-def progress(item_id: int) -> QuerySet[Decision, Any]:
-    decisions = Decision.objects.filter(item=item_id).order_by("pk", "deliveries__pk")
-    return decisions.values_list("pk", "outcome", "deliveries__state", "deliveries__cause")
+def progress(item_id: int) -> QuerySet[Item, Any]:
+    """A row for each decision and delivery, and at least one. The cause comes last."""
+    item = Item.objects.filter(pk=item_id).order_by("decisions__pk", "decisions__deliveries__pk")
+    return item.values_list(
+        "flagged",
+        "decisions__pk",
+        "decisions__outcome",
+        "decisions__effects_content",
+        "decisions__deliveries__state",
+        "decisions__deliveries__cause",
+    )
 
 
 @compiled_once
@@ -54,6 +62,8 @@ def rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
         "priority",
         "repeated",
         "copied",
+        "contradicted",
+        "flagged",
         graph=F("thread__graph"),
         due_at=F("oversight__due_at"),
         needed=F("oversight__approvals_needed"),

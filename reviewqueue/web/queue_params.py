@@ -26,6 +26,7 @@ class View:
     when_empty: tuple[str, str]
     statuses: tuple[str, ...] = (Status.OPEN,)
     snoozed: bool | None = False
+    or_flagged: bool = False
 
 
 VIEWS = {
@@ -58,9 +59,13 @@ VIEWS = {
     "attention": View(
         "Needs attention",
         "alert",
-        ("Nothing needs attention", "An answer that failed, or may not have arrived, shows here."),
+        (
+            "Nothing needs attention",
+            "An answer shows here if it failed, may not have arrived, or was not followed.",
+        ),
         NEEDS_ATTENTION,
         None,
+        or_flagged=True,
     ),
     "closed": View(
         "Closed",
@@ -166,6 +171,7 @@ class QueueParams:
         return Selection(
             inbox_ids=tuple(inbox.pk for inbox in self.inboxes(visible)),
             statuses=view.statuses,
+            or_flagged=view.or_flagged,
             words=self.q,
             order=Order(self.sort or (Order.NEWEST if self.view == "closed" else Order.PRIORITY)),
             graph=self.graph,

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import escape
 from django.utils.safestring import SafeString
 
+from reviewqueue.audit.wording import with_contradiction
 from reviewqueue.items.queries import badges_of
 from reviewqueue.models import Inbox, Item
 from reviewqueue.web import queries
@@ -68,7 +69,10 @@ def _tags(row: Values) -> list[tuple[str, str]]:
     """Each is a mood and its words."""
     now, tags = timezone.now(), []
     if row["status"] != Item.Status.OPEN:
-        tags.append((mood(row["status"]), str(Item.Status(row["status"]).label)))
+        label = with_contradiction(str(Item.Status(row["status"]).label), row["contradicted"])
+        tags.append(("bad" if row["contradicted"] else mood(row["status"]), label))
+        if row["flagged"] and not row["contradicted"]:
+            tags.append(("bad", "Needs attention"))
     else:
         if (row["needed"] or 0) > 1:
             tags.append(("", f"{row['given']} of {row['needed']} approvals"))

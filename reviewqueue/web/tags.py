@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from reviewqueue import display
+from reviewqueue.audit import wording
 
 register = template.Library()
 
@@ -17,6 +18,7 @@ register.filter("text", display.render_text)
 register.filter("value", display.render_value)
 register.filter("exact", display.render_exact)
 register.filter("visible", display.visible)
+register.filter("with_contradiction", wording.with_contradiction)
 
 _ICONS = {
     "alert": "M8 2.2 14.3 13H1.7zM8 6.5v3M8 11.3v.1",
@@ -50,7 +52,7 @@ _ICONS = {
 }
 _MOODS = {
     "good": ("delivered", "yes"),
-    "warn": ("unknown", "not_sent"),
+    "warn": ("unknown", "not_sent", "errored"),
     "bad": ("failed", "no"),
 }
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))

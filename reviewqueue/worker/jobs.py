@@ -4,9 +4,11 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
+from typing import cast
 
 from django.db import DatabaseError, InterfaceError
 from django.utils import timezone
@@ -15,13 +17,14 @@ from reviewqueue import sources
 from reviewqueue.core.leases import Lease
 from reviewqueue.core.secrets import target_of
 from reviewqueue.delivery import throttle
+from reviewqueue.delivery.effects import reading
 from reviewqueue.delivery.job import DeliveryJob, postpone
 from reviewqueue.items.badges import workflow_of
-from reviewqueue.models import Inbox, StartedRun, Sync, Thread
+from reviewqueue.models import Delivery, Inbox, StartedRun, Sync, Thread
 from reviewqueue.notifications import sending
 from reviewqueue.push.ag_ui import starting
 from reviewqueue.push.store import store_of
-from reviewqueue.sources.base import Source, SourceError, Target
+from reviewqueue.sources.base import EffectSource, Source, SourceError, Target
 from reviewqueue.sources.kinds import KINDS
 from reviewqueue.sync import job
 from reviewqueue.worker import queries
@@ -98,6 +101,21 @@ class RunStartJob(Job):
         starting.send(self._run)
 
 
+class EffectsJob(Job):
+    """Reads the effects that a delivery's own job could not, after a crash or an outage."""
+
+    sends = False
+
+    def __init__(self, delivery_id: int, inbox_id: int) -> None:
+        super().__init__(None)
+        self.delivery_id, self.inbox_id = delivery_id, inbox_id
+
+    def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
+        with suppress(SourceError):  # Its key cannot be read. Sync says so.
+            source = cast(EffectSource, connections.to(Inbox.objects.get(pk=self.inbox_id)))
+            reading.read(source, reading.loaded(Delivery.objects.filter(pk=self.delivery_id)))
+
+
 class SourceJob(Job):
     """A delivery to one thread, or a sync of one inbox, as its lease says."""
 
@@ -149,6 +167,11 @@ def claim_syncs() -> Iterator[Job]:
     for inbox_id in queries.inboxes_due(timezone.now()):
         if lease := Lease.take(Sync.objects.all(), inbox_id):
             yield SourceJob(lease, inbox_id)
+
+
+def claim_effects(running: Iterable[Job] = ()) -> Iterator[Job]:
+    inboxes = Counter(job.inbox_id for job in running if isinstance(job, EffectsJob))
+    return starmap(EffectsJob, reading.claim(inboxes))
 
 
 def claim_notifications() -> Iterator[Job]:

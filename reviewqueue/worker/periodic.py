@@ -40,6 +40,9 @@ def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
         PeriodicTask("Starting AG-UI runs", lambda: runner.start(jobs.claim_run_starts()), 0.5),
         PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),
         PeriodicTask("Sending notifications", lambda: runner.start(jobs.claim_notifications()), 1),
+        PeriodicTask(
+            "Reading effects", lambda: runner.start(jobs.claim_effects(runner.running)), 1
+        ),
         PeriodicTask("Masking stored items", remasking.catch_up, 10),
         PeriodicTask("Indexing stored items", reindexing.catch_up, 10),
         PeriodicTask("Folding the counters", counters.fold, 2),

@@ -158,8 +158,10 @@ class Site:
 
         return until(found, f"an item that is {status}")[0]
 
-    def decide(self, web, item, text, user="admin"):
-        body = {"answers": [says(text)], "version": item["version"]}
+    def decide(self, web, item, answer, user="admin"):
+        """`answer` is in the API's form, or text for a plain question."""
+        answers = [says(answer) if isinstance(answer, str) else answer]
+        body = {"answers": answers, "version": item["version"]}
         return self.call(web, "POST", f"/items/{item['id']}/decision", body, user)
 
     def remedy(self, web, item, remedy):

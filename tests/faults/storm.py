@@ -23,7 +23,22 @@ GRAPHS = {
     "ask_twice": ({"payload": "A?"}, 2),
     "subgraph": ({"first": "A?", "second": "B?"}, 2),
     "parallel": ({"payloads": ["A?", "B?", "C?", "D?", "E?", "F?"]}, 6),
+    # These call `look_up` whatever is decided, which shows that they have gone on.
+    "effects": (None, 1),
+    "effects_subgraph": (None, 1),
 }
+# For those two: how their gate behaves, and what reviewers choose. A gate that asks only "once"
+# skips the answer, and so pays as first asked.
+PAYMENTS = [
+    ("once", "reject"),
+    ("always", "reject"),
+    ("always", "edit"),
+    ("once", "edit"),
+    ("once", "reject"),
+    ("always", "approve"),
+    ("once", "approve"),
+]
+OUTSIDE_EDIT = {"type": "edit", "edited_action": {"name": "pay", "args": {"memo": OUTSIDER}}}
 KILLS = [*WORKER_STEPS, *WEB_STEPS, "worker at random", "web at random"]
 REVIEWERS = ("reviewer-1", "reviewer-2")
 STALL_SECONDS = 180
@@ -49,8 +64,15 @@ class Case:
     """One thread, from its start until it is judged."""
 
     graph: str
+    choice: str = ""  # For a graph that asks about a payment.
     attempts: list[Attempt] = field(default_factory=list)
     look_at: float = 0
+
+
+def _is_settled(item, case):
+    if item["status"] == "delivered" and case.choice:
+        return item["parts"][0]["effect"] is not None
+    return item["status"] in ("delivered", "superseded", "failed")
 
 
 class Storm:
@@ -64,6 +86,7 @@ class Storm:
         self.enough = threading.Event()
         self._withheld, self._timers, self._tasks, self._doomed = [], [], [], {}
         self._numbers, self._graphs = itertools.count(), itertools.cycle(GRAPHS)
+        self._payments = itertools.cycle(PAYMENTS)
         self._kills, self._next_kill = itertools.cycle(KILLS), 0
         self._pool, self._in_doubt, self._turns = ThreadPoolExecutor(6), set(), itertools.count()
 
@@ -123,10 +146,12 @@ class Storm:
         for _ in range(self.weather.threads_at_once + len(self._in_doubt) - len(self.cases)):
             graph = next(self._graphs)
             thread = self.deployment.client.threads.create()["thread_id"]
-            self.cases[thread] = Case(graph)
-            self.deployment.client.runs.create(
-                thread, self.agents[graph].id, input=GRAPHS[graph][0]
-            )
+            given, self.cases[thread] = GRAPHS[graph][0], Case(graph)
+            if given is None:
+                gate, self.cases[thread].choice = next(self._payments)
+                payment = {"name": "pay", "args": {"memo": "asked", "gate": gate}}
+                given = {"tool_calls": [payment, {"name": "look_up", "args": {}}]}
+            self.deployment.client.runs.create(thread, self.agents[graph].id, input=given)
         while len(self.decided) >= self._next_kill and self._doom_one():
             self._next_kill += self.weather.decisions_per_kill
         return False
@@ -179,8 +204,13 @@ class Storm:
 
     def _answer(self, item, index):
         text = f"answer-{next(self._numbers)}"
+        answer = {
+            "approve": {"choice": "approve"},
+            "reject": {"choice": "reject", "text": text},
+            "edit": {"choice": "edit", "args": {"memo": text}},
+        }.get(self.cases[item["thread_id"]].choice, text)
         try:
-            reply = self.site.decide(self.webs[index], item, text, REVIEWERS[index]).status_code
+            reply = self.site.decide(self.webs[index], item, answer, REVIEWERS[index]).status_code
         except httpx.TransportError:
             reply = None
         self.cases[item["thread_id"]].attempts.append(
@@ -195,13 +225,14 @@ class Storm:
     def _answer_outside(self, item, hesitation):
         time.sleep(hesitation**3)
         thread = item["thread_id"]
+        answer = {"decisions": [OUTSIDE_EDIT]} if self.cases[thread].choice else OUTSIDER
         with suppress(ConflictError, NotFoundError):
             for question in self.deployment.state(thread)["interrupts"]:
                 if question["value"] == item["payload"]:
                     self.deployment.client.runs.create(
                         thread,
                         self.agents[self.cases[thread].graph].id,
-                        command={"resume": {question["id"]: OUTSIDER}},
+                        command={"resume": {question["id"]: answer}},
                         multitask_strategy="reject",
                     )
 
@@ -216,7 +247,7 @@ class Storm:
             case.look_at = case.look_at or time.monotonic() + 1
             if case.look_at < time.monotonic():
                 items, case.look_at = self._items_of(thread), 0
-                if all(item["status"] in ("delivered", "superseded", "failed") for item in items):
+                if all(_is_settled(item, case) for item in items):
                     self._judge(thread, items)
                     self.deployment.client.threads.delete(thread)  # It slows as it fills.
 
@@ -229,8 +260,8 @@ class Storm:
             if RACE_NOTICE in item["note"]:
                 self.unknown["the outside client won the race, and that was detected"] += 1
                 continue
-            mark = f'"{item["resume"]}"'.encode()
-
+            is_text = isinstance(item["resume"], str)  # Otherwise its thread asks only once.
+            mark = (f'"{item["resume"]}"' if is_text else item["thread_id"]).encode()
             if "no trace" not in item["note"]:
                 self.unknown[item["note"]] += 1
             elif any(mark in body for body in self._withheld):
@@ -248,7 +279,9 @@ class Storm:
 
     def _judge(self, thread, items):
         received, runs = self.deployment.received(thread), self.deployment.runs(thread)
-        self.ledger.judge(self.cases.pop(thread).attempts, items, received, runs)
+        case = self.cases.pop(thread)
+        judge = self.ledger.judge_effects if case.choice else self.ledger.judge
+        judge(case.attempts, items, received, runs)
 
     def _is_complete(self, thread):
         return len(self.deployment.received(thread)) >= GRAPHS[self.cases[thread].graph][1]
@@ -271,7 +304,7 @@ class Storm:
         name = dice.choice(list(choices))
         self.staged[name] += 1
         if exchange.step == "send" and name in (*faults.LOST_REQUESTS, "held back"):
-            self._withheld.append(exchange.body)
+            self._withheld.append(exchange.path.encode() + exchange.body)
         return choices[name]
 
     def _overtake(self, exchange):

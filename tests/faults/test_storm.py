@@ -1,6 +1,6 @@
 import pytest
 
-from tests.faults.ledger import RACE_NOTICE, Attempt, Ledger
+from tests.faults.ledger import OUTSIDER, RACE_NOTICE, Attempt, Ledger
 from tests.faults.proxy import Proxy
 from tests.faults.site import HURRIED, Site
 from tests.faults.storm import Storm, Weather
@@ -25,6 +25,7 @@ def test_every_promise_holds_through_a_small_storm(deployment, tmp_path):
     assert ledger.broken_promises == {}
     assert site.tracebacks() == []
     assert ledger.outcomes["delivered"] >= 25
+    assert ledger.effects
     assert storm.kills
     assert storm.staged
 
@@ -58,5 +59,31 @@ def test_the_judge_sees_each_broken_promise(status, state, cause, reached, runs,
         ],
         [{"asked": asked, "answer": "yes"} for asked in reached],
         [{"kwargs": {"command": {"resume": {"id": "yes"}}}}] * runs,
+    )
+    assert list(ledger.broken_promises) == broken
+
+
+@pytest.mark.parametrize(
+    ("paid", "outsider_first", "effect", "flagged", "broken"),
+    [
+        (0, False, "not_run", False, []),
+        (1, False, "ran", True, []),
+        (1, False, "ran", False, ["contradiction_unflagged"]),
+        (0, False, "not_run", True, ["false_alarm"]),
+        (1, True, "ran", True, ["false_alarm"]),
+        (1, True, None, False, []),
+        (0, False, None, False, ["untrue"]),
+        (2, False, "ran", True, ["sent_twice"]),
+    ],
+)
+def test_the_judge_sees_each_wrong_effect(paid, outsider_first, effect, flagged, broken):
+    ledger, refusal = Ledger(), {"decisions": [{"type": "reject"}]}
+    answers = [{"decisions": [OUTSIDER]}] * outsider_first + [refusal]
+    item = {"id": 1, "resume": refusal, "contradicted": flagged, "flagged": flagged}
+    ledger.judge_effects(
+        [],
+        [item | {"parts": [{"args": {}, "effect": effect}], "delivery": {"state": "delivered"}}],
+        [{"node": "pay", "answer": {}}] * paid,
+        [{"kwargs": {"command": {"resume": {"id": answer}}}} for answer in answers],
     )
     assert list(ledger.broken_promises) == broken

@@ -1,6 +1,7 @@
 """Agents that do not always do what was decided. The input is {"tool_calls": [{"name", "args"}]}.
 
 `pay`, `fail` and `crash` ask first, `look_up` does not, and `ask_inside` asks from within the tool.
+`pay` gives back its argument `receipt`, if it has one.
 `fail` reports an error and `crash` raises one. A call with the argument `"gate": "once"` is asked
 about only the first time that the gate looks at it, so its answer is skipped on resume.
 """
@@ -9,7 +10,12 @@ from typing import Any, TypedDict
 
 from deepagents import create_deep_agent
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, after_agent
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    after_agent,
+    before_model,
+    wrap_tool_call,
+)
 from langchain_core.messages import RemoveMessage
 from langchain_core.tools import StructuredTool, ToolException
 from langgraph.graph import START, StateGraph
@@ -25,6 +31,8 @@ GRAPHS = {
     "effects_forgetful": "tests.graphs.effects:forgetful",
     "effects_subgraph": "tests.graphs.effects:subgraph",
     "effects_subagent": "tests.graphs.effects:subagent",
+    "effects_failing_subagent": "tests.graphs.effects:failing_subagent",
+    "effects_two_gates": "tests.graphs.effects:two_gates",
 }
 ANY_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": True}
 _seen_by_the_gate = set()
@@ -36,6 +44,11 @@ def needs_review(request):
         return False
     _seen_by_the_gate.add(call["id"])
     return call["args"].get("gate") != "never"
+
+
+def pay(**args):
+    record(None, args, node="pay")
+    return args.get("receipt", "pay ran.")
 
 
 def fail(**args):
@@ -60,7 +73,6 @@ def ask_inside(**args):
 
 
 TOOLS = [
-    recording_tool("pay"),
     recording_tool("look_up"),
     *(
         StructuredTool(
@@ -70,7 +82,7 @@ TOOLS = [
             func=each,
             handle_tool_error=True,
         )
-        for each in (fail, crash, ask_inside)
+        for each in (pay, fail, crash, ask_inside)
     ),
 ]
 GATE = {"allowed_decisions": ["approve", "edit", "reject", "respond"], "when": needs_review}
@@ -88,6 +100,21 @@ def forget(state, runtime):
     return {"messages": [RemoveMessage(message.id) for message in state["messages"]]}
 
 
+@before_model
+def break_down(state, runtime):
+    if state["messages"][-1].type == "tool":
+        raise ConnectionError("The printer is offline.")
+
+
+@wrap_tool_call
+async def ask_and_pay_less(request, handler):
+    """A second gate, whose answer is the amount."""
+    amount = interrupt("How much should really be paid?")
+    return await handler(
+        request.override(tool_call=request.tool_call | {"args": {"amount": amount}})
+    )
+
+
 class WithoutMessages(TypedDict):
     tool_calls: list[dict[str, Any]]
 
@@ -95,22 +122,25 @@ class WithoutMessages(TypedDict):
 batched = agent()
 per_call = agent(interrupt_mode="per_call")
 forgetful = agent(forget)
+two_gates = agent(ask_and_pay_less)
 # The parent keeps none of its child's messages.
 subgraph = StateGraph(WithoutMessages).add_node("clerk", agent()).add_edge(START, "clerk").compile()
 
-# It takes a user's message, and has a subagent pay 80.
-subagent = create_deep_agent(
-    model=ScriptedModel(
-        plan=lambda _: [{"name": "task", "args": {"subagent_type": "clerk", "description": "Pay"}}]
-    ),
-    subagents=[
-        {
-            "name": "clerk",
-            "description": "Pays.",
-            "system_prompt": "Pay.",
-            "tools": TOOLS,
-            "model": ScriptedModel(plan=lambda _: [{"name": "pay", "args": {"amount": 80}}]),
-        }
-    ],
-    interrupt_on=REVIEWED,
-)
+
+def with_a_clerk(*middleware):
+    """It takes a user's message, and has a subagent pay 80."""
+    task = {"name": "task", "args": {"subagent_type": "clerk", "description": "Pay"}}
+    clerk = {
+        "name": "clerk",
+        "description": "Pays.",
+        "system_prompt": "Pay.",
+        "tools": TOOLS,
+        "middleware": list(middleware),
+        "model": ScriptedModel(plan=lambda _: [{"name": "pay", "args": {"amount": 80}}]),
+    }
+    model = ScriptedModel(plan=lambda _: [task])
+    return create_deep_agent(model=model, subagents=[clerk], interrupt_on=REVIEWED)
+
+
+subagent = with_a_clerk()
+failing_subagent = with_a_clerk(break_down)  # After it has paid.

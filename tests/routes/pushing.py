@@ -11,4 +11,5 @@ ROUTES = {
     "GET /api/v1/inboxes/{slug}/items/{item_id}": ADMINS,
     "DELETE /api/v1/inboxes/{slug}/items/{item_id}": ADMINS,
     "GET /api/v1/inboxes/{slug}/items/{item_id}/answer": ADMINS,
+    "POST /api/v1/items/{item_id}/effects": (ADMINS, {"effects": ["ran"]}),
 }

@@ -12,6 +12,7 @@ from reviewqueue.questions.model import Answer, Part, Question
 from reviewqueue.sources.base import Rejected, TooLarge, Uncertain
 from reviewqueue.sources.langgraph.calls import Caller, thread_path
 from reviewqueue.sources.langgraph.replies import mapping, name, objects
+from reviewqueue.sources.langgraph.tasks import writer
 
 MOST_HIDDEN_LEVELS = 3
 EARLIER_CHECKPOINTS = 50
@@ -20,6 +21,12 @@ EARLIER_CHECKPOINTS = 50
 def asking_transcript(reply: object, interrupt_id: str) -> Transcript:
     """The innermost graph that the reply shows to be asking. It makes no request."""
     return _transcript(_asking_state(mapping(reply), interrupt_id), interrupt_id)
+
+
+def must_search(reply: object, interrupt_id: str, question: Question) -> bool:
+    """Whether tool_calls would make a request."""
+    asked = asking_transcript(reply, interrupt_id)
+    return effects.may_be_hidden(question, asked) and not any(effects.match_calls(question, asked))
 
 
 def tool_calls(
@@ -62,11 +69,45 @@ def findings(
         return _transcript(state, ended=not root.get("tasks"))
 
     def earlier(namespace: str) -> list[Transcript]:
-        where = {"checkpoint": {"checkpoint_ns": namespace}} if namespace else {}
-        rows = _post(caller, f"{thread_path(key)}/history", where | {"limit": EARLIER_CHECKPOINTS})
-        return [_transcript(row) for row in objects(rows or []) if _namespace(row) == namespace]
+        return list(map(_transcript, _history(caller, key, namespace, limit=EARLIER_CHECKPOINTS)))
 
     return effects.observe_all(parts, answers, calls, newest, earlier)
+
+
+def findings_of_run(
+    caller: Caller,
+    key: str,
+    run_id: str,
+    parts: Sequence[Part],
+    answers: Sequence[Answer],
+    calls: Sequence[ToolCall | None],
+) -> tuple[Finding, ...]:
+    """By the checkpoints that this run saved, without their tasks, which later runs add to."""
+
+    def saved(namespace: str, limit: int = EARLIER_CHECKPOINTS) -> list[Transcript]:
+        rows = _history(caller, key, namespace, limit=limit, metadata={"run_id": run_id})
+        return [
+            Transcript.of(row.get("values"), namespace=namespace, ended=True)
+            for row in rows
+            # A write by hand can inherit the id of the run before it.
+            if writer(row) == run_id and not is_by_hand(row)
+        ]
+
+    def newest(namespace: str) -> Transcript:
+        return next(iter(saved(namespace, 1)), Transcript())
+
+    return effects.observe_all(parts, answers, calls, newest, saved)
+
+
+def is_by_hand(state: dict[str, Any]) -> bool:
+    """Whether a write to the state, or a copy of a checkpoint, made this one."""
+    return mapping(state.get("metadata")).get("source") in ("update", "fork")
+
+
+def _history(caller: Caller, key: str, namespace: str, **query: object) -> list[dict[str, Any]]:
+    where = {"checkpoint": {"checkpoint_ns": namespace}} if namespace else {}
+    rows = _post(caller, f"{thread_path(key)}/history", where | query)
+    return [row for row in objects(rows or []) if _namespace(row) == namespace]
 
 
 def _state_in(caller: Caller, key: str, namespace: str) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class ThreadReading:
         ran = [row.get("updated_at") for row in self._without_polls(self.rows)[:1]]
         paused_at = max(map(replies.name, [self.reply.get("created_at"), *ran]))
         together = server.answered_together(self.reply, {p.interrupt_id for p in snapshot.pending})
-        return replace(snapshot, paused_at=paused_at, together=together)
+        return replace(snapshot, paused_at=paused_at, together=together, reply=self.reply)
 
     def _early_state(self) -> object:
         """A thread that looks newly paused may need no second look at its runs."""

@@ -14,7 +14,8 @@ import httpx
 
 from reviewqueue.lib.jsontext import Json, digest
 from reviewqueue.questions import schemas
-from reviewqueue.questions.model import Kind
+from reviewqueue.questions.effects import Finding, ToolCall
+from reviewqueue.questions.model import Answer, Kind, Part, Question
 from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.base import (
     CheckpointState,
@@ -25,8 +26,17 @@ from reviewqueue.sources.base import (
     Snapshot,
     SourceError,
     Target,
+    Unavailable,
 )
-from reviewqueue.sources.langgraph import assistants, fidelity, inheritance, replies, runs, waiting
+from reviewqueue.sources.langgraph import (
+    assistants,
+    fidelity,
+    inheritance,
+    messages,
+    replies,
+    runs,
+    waiting,
+)
 from reviewqueue.sources.langgraph.calls import thread_path
 from reviewqueue.sources.langgraph.reading import ThreadReading
 from reviewqueue.sources.langgraph.server import Server
@@ -171,13 +181,57 @@ class LangGraphSource(Server):
         return self.steps(key, lambda step: step.id <= checkpoint_id)
 
     def edited_before(self, key: str, checkpoint_id: str, run: Run, subgraph: str = "") -> bool:
-        return any(
-            replies.mapping(row.get("metadata")).get("source") == "update"
+        writes = self._writes_after(key, checkpoint_id, subgraph)
+        return any(not replies.later(row.get("created_at"), run.created_at) for row in writes)
+
+    def tool_calls(
+        self, snapshot: Snapshot, interrupt_id: str, question: Question
+    ) -> tuple[ToolCall | None, ...]:
+        return messages.tool_calls(self, snapshot.key, snapshot.reply, interrupt_id, question)
+
+    def must_search(self, snapshot: Snapshot, interrupt_id: str, question: Question) -> bool:
+        return messages.must_search(snapshot.reply, interrupt_id, question)
+
+    def effects(
+        self,
+        snapshot: Snapshot,
+        asked_at: str,
+        run_id: str,
+        parts: Sequence[Part],
+        answers: Sequence[Answer],
+        calls: Sequence[ToolCall | None],
+    ) -> tuple[Finding, ...] | None:
+        key = snapshot.key
+        if messages.is_by_hand(snapshot.reply) and snapshot.checkpoint_id != asked_at:
+            return None
+        found = messages.findings(self, key, snapshot.reply, parts, answers, calls)
+        namespaces = {call.namespace for call in calls if call}
+        # Otherwise that run alone led from the question to this very state.
+        if namespaces != {""} or run_id != snapshot.newest_run_id:
+            if any(self._writes_after(key, asked_at, each) for each in namespaces):
+                return None
+            if [row.get("run_id") for row in self.newest_runs(key, 1)] != [snapshot.newest_run_id]:
+                raise Unavailable("The thread ran while it was being read.")
+        return found
+
+    def effects_of_run(
+        self,
+        key: str,
+        run_id: str,
+        parts: Sequence[Part],
+        answers: Sequence[Answer],
+        calls: Sequence[ToolCall | None],
+    ) -> tuple[Finding, ...]:
+        return messages.findings_of_run(self, key, run_id, parts, answers, calls)
+
+    def _writes_after(self, key: str, checkpoint_id: str, subgraph: str) -> list[runs.Row]:
+        return [
+            row
+            for row in self.latest_writes(key, checkpoint_id, subgraph)
+            if replies.mapping(row.get("metadata")).get("source") == "update"
             # Checkpoint ids sort by time.
             and replies.checkpoint_id(row) > checkpoint_id
-            and not replies.later(row.get("created_at"), run.created_at)
-            for row in self.latest_writes(key, checkpoint_id, subgraph)
-        )
+        ]
 
     def listing(self, where: dict[str, Any], offset: int, limit: int) -> list[Listed]:
         query = {"offset": offset, "limit": limit, "sort_by": "updated_at", "sort_order": "desc"}

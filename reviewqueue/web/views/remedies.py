@@ -29,11 +29,11 @@ MOST_AT_ONCE = 200
 def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     ItemAccess.load(actor, item_id).require_decider()
     remedy, delivery = request.POST.get("remedy", ""), number(request.POST.get("delivery", ""))
-    if remedy not in recovery.REMEDIES or delivery is None:
+    if remedy not in recovery.REMEDIES or (delivery is None and remedy != "close"):
         raise Invalid("The form is incomplete. Reload the page and try again.")
     page_context = panes.page_context_for(request, actor)
     try:
-        recovery.REMEDIES[remedy](actor, item_id, delivery)
+        recovery.apply(actor, item_id, remedy, delivery)
     except Conflict as refusal:
         pane = ItemPane(ItemContext.load(actor, item_id), refusal=str(refusal))
         return panes.show(request, page_context, pane, 409)
