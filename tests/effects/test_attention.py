@@ -198,7 +198,7 @@ def test_a_result_is_masked_wherever_it_is_shown(contradicted, cast, cli):  # no
     event = item.events.get(kind="effect.contradicted")
     paths = (f"/items/{item.pk}/", f"/history/{contradicted.decision.pk}/")
     texts = [client.get(path).text for path in (*paths, f"/history/events/{event.pk}/")]
-    texts += [cast.admin.api()("GET", path).text for path in ("/items", "/audit?kind=effect")]
+    texts += [cast.admin.api()("GET", path).text for path in ("/items", "/audit?kind=effect.contradicted")]
     texts += [cli.run("show", item.pk), cli.run("audit", "export")]
 
     assert [("Paid" in text, "bo@example" in text) for text in texts] == [(True, False)] * 7
@@ -212,9 +212,9 @@ def test_revealing_shows_the_real_result(contradicted, cast):
 
 
 def test_a_long_result_is_not_cut_in_the_middle_of_a_value(pushed):
-    mask(pushed.desk.inbox)
+    mask(pushed.answer(APPROVE).desk.inbox)
     result = "-" * (RESULT_LENGTH - 12) + " secret@example.com"
-    item = pushed.answer(APPROVE).report({"effect": "ran", "result": result}).json()
+    item = pushed.report({"effect": "ran", "result": result}).json()
 
     assert item["parts"][0]["result"].endswith("- …")
 

@@ -220,6 +220,7 @@ def test_a_contradiction_is_found_although_the_conversation_has_gone_on(ask, wor
     assert (asked.amounts, asked.effects, asked.shown["contradicted"]) == ([80], ["ran"], True)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_worker_reads_the_effects_that_a_crash_left_unread(ask, worker_dies, request):
     asked = ask("effects", calling(gate="once"))
     assert asked.answer(REJECT)["contradicted"] is False

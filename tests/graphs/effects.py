@@ -1,7 +1,6 @@
 """Agents that do not always do what was decided. The input is {"tool_calls": [{"name", "args"}]}.
 
 `pay`, `fail` and `crash` ask first, `look_up` does not, and `ask_inside` asks from within the tool.
-`pay` gives back its argument `receipt`, if it has one.
 `fail` reports an error and `crash` raises one. A call with the argument `"gate": "once"` is asked
 about only the first time that the gate looks at it, so its answer is skipped on resume.
 """
@@ -46,11 +45,6 @@ def needs_review(request):
     return call["args"].get("gate") != "never"
 
 
-def pay(**args):
-    record(None, args, node="pay")
-    return args.get("receipt", "pay ran.")
-
-
 def fail(**args):
     record(None, args, node="fail")
     raise ToolException("The bank is closed.")
@@ -73,6 +67,7 @@ def ask_inside(**args):
 
 
 TOOLS = [
+    recording_tool("pay"),
     recording_tool("look_up"),
     *(
         StructuredTool(
@@ -82,7 +77,7 @@ TOOLS = [
             func=each,
             handle_tool_error=True,
         )
-        for each in (pay, fail, crash, ask_inside)
+        for each in (fail, crash, ask_inside)
     ),
 ]
 GATE = {"allowed_decisions": ["approve", "edit", "reject", "respond"], "when": needs_review}
@@ -108,7 +103,7 @@ def break_down(state, runtime):
 
 @wrap_tool_call
 async def ask_and_pay_less(request, handler):
-    """A second gate, whose answer is the amount."""
+    """A second gate, whose answer is the amount. Only for a server, which runs graphs async."""
     amount = interrupt("How much should really be paid?")
     return await handler(
         request.override(tool_call=request.tool_call | {"args": {"amount": amount}})

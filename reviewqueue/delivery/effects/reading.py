@@ -31,14 +31,15 @@ AT_ONCE = 4  # For each inbox and worker.
 LONGEST_WAIT = timedelta(minutes=5)
 GIVE_UP_AFTER = timedelta(days=7)
 
+_SENDING = Exists(Delivery.objects.filter(thread=OuterRef("thread"), state__in=Delivery.IN_FLIGHT))
+
 Effects = list[PartEffect | None]
 
 
 def due() -> QuerySet[Delivery]:
     """Those that are settled, on threads to which nothing is being sent."""
-    sending = Delivery.objects.filter(thread=OuterRef("thread"), state__in=Delivery.IN_FLIGHT)
     waiting = Delivery.objects.filter(effects_due_at__lte=timezone.now(), due_at=None)
-    return waiting.filter(~Exists(sending))
+    return waiting.filter(~_SENDING)
 
 
 def claim(running: Counter[int]) -> Iterator[tuple[int, int]]:
@@ -86,7 +87,7 @@ def read(
             if finished:
                 _finish(delivery)
             else:
-                _unless_rescheduled(delivery).update(effects_due_at=None)
+                _unless_rescheduled(delivery).filter(~_SENDING).update(effects_due_at=None)
 
 
 def _look(
