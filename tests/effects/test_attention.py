@@ -198,7 +198,9 @@ def test_a_result_is_masked_wherever_it_is_shown(contradicted, cast, cli):  # no
     event = item.events.get(kind="effect.contradicted")
     paths = (f"/items/{item.pk}/", f"/history/{contradicted.decision.pk}/")
     texts = [client.get(path).text for path in (*paths, f"/history/events/{event.pk}/")]
-    texts += [cast.admin.api()("GET", path).text for path in ("/items", "/audit?kind=effect.contradicted")]
+    texts += [
+        cast.admin.api()("GET", path).text for path in ("/items", "/audit?kind=effect.contradicted")
+    ]
     texts += [cli.run("show", item.pk), cli.run("audit", "export")]
 
     assert [("Paid" in text, "bo@example" in text) for text in texts] == [(True, False)] * 7

@@ -90,7 +90,7 @@ class Ledger:
             ):
                 self.lost.append(story)
             # Where the outside client's answer came first, the agent never had ours to go against.
-            first = next((each for each in commands if "decisions" in each), "")
+            first = next((each for each in reversed(commands) if "decisions" in each), "")
             heard = "resume" in item and first in ours
             against = heard and paid != _payments_decided(item["resume"], part["args"])
             if (item["contradicted"] or item["flagged"]) and not against:

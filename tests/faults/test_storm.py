@@ -78,7 +78,7 @@ def test_the_judge_sees_each_broken_promise(status, state, cause, reached, runs,
 )
 def test_the_judge_sees_each_wrong_effect(paid, outsider_first, effect, flagged, broken):
     ledger, refusal = Ledger(), {"decisions": [{"type": "reject"}]}
-    answers = [{"decisions": [OUTSIDER]}] * outsider_first + [refusal]
+    answers = [refusal] + [{"decisions": [OUTSIDER]}] * outsider_first  # Newest first.
     item = {"id": 1, "resume": refusal, "contradicted": flagged, "flagged": flagged}
     ledger.judge_effects(
         [],
