@@ -81,6 +81,7 @@ class DeliveryJob:
         self._repeats: set[int] = set()  # Deliveries that had already sent something.
         self._has_sent = False
         self._calls: dict[int, calls.Calls] = {}  # By delivery.
+        self._expects_effects = False
         self._judged_by: Snapshot | None = None
 
     def run(self) -> None:
@@ -104,6 +105,7 @@ class DeliveryJob:
         # Another worker may have been here since this one saw it due, and been told to wait.
         if not any(each.due_at and each.due_at <= timezone.now() for each in deliveries):
             return
+        self._expects_effects = deliveries[0].expects_effects
         back_to = {item.seen_after_run for item in unfinished_items((thread.pk,))}
         self._expect_to_wait()
         freshness = Freshness()
@@ -120,7 +122,7 @@ class DeliveryJob:
             deliveries = self._afresh(deliveries, with_decisions=True)
             batch = self._take_stock(thread, deliveries, evidence, ready)
             snapshot = evidence.snapshot
-            if self.inbox.source_kind.has_threads and any(d.due_at is None for d in deliveries):
+            if self._expects_effects and any(each.due_at is None for each in deliveries):
                 self._judged_by = snapshot
             # A request that a stopping worker cut short would be in doubt for no good reason.
             if not batch or snapshot is None or self.stopping.is_set() or not may_send:
@@ -207,7 +209,7 @@ class DeliveryJob:
         """Step 4. Once this commits, no worker ever sends these again by itself."""
         now = timezone.now()
         self._repeats = {delivery.pk for delivery in batch if delivery.sent_at}
-        if snapshot.reply:
+        if self._expects_effects:
             calls.expect_run(self.lease.pk)
         for delivery in batch:
             calls.watch(delivery, self._calls.get(delivery.pk, ()), snapshot)
