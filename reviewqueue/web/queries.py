@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from reviewqueue.core.queries import deciders_in
 from reviewqueue.db.compiled import compiled_once
@@ -26,9 +26,9 @@ def assignees(inbox_ids: tuple[int, ...]) -> QuerySet[Any, str]:
 
 @compiled_once
 def progress(item_id: int) -> QuerySet[Item, Any]:
-    """A row for each decision and delivery, and at least one. The cause comes last."""
-    item = Item.objects.filter(pk=item_id).order_by("decisions__pk", "decisions__deliveries__pk")
-    return item.values_list(
+    """A row for each decision and delivery, or one for a flagged item. The cause comes last."""
+    item = Item.objects.filter(Q(decisions__isnull=False) | Q(flagged=True), pk=item_id)
+    return item.order_by("decisions__pk", "decisions__deliveries__pk").values_list(
         "flagged",
         "decisions__pk",
         "decisions__outcome",
