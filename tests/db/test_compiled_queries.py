@@ -1,6 +1,7 @@
 """The queries that are compiled once, and how many queries a page takes."""
 
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.apps import apps
@@ -48,7 +49,9 @@ def test_every_compiled_query_gives_what_the_plain_orm_does(
         plain = call(query, *arguments)
         settings.COMPILE_QUERIES = True
         compiled = call(query, *arguments)
-        if list(map(laid_open, compiled)) != list(map(laid_open, plain)):
+        # Without an order, PostgreSQL's two plans may give the rows in two orders.
+        listed = list if query._build(*arguments).ordered else partial(sorted, key=repr)
+        if listed(map(laid_open, compiled)) != listed(map(laid_open, plain)):
             differences.append((query.name, compiled, plain))  # A job would swallow an error.
         found_rows.update([query.name] if plain else [])
         return compiled
