@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.db import connection
@@ -12,7 +13,7 @@ from reviewqueue.audit import verifying
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Conflict
-from reviewqueue.models import Decision, Item, ItemContent
+from reviewqueue.models import BulkResult, Decision, Item, ItemContent
 from reviewqueue.notifications import channels
 from reviewqueue.privacy import erasure, retention
 from reviewqueue.proof.entries import Fault
@@ -66,9 +67,9 @@ def test_the_api_lists_items_by_whether_they_are_contradicted(contradicted, lost
 def test_no_page_calls_a_contradicted_item_just_delivered(contradicted, cast):
     client, item, decision = cast.admin.client(), contradicted.item, contradicted.decision
     later = contradicted.agent.ask("next", thread_id=item.thread.key)
-    session = client.session
-    session["bulk"] = [[item.pk, decision.pk, ""]]
-    session.save()
+    bulk = BulkResult.objects.create(
+        key=uuid4(), user=cast.admin.user, item=item, decision=decision
+    )
 
     for path in (
         "/?inbox=all&view=closed",
@@ -76,7 +77,7 @@ def test_no_page_calls_a_contradicted_item_just_delivered(contradicted, cast):
         f"/items/{later.pk}/",
         "/history/",
         f"/history/{decision.pk}/",
-        "/bulk/?results=",
+        f"/bulk/?results={bulk.key}",
     ):
         badges = re.findall(r'class="badge [^>]*>(Delivered[^<]*)', client.get(path).text)
         assert set(badges) == {"Delivered, but contradicted"}, path
