@@ -30,6 +30,8 @@ def _items(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
     waiting = Item.objects.filter(status=Item.Status.OPEN).values_list("inbox_id")
     oldest = _ages(waiting.annotate(Min("asked_at")))
     yield _by_inbox("oldest_open_seconds", "Age of the oldest open item.", inboxes, oldest)
+    flagged = dict(Item.objects.filter(flagged=True).values_list("inbox_id").annotate(Count("pk")))
+    yield _by_inbox("flagged_items", "Items that wait for an admin's Close.", inboxes, flagged)
 
 
 def _deliveries(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:

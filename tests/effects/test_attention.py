@@ -18,6 +18,7 @@ from reviewqueue.notifications import channels
 from reviewqueue.privacy import erasure, retention
 from reviewqueue.proof.entries import Fault
 from reviewqueue.questions.effects.model import RESULT_LENGTH
+from reviewqueue.queue.metrics import Metrics
 from tests.cli.conftest import cli  # noqa: F401
 from tests.effects.steps import APPROVE, REFUSED_BUT_RAN, REJECT, shown
 from tests.notifications.conftest import _addresses, clock, mailbox, receiver  # noqa: F401
@@ -96,7 +97,7 @@ def test_everyone_whose_approval_was_dropped_is_told(pushed, cast):
     pushed.answer(APPROVE).report("not_run")
 
     people = (cast.reviewer, cast.colleague, cast.admin)
-    told = ["Your decision on" in each.client().get("/?inbox=all").text for each in people]
+    told = ["was not followed" in each.client().get("/?inbox=all").text for each in people]
     assert told == [True, True, False]
     verifying.verify()
 
@@ -111,6 +112,12 @@ def test_channels_are_told(pushed, clock, mailbox, receiver):  # noqa: F811
     [entry] = receiver.got[0].json["data"]["items"]
     assert (entry["occasions"], entry["contradicted"]) == (["failed"], True)
     assert "The agent did not do what was decided" in mailbox.mails[0].get_content()
+
+
+def test_the_metrics_count_flagged_items(contradicted):
+    [gauge] = [each for each in Metrics().collect() if each.name == "review_inbox_flagged_items"]
+
+    assert [(each.labels["inbox"], each.value) for each in gauge.samples] == [("cargo", 1)]
 
 
 def test_the_only_remedy_is_an_admins_close(contradicted, cast):
