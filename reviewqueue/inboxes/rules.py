@@ -13,7 +13,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, Rule
-from reviewqueue.questions.rules import InvalidRule, parse_rule
+from reviewqueue.questions.rules import InvalidRule, names, parse_rule
 
 
 def export(inbox: Inbox) -> list[Json]:
@@ -43,7 +43,7 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Rule | None = 
 def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
     """All or none. A rule replaces the one with its name. Returns how many were new or changed."""
     require_admin(actor)
-    definitions: Sequence[Json] = document if isinstance(document, list) else [document]
+    definitions = _listed(document)
     if not definitions:
         raise Invalid("The list holds no rules, so nothing was imported.")
     named: dict[str, Json] = {}
@@ -74,6 +74,26 @@ def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
         _record("rule.removed", actor, rule)
         rule.delete()
     refresh_inbox(inbox)
+
+
+def mistakes(definition: Json) -> list[str]:
+    """Pages refuse these, and the API saves the rule with a warning."""
+    try:
+        return [str(each) for each in names.in_rule(parse_rule(definition))]
+    except InvalidRule:
+        return []  # Saving it says what is wrong.
+
+
+def without_mistakes(document: Json) -> Json:
+    """Gives back a rule or a list of rules, or raises for its first mistake."""
+    for number, definition in enumerate(_listed(document), 1):
+        if found := mistakes(definition):
+            raise Invalid(found[0] if definition is document else f"Rule {number}: {found[0]}")
+    return document
+
+
+def _listed(document: Json) -> Sequence[Json]:
+    return document if isinstance(document, list) else [document]
 
 
 def _checked_name(definition: Json) -> str:

@@ -15,7 +15,7 @@ from reviewqueue.models import Policy
 from reviewqueue.policies import durations
 from reviewqueue.questions.form import without
 from reviewqueue.questions.parsing import WHOLE, Fault, JsonModel, list_of, parse, says, written_as
-from reviewqueue.questions.rules import expression
+from reviewqueue.questions.rules import expression, names
 from reviewqueue.questions.rules.definition import valid_cel
 from reviewqueue.questions.wording import shown
 
@@ -30,6 +30,9 @@ STARTER_KEYS = (
     "started_by", "requested_by", "created_by", "owner", "user", "user_id", "username",
     "user_email", "email", "langgraph_auth_user_id",
 )  # fmt: skip
+
+# What matching.py gives a condition.
+CONDITION_NAMES = ("action", "args", "payload", "node")
 
 _BESIDE_ANSWER = ("dry_run", "spot_check")
 _UNKNOWN_KEY = "{key} is not a key of {owner}. The keys are {known}."
@@ -59,14 +62,14 @@ def _distinct_names(listed: list[Json]) -> tuple[Json, ...]:
     return tuple(dict.fromkeys(listed))
 
 
-def _starter_keys(given: Json, names: pydantic.ValidatorFunctionWrapHandler) -> Any:
+def _starter_keys(given: Json, as_list: pydantic.ValidatorFunctionWrapHandler) -> Any:
     match given:
         case bool():
             return STARTER_KEYS if given else ()
         case str():
             return (_NAME.validate_python(given),)
         case list():
-            return names(given)
+            return as_list(given)
     raise Fault("must be true, false, a metadata key or a list of them")
 
 
@@ -187,6 +190,14 @@ def parse_scope(definition: Json) -> PolicyDefinition:
         rest = {each.name for each in fields(PolicyDefinition)} - {"actions", "when"}
         definition = definition | dict.fromkeys(rest) | {"name": "Unfinished"}
     return replace(parse(PolicyDefinition, definition, "policy", _UNKNOWN_KEY), name="")
+
+
+def mistakes(definition: PolicyDefinition) -> list[str]:
+    """The page refuses these, and the API saves the policy with a warning."""
+    return [
+        f"{each} If it is an argument, write args.{each.name}."
+        for each in names.in_expression("when", definition.when, CONDITION_NAMES)
+    ]
 
 
 def refuse_contradictions(definition: PolicyDefinition) -> None:

@@ -9,6 +9,7 @@ from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.parsing import Fault, JsonModel, list_of, written_as
 from reviewqueue.questions.rules.definition import InvalidRule, parse_written
+from reviewqueue.questions.rules.names import in_rule
 from reviewqueue.questions.stages import Key, WaitingStage, names, parse_stage
 
 MAX_STAGES = 20
@@ -54,6 +55,12 @@ class Definition(JsonModel):
     def badge_keys(self) -> tuple[str, ...]:
         """The progress bar's key is always among them, and first."""
         return tuple(dict.fromkeys([*([self.progress.key] if self.progress else []), *self.badges]))
+
+    @property
+    def mistakes(self) -> list[str]:
+        """The page refuses these, and the API saves the workflow with a warning."""
+        rules = (stage.rule for stage in self.stages)
+        return [f"Stage “{rule.name}”: {each}" for rule in rules for each in in_rule(rule)]
 
     def to_json(self) -> JsonObject:
         progress = self.progress

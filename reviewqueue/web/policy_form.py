@@ -14,10 +14,12 @@ from reviewqueue.models import Group, Inbox
 from reviewqueue.policies import conditions, durations, preview
 from reviewqueue.policies.conditions import Row
 from reviewqueue.policies.definition import (
+    CONDITION_NAMES,
     STARTER_KEYS,
     ApprovalStage,
     PolicyDefinition,
     SetAnswer,
+    mistakes,
     parse_policy,
     parse_scope,
     refuse_contradictions,
@@ -57,7 +59,7 @@ class PolicyForm(forms.Form):
     other_actions = _lines("Other actions", "One to a line, for those that have not come up yet.")
     when = _lines(
         "CEL expression",
-        "It sees action, args, payload and node. It must hold as well as the rows.",
+        f"It sees {', '.join(CONDITION_NAMES)}. It must hold as well as the rows.",
         spellcheck="false",
     )
     approvals = forms.IntegerField(label="Different people who must approve", required=False)
@@ -123,6 +125,7 @@ class PolicyForm(forms.Form):
         """A preview does not wait for a name."""
         if self.is_bound:
             return parse_policy(self.definition() | {"name": "Unnamed"})
+        _refuse_mistakes(self.shown)
         refuse_contradictions(self.shown)
         return self.shown
 
@@ -174,10 +177,12 @@ class PolicyForm(forms.Form):
             raise Invalid(str(self.errors[min(wrong)][0]))
         given = self.cleaned_data
         rows = [row for row in self.rows if not row.is_blank]
-        return _without_blanks(
+        scope = _without_blanks(
             actions=[*given["actions"], *_listed(given["other_actions"])],
             when=conditions.write(rows, _as_typed(given["when"])),
         )
+        _refuse_mistakes(parse_scope(scope))
+        return scope
 
     def _answer(self, name: str) -> JsonObject:
         kind, choice = self.cleaned_data[name], self.cleaned_data[f"{name}_choice"]
@@ -187,6 +192,11 @@ class PolicyForm(forms.Form):
             raise Invalid("Give the id of the choice, such as approve.", f"{name}_choice")
         which = {"choice": choice} if kind == "choice" else {"verdict": kind}
         return _without_blanks(**which, text=_as_typed(self.cleaned_data[f"{name}_text"]))
+
+
+def _refuse_mistakes(definition: PolicyDefinition) -> None:
+    if found := mistakes(definition):
+        raise Invalid(found[0], "when")
 
 
 def _initial(definition: PolicyDefinition) -> dict[str, object]:

@@ -36,6 +36,10 @@ def check(source: str) -> None:
     _program(source)
 
 
+def variables(source: str) -> set[str]:
+    return set(_program(source).variables())
+
+
 def evaluate(source: str, variables: JsonObject) -> Json:
     """Maps that pass through keep their order; earlier variables decide between equal ones."""
     program = _program(source)

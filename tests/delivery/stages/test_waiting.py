@@ -137,3 +137,15 @@ def test_a_write_that_does_not_land_fails_and_starts_no_run(open_wait):
     wait.desk.sync()
     wait.answer()
     assert (wait.item.status, wait.state["log"]) == ("delivered", ["approved"])
+
+
+def test_true_typed_on_the_page_finds_a_thread_whose_state_is_true(open_desk, cast):
+    desk = open_desk("stage_routed")
+    waiting, _ = desk.agent.pause_many([{"result": True}, {"result": "true"}])
+    form = {"name": "Check", "key": "result", "value": "true", "write": "log", "then": "nothing"}
+    form |= {"id": "", "label": "Approve", "tone": "yes", "asks": "nothing", "reply": "['yes']"}
+
+    cast.admin.client().post(f"/inboxes/{desk.inbox.slug}/workflow/stages/new/", form)
+    desk.sync()
+
+    assert desk.inbox.items.get().thread.key == waiting
