@@ -216,7 +216,8 @@ def test_a_rule_made_from_a_masked_item_works_on_real_values(cast, inbox, make_i
 
     assert admin.post(f"{url}?preset=true_false", {"save": ""}).status_code == 303
     assert not leaks(inbox.rules.get().definition)
-    assert QuestionParser.of(inbox.pk).rule_for(RawQuestion("b@example.com wants one", node="ask"))
+    another = RawQuestion("b@example.com wants a refund", node="ask")
+    assert QuestionParser.of(inbox.pk).rule_for(another)
 
     rule = '{"name": "n", "when": "true", "choices": [{"id": "go", "reply": "\'⟦email·1⟧\'"}]}'
     assert not leaks(admin.post(url, {"json": rule}).text)

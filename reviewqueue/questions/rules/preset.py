@@ -20,6 +20,7 @@ class Setting:
     options: tuple[str, ...] = ()  # Empty for free text.
     hint: str = ""
     required: bool = False
+    multiline: bool = False
 
 
 @dataclass(frozen=True)

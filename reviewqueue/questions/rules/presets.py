@@ -9,7 +9,7 @@ from reviewqueue.questions.rules.definition import MAX_CHOICES, InvalidRule
 from reviewqueue.questions.rules.expression import literal
 from reviewqueue.questions.rules.preset import Preset, Setting
 from reviewqueue.questions.rules.shape import member
-from reviewqueue.questions.wording import PROMPT_KEYS, choice_ids, label_for, shown
+from reviewqueue.questions.wording import PROMPT_KEYS, choice_ids, label_for, one_line, shown
 
 Values: TypeAlias = Mapping[str, str]
 Settings: TypeAlias = tuple[Setting, ...] | None
@@ -25,6 +25,7 @@ _EXTRAS = (
     Setting("reviewer_key", "Key for the reviewer's name", hint="Leave empty to send none."),
 )
 _WRAP = Setting("key", "Send it under the key", hint="Leave empty to send it bare.")
+_AS = Setting("kind", "Send it as", "text", ("text", "JSON"), "For numbers, choose JSON.")
 _EXACT = "Spell it exactly as the graph's code does."
 
 
@@ -119,6 +120,31 @@ def _options(payload: Json, values: Values) -> JsonObject:
     return {"choices": [choice | {"asks": _asks(values)} if values["text_key"] else choice]}
 
 
+def _typed_option_settings(payload: Json) -> Settings:
+    hint = "One to a line. Spell each exactly as the graph's code does."
+    return (
+        Setting("options", "Options", hint=hint, required=True, multiline=True),
+        _AS,
+        _WRAP,
+        *_EXTRAS,
+    )
+
+
+def _typed_options(payload: Json, values: Values) -> JsonObject:
+    words = [line.strip() for line in values["options"].splitlines() if line.strip()]
+    if len(words) > MAX_CHOICES:
+        raise InvalidRule(f"There are {len(words)} options. A rule takes up to {MAX_CHOICES}.")
+    if repeated := [word for word in words if words.count(word) > 1]:
+        raise InvalidRule(f"The option {shown(repeated[0])} is there twice. Take one out.")
+    replies = [_reply(_constant(word, values["kind"]), values) for word in words]
+    return {
+        "choices": [
+            _choice(key, one_line(word), "neutral", reply, _asks(values))
+            for key, word, reply in zip(choice_ids(words), words, replies, strict=True)
+        ]
+    }
+
+
 def _text(payload: Json, values: Values) -> JsonObject:
     return {"choices": [_choice("submit", "Send", "neutral", _reply("text", values), "text")]}
 
@@ -151,14 +177,18 @@ def _true_or_feedback(payload: Json, values: Values) -> JsonObject:
     return {"choices": [_choice("approve", "Approve", "yes", "true"), feedback]}
 
 
-def _fixed(payload: Json, values: Values) -> JsonObject:
+def _constant(typed: str, kind: str) -> str:
     try:
-        value = values["value"] if values["kind"] == "text" else parse(values["value"])
+        return literal(typed if kind == "text" else parse(typed))
     except BadJson:
         raise InvalidRule(
-            f"{shown(values['value'])} is not true, false, a number or JSON. Send it as text."
+            f"{shown(typed)} is not true, false, a number or JSON. Send it as text."
         ) from None
-    return {"choices": [_choice("continue", values["label"], "neutral", literal(value))]}
+
+
+def _fixed(payload: Json, values: Values) -> JsonObject:
+    reply = _constant(values["value"], values["kind"])
+    return {"choices": [_choice("continue", values["label"], "neutral", reply)]}
 
 
 def _tool_call_settings(payload: Json) -> Settings:
@@ -269,6 +299,13 @@ PRESETS: tuple[Preset, ...] = (
         "A button for each option that the question lists. It sends the option's position.",
         lambda payload: _option_settings(payload, by_value=False),
         _options,
+    ),
+    Preset(
+        "typed_options",
+        "Options that you type",
+        "A button for each option that you list here. It sends that option.",
+        _typed_option_settings,
+        _typed_options,
     ),
     Preset(
         "text",

@@ -15,6 +15,15 @@ _RESERVED = (
     "let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while",
 )  # fmt: skip
 _MAX_KEYS = 30
+_MAX_WORDS = 12
+# A word that stands alone, and so is no part of an address, a file name or an id.
+_WORD = re.compile(r"(?<![^\s(*])[^\W\d_]+(?:['\u2019-][^\W\d_]+)*(?=[.,:;!?)*]*(?:\s|$))")
+# These say nothing about which question it is.
+_COURTESIES = (
+    "a", "an", "are", "can", "could", "dear", "do", "hello", "hi", "i", "is", "it", "kindly",
+    "like", "may", "ok", "okay", "please", "shall", "should", "that", "the", "this", "to", "want",
+    "we", "what", "which", "will", "would", "you", "your",
+)  # fmt: skip
 
 
 def member(owner: str, key: str) -> str:
@@ -40,17 +49,38 @@ def prompt(payload: Json) -> tuple[str, str] | None:
 
 
 def telling_words(seen: DialectInput) -> str:
-    """How the question opens, where shape and node are too little to tell it from others."""
+    """The question's fixed wording, unless a tag says which it is. One node can ask several.
+
+    Too many words only leave a question untaught. Too few give another one the wrong buttons.
+    """
     found = prompt(seen.payload)
-    if not found or (isinstance(seen.payload, dict) and (seen.node or _tags(seen.payload))):
+    if not found or (isinstance(seen.payload, dict) and _tags(seen.payload)):
         return ""
     lines = found[1].strip().splitlines() or [""]
-    line = lines[-1] if lines[-1].endswith((":", "?")) else lines[0]
-    # Names and amounts change from one question to the next, so stop short of them.
-    opening = re.search(r"[^\W\d_]{1,20}(?: [a-z]{1,20}\b){0,2}", line[:200])
-    if not opening:
-        return ""
-    return opening[0].split()[0] if seen.node else opening[0]
+    line = (lines[-1] if lines[-1].endswith((":", "?")) else lines[0])[:200]
+    best = max(_phrases(line), key=_weight, default=[])
+    if _weight(best):
+        return line[best[0].start() : best[-1].end()]
+    plain = "".join(each if each.isprintable() else "…" for each in line)
+    return max(re.findall(r"[^\d…]+", plain), key=len, default="").strip()
+
+
+def _phrases(line: str) -> list[list[re.Match[str]]]:
+    """Runs of words. Names and amounts change from one question to the next, so they end a run."""
+    phrases: list[list[re.Match[str]]] = []
+    for word in _WORD.finditer(line):
+        opens_sentence = line[: word.start()].rstrip(" *#>-")[-1:] in ("", ".", "!", "?")
+        if word[0][0].isupper() and word[0] != "I" and not opens_sentence:
+            continue
+        if phrases and line[phrases[-1][-1].end() : word.start()] == " ":
+            phrases[-1].append(word)
+        else:
+            phrases.append([word])
+    return [phrase[:_MAX_WORDS] for phrase in phrases]
+
+
+def _weight(phrase: list[re.Match[str]]) -> int:
+    return sum(word[0].lower() not in _COURTESIES for word in phrase)
 
 
 def _shape(name: str, value: Json) -> list[str]:

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewqueue.questions.model import Kind, RawQuestion
-from reviewqueue.questions.rules import PRESETS, InvalidRule
+from reviewqueue.questions.rules import PRESETS, InvalidRule, names, parse_rule
 from tests.questions.answering import ask, ids, send
 from tests.questions.cases import CASE, CASES, PRESET
 
@@ -18,7 +18,9 @@ def test_a_preset_builds_from_its_defaults_wherever_it_fits(preset):
     fitting = [case for case in CASES if preset.fits(case.asked)]
     assert fitting
     for case in fitting:
-        assert ask(case.payload, rules=[preset.build(case.asked, {})]).question.rule
+        built = preset.build(case.asked, {"options": "low\nhigh"})  # These have no default.
+        assert ask(case.payload, rules=[built]).question.rule
+        assert names.in_rule(parse_rule(built)) == []
     assert not preset.fits(RawQuestion({"next": ["pay"], "state": {}}, kind=Kind.BREAKPOINT))
 
 
@@ -31,6 +33,19 @@ def test_a_preset_builds_from_its_defaults_wherever_it_fits(preset):
             [REFUND | {"type": "payout"}, REFUND | {"iban": "007"}, "Refund 40?", None],
         ),
         ("Pay Acme 40?", "Pay Birch 7?", ["Why not?", {"message": "Pay Acme 40?"}]),
+        (
+            "Please confirm the refund.",
+            "Please confirm the refund!",
+            ["Please enter the postcode."],
+        ),
+        ("Please Confirm Refund 7", "Please Confirm Refund 9", ["Please Enter Postcode 7"]),
+        ("Hello Ann, confirm the refund", "Hello Bo, confirm the refund", ["Hello Ann, name it"]),
+        ("Shall I write to a@example.com?", "Shall I write to b@example.org?", ["Shall I wait?"]),
+        (
+            {"question": "Please confirm the refund of 40.", "order": 1},
+            {"question": "Please confirm the refund of 9.", "order": 2},
+            [{"question": "Please confirm the postcode.", "order": 1}],
+        ),
         (
             CASE["hi_missing_config"].payload,
             [CASE["hi_missing_config"].payload[0] | {"description": "Another"}],
@@ -57,6 +72,17 @@ def test_the_approved_preset_sends_real_booleans():
     )
 
 
+@pytest.mark.parametrize(
+    ("values", "sent"),
+    [
+        ({"options": "low\r\n\r\n it's high \n7"}, ["low", "it's high", "7"]),
+        ({"options": "1\ntrue", "kind": "JSON", "key": "level"}, [{"level": 1}, {"level": True}]),
+    ],
+)
+def test_typed_options_are_sent_as_typed(values, sent):
+    assert repr(sent_by_each_button("typed_options", "Which level?", **values)) == repr(sent)
+
+
 def test_option_settings_are_drawn_from_the_payload():
     payload = {"tags": ["x"], "choices": [{"id": 7, "name": "Mill"}, {"id": 9, "name": "Boat"}]}
     settings = {each.name: each for each in PRESET["option_value"].settings(RawQuestion(payload))}
@@ -75,6 +101,8 @@ def test_option_settings_are_drawn_from_the_payload():
         ("fixed", {"value": "confirmed"}, "Send it as text"),
         ("edit_text", {"field": "amount"}, "must be one of: type, message"),
         ("true_false", {"contains": "Payout"}, "does not contain"),
+        ("typed_options", {}, "“Options” is empty"),
+        ("typed_options", {"options": "a\nb\na"}, "there twice"),
         ("tool_call", {}, "does not fit"),
     ],
 )
