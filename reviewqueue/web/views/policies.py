@@ -20,6 +20,7 @@ from reviewqueue.policies.definition import (
     PolicyDefinition,
     SetAnswer,
     definition_of,
+    mistakes,
 )
 from reviewqueue.policies.preview import preview
 from reviewqueue.policies.staffing import Staff
@@ -94,7 +95,7 @@ def _listed(policy: Policy, staff: Staff) -> Listed:
         definition,
         json.loads(policy.definition),
         sentence(definition),
-        staff.shortfalls(definition),
+        mistakes(definition) + staff.shortfalls(definition),
         agreements(policy, definition.automatic.answer) if definition.automatic else [],
     )
 

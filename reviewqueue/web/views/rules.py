@@ -20,6 +20,7 @@ from reviewqueue.questions.rules.preset import Setting
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.rule_draft import RuleDraft
+from reviewqueue.web.rule_matches import recent_matches
 from reviewqueue.web.rule_preview import RulePreview
 from reviewqueue.web.uploads import pasted_or_file
 
@@ -56,11 +57,13 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         if (definition := _definition(request, preset, asked, typed)) is not None:
             if "as_json" in request.POST:
                 context["json"] = _editable(definition)
-            context["preview"] = RulePreview(definition, asked, actor.name)
+            context["preview"] = RulePreview(rules.without_mistakes(definition), asked, actor.name)
+            real = draft.real_rule(definition)
             if "save" in request.POST:
-                rule = rules.save(actor, item.inbox, draft.real_rule(definition), replacing)
+                rule = rules.save(actor, item.inbox, real, replacing)
                 messages.success(request, f"Saved the rule “{rule.name}”.")
                 return go_to(request, reverse("item", args=[item.pk]))
+            context["matches"] = recent_matches(item, parse_rule(real), replacing)
     except _PROBLEMS as problem:
         context["problem"] = str(problem)
     status = 422 if "save" in request.POST else 200
@@ -83,7 +86,8 @@ def export(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 def import_all(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     try:
-        changed = rules.import_all(actor, inbox, jsontext.parse(pasted_or_file(request)))
+        document = rules.without_mistakes(jsontext.parse(pasted_or_file(request)))
+        changed = rules.import_all(actor, inbox, document)
     except _PROBLEMS as problem:
         return _index(request, actor, inbox, str(problem))
     messages.success(request, f"Rules added or changed: {changed}.")
@@ -98,7 +102,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpRes
     context: dict[str, object] = {"inbox": inbox, "rule": rule, "json": text}
     if request.method == "POST":
         try:
-            saved = rules.save(actor, inbox, jsontext.parse(text), rule)
+            saved = rules.save(actor, inbox, rules.without_mistakes(jsontext.parse(text)), rule)
         except _PROBLEMS as problem:
             context["problem"] = str(problem)
         else:
