@@ -113,6 +113,7 @@ class RuleOut(BaseModel):
     id: int
     name: str
     definition: Any
+    warnings: list[str] = Field(description="Unknown names in its expressions.")
 
 
 class RulesOut(BaseModel):
@@ -201,7 +202,9 @@ def remove_rule(request: HttpRequest, slug: str, rule_id: int) -> Any:
 
 
 def _rule(rule: Rule) -> dict[str, Any]:
-    return {"id": rule.pk, "name": rule.name, "definition": json.loads(rule.definition)}
+    definition = json.loads(rule.definition)
+    warnings = rules.mistakes(definition)
+    return {"id": rule.pk, "name": rule.name, "definition": definition, "warnings": warnings}
 
 
 def _names(inbox: Inbox, role: str) -> list[str]:

@@ -10,7 +10,7 @@ from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
 from reviewqueue.models import Group, Policy
 from reviewqueue.policies import actions, groups
-from reviewqueue.policies.definition import definition_of
+from reviewqueue.policies.definition import definition_of, mistakes
 from reviewqueue.policies.staffing import Staff
 
 router = Router(tags=["Policies"])
@@ -25,7 +25,7 @@ class PolicyOut(BaseModel):
     name: str
     version: int
     definition: Any
-    warnings: list[str] = Field(description="Where it asks for people whom the inbox lacks.")
+    warnings: list[str] = Field(description="Unknown names, and people whom the inbox lacks.")
 
 
 class PoliciesOut(BaseModel):
@@ -105,7 +105,7 @@ def _policy(policy: Policy, staff: Staff) -> dict[str, Any]:
         "name": policy.name,
         "version": policy.version,
         "definition": json.loads(policy.definition),
-        "warnings": staff.shortfalls(definition_of(policy)),
+        "warnings": mistakes(definition_of(policy)) + staff.shortfalls(definition_of(policy)),
     }
 
 

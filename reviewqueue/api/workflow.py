@@ -30,14 +30,19 @@ class WorkflowOut(BaseModel):
     progress: Progress | None
 
 
+class SavedWorkflowOut(WorkflowOut):
+    warnings: list[str] = Field(description="Unknown names in its stages' expressions.")
+
+
 @router.get("/inboxes/{slug}/workflow", response={200: WorkflowOut, ERRORS: Error})
 def get_workflow(request: HttpRequest, slug: str) -> Any:
     actor = auditor_or_admin(request, "an inbox's workflow")
     return workflow_of(access.find_inbox(actor, slug).pk).to_json()
 
 
-@router.patch("/inboxes/{slug}/workflow", response={200: WorkflowOut, ERRORS: Error})
+@router.patch("/inboxes/{slug}/workflow", response={200: SavedWorkflowOut, ERRORS: Error})
 def change_workflow(request: HttpRequest, slug: str, body: WorkflowChange) -> Any:
     """What is left out stays as it is. A list that is given replaces the whole list."""
     changes = body.model_dump(exclude_unset=True)
-    return workflow.save(*as_admin(request, slug), changes).to_json()
+    saved = workflow.save(*as_admin(request, slug), changes)
+    return {**saved.to_json(), "warnings": saved.mistakes}

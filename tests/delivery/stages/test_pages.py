@@ -70,7 +70,7 @@ def test_an_admin_keeps_stages_on_the_page_and_by_api(cast, inbox):
     richer = made | {"value": True, "description": "'Why'"}
     richer["choices"] = [choice | {"hint": "At once"}, listed]
     changed = api("PATCH", "/inboxes/payments/workflow", {"stages": [richer], "progress": BAR})
-    assert changed.json() == {"stages": [richer], "badges": [], "progress": BAR}
+    assert changed.json() == {"stages": [richer], "badges": [], "progress": BAR, "warnings": []}
     assert api("PATCH", "/inboxes/payments/workflow", {"stages": [{}]}).status_code == 422
 
     address = f"{PAGE}stages/{workflow_of(inbox.pk).stages[0].id}/"
