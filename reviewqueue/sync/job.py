@@ -23,11 +23,13 @@ from reviewqueue.sources.base import (
     Cause,
     Counting,
     Listed,
+    Rejected,
     Source,
     SourceError,
     StageSource,
     TooLarge,
 )
+from reviewqueue.sources.graph_check import GraphChecking
 from reviewqueue.sync import blocked, hints, queries
 from reviewqueue.sync.reader import ThreadReader
 
@@ -107,6 +109,8 @@ class SyncJob:
             self.lease.update(backlog=self.source.count_paused())
         self._catch_up()
         pages = self._sweep() if self.sync.sweep_due_at <= started else 0
+        if pages and not self.newest:
+            self._require_graph()
         if self.sync.synced_at is None:
             self._look_back()
         watched = self._is_watched()
@@ -120,6 +124,16 @@ class SyncJob:
             failures=0,
             failing_since=None,
         )
+
+    def _require_graph(self) -> None:
+        """A server lists no threads for a misspelt graph, just as for one that has not run yet."""
+        release_connection()
+        if isinstance(self.source, GraphChecking) and self.source.missing_graph():
+            # Reviewers read this, so it does not list the deployment's other graphs.
+            raise Rejected(
+                f"The deployment has no graph or assistant “{self.inbox.graph}”. "
+                "An admin can correct it on the inbox's page."
+            )
 
     def _is_watched(self) -> bool:
         since = timezone.now() - WATCHED_FOR

@@ -63,14 +63,27 @@ class LangGraphSource(Server):
             raise Rejected(
                 f"This is not a LangGraph server: it answered HTTP {error.status}."
             ) from None
-        if self._graph and self._graph not in graphs and not assistants.exists(self, self._graph):
-            raise Rejected(
-                f"The deployment has no graph or assistant “{self._graph}”. "
-                f"Its graphs are: {', '.join(graphs) or 'none'}."
-            )
+        if missing := self._missing_from(graphs):
+            raise Rejected(missing)
         # A key can be allowed to list graphs and not threads.
         self.threads(paused_only=True, offset=0, limit=1)
         return graphs
+
+    def missing_graph(self) -> str:
+        try:
+            # A key can be allowed to read threads and be shown no graphs.
+            graphs = assistants.graphs(self) if self._graph else []
+            return self._missing_from(graphs) if graphs else ""
+        except SourceError:
+            return ""
+
+    def _missing_from(self, graphs: list[str]) -> str:
+        if not self._graph or self._graph in graphs or assistants.exists(self, self._graph):
+            return ""
+        return (
+            f"The deployment has no graph or assistant “{self._graph}”. "
+            f"Its graphs are: {', '.join(graphs) or 'none'}."
+        )
 
     def threads(self, *, paused_only: bool, offset: int, limit: int) -> list[Listed]:
         return self.listing({"status": "interrupted"} if paused_only else {}, offset, limit)
