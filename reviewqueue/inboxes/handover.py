@@ -71,7 +71,7 @@ def _hand_over(actor: Actor, owners: dict[int, int | None]) -> None:
         thread.inbox_id = owners[thread.pk] or thread.inbox_id
         thread.save(update_fields=["lease", "leased_until", "stamp", "revision", "inbox"])
         if owners[thread.pk]:
-            bring_items_along(thread)
+            bring_items_along(thread, actor)
         else:
             blocked.store(thread, None)
             for item in unfinished_items((thread.pk,)):
