@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from getpass import getpass
 from pathlib import Path
 
+from inbox.cli import previews
 from inbox.cli.terminal import line_from_stdin
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.display import visible
@@ -26,7 +27,9 @@ def import_inboxes(options: Namespace) -> int:
     if options.api_key_stdin and not key_for:
         raise Invalid("Say which inboxes get the key, with --key-for NAME or --key-for all.")
     api_key = _api_key(options, saved.api_key) if key_for else ""
+    found = importing.preview(rows)
     done = importing.carry_out(OPERATOR, rows, api_key, key_for)
+    previews.warn(found)
     for row in done:
         print(visible(_outcome(row)))
     if saved.api_key and not key_for:

@@ -5,11 +5,12 @@ from argparse import Namespace
 
 from inbox import textfiles
 from inbox.accounts.agents import enrolling
+from inbox.cli import previews
 from inbox.cli.terminal import line_from_stdin, one_line, print_table
 from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR, find_inbox
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.inboxes import actions, members
+from reviewqueue.inboxes import actions, members, preview
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.lib.errors import Invalid
@@ -20,10 +21,14 @@ from reviewqueue.sources.base import SourceError
 
 def add(options: Namespace) -> None:
     given = _settings(options)
+    found = preview.of_adding(OPERATOR, options.slug, given, options.kind)
+    if options.dry_run:
+        return previews.print_dry_run(found)
     with write_transaction():
         inbox = actions.add(OPERATOR, options.slug, given, options.kind)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
+    previews.warn(found)
     if inbox.source_kind.has_threads:
         print(f"Added {inbox.slug}: {inbox.graph or 'every graph'} at {inbox.url}")
     else:
@@ -35,12 +40,16 @@ def add(options: Namespace) -> None:
 def edit(options: Namespace) -> None:
     given = _settings(options)
     before = find_inbox(OPERATOR, options.slug)
+    found = preview.of_changing(OPERATOR, before, given)
+    if options.dry_run:
+        return previews.print_dry_run(found)
     with write_transaction():
         inbox = actions.change(OPERATOR, before, given)
         for name in options.member:
             members.add(OPERATOR, inbox, name)
         for name in options.remove_member:
             members.remove(OPERATOR, inbox, name)
+    previews.warn(found)
     print(f"Saved {inbox.slug}.")
     _print_secret(inbox, before)
 
@@ -64,7 +73,12 @@ def resume(options: Namespace) -> None:
 
 
 def remove(options: Namespace) -> None:
-    actions.remove(OPERATOR, find_inbox(OPERATOR, options.slug))
+    inbox = find_inbox(OPERATOR, options.slug)
+    found = preview.of_removing(OPERATOR, inbox)
+    if options.dry_run:
+        return previews.print_dry_run(found)
+    actions.remove(OPERATOR, inbox)
+    previews.warn(found)
     print(f"Removed {options.slug}. Its history stays.")
 
 

@@ -74,17 +74,7 @@ def create(actor: Actor, slug: str, given: Settings, kind: str = DEFAULT_KIND) -
     """The first half of `add`, for a caller that adds several and then reassigns their threads."""
     require_admin(actor)
     lock_configuration()
-    slug = slug.strip() or _free_slug(given.name or "")
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
-        raise Invalid(
-            "A slug is up to 50 lower-case letters, digits, - or _, "
-            "but not “all”, “import” or “new”.",
-            "slug",
-        )
-    if Inbox.objects.filter(slug=slug, removed_at=None).exists():
-        raise Conflict(f"There is already an inbox with the slug “{slug}”.")
-    inbox = draft(Inbox(slug=slug, name=slug, kind=kind), given)
-    _refuse_same_target(inbox)
+    inbox = checked_new(slug, given, kind)
     _make_secrets(inbox)
     inbox.save()
     Sync.objects.create(inbox=inbox)
@@ -97,8 +87,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
     require_admin(actor)
     with write_transaction():
         before = _locked(inbox)
-        inbox = draft(before, given)
-        _refuse_same_target(inbox)
+        inbox = checked_change(before, given)
         _make_secrets(inbox)
         inbox.save()
         old, new = _facts(before), _facts(inbox)
@@ -156,6 +145,26 @@ def check(actor: Actor, inbox: Inbox) -> list[str]:
     target = target_of(inbox)
     with closing(sources.connect(inbox.kind, target, store_of(inbox))) as source:
         return source.check()
+
+
+def checked_new(slug: str, given: Settings, kind: str) -> Inbox:
+    """A draft that is also checked against the other inboxes."""
+    slug = slug.strip() or _free_slug(given.name or "")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug) or slug in _RESERVED_SLUGS:
+        raise Invalid(
+            "A slug is up to 50 lower-case letters, digits, - or _, "
+            "but not “all”, “import” or “new”.",
+            "slug",
+        )
+    if Inbox.objects.filter(slug=slug, removed_at=None).exists():
+        raise Conflict(f"There is already an inbox with the slug “{slug}”.")
+    return checked_change(Inbox(slug=slug, name=slug, kind=kind), given)
+
+
+def checked_change(saved: Inbox, given: Settings) -> Inbox:
+    inbox = draft(saved, given)
+    _refuse_same_target(inbox)
+    return inbox
 
 
 def draft(saved: Inbox, given: Settings) -> Inbox:

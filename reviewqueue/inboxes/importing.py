@@ -10,6 +10,8 @@ from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import actions, handover
 from reviewqueue.inboxes.agent_inbox import SavedInbox
+from reviewqueue.inboxes.moves import moves
+from reviewqueue.inboxes.preview import Preview
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, OldId
 
@@ -28,6 +30,11 @@ class Row:
 
 def plan(inboxes: Sequence[SavedInbox]) -> list[Row]:
     return [_row(number, saved) for number, saved in enumerate(inboxes, 1)]
+
+
+def preview(rows: Sequence[Row]) -> Preview:
+    """No deployment is asked, since it is not yet known which of them get the key."""
+    return Preview(moves([row.inbox for row in rows if row.inbox and row.is_new]))
 
 
 @write_transaction()

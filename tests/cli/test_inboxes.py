@@ -65,3 +65,15 @@ def test_a_push_inbox_gets_its_secret_once_and_its_agent_a_token(cli):
     assert access.find_push_inbox(agent, "cargo") == inbox
     assert [(row["kind"], row["sync"]) for row in cli.json("inbox", "list")] == [("push", "ready")]
     assert "Enter the deployment's URL" in cli.refusal("inbox", "add", "graphs")
+
+
+def test_a_dry_run_prints_what_the_change_then_warns_of(cli, make_item):
+    item = make_item()
+    closes = "1 waiting item of “Payments” will close."
+
+    assert closes in cli.run("inbox", "remove", "payments", "--dry-run")
+    assert "looked for" in cli.run("inbox", "edit", "payments", "--url", "b.invalid", "--dry-run")
+    assert "No item would" in cli.run(*ADD[:-1], "b.invalid", "--dry-run")
+    assert Inbox.objects.get(removed_at=None).url == item.inbox.url
+    cli.run("inbox", "remove", "payments")
+    assert f"Warning: {closes}" in cli.err

@@ -49,4 +49,8 @@ def declare(commands: Any) -> None:
     moving.add_argument("--api-key-stdin", action="store_true", help="default: the file's key")
     add_command(inbox, "pause", "stop fetching and sending", "inboxes:pause", "slug")
     add_command(inbox, "resume", "start fetching and sending again", "inboxes:resume", "slug")
-    add_command(inbox, "remove", "remove an inbox and keep its history", "inboxes:remove", "slug")
+    remove = add_command(
+        inbox, "remove", "remove an inbox and keep its history", "inboxes:remove", "slug"
+    )
+    for command in (add, edit, remove):
+        command.add_argument("--dry-run", action="store_true", help="say what would move or close")

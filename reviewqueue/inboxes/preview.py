@@ -1,0 +1,83 @@
+"""What an admin is told before an inbox is added, changed or removed. It changes nothing.
+
+Call it outside a transaction, since it may ask the deployment.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.secrets import Undecryptable, target_of
+from reviewqueue.db import release_connection
+from reviewqueue.inboxes import actions
+from reviewqueue.inboxes.actions import Settings
+from reviewqueue.inboxes.moves import Move, moves
+from reviewqueue.lib import jsontext
+from reviewqueue.models import Inbox
+from reviewqueue.questions.rules import names
+from reviewqueue.sources import graph_check
+
+# What sources/callback_bodies.py gives each body.
+_OF_ANY_BODY = ("id", "key", "thread_id", "text", "decided_by", "payload", "metadata")
+_BODIES = {
+    "callback_body": ("The body for an answer", (*_OF_ANY_BODY, "resume", "verdict")),
+    "callback_end_body": ("The body for an ended thread", (*_OF_ANY_BODY, "also_ended")),
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    moves: Sequence[Move] = ()
+    mistakes: Sequence[str] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.mistakes, *map(str, self.moves)]
+
+    @property
+    def version(self) -> str:
+        """Names what is agreed to. Not the counts, which never hold still in a busy inbox."""
+        routes = [
+            [each.source.pk, each.destination and each.destination.graph, each.policies_lost]
+            for each in self.moves
+        ]
+        return jsontext.digest([routes, list(self.mistakes)])[:16]
+
+
+def of_adding(actor: Actor, slug: str, given: Settings, kind: str) -> Preview:
+    require_admin(actor)
+    return _preview(Inbox(), actions.checked_new(slug, given, kind))
+
+
+def of_changing(actor: Actor, inbox: Inbox, given: Settings) -> Preview:
+    require_admin(actor)
+    return _preview(inbox, actions.checked_change(inbox, given))
+
+
+def of_removing(actor: Actor, inbox: Inbox) -> Preview:
+    require_admin(actor)
+    return Preview(moves(removed=inbox))
+
+
+def _preview(before: Inbox, after: Inbox) -> Preview:
+    mistakes = [
+        unknown.said_of(label)
+        for field, (label, known) in _BODIES.items()
+        if getattr(after, field) != getattr(before, field)
+        for unknown in names.in_expression(field, getattr(after, field), known)
+    ]
+    if (after.deployment, after.graph) == (before.deployment, before.graph):
+        return Preview(mistakes=mistakes)
+    missing = _missing_graph(after)
+    return Preview(moves([after]), [missing, *mistakes] if missing else mistakes)
+
+
+def _missing_graph(inbox: Inbox) -> str:
+    if not inbox.graph or inbox.paused:  # Nothing is fetched for a paused inbox.
+        return ""
+    try:
+        target = target_of(inbox)
+    except Undecryptable:
+        return ""  # Its health says so.
+    release_connection()
+    return graph_check.missing_graph(target)
