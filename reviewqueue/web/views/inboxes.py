@@ -11,6 +11,7 @@ from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import actions, members
+from reviewqueue.inboxes.preview import of_removing
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Item
 from reviewqueue.queue import health
@@ -18,6 +19,7 @@ from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
 from reviewqueue.threads import identity
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
+from reviewqueue.web.inbox_confirmation import still_to_confirm
 from reviewqueue.web.inbox_form import InboxForm
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.queue_params import QueueParams
@@ -52,7 +54,9 @@ def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpRes
             form.errors.pop("name", None)
             context |= _check(actor, inbox or Inbox(kind=kind), form)
         elif form.is_valid():
-            return _save(request, actor, inbox, kind, form)
+            context["confirmation"] = still_to_confirm(request, actor, inbox, kind, form.settings())
+            if not context["confirmation"]:
+                return _save(request, actor, inbox, kind, form)
     except (Invalid, Conflict, NotFound) as refusal:
         form.refuse(refusal)
     typed_secrets = request.POST.get("api_key") or request.POST.get("headers")
@@ -86,8 +90,9 @@ def remove(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "inbox": inbox,
         "open": inbox.items.filter(status=Item.Status.OPEN).count(),
         "unsent": Delivery.objects.filter(item__inbox=inbox, state__in=Delivery.LIVE).count(),
+        "warnings": of_removing(actor, inbox).warnings,
     }
-    return render_page(request, actor, "inboxes", "inboxes/remove.html", context)
+    return render_page(request, actor, "inboxes", "inboxes/remove_with_moves.html", context)
 
 
 def _check(actor: Actor, inbox: Inbox, form: InboxForm) -> dict[str, object]:
