@@ -9,10 +9,11 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field, RootModel
 
 from reviewqueue.api.callers import as_admin, auditor_or_admin
+from reviewqueue.api.inbox_previews import DryRun, PreviewOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import actions, members, rules
+from reviewqueue.inboxes import actions, members, preview, rules
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
 from reviewqueue.queue import health
@@ -78,7 +79,7 @@ class InboxOut(BaseModel):
     problem_since: datetime | None
 
 
-class SavedInboxOut(InboxOut):
+class SavedInboxOut(InboxOut, PreviewOut):
     signing_secret: str | None = Field(None, description="Only when a callback is first set.")
 
 
@@ -127,10 +128,13 @@ def list_inboxes(request: HttpRequest) -> Any:
     return {"inboxes": _all_described(actor, list(inboxes.order_by("slug")))}
 
 
-@router.post("/inboxes", response={201: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
-def add_inbox(request: HttpRequest, body: InboxIn) -> Any:
-    actor = actor_of(request)
-    return Status(201, _saved(actor, actions.add(actor, body.slug, body.settings(), body.kind)))
+@router.post(
+    "/inboxes", response={200: PreviewOut, 201: SavedInboxOut, ERRORS: Error}, exclude_unset=True
+)
+def add_inbox(request: HttpRequest, body: InboxIn, dry_run: DryRun) -> Any:
+    actor, wanted = actor_of(request), (body.slug, body.settings(), body.kind)
+    said = described(preview.of_adding(actor, *wanted), dry_run)
+    return said if dry_run else Status(201, _saved(actor, actions.add(actor, *wanted)) | said)
 
 
 @router.get("/inboxes/{slug}", response={200: InboxOut, ERRORS: Error})
@@ -140,14 +144,18 @@ def get_inbox(request: HttpRequest, slug: str) -> Any:
 
 
 @router.patch("/inboxes/{slug}", response={200: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
-def change_inbox(request: HttpRequest, slug: str, body: InboxChange) -> Any:
+def change_inbox(request: HttpRequest, slug: str, body: InboxChange, dry_run: DryRun) -> Any:
     """What is left out stays as it is. A new host needs its key and headers again."""
     actor, before = as_admin(request, slug)
-    return _saved(actor, actions.change(actor, before, body.settings()), before)
+    said = described(preview.of_changing(actor, before, body.settings()), dry_run)
+    after = before if dry_run else actions.change(actor, before, body.settings())
+    return _saved(actor, after, before) | said
 
 
-@router.delete("/inboxes/{slug}", response={204: None, ERRORS: Error})
-def remove_inbox(request: HttpRequest, slug: str) -> Any:
+@router.delete("/inboxes/{slug}", response={200: PreviewOut, 204: None, ERRORS: Error})
+def remove_inbox(request: HttpRequest, slug: str, dry_run: DryRun) -> Any:
+    if dry_run:
+        return described(preview.of_removing(*as_admin(request, slug)), dry_run)
     actions.remove(*as_admin(request, slug))
     return Status(204, None)
 

@@ -10,7 +10,7 @@ RULE = {"name": "R", "when": "true", "title": "'T'", "choices": [{"id": "go", "r
 INBOX = {
     "name": "N",
     "url": "https://new.invalid",
-    "graph": "g",
+    "graph": "",  # With a graph, saving would connect to the URL.
     "api_key": "k",
     "headers": {"X-A": "b"},
     "undo_seconds": 1,

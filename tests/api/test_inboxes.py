@@ -7,7 +7,7 @@ from django.test import Client
 from reviewqueue.core.secrets import Credentials
 from reviewqueue.models import Inbox
 
-NEW = {"slug": "cargo", "name": "Cargo", "url": " cargo.invalid/ ", "graph": "agent"}
+NEW = {"slug": "cargo", "name": "Cargo", "url": " cargo.invalid/ "}
 RULE = {"name": "Yes", "when": "true", "choices": [{"id": "go", "reply": "true"}]}
 
 
@@ -22,7 +22,7 @@ def test_an_inbox_is_added_changed_and_removed_and_never_shows_its_secrets(call)
 
     assert (added.status_code, added.json()["url"]) == (201, "https://cargo.invalid")
     assert (added.json()["undo_seconds"], changed.json()["undo_seconds"]) == (3, 0)
-    assert (changed.json()["paused"], changed.json()["graph"]) == (True, "agent")
+    assert (changed.json()["paused"], changed.json()["name"]) == (True, "Cargo")
     assert Credentials.of(Inbox.objects.get()) == Credentials("s3cret-1", (("X-T", "s3cret-2"),))
     for response in (added, changed, call("GET", "/inboxes"), call("GET", "/audit")):
         assert "s3cret" not in response.text
@@ -34,7 +34,7 @@ def test_an_inbox_that_cannot_be_added_says_why(call):
     call("POST", "/inboxes", NEW)
     other = {"slug": "other", "url": "other.invalid"}
     for body, status, cause in [
-        (NEW | {"graph": ""}, 409, "slug"),
+        (NEW | {"url": "other.invalid"}, 409, "slug"),
         (NEW | {"slug": "other"}, 409, "already covers"),
         (other | {"slug": "Not A Slug"}, 422, "slug"),
         (other | {"slug": "import"}, 422, "slug"),

@@ -21,6 +21,8 @@ from tests.fuzz import samples
 from tests.fuzz.damage import damaged, unstorable
 
 CONNECTS_OUT = {"POST /api/v1/inboxes/{slug}/check"}
+# These ask the deployment for its graphs, unless the inbox is paused.
+SAVES_AN_INBOX = {"POST /api/v1/inboxes", "PATCH /api/v1/inboxes/{slug}"}
 CHECKS = [
     checks.status_code_conformance,
     checks.content_type_conformance,
@@ -209,6 +211,8 @@ class Caller:
 
     def check(self, case, role, expected=None):
         label = case.operation.label
+        if label in SAVES_AN_INBOX and isinstance(case.body, dict):
+            case.body = case.body | {"paused": True}
         try:
             reply = case.call(
                 self.url,
