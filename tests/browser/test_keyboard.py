@@ -109,7 +109,7 @@ def test_moving_back_and_reloading(three, cast, visit):
     key(page, "a")
     shows(page, "first")  # Round the end.
     page.go_back()
-    expect(page.locator(".story")).to_contain_text("Accept")
+    expect(page.locator(".decision")).to_contain_text("Accept")
     expect(page.get_by_role("button", name="Accept")).to_have_count(0)
 
 

@@ -52,11 +52,11 @@ def test_an_outcome_appears_on_the_item_by_itself(open_desk, cast, visit):
     desk.decide(item, {"choice": "accept"})
     page = visit(cast.auditor, f"/items/{item.pk}/")
     stop_the_clock(page)
-    expect(page.locator(".story")).to_contain_text("Waiting to be sent")
+    expect(page.locator(".decision")).to_contain_text("Waiting to be sent")
 
     desk.deliver()
 
-    expect(page.locator(".story")).to_contain_text("Delivered")
+    expect(page.locator(".decision")).to_contain_text("Delivered")
 
 
 def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):

@@ -179,7 +179,7 @@ def test_a_reviewer_unjams_a_thread(open_desk, cast, worker, visit):
     press(page, "Send")
 
     page.locator(".notice", has_text="failed").get_by_role("link").click()
-    expect(page.locator(".story")).to_contain_text("cannot use the answer 'boom'")
+    expect(page.locator(".decision")).to_contain_text("cannot use the answer 'boom'")
     page.get_by_role("link", name="Ask again").click()
     press(page, "Yes, ask again")
     page.mouse.move(900, 400)

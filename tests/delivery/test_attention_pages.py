@@ -12,10 +12,10 @@ def test_a_reviewer_is_told_then_sends_again_singly_and_in_bulk(scene, cast, vis
     page = visit(cast.reviewer)
 
     page.locator(".notice", has_text="may not have arrived").get_by_role("link").click()
-    expect(page.locator(".story")).to_contain_text("no trace of it")
+    expect(page.locator(".decision")).to_contain_text("no trace of it")
     expect(page.locator(".action-bar button")).to_have_text(["Check again", "Send again", "Reopen"])
     press(page, "Send again")
-    expect(page.locator(".story")).to_contain_text("Waiting to be sent")
+    expect(page.locator(".decision")).to_contain_text("Waiting to be sent")
     scene.lose(faults.drop_request)
     page.locator("#view-attention").click()
     page.get_by_role("link", name="Send several again").click()

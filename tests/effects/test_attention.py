@@ -166,10 +166,10 @@ def test_another_remedy_still_needs_its_delivery(lost, cast):
 
 def test_an_open_page_learns_of_a_contradiction_and_of_its_close(pushed, cast, visit):
     page = visit(cast.reviewer, f"/items/{pushed.answer(REJECT).item.pk}/?inbox=all")
-    expect(page.locator(".story-head")).to_contain_text("Delivered")
+    expect(page.locator(".decision-head")).to_contain_text("Delivered")
 
     pushed.report({"effect": "ran", "result": "<b>Paid</b>"})
-    expect(page.locator(".story .notice")).to_contain_text(REFUSED_BUT_RAN)
+    expect(page.locator(".decision .notice")).to_contain_text(REFUSED_BUT_RAN)
     expect(page.locator(".effect-result")).to_have_text("<b>Paid</b>")
     expect(page.locator(".action-bar")).to_have_text("An admin must look into this and close it.")
 
