@@ -191,3 +191,12 @@ def test_importing_several_inboxes_cannot_deadlock_with_a_decision(
         ("Pay 1", "open"),
         ("Pay 2", "decided"),
     ]
+
+
+def test_the_page_says_what_an_import_would_move(cast, inbox, make_item):
+    make_item(graph="refund")
+    saved = value(HOSTED | {"deploymentUrl": inbox.url})
+
+    page = cast.admin.client().post(PAGE, {"json": saved}).text
+
+    assert "1 waiting item of “Payments” will move" in page

@@ -57,8 +57,10 @@ def _import(
 def _preview(saved: Saved) -> dict[str, object]:
     # The page carries it to the second step, and must not be able to read the key.
     text = json.dumps({"inboxes": [*map(astuple, saved.inboxes)], "api_key": saved.api_key})
+    rows = importing.plan(saved.inboxes)
     return {
-        "rows": importing.plan(saved.inboxes),
+        "rows": rows,
+        "warnings": importing.preview(rows).warnings,
         "has_key": bool(saved.api_key),
         "sealed": secrets.seal(text),
     }

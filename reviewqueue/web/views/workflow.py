@@ -78,7 +78,7 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
     }
     context = {
         "inbox": inbox,
-        "stages": workflow.stages,
+        "stages": [(each, stage_form.typed_value(each.value)) for each in workflow.stages],
         "has_stages": inbox.source_kind.has_threads,
         "typed": request.POST if problem else stored,
         "problem": problem,
