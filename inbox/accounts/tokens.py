@@ -33,7 +33,7 @@ def revoke_token(actor: Actor, user: User, token_id: int) -> None:
     lock_configuration()
     token = user.tokens.filter(pk=token_id).first()
     if token is None:
-        raise NotFound("There is no such token of yours.")
+        raise NotFound(f"{user.username} has no such token. It may have been revoked.")
     token.delete()
     audit.record("token.revoked", actor, user=user.username, token=token_id)
 

@@ -9,11 +9,12 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field, RootModel
 
 from reviewqueue.api.callers import as_admin, auditor_or_admin
+from reviewqueue.api.etags import WRITE_ERRORS, etag
 from reviewqueue.api.inbox_previews import DryRun, PreviewOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import actions, members, preview, rules
+from reviewqueue.inboxes import actions, members, preview, rules, versions
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
 from reviewqueue.queue import health
@@ -104,6 +105,7 @@ class MemberIn(Body):
 class MemberOut(BaseModel):
     username: str
     role: str
+    warnings: list[str] = Field(description="That the name is an agent's in another inbox too.")
 
 
 class RuleIn(RootModel[dict[str, Any]]):
@@ -122,6 +124,7 @@ class RulesOut(BaseModel):
 
 
 @router.get("/inboxes", response={200: InboxesOut, ERRORS: Error})
+@etag(versions.inboxes)
 def list_inboxes(request: HttpRequest) -> Any:
     actor = actor_of(request)
     inboxes = access.visible_inboxes(actor).filter(removed_at=None).select_related("sync")
@@ -129,8 +132,11 @@ def list_inboxes(request: HttpRequest) -> Any:
 
 
 @router.post(
-    "/inboxes", response={200: PreviewOut, 201: SavedInboxOut, ERRORS: Error}, exclude_unset=True
+    "/inboxes",
+    response={200: PreviewOut, 201: SavedInboxOut, WRITE_ERRORS: Error},
+    exclude_unset=True,
 )
+@etag(versions.inboxes)
 def add_inbox(request: HttpRequest, body: InboxIn, dry_run: DryRun) -> Any:
     actor, wanted = actor_of(request), (body.slug, body.settings(), body.kind)
     said = described(preview.of_adding(actor, *wanted), dry_run)
@@ -138,12 +144,16 @@ def add_inbox(request: HttpRequest, body: InboxIn, dry_run: DryRun) -> Any:
 
 
 @router.get("/inboxes/{slug}", response={200: InboxOut, ERRORS: Error})
+@etag(versions.inbox)
 def get_inbox(request: HttpRequest, slug: str) -> Any:
     actor = actor_of(request)
     return _all_described(actor, [access.find_inbox(actor, slug)])[0]
 
 
-@router.patch("/inboxes/{slug}", response={200: SavedInboxOut, ERRORS: Error}, exclude_unset=True)
+@router.patch(
+    "/inboxes/{slug}", response={200: SavedInboxOut, WRITE_ERRORS: Error}, exclude_unset=True
+)
+@etag(versions.inbox)
 def change_inbox(request: HttpRequest, slug: str, body: InboxChange, dry_run: DryRun) -> Any:
     """What is left out stays as it is. A new host needs its key and headers again."""
     actor, before = as_admin(request, slug)
@@ -152,7 +162,8 @@ def change_inbox(request: HttpRequest, slug: str, body: InboxChange, dry_run: Dr
     return _saved(actor, after, before) | said
 
 
-@router.delete("/inboxes/{slug}", response={200: PreviewOut, 204: None, ERRORS: Error})
+@router.delete("/inboxes/{slug}", response={200: PreviewOut, 204: None, WRITE_ERRORS: Error})
+@etag(versions.inbox)
 def remove_inbox(request: HttpRequest, slug: str, dry_run: DryRun) -> Any:
     if dry_run:
         return described(preview.of_removing(*as_admin(request, slug)), dry_run)
@@ -174,36 +185,44 @@ def check_inbox(request: HttpRequest, slug: str) -> Any:
     }
 
 
-@router.post("/inboxes/{slug}/signing-secret", response={200: SecretOut, ERRORS: Error})
+@router.post("/inboxes/{slug}/signing-secret", response={200: SecretOut, WRITE_ERRORS: Error})
+@etag(versions.inbox)
 def rotate_secret(request: HttpRequest, slug: str) -> Any:
     """For 24 hours, callbacks carry the old secret's signature too."""
     return {"signing_secret": actions.rotate_secret(*as_admin(request, slug))}
 
 
-@router.put("/inboxes/{slug}/members/{username}", response={200: MemberOut, ERRORS: Error})
+@router.put("/inboxes/{slug}/members/{username}", response={200: MemberOut, WRITE_ERRORS: Error})
+@etag(versions.inbox)
 def add_member(request: HttpRequest, slug: str, username: str, body: MemberIn) -> Any:
-    members.add(*as_admin(request, slug), username, Membership.Role(body.role))
-    return {"username": username, "role": body.role}
+    actor, inbox = as_admin(request, slug)
+    members.add(actor, inbox, username, Membership.Role(body.role))
+    warning = members.shared_name_warning(inbox, username)
+    return {"username": username, "role": body.role, "warnings": [warning] if warning else []}
 
 
-@router.delete("/inboxes/{slug}/members/{username}", response={204: None, ERRORS: Error})
+@router.delete("/inboxes/{slug}/members/{username}", response={204: None, WRITE_ERRORS: Error})
+@etag(versions.inbox)
 def remove_member(request: HttpRequest, slug: str, username: str) -> Any:
     members.remove(*as_admin(request, slug), username)
     return Status(204, None)
 
 
 @router.get("/inboxes/{slug}/rules", response={200: RulesOut, ERRORS: Error})
+@etag(versions.rules)
 def list_rules(request: HttpRequest, slug: str) -> Any:
     stored = access.find_inbox(auditor_or_admin(request, "rules"), slug).rules.all()
     return {"rules": [_rule(rule) for rule in stored]}
 
 
-@router.post("/inboxes/{slug}/rules", response={201: RuleOut, ERRORS: Error})
+@router.post("/inboxes/{slug}/rules", response={201: RuleOut, WRITE_ERRORS: Error})
+@etag(versions.rules)
 def add_rule(request: HttpRequest, slug: str, body: RuleIn) -> Any:
     return Status(201, _rule(rules.save(*as_admin(request, slug), body.root)))
 
 
-@router.delete("/inboxes/{slug}/rules/{id:rule_id}", response={204: None, ERRORS: Error})
+@router.delete("/inboxes/{slug}/rules/{id:rule_id}", response={204: None, WRITE_ERRORS: Error})
+@etag(versions.rules)
 def remove_rule(request: HttpRequest, slug: str, rule_id: int) -> Any:
     rules.remove(*as_admin(request, slug), rule_id)
     return Status(204, None)

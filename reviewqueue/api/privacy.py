@@ -7,8 +7,10 @@ from pydantic import BaseModel, Field
 
 from reviewqueue.api.callers import as_admin, auditor_or_admin
 from reviewqueue.api.describing import ItemOut, described
+from reviewqueue.api.etags import WRITE_ERRORS, etag
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
+from reviewqueue.inboxes import versions
 from reviewqueue.masking.detection import Pattern
 from reviewqueue.privacy import erasure, revealing, settings
 
@@ -37,12 +39,14 @@ class ErasedOut(BaseModel):
 
 
 @router.get("/inboxes/{slug}/personal-data", response={200: PersonalData, ERRORS: Error})
+@etag(versions.personal_data)
 def get_personal_data(request: HttpRequest, slug: str) -> Any:
     actor = auditor_or_admin(request, "an inbox's settings")
     return _described(settings.of(access.find_inbox(actor, slug)))
 
 
-@router.patch("/inboxes/{slug}/personal-data", response={200: PersonalData, ERRORS: Error})
+@router.patch("/inboxes/{slug}/personal-data", response={200: PersonalData, WRITE_ERRORS: Error})
+@etag(versions.personal_data)
 def change_personal_data(request: HttpRequest, slug: str, body: PersonalData) -> Any:
     """What is left out stays as it is."""
     actor, inbox = as_admin(request, slug)

@@ -5,9 +5,10 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from reviewqueue.api.callers import as_admin, auditor_or_admin
+from reviewqueue.api.etags import WRITE_ERRORS, etag
 from reviewqueue.api.shapes import ERRORS, Body, Error
 from reviewqueue.core import access
-from reviewqueue.inboxes import workflow
+from reviewqueue.inboxes import versions, workflow
 from reviewqueue.items.badges import workflow_of
 
 router = Router(tags=["Workflow"])
@@ -35,12 +36,14 @@ class SavedWorkflowOut(WorkflowOut):
 
 
 @router.get("/inboxes/{slug}/workflow", response={200: WorkflowOut, ERRORS: Error})
+@etag(versions.workflow)
 def get_workflow(request: HttpRequest, slug: str) -> Any:
     actor = auditor_or_admin(request, "an inbox's workflow")
     return workflow_of(access.find_inbox(actor, slug).pk).to_json()
 
 
-@router.patch("/inboxes/{slug}/workflow", response={200: SavedWorkflowOut, ERRORS: Error})
+@router.patch("/inboxes/{slug}/workflow", response={200: SavedWorkflowOut, WRITE_ERRORS: Error})
+@etag(versions.workflow)
 def change_workflow(request: HttpRequest, slug: str, body: WorkflowChange) -> Any:
     """What is left out stays as it is. A list that is given replaces the whole list."""
     changes = body.model_dump(exclude_unset=True)

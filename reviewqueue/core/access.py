@@ -40,8 +40,9 @@ _NOT_A_DECIDER = "Only admins and the reviewers of this inbox can decide its ite
 
 
 def visible_inboxes(actor: Actor) -> QuerySet[Inbox]:
-    """Removed ones too, since their history stays."""
-    return queries.visible(_member(actor))
+    """A removed inbox has no members. Its history stays for those who read everything."""
+    inboxes = queries.visible(_member(actor))
+    return inboxes if actor.reads_everything else inboxes.filter(removed_at=None)
 
 
 def visible_ids(actor: Actor) -> tuple[int, ...]:
@@ -99,7 +100,8 @@ class ItemAccess:
         if actor.user_id is None:  # The command line, or a policy.
             return type(self)(actor, item, True)
         for role in queries.deciding_role(item.inbox_id, actor.user_id):
-            return type(self)(replace(actor, role=Role(role)), item, True)
+            if role == Role.ADMIN or not item.inbox.removed_at:
+                return type(self)(replace(actor, role=Role(role)), item, True)
         raise _no_item(item.pk) if actor.role == Role.REVIEWER else Forbidden(_NOT_A_DECIDER)
 
     @property
@@ -122,13 +124,13 @@ def find_item(actor: Actor, item_id: int) -> Item:
 
 def may_decide(actor: Actor, inbox: Inbox) -> bool:
     if actor.role == Role.REVIEWER:
-        return bool(queries.membership(inbox.pk, actor.user_id or 0))
+        return not inbox.removed_at and bool(queries.membership(inbox.pk, actor.user_id or 0))
     return actor.is_admin
 
 
 def deciders(inbox: Inbox) -> QuerySet[Any]:
     """The active users who may decide there, by name."""
-    return queries.deciders_in([inbox.pk])
+    return queries.deciders_in([] if inbox.removed_at else [inbox.pk])
 
 
 def is_agent(user_id: int) -> bool:

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.text import get_text_list
 
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, Role, require_admin
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.lib.errors import Invalid
+from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Inbox, Membership
 
 REVIEWER, AGENT = Membership.Role.REVIEWER, Membership.Role.AGENT
@@ -18,6 +19,37 @@ REVIEWER, AGENT = Membership.Role.REVIEWER, Membership.Role.AGENT
 
 def names(inbox: Inbox, role: Membership.Role = REVIEWER) -> list[str]:
     return sorted(inbox.memberships.filter(role=role).values_list("user__username", flat=True))
+
+
+def agents(inbox: Inbox) -> list[tuple[Any, list[Inbox]]]:
+    """Each agent's user, with the other inboxes in which its tokens work."""
+    found = [people.find_user(name) for name in names(inbox, AGENT)]
+    return [(user, [each for each in asks_in(user.username) if each != inbox]) for user in found]
+
+
+def asks_in(username: str) -> list[Inbox]:
+    """The inboxes that have an agent of that name."""
+    try:
+        held = _live_memberships(people.find_user(username)).filter(role=AGENT)
+    except NotFound:
+        return []
+    return [each.inbox for each in held.select_related("inbox").order_by("inbox__name")]
+
+
+def shared_name_warning(inbox: Inbox, username: str) -> str:
+    """A token belongs to a user, and so works in every inbox that has an agent of that name."""
+    others = [each for each in asks_in(username) if each != inbox]
+    if not others:
+        return ""
+    return (
+        f"{username} is already an agent of {listed(others)}. One name is one agent: each of its "
+        f"tokens, old or new, asks there and in “{inbox.name}”, until it is revoked. "
+        "To keep them apart, use another name."
+    )
+
+
+def listed(inboxes: Collection[Inbox]) -> str:
+    return get_text_list([f"“{each.name}”" for each in inboxes], "and")
 
 
 @write_transaction()

@@ -18,6 +18,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.lib.errors import Forbidden
+from reviewqueue.web.resubmission import act_once
 
 View = Callable[Concatenate[HttpRequest, Actor, ...], HttpResponseBase]
 
@@ -40,7 +41,10 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
     return HttpResponseRedirect(url, status=303)
 
 
-def allow(who: Who, *methods: str) -> Callable[[View], Callable[..., HttpResponseBase]]:
+def allow(
+    who: Who, *methods: str, once: bool = False
+) -> Callable[[View], Callable[..., HttpResponseBase]]:
+    """A form that is posted twice acts once on every page for admins, and where `once` is set."""
     allowed = methods or ("GET",)
 
     def decorate(view: View) -> Callable[..., HttpResponseBase]:
@@ -55,6 +59,8 @@ def allow(who: Who, *methods: str) -> Callable[[View], Callable[..., HttpRespons
                 raise Forbidden("Only auditors and admins can see this.")
             if request.method not in allowed:
                 return HttpResponseNotAllowed(allowed)
+            if request.method == "POST" and (once or who != Who.SIGNED_IN):
+                return act_once(request, lambda: view(request, actor, **parameters), go_to)
             return view(request, actor, **parameters)
 
         return guarded

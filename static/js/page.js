@@ -93,6 +93,11 @@ const showLocalTimes = (content) => {
     if (event.repeat && event.key !== "Tab" && event.target.closest("button")) event.preventDefault();
   });
 
+  // A second click would cut off the reply to the first, which may hold a secret that is shown once.
+  on("click", (event) => {
+    if (event.detail > 1 && event.target.closest(".sheet form[method=post] button")) event.preventDefault();
+  }, true);
+
   // htmx also reports swaps of nothing at all, so "item:drawn" says when the pane really is new.
   let pane = $("[data-refresh]");
   let before = {};

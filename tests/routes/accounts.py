@@ -12,8 +12,13 @@ ROUTES = {
     "POST /users/": (ADMINS, {"username": "reviewer-3", "role": "admin"}),
     "GET /users/{username}/": ADMINS,
     "POST /users/{username}/": (ADMINS, {"role": "admin"}),
+    "POST /users/{holder}/tokens/{token_id}/revoke/": ADMINS,
     "GET /account/": SIGNED_IN,
     "POST /account/password/": SIGNED_IN,
     "POST /account/tokens/": SIGNED_IN,
     "POST /account/tokens/{token_id}/revoke/": {"reviewer"},  # Whose token it is.
 }
+
+
+def things(inbox, item):
+    return {"holder": "reviewer-1"}

@@ -9,6 +9,7 @@ ROUTES = {
     "GET /inboxes/{slug}/notifications/{channel_id}/": ADMINS,
     "POST /inboxes/{slug}/notifications/{channel_id}/": ADMINS,
     "POST /inboxes/{slug}/notifications/{channel_id}/test/": ADMINS,
+    "GET /inboxes/{slug}/notifications/{channel_id}/remove/": ADMINS,
     "POST /inboxes/{slug}/notifications/{channel_id}/remove/": ADMINS,
 }
 

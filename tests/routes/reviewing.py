@@ -60,6 +60,7 @@ ROUTES = {
     "POST /inboxes/{slug}/rules/import/": ADMINS,
     "GET /inboxes/{slug}/rules/{rule_id}/": ADMINS,
     "POST /inboxes/{slug}/rules/{rule_id}/": ADMINS,
+    "GET /inboxes/{slug}/rules/{rule_id}/remove/": ADMINS,
     "POST /inboxes/{slug}/rules/{rule_id}/remove/": ADMINS,
     "POST /hooks/{inbox_id}/{secret}": ANYONE,
     "GET /api/v1/": NO_ONE,

@@ -10,6 +10,7 @@ ROUTES = {
     "POST /inboxes/{slug}/workflow/stages/new/": ADMINS,
     "GET /inboxes/{slug}/workflow/stages/{stage_id}/": ADMINS,
     "POST /inboxes/{slug}/workflow/stages/{stage_id}/": ADMINS,
+    "GET /inboxes/{slug}/workflow/stages/{stage_id}/remove/": ADMINS,
     "POST /inboxes/{slug}/workflow/stages/{stage_id}/remove/": ADMINS,
     "GET /api/v1/inboxes/{slug}/workflow": AUDITORS,
     "PATCH /api/v1/inboxes/{slug}/workflow": ADMINS,

@@ -26,6 +26,19 @@ def token_for(actor: Actor, inbox: Inbox, name: str) -> str:
     return tokens.create_token(actor, user, f"Agent of {inbox.slug}")
 
 
+def name_warning(inbox: Inbox, name: str) -> str:
+    """What an admin should know before making a token under a name that is taken."""
+    name = name.strip()
+    if warning := members.shared_name_warning(inbox, name):
+        return warning
+    if members.asks_in(name) and users.find(name).tokens.exists():
+        return (
+            f"{name} already has a token, which goes on working until it is revoked. "
+            "Whoever holds either can read and withdraw the other's questions."
+        )
+    return ""
+
+
 def _was_agent(user: User) -> bool:
     """Under its old name, an agent that was removed finds its items again."""
     reviews = user.memberships.filter(role=Membership.Role.REVIEWER).exists()

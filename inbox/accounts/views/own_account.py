@@ -12,6 +12,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
+from reviewqueue.web.resubmission import shown_once
 
 
 @allow(Who.SIGNED_IN)
@@ -20,7 +21,7 @@ def account(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 @sensitive_post_parameters()
-@allow(Who.SIGNED_IN, "POST")
+@allow(Who.SIGNED_IN, "POST", once=True)
 def change_password(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ChangePasswordForm(request.POST)
     if form.is_valid():
@@ -44,16 +45,17 @@ def change_password(request: HttpRequest, actor: Actor) -> HttpResponse:
     return _page(request, actor, {"password_form": form}, 422)
 
 
-@allow(Who.SIGNED_IN, "POST")
+@allow(Who.SIGNED_IN, "POST", once=True)
 def create_token(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = TokenForm(request.POST)
     if not form.is_valid():
         return _page(request, actor, {"token_form": form}, 422)
     secret = tokens.create_token(actor, users.find(actor.name), form.cleaned_data["label"])
-    return _page(request, actor, {"new_token": secret})
+    page = _page(request, actor, {"new_token": secret})
+    return shown_once(page, "The token", "revoke it and make another", reverse("account"))
 
 
-@allow(Who.SIGNED_IN, "POST")
+@allow(Who.SIGNED_IN, "POST", once=True)
 def revoke_token(request: HttpRequest, actor: Actor, token_id: int) -> HttpResponse:
     tokens.revoke_token(actor, users.find(actor.name), token_id)
     messages.success(request, "The token no longer works.")

@@ -2,20 +2,23 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from inbox.accounts import tokens, users
 from inbox.accounts.forms import NewUserForm
-from inbox.accounts.models import Link, User
+from inbox.accounts.models import Identity, Link, User
 from inbox.accounts.sso import identities
 from reviewqueue.core.access import Actor, Role, require_admin
+from reviewqueue.core.preconditions import Stale, Values
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.lib.errors import Invalid
-from reviewqueue.models import Membership
+from reviewqueue.lib.errors import Conflict, Invalid
+from reviewqueue.models import Inbox, Membership
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
+from reviewqueue.web.resubmission import shown_once
 
 
 @allow(Who.AUDITORS, "GET", "POST")
@@ -35,26 +38,62 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     everyone = User.objects.order_by("-is_active", "username").select_related("identity")
     agents = Membership.objects.filter(role=Membership.Role.AGENT, inbox__removed_at=None)
     everyone = everyone.annotate(is_agent=Exists(agents.filter(user=OuterRef("pk"))))
-    context = {"people": everyone.prefetch_related("memberships__inbox"), "form": form}
+    live = Membership.objects.filter(inbox__removed_at=None).select_related("inbox")
+    context = {"people": everyone.prefetch_related(Prefetch("memberships", live)), "form": form}
     return render_page(
         request, actor, "users", "accounts/users.html", context, 422 if form.errors else 200
     )
 
 
+def _settings_of(username: str) -> Values:
+    user = users.find(username)
+    subject = Identity.objects.filter(user=user).values_list("subject", flat=True).first()
+    return {"Role": user.role, "Active": user.is_active, "Subject": subject}
+
+
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(_settings_of)
 def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
+    problem = ""
+    if request.method == "POST":
+        try:
+            return _change(request, actor, users.find(username))
+        except Stale as refusal:
+            problem = str(refusal)
     user = users.find(username)
     uses_sso = identities.signs_in_there(user)
-    if request.method == "GET":
-        context = {
-            "person": user,
-            "roles": Role.choices,
-            "uses_sso": uses_sso,
-            "may_link": settings.OIDC is not None and user.pk != actor.user_id,
-        }
-        return render_page(request, actor, "users", "accounts/user.html", context)
+    context = {
+        "person": user,
+        "problem": problem,
+        "role": request.POST.get("role", user.role),
+        "subject": request.POST.get("subject", user.identity.subject if uses_sso else ""),
+        "roles": Role.choices,
+        "tokens": user.tokens.order_by("pk"),
+        "is_you": user.pk == actor.user_id,
+        "uses_sso": uses_sso,
+        "may_link": settings.OIDC is not None and user.pk != actor.user_id,
+    }
+    return render_page(request, actor, "users", "accounts/user.html", context)
+
+
+@allow(Who.ADMINS, "POST")
+def revoke_token(request: HttpRequest, actor: Actor, holder: str, token_id: int) -> HttpResponse:
+    tokens.revoke_token(actor, users.find(holder), token_id)
+    messages.success(request, "The token no longer works.")
+    if inbox := Inbox.objects.filter(slug=request.GET.get("inbox", ""), removed_at=None).first():
+        return go_to(request, reverse("edit_inbox", args=[inbox.slug]) + "#agents")
+    return go_to(request, reverse("user", args=[holder]))
+
+
+def _change(request: HttpRequest, actor: Actor, user: User) -> HttpResponse:
+    uses_sso = identities.signs_in_there(user)
     action, role = request.POST.get("action"), request.POST.get("role", "")
     if action in ("reset", "activate"):
+        if user.pk == actor.user_id:
+            raise Conflict(
+                "Resetting your own account would sign you out, so nothing was done. Change your "
+                "password and revoke your tokens on your account page, or ask another admin."
+            )
         with write_transaction():
             users.change(actor, user, active=True if action == "activate" else None)
             users.reset(actor, user)
@@ -74,5 +113,14 @@ def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
 
 def _link(request: HttpRequest, actor: Actor, user: User) -> HttpResponse:
     path = tokens.create_link(Link.Purpose.SET_PASSWORD, user)
-    context = {"person": user, "link": request.build_absolute_uri(path)}
-    return render_page(request, actor, "users", "accounts/link.html", context)
+    context = {
+        "person": user,
+        "link": request.build_absolute_uri(path),
+        "has_inbox": user.memberships.filter(inbox__removed_at=None).exists(),
+    }
+    return shown_once(
+        render_page(request, actor, "users", "accounts/link.html", context),
+        f"The link for {user.username}",
+        f"reset {user.username} to get another",
+        reverse("user", args=[user.username]),
+    )

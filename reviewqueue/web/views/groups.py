@@ -6,9 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
 from reviewqueue.core.access import Actor, Role
+from reviewqueue.inboxes import consequences, versions
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Group
 from reviewqueue.policies import groups
+from reviewqueue.web.confirmation import Removal, confirm_removal
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 
@@ -24,6 +27,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.group)
 def edit(request: HttpRequest, actor: Actor, group_id: int | None = None) -> HttpResponse:
     group = None if group_id is None else groups.find(group_id)
     name, members = (group.name, groups.member_names(group)) if group else ("", [])
@@ -50,11 +54,20 @@ def edit(request: HttpRequest, actor: Actor, group_id: int | None = None) -> Htt
     return render_page(request, actor, "groups", "groups/edit.html", context, status)
 
 
-@allow(Who.ADMINS, "POST")
+@allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.group)
 def remove(request: HttpRequest, actor: Actor, group_id: int) -> HttpResponse:
-    groups.remove(actor, group_id)
-    messages.success(request, "Removed the group.")
-    return go_to(request, reverse("groups"))
+    group = groups.find(group_id)
+    removal = Removal(
+        "group",
+        group.name,
+        lambda: consequences.of_group(group),
+        cancel_url=reverse("edit_group", args=[group_id]),
+        done="Removed the group.",
+        done_url=reverse("groups"),
+        section="groups",
+    )
+    return confirm_removal(request, actor, removal, lambda: groups.remove(actor, group_id))
 
 
 urlpatterns = [

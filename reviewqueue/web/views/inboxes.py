@@ -10,7 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.inboxes import actions, members
+from reviewqueue.inboxes import actions, members, versions
 from reviewqueue.inboxes.preview import of_removing
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Item
@@ -18,12 +18,13 @@ from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
 from reviewqueue.threads import identity
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.inbox_confirmation import still_to_confirm
 from reviewqueue.web.inbox_form import InboxForm
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.queue_params import QueueParams
-from reviewqueue.web.views.pushing import show_once
+from reviewqueue.web.views.pushing import example_requests, show_secret
 
 
 @allow(Who.AUDITORS)
@@ -37,6 +38,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @sensitive_post_parameters()
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.connection)
 def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpResponse:
     inbox = access.find_inbox(actor, slug) if slug else None
     kind = inbox.kind if inbox else request.GET.get("kind", DEFAULT_KIND)
@@ -66,7 +68,8 @@ def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpRes
     if inbox:
         context["resumes_as"] = identity.other_than_starters(inbox)
     if inbox and inbox.source_kind.takes_pushes:
-        context["agents"] = members.names(inbox, members.AGENT)
+        context["agents"] = members.agents(inbox)
+        context["examples"] = example_requests(request, inbox)
     status = 422 if form.errors else 200
     return render_page(request, actor, "inboxes", "inboxes/edit.html", context, status)
 
@@ -118,7 +121,7 @@ def _save(
         )
         members.replace(actor, saved, form.cleaned_data["members"])
     if secret := secrets.newly_made(saved, inbox):
-        return show_once(request, actor, saved, {"signing_secret": secret})
+        return show_secret(request, actor, saved, secret)
     messages.success(request, f"{'Saved' if inbox else 'Added'} {saved.name}.")
     if saved.source_kind.takes_pushes and not inbox:
         return go_to(request, reverse("edit_inbox", args=[saved.slug]) + "#agents")

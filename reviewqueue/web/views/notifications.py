@@ -8,13 +8,17 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import consequences, versions
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
 from reviewqueue.notifications import by_apprise, channels
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.web.channel_form import ChannelForm
+from reviewqueue.web.confirmation import Removal, confirm_removal
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
+from reviewqueue.web.resubmission import shown_once
 
 
 @allow(Who.ADMINS)
@@ -24,6 +28,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 @sensitive_post_parameters()
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.channel)
 def edit(
     request: HttpRequest, actor: Actor, slug: str, channel_id: int | None = None
 ) -> HttpResponse:
@@ -42,7 +47,12 @@ def edit(
             form.add_error(refusal.field, str(refusal))
         else:
             if secret:  # In this response alone: a redirect would have to store it on the way.
-                return _index(request, actor, inbox, added=saved, secret=secret)
+                return shown_once(
+                    _index(request, actor, inbox, added=saved, secret=secret),
+                    f"The signing secret of {saved.name}",
+                    "remove the channel and add it again",
+                    reverse("notifications", args=[slug]),
+                )
             messages.success(request, f"Saved {saved.name}. Send a test to check it.")
             return go_to(request, reverse("notifications", args=[slug]))
     context: dict[str, object] = {
@@ -68,11 +78,22 @@ def send_test(request: HttpRequest, actor: Actor, slug: str, channel_id: int) ->
     return go_to(request, reverse("notifications", args=[slug]))
 
 
-@allow(Who.ADMINS, "POST")
+@allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.channel)
 def remove(request: HttpRequest, actor: Actor, slug: str, channel_id: int) -> HttpResponse:
-    channel = channels.remove(actor, access.find_inbox(actor, slug), channel_id)
-    messages.success(request, f"Removed {channel.name}.")
-    return go_to(request, reverse("notifications", args=[slug]))
+    inbox = access.find_inbox(actor, slug)
+    channel = channels.find(inbox, channel_id)
+    removal = Removal(
+        "channel",
+        channel.name,
+        lambda: consequences.of_channel(channel),
+        cancel_url=reverse("edit_channel", args=[slug, channel_id]),
+        done=f"Removed {channel.name}.",
+        done_url=reverse("notifications", args=[slug]),
+    )
+    return confirm_removal(
+        request, actor, removal, lambda: channels.remove(actor, inbox, channel_id)
+    )
 
 
 def _index(request: HttpRequest, actor: Actor, inbox: Inbox, **outcome: object) -> HttpResponse:

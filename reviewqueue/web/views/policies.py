@@ -9,6 +9,7 @@ from django.urls import path, reverse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import consequences, versions
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, Policy
@@ -26,6 +27,8 @@ from reviewqueue.policies.preview import preview
 from reviewqueue.policies.staffing import Staff
 from reviewqueue.policies.summary import sentence
 from reviewqueue.questions.wording import one_line
+from reviewqueue.web.confirmation import Removal, confirm_removal
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.policy_form import PolicyForm
@@ -50,6 +53,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.policy)
 def edit(
     request: HttpRequest, actor: Actor, slug: str, policy_id: int | None = None
 ) -> HttpResponse:
@@ -81,11 +85,20 @@ def edit(
     )
 
 
-@allow(Who.ADMINS, "POST")
+@allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.policy)
 def remove(request: HttpRequest, actor: Actor, slug: str, policy_id: int) -> HttpResponse:
-    actions.remove(actor, access.find_inbox(actor, slug), policy_id)
-    messages.success(request, "Removed the policy. Its text stays in history.")
-    return go_to(request, reverse("policies", args=[slug]))
+    inbox = access.find_inbox(actor, slug)
+    policy = actions.find(inbox, policy_id)
+    removal = Removal(
+        "policy",
+        policy.name,
+        lambda: consequences.of_policy(policy),
+        cancel_url=reverse("edit_policy", args=[slug, policy_id]),
+        done="Removed the policy. Its text stays in history.",
+        done_url=reverse("policies", args=[slug]),
+    )
+    return confirm_removal(request, actor, removal, lambda: actions.remove(actor, inbox, policy_id))
 
 
 def _listed(policy: Policy, staff: Staff) -> Listed:

@@ -7,9 +7,11 @@ from django.urls import path, reverse
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.display.text import counted
+from reviewqueue.inboxes import versions
 from reviewqueue.items import remasking
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.privacy import erasure, revealing, settings
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.privacy_form import PrivacyForm
@@ -17,6 +19,7 @@ from reviewqueue.web.queue_params import QueueParams
 
 
 @allow(Who.AUDITORS, "GET", "POST")
+@versioned(versions.personal_data)
 def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     posted = request.POST if request.method == "POST" else None

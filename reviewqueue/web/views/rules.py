@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import rules
+from reviewqueue.inboxes import consequences, rules, versions
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid
@@ -17,6 +17,8 @@ from reviewqueue.models import Inbox, Item, Rule
 from reviewqueue.questions.model import RawQuestion
 from reviewqueue.questions.rules import PRESETS, InvalidRule, Preset, parse_rule
 from reviewqueue.questions.rules.preset import Setting
+from reviewqueue.web.confirmation import Removal, confirm_removal
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.rule_draft import RuleDraft
@@ -71,6 +73,7 @@ def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 
 
 @allow(Who.AUDITORS)
+@versioned(versions.rules)
 def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     return _index(request, actor, access.find_inbox(actor, slug))
 
@@ -83,6 +86,7 @@ def export(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 
 @allow(Who.ADMINS, "POST")
+@versioned(versions.rules)
 def import_all(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     try:
@@ -95,6 +99,7 @@ def import_all(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.rule)
 def edit(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     rule = rules.find(inbox, rule_id)
@@ -112,11 +117,20 @@ def edit(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpRes
     return render_page(request, actor, "inboxes", "rules/edit.html", context, status)
 
 
-@allow(Who.ADMINS, "POST")
+@allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.rule)
 def remove(request: HttpRequest, actor: Actor, slug: str, rule_id: int) -> HttpResponse:
-    rules.remove(actor, access.find_inbox(actor, slug), rule_id)
-    messages.success(request, "Removed the rule. Its text stays in history.")
-    return go_to(request, reverse("rules", args=[slug]))
+    inbox = access.find_inbox(actor, slug)
+    rule = rules.find(inbox, rule_id)
+    removal = Removal(
+        "rule",
+        rule.name,
+        lambda: consequences.of_rule(rule),
+        cancel_url=reverse("edit_rule", args=[slug, rule_id]),
+        done="Removed the rule. Its text stays in history.",
+        done_url=reverse("rules", args=[slug]),
+    )
+    return confirm_removal(request, actor, removal, lambda: rules.remove(actor, inbox, rule_id))
 
 
 def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") -> HttpResponse:
@@ -126,6 +140,7 @@ def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") 
         "rows": rows,
         "problem": problem,
         "json": request.POST.get("json", ""),
+        "file_dropped": "file" in request.FILES,
     }
     return render_page(
         request, actor, "inboxes", "rules/index.html", context, 422 if problem else 200

@@ -6,23 +6,28 @@ from django.urls import path, reverse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.inboxes import consequences, versions
 from reviewqueue.inboxes import workflow as workflow_actions
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox
 from reviewqueue.web import stage_form
+from reviewqueue.web.confirmation import Removal, confirm_removal
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.stage_form import StageForm, names
 
 
 @allow(Who.AUDITORS)
+@versioned(versions.badges)
 def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     return _index(request, actor, access.find_inbox(actor, slug))
 
 
 @allow(Who.ADMINS, "POST")
+@versioned(versions.badges)
 def save_badges(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     key, steps = request.POST.get("key", "").strip(), names(request.POST.get("steps", ""))
@@ -38,6 +43,7 @@ def save_badges(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 
 
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.stage)
 def edit_stage(request: HttpRequest, actor: Actor, slug: str, stage_id: str = "") -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
     stage = workflow_actions.find_stage(workflow_of(inbox.pk), stage_id) if stage_id else None
@@ -62,10 +68,22 @@ def edit_stage(request: HttpRequest, actor: Actor, slug: str, stage_id: str = ""
     return render_page(request, actor, "inboxes", "workflow/stage.html", context, status)
 
 
-@allow(Who.ADMINS, "POST")
+@allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.stage)
 def remove_stage(request: HttpRequest, actor: Actor, slug: str, stage_id: str) -> HttpResponse:
-    workflow_actions.remove_stage(actor, access.find_inbox(actor, slug), stage_id)
-    return _done(request, slug, "Removed the stage. Its open questions are being closed.")
+    inbox = access.find_inbox(actor, slug)
+    stage = workflow_actions.find_stage(workflow_of(inbox.pk), stage_id)
+    removal = Removal(
+        "stage",
+        stage.rule.name,
+        lambda: consequences.of_stage(inbox, stage),
+        cancel_url=reverse("edit_stage", args=[slug, stage_id]),
+        done="Removed the stage. Its open questions are being closed.",
+        done_url=reverse("workflow", args=[slug]),
+    )
+    return confirm_removal(
+        request, actor, removal, lambda: workflow_actions.remove_stage(actor, inbox, stage_id)
+    )
 
 
 def _index(request: HttpRequest, actor: Actor, inbox: Inbox, problem: str = "") -> HttpResponse:

@@ -1,0 +1,151 @@
+"""What each setting's version is made of, for its form and for its ETag.
+
+Each function takes the parameters of an address, and gives nothing for what does not exist.
+"""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.db.models import prefetch_related_objects
+
+from reviewqueue.core.preconditions import Hidden, Values, version_of
+from reviewqueue.items.badges import workflow_of
+from reviewqueue.masking.detection import Masking
+from reviewqueue.models import Group, Inbox, Membership, Privacy
+from reviewqueue.notifications import channels
+from reviewqueue.policies.groups import member_names
+
+
+def _of_inbox(read: Callable[Concatenate[Inbox, ...], Values]) -> Callable[..., Values]:
+    @wraps(read)
+    def by_slug(slug: str = "", **parameters: Any) -> Values:
+        live = Inbox.objects.filter(removed_at=None)
+        found = live.filter(slug=slug).first() if slug and slug.isprintable() else None
+        return read(found, **parameters) if found else {}
+
+    return by_slug
+
+
+def _names(found: Inbox, role: str) -> list[str]:
+    prefetch_related_objects([found], "memberships__user")
+    return sorted(each.user.get_username() for each in found.memberships.all() if each.role == role)
+
+
+def _connection(found: Inbox, **_: Any) -> Values:
+    return {
+        "Inbox": Hidden(found.pk),  # A removed inbox's slug can be used again.
+        "Name": found.name,
+        "URL": found.url,
+        "Graph or assistant id": found.graph,
+        "API key or headers": Hidden(found.sealed_credentials),
+        "Callback URL": found.callback_url,
+        "Body for an answer": found.callback_body,
+        "Body for an ended thread": found.callback_end_body,
+        "The receiver ignores repeats": found.callback_deduplicates,
+        "Members": _names(found, Membership.Role.REVIEWER),
+        "Seconds to undo": found.undo_seconds,
+        "Reviewers may end threads": found.reviewers_may_end,
+        "Send arguments as strings": found.send_strings,
+    }
+
+
+def _whole_inbox(found: Inbox, **_: Any) -> Values:
+    agents = _names(found, Membership.Role.AGENT)
+    return {**_connection(found), "Paused": found.paused, "Agents": agents}
+
+
+# The form leaves out what it cannot overwrite, so that pausing an inbox does not make it stale.
+connection = _of_inbox(_connection)
+inbox = _of_inbox(_whole_inbox)
+
+
+def inboxes(**_: Any) -> Values:
+    live = Inbox.objects.filter(removed_at=None).prefetch_related("memberships__user")
+    return {each.slug: Hidden(version_of(_whole_inbox(each))) for each in live}
+
+
+@_of_inbox
+def rule(found: Inbox, rule_id: int, **_: Any) -> Values:
+    stored = found.rules.filter(pk=rule_id).first()
+    return _by_key(json.loads(stored.definition)) if stored else {}
+
+
+@_of_inbox
+def rules(found: Inbox, **_: Any) -> Values:
+    stored = found.rules.all()
+    return {f"The rule “{each.name}”": Hidden([each.pk, each.definition]) for each in stored}
+
+
+@_of_inbox
+def policy(found: Inbox, policy_id: int = 0, **_: Any) -> Values:
+    stored = found.policies.filter(pk=policy_id).first()
+    return _by_key(json.loads(stored.definition)) if stored else {}
+
+
+@_of_inbox
+def policies(found: Inbox, **_: Any) -> Values:
+    return {each.name: Hidden([each.pk, each.version]) for each in found.policies.all()}
+
+
+@_of_inbox
+def stage(found: Inbox, stage_id: str = "", **_: Any) -> Values:
+    stages = workflow_of(found.pk).stages
+    return next((_by_key(each.definition) for each in stages if each.id == stage_id), {})
+
+
+@_of_inbox
+def badges(found: Inbox, **_: Any) -> Values:
+    stored = workflow_of(found.pk)
+    return {
+        "Badges": list(stored.badges),
+        "Key that holds the stage": stored.progress.key if stored.progress else "",
+        "Steps of the progress bar": list(stored.progress.steps) if stored.progress else [],
+    }
+
+
+@_of_inbox
+def workflow(found: Inbox, **_: Any) -> Values:
+    return _by_key(workflow_of(found.pk).to_json())
+
+
+@_of_inbox
+def personal_data(found: Inbox, **_: Any) -> Values:
+    masking = Masking.parse(found.masking)
+    row = Privacy.objects.filter(inbox=found).first() or Privacy()
+    return {
+        "Mask": list(masking.kinds),
+        "Country of local phone numbers": masking.phone_country,
+        "Your own patterns": [f"{each.name}: {each.pattern}" for each in masking.patterns],
+        "Items may be revealed": row.allow_reveal,
+        "Days to keep a finished item": row.retention_days,
+    }
+
+
+@_of_inbox
+def channel(found: Inbox, channel_id: int = 0, **_: Any) -> Values:
+    stored = channels.of(found).filter(pk=channel_id).first()
+    if stored is None:
+        return {}
+    person = stored.assignee.username if stored.assignee else ""
+    return {
+        "Name": stored.name,
+        "URL": Hidden(stored.sealed_url),
+        "Told about": stored.occasions.split(),
+        "Only items assigned to": stored.group.name if stored.group else person,
+    }
+
+
+def group(group_id: int = 0, **_: Any) -> Values:
+    stored = Group.objects.filter(pk=group_id).first()
+    return {"Name": stored.name, "Members": member_names(stored)} if stored else {}
+
+
+def groups(**_: Any) -> Values:
+    stored = Group.objects.prefetch_related("members")
+    return {each.name: Hidden([each.pk, member_names(each)]) for each in stored}
+
+
+def _by_key(definition: Values) -> Values:
+    return {key.replace("_", " ").capitalize(): value for key, value in definition.items()}
