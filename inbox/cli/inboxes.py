@@ -1,6 +1,7 @@
 """inbox add, edit, list, check, pause, resume, remove, token and secret."""
 
 import json
+import sys
 from argparse import Namespace
 
 from inbox import textfiles
@@ -55,7 +56,11 @@ def edit(options: Namespace) -> None:
 
 
 def token(options: Namespace) -> None:
-    print(enrolling.token_for(OPERATOR, find_inbox(OPERATOR, options.slug), options.name))
+    inbox = find_inbox(OPERATOR, options.slug)
+    warning = enrolling.name_warning(inbox, options.name)
+    print(enrolling.token_for(OPERATOR, inbox, options.name))
+    if warning:
+        print(one_line(f"Warning: {warning}"), file=sys.stderr)
 
 
 def rotate_secret(options: Namespace) -> None:

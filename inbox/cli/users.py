@@ -7,7 +7,7 @@ from django.conf import settings
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
-from inbox.cli.terminal import line_from_stdin
+from inbox.cli.terminal import line_from_stdin, print_table
 from reviewqueue.core.access import OPERATOR, Role
 from reviewqueue.core.transactions import write_transaction
 
@@ -39,6 +39,22 @@ def deactivate(options: Namespace) -> None:
 
 def create_token(options: Namespace) -> None:
     print(tokens.create_token(OPERATOR, users.find(options.name)))
+
+
+def list_tokens(options: Namespace) -> None:
+    rows = [
+        {"id": each.pk, "label": each.label, "ending": each.ending, "made": f"{each.created_at:%F}"}
+        for each in users.find(options.name).tokens.order_by("pk")
+    ]
+    if rows:
+        print_table(rows)
+    else:
+        print(f"{options.name} has no tokens.")
+
+
+def revoke_token(options: Namespace) -> None:
+    tokens.revoke_token(OPERATOR, users.find(options.name), options.id)
+    print("The token no longer works.")
 
 
 def _print_link(user: User) -> None:

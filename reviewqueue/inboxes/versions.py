@@ -13,7 +13,7 @@ from django.db.models import prefetch_related_objects
 from reviewqueue.core.preconditions import Hidden, Values, version_of
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.masking.detection import Masking
-from reviewqueue.models import Group, Inbox, Membership, Privacy
+from reviewqueue.models import Group, Inbox, Item, Membership, Privacy
 from reviewqueue.notifications import channels
 from reviewqueue.policies.groups import member_names
 
@@ -76,6 +76,10 @@ def rule(found: Inbox, rule_id: int, **_: Any) -> Values:
 def rules(found: Inbox, **_: Any) -> Values:
     stored = found.rules.all()
     return {f"The rule “{each.name}”": Hidden([each.pk, each.definition]) for each in stored}
+
+
+def rules_for_item(item_id: int, **_: Any) -> Values:
+    return rules(slug=Item.objects.filter(pk=item_id).values_list("inbox__slug", flat=True).first())
 
 
 @_of_inbox

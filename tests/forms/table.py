@@ -117,8 +117,11 @@ FORMS = {
     ),
     CHANNEL: Form({"name": "Renamed"}, meanwhile={"url": "{receiver}/b"}, named="URL: changed"),
     f"{CHANNEL}test/": acts(page=f"{INBOX}notifications/"),
-    "/items/{item_id}/teach/": adds(
-        {"save": ""}, action="/items/{unknown_id}/teach/?preset=true_false"
+    "/items/{item_id}/teach/": Form(
+        {"s-name": "Mine", "save": ""},
+        action="/items/{unknown_id}/teach/?preset=true_false",
+        meanwhile={"s-name": "Theirs", "save": ""},
+        named="The rule “Theirs”: added",
     ),
     "/items/{item_id}/erase/": acts(action="/items/{finished_id}/erase/"),
     "/bulk/": acts(page="/bulk/?verdict=approve&item={item_id}"),

@@ -74,7 +74,7 @@ def test_a_stale_form_is_refused_until_it_is_sent_knowingly(route, open_form, ad
     assert refused.status_code == 409
     assert everything_stored() == theirs
     assert form.named in words(refused)
-    action = refused.request["PATH_INFO"]
+    action = refused.wsgi_request.get_full_path()
     kept = fields_of(refused, action)
     assert all(kept[name] == [value] for name, value in form.typed.items() if name != "save")
     assert admin.post(action, kept | form.typed).status_code == 303

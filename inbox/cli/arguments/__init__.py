@@ -53,8 +53,11 @@ def _users(commands: Any) -> None:
         user, "reset", "end a user's password and tokens; print a link", "users:reset", "name"
     )
     add_command(user, "deactivate", "stop a user from signing in", "users:deactivate", "name")
-    token = add_group(commands, "token", "make API tokens")
+    token = add_group(commands, "token", "make, list and revoke API tokens")
     add_command(token, "create", "print a new API token for a user", "users:create_token", "name")
+    add_command(token, "list", "list a user's or an agent's tokens", "users:list_tokens", "name")
+    revoking = add_command(token, "revoke", "stop one token", "users:revoke_token", "name")
+    revoking.add_argument("id", metavar="ID", type=between(1, 10**18), help="from token list")
 
 
 def _review(commands: Any) -> None:

@@ -30,6 +30,7 @@ _PROBLEMS = (BadJson, InvalidRule, Invalid, Conflict)
 
 
 @allow(Who.ADMINS, "GET", "POST")
+@versioned(versions.rules_for_item)
 def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = access.find_item(actor, item_id)
     if item.inbox.removed_at:
