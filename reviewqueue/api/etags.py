@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponseBase
 from ninja.decorators import decorate_view
 
 from reviewqueue.api.shapes import ERRORS
-from reviewqueue.core.preconditions import Stale, Values, checked_under_lock, version_of
+from reviewqueue.core.locks import checked_under_lock
+from reviewqueue.core.preconditions import Stale, Values, version_of
 
 WRITE_ERRORS = ERRORS | {Stale.status}
 STALE = (

@@ -1,5 +1,8 @@
 """Takes each lock, in the database and in the order that core/transactions.py holds."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import connection
@@ -18,11 +21,30 @@ from reviewqueue.db import is_postgresql
 from reviewqueue.db.expressions import is_among
 from reviewqueue.models import Thread
 
+_due_check: ContextVar[Callable[[], None] | None] = ContextVar("due_check", default=None)
+
 
 def lock_configuration() -> None:
     """One change to inboxes or users at a time."""
     if acquire(CONFIGURATION):
         _advisory("pg_advisory_xact_lock(hashtext('review_inbox_configuration'))")
+    if check := _due_check.get():
+        _due_check.set(None)
+        check()
+
+
+@contextmanager
+def checked_under_lock(check: Callable[[], None]) -> Iterator[None]:
+    """Calls `check` as soon as the code inside first holds the configuration lock.
+
+    The caller cannot take that lock itself: a change goes on to bring open items up to date in
+    transactions of their own, which must not be nested in one that holds it.
+    """
+    token = _due_check.set(check)
+    try:
+        yield
+    finally:
+        _due_check.reset(token)
 
 
 def lock_rows(rows: QuerySet[Any]) -> list[int]:

@@ -10,7 +10,8 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponseBase
 
 from reviewqueue.core.access import Actor
-from reviewqueue.core.preconditions import Hidden, Stale, Values, checked_under_lock, fingerprint
+from reviewqueue.core.locks import checked_under_lock
+from reviewqueue.core.preconditions import Hidden, Stale, Values, fingerprint
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.web.guard import View, is_htmx

@@ -13,7 +13,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import actions, members, versions
 from reviewqueue.inboxes.preview import of_removing
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
-from reviewqueue.models import Delivery, Inbox, Item
+from reviewqueue.models import Delivery, Inbox
 from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
@@ -91,11 +91,10 @@ def remove(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         return go_to(request, reverse("inboxes"))
     context = {
         "inbox": inbox,
-        "open": inbox.items.filter(status=Item.Status.OPEN).count(),
         "unsent": Delivery.objects.filter(item__inbox=inbox, state__in=Delivery.LIVE).count(),
         "warnings": of_removing(actor, inbox).warnings,
     }
-    return render_page(request, actor, "inboxes", "inboxes/remove_with_moves.html", context)
+    return render_page(request, actor, "inboxes", "inboxes/remove.html", context)
 
 
 def _check(actor: Actor, inbox: Inbox, form: InboxForm) -> dict[str, object]:
