@@ -27,6 +27,7 @@ class DeliveryResult:
     raced: bool = False
     jammed: bool = False
     reopens: bool = False  # The graph kept nothing, and the same question takes another answer.
+    stranded: bool = False  # It arrived, and the thread then failed with nothing to answer.
 
 
 _BY_FATE = {
@@ -140,8 +141,11 @@ def _judge_answer(item: Item, run: Run, snapshot: Snapshot, repeats_ids: bool) -
             return DeliveryResult(State.DELIVERED)
         if snapshot.errors:
             later = "; ".join(snapshot.errors)
+            cause = f"The answer arrived. Another step then failed: {later}"
+            # A tool's own error shows that the approved step was reached, and is its effect.
+            reached = all(error.startswith("tools: ") for error in snapshot.errors)
             return DeliveryResult(
-                State.DELIVERED, f"The answer arrived. Another step then failed: {later}"
+                State.DELIVERED, cause, stranded=not (reached or snapshot.pending)
             )
         if snapshot.checkpoint_id != item.checkpoint_id or item.interrupt_id:
             return DeliveryResult(

@@ -10,6 +10,7 @@ from reviewqueue.delivery import judging, outcomes, stage_writes
 from reviewqueue.delivery.judging import DeliveryResult
 from reviewqueue.items.status import awaits_a_person, set_status
 from reviewqueue.models import Decision, Delivery, Item
+from reviewqueue.notifications import outbox
 from reviewqueue.questions.stages import Then
 from reviewqueue.sources.base import AT_STAGE, CheckpointState, Snapshot
 
@@ -20,6 +21,10 @@ SHORTEST_WAIT = timedelta(seconds=0.4)  # Between two looks at a run.
 NO_TRACE = "It may have been sent, but the deployment shows no trace of it."
 RUN_IN_DOUBT = "The answer is in the state, and only the run that follows it is in doubt."
 THREAD_GONE = "It may have been sent, but the thread no longer exists on the deployment."
+STRANDED = (
+    "The run failed, so what was approved may not have been done. An admin can resume the thread "
+    "from its page."
+)
 
 
 @dataclass(frozen=True)
@@ -130,7 +135,12 @@ def _conclude(delivery: Delivery, result: DeliveryResult, snapshot: Snapshot) ->
             if awaits_a_person(other):
                 set_status(other, Item.Status.DISMISSED, result.cause)
     status = Item.Status.OPEN if result.reopens else None
-    outcomes.settle(delivery, result.state, result.cause, item_status=status)
+    cause = result.cause
+    if result.stranded and delivery.decision.verdict != Decision.Verdict.REFUSED:
+        cause = f"{STRANDED} {cause}"
+        Item.objects.filter(pk=item.pk).update(flagged=True)
+        outbox.note(outbox.Occasion.FAILED, item)
+    outcomes.settle(delivery, result.state, cause, item_status=status)
 
 
 def _next_look(delivery: Delivery, longest: timedelta) -> datetime:

@@ -14,6 +14,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 
 LABELS = "-labels"  # How the name of the hidden input ends.
+LONGEST_LABEL = 200
 DAMAGED = "The form came back damaged. Reload the page and try again."
 
 # By a field's name: its label, a digest of what it held at first, and its options' labels.
@@ -22,7 +23,11 @@ _Labels = TypeAdapter(dict[str, tuple[str, str, list[str]]])
 
 def labels_of(fields: Iterable[Field]) -> str:
     labels = {
-        field.name: (field.label, _digest(field.original_text), getattr(field, "labels", []))
+        field.name: (
+            jsontext.storable(field.label, LONGEST_LABEL),
+            _digest(field.original_text),
+            [jsontext.storable(each, LONGEST_LABEL) for each in getattr(field, "labels", [])],
+        )
         for field in fields
         if isinstance(field, TypedField | PickField)
     }

@@ -79,7 +79,9 @@ def _at_the_same_step(answered: AnsweredQuestion, run: Run, snapshot: Snapshot) 
         if still.complaint and run.status == "error":
             return Finding(Fate.REFUSED, f"{REFUSED} {still.complaint}. {MAY_BE_KEPT}")
         if still.error and still.took_answer:
-            sentence = f"The graph took this answer and acted on it, then failed: {still.error}"
+            sentence = (
+                f"The graph took this answer, then failed. It may have acted on it: {still.error}"
+            )
             return Finding(Fate.FAILED_LATER, sentence)
     for each in snapshot.pending if run.succeeded else ():
         if each.position != answered.position:

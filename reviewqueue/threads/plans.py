@@ -82,11 +82,14 @@ def _stop(client: ThreadClient, command: ThreadCommand) -> Plan:
 def _resume(client: ThreadClient, command: ThreadCommand) -> Plan:
     state = client.source.state(command.key)
     snapshot = _at_rest(client, command.key)
-    if (
-        run_status.stage(run_status.foremost(list(snapshot.runs)), state)
-        != run_status.RunPhase.STOPPED
-    ):
-        raise Conflict("This thread's last run was not stopped, so there is nothing to resume.")
+    phase = run_status.stage(run_status.foremost(list(snapshot.runs)), state)
+    # With a question left, its item has the remedies, and a run could pass it unseen.
+    stranded = phase == run_status.RunPhase.FAILED and state.next and not snapshot.pending
+    if phase != run_status.RunPhase.STOPPED and not stranded:
+        raise Conflict(
+            "This thread's last run was not stopped and did not fail between questions, "
+            "so there is nothing to resume."
+        )
     return Plan(
         version=_version(snapshot, state.next),
         send=lambda check: client.source.resume(snapshot, {}, [command.change], check),

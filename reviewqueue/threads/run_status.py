@@ -40,6 +40,11 @@ class RunStatus:
         return when(self.blocked.starts_at) if self.blocked else None
 
     @property
+    def may_resume(self) -> bool:
+        stranded = self.stage == RunPhase.FAILED and self.state and not self.state.asking
+        return self.stage == RunPhase.STOPPED or bool(stranded and self.state and self.state.next)
+
+    @property
     def in_flight(self) -> bool:
         return self.stage in (RunPhase.QUEUED, RunPhase.RUNNING)
 

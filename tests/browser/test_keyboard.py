@@ -167,7 +167,7 @@ def test_ticked_items_are_listed_and_then_decided_together(open_desk, cast, visi
 
     expect(page.locator(".bulk li")).to_contain_text(["On its way", "reviewer-2 has already"])
     page.reload()
-    expect(page.get_by_role("heading", level=1)).to_have_text("1 of 2 decided")
+    expect(page.locator("#results")).to_contain_text("1 of 2 decided")
     desk.deliver()
     kinds = [[answer[0]["type"] for answer in desk.agent.answers(thread)] for thread in threads]
     assert kinds == [["accept"], [], ["ignore"], []]

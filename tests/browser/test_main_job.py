@@ -105,7 +105,7 @@ def test_a_free_answer_is_previewed_exactly_and_sent_as_previewed(open_desk, cas
     page = visit(cast.reviewer, f"/items/{desk.item(thread).pk}/")
 
     page.get_by_text("Text", exact=True).click()
-    page.get_by_label("Answer (Text)").fill("007")
+    page.get_by_label("Answer (Text)", exact=True).fill("007")
     expect(page.locator("#exact")).to_have_text('"007"')
     page.get_by_text("Number", exact=True).click()
     page.get_by_label("Answer (Number)").fill("1,234")
@@ -175,7 +175,7 @@ def test_a_reviewer_unjams_a_thread(open_desk, cast, worker, visit):
     thread = desk.agent.pause({"payload": "Which depot?"})
     page = visit(cast.reviewer)
     open_row(page, "Which depot?")
-    page.get_by_label("Answer (Text)").fill("boom")
+    page.get_by_label("Answer (Text)", exact=True).fill("boom")
     press(page, "Send")
 
     page.locator(".notice", has_text="failed").get_by_role("link").click()
@@ -185,7 +185,7 @@ def test_a_reviewer_unjams_a_thread(open_desk, cast, worker, visit):
     page.mouse.move(900, 400)
     eventually(lambda: desk.items(thread))
     page.goto(f"/items/{desk.item(thread).pk}/")
-    page.get_by_label("Answer (Text)").fill("North")
+    page.get_by_label("Answer (Text)", exact=True).fill("North")
     press(page, "Send")
 
     assert received(desk.agent, thread) == "North"

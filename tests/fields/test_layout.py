@@ -6,6 +6,10 @@ from tests.fields.examples import Order
 from tests.fields.pages import Editing, exactly
 
 
+def controls(editing):
+    return sum(not name.endswith("-labels") for name in editing.page.submit())
+
+
 def test_labels_are_titles_or_keys_and_never_a_shared_class_name():
     page = Editing(schema=Order.model_json_schema()).page
     assert page.said_about("Customer") == "As it appears on the invoice."
@@ -27,7 +31,7 @@ def test_all_of_and_local_references_are_followed():
 def test_only_the_field_past_the_budget_becomes_json():
     rows = [{"n": n} for n in range(BUDGET)]
     editing = Editing({"rows": rows, "amount": 1})
-    assert len(editing.page.submit()) == 2
+    assert controls(editing) == 2
     assert editing.sends({"amount": "2"}) == {"rows": rows, "amount": 2}
     assert editing.sends({"rows": "[]"}) == {"rows": [], "amount": 2}
 
@@ -35,7 +39,7 @@ def test_only_the_field_past_the_budget_becomes_json():
 def test_text_too_long_to_post_is_kept_beside_the_fields_that_can_be_edited():
     scan = "A" * (MAX_EDITABLE + 1)
     editing = Editing({"scan": scan, "amount": 1})
-    assert len(editing.page.submit()) == 1
+    assert controls(editing) == 1
     assert editing.sends({"amount": "2"}) == {"scan": scan, "amount": 2}
 
 
@@ -69,6 +73,6 @@ HOSTILE = {
 
 @pytest.mark.parametrize("schema", HOSTILE.values(), ids=HOSTILE)
 def test_a_hostile_schema_gives_a_bounded_form_that_keeps_the_value(schema):
-    assert 0 < len(Editing(schema=schema).page.submit()) <= BUDGET + 1
+    assert 0 < controls(Editing(schema=schema)) <= BUDGET + 1
     value = {"a": [1.0, "x"]}
     assert exactly(Editing(value, schema).sends()) == exactly(value)

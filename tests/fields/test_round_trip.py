@@ -60,7 +60,7 @@ def assert_sound(page):
     assert {element["tag"] for element in page.elements} <= OWN_TAGS
     ids = [element["id"] for element in page.elements if "id" in element]
     assert len(ids) == len(set(ids))
-    assert all(set(name) <= set("pf-0123456789") for name in page.submit())
+    assert all(set(name.removesuffix("labels")) <= set("pf-0123456789") for name in page.submit())
     for element in page.elements:
         if element["tag"] in ("input", "select", "textarea") and element.get("type") != "hidden":
             assert page.name_of(element).strip()

@@ -12,11 +12,13 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     after_agent,
+    after_model,
     before_model,
     wrap_tool_call,
 )
 from langchain_core.messages import RemoveMessage
 from langchain_core.tools import StructuredTool, ToolException
+from langgraph.config import get_config
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
@@ -31,10 +33,12 @@ GRAPHS = {
     "effects_subgraph": "tests.graphs.effects:subgraph",
     "effects_subagent": "tests.graphs.effects:subagent",
     "effects_failing_subagent": "tests.graphs.effects:failing_subagent",
+    "effects_factory": "tests.graphs.effects:built_for_the_run",
+    "effects_fails_on_the_way": "tests.graphs.effects:fails_on_the_way",
     "effects_two_gates": "tests.graphs.effects:two_gates",
 }
 ANY_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": True}
-_seen_by_the_gate = set()
+_seen_by_the_gate, _failed = set(), set()
 
 
 def needs_review(request):
@@ -63,6 +67,8 @@ def ask_inside(**args):
     if answer["type"] != "accept":
         return "Nothing was done."
     record(None, args, node="ask_inside")
+    if args.get("then") == "crash":
+        raise ConnectionError("The line went dead.")
     return "ask_inside ran."
 
 
@@ -110,12 +116,31 @@ async def ask_and_pay_less(request, handler):
     )
 
 
+@after_model
+def fail_once(state, runtime):
+    thread = get_config()["configurable"]["thread_id"]
+    if thread not in _failed:
+        _failed.add(thread)
+        raise ConnectionError("The audit service is down.")
+
+
+def built_for_the_run(config):
+    """Reading its state builds it without the gate, so the server shows no task."""
+    if config.get("configurable", {}).get("needs_review"):
+        return batched
+    return create_agent(ScriptedModel(), TOOLS, middleware=[write_script])
+
+
 class WithoutMessages(TypedDict):
     tool_calls: list[dict[str, Any]]
 
 
 batched = agent()
 per_call = agent(interrupt_mode="per_call")
+# The last one listed runs first, so the gate asks before the other fails.
+fails_on_the_way = create_agent(
+    ScriptedModel(), TOOLS, middleware=[write_script, fail_once, HumanInTheLoopMiddleware(REVIEWED)]
+)
 forgetful = agent(forget)
 two_gates = agent(ask_and_pay_less)
 # The parent keeps none of its child's messages.

@@ -74,7 +74,7 @@ def test_a_failure_on_the_way_to_the_approved_step_says_that_the_answer_was_acte
     answer(desk, item, "yes")
 
     assert (desk.agent.answers(thread), fresh(item).status) == (["yes"], "failed")
-    assert "took this answer and acted on it, then failed" in item.note
+    assert "took this answer, then failed" in item.note
 
 
 @pytest.mark.parametrize("moment", ["before", "after"])

@@ -1,6 +1,7 @@
 import json
 import sqlite3
 import threading
+import uuid
 import zipfile
 from contextlib import closing
 
@@ -70,6 +71,7 @@ def rows_and_last_ids():
 def fill_empty_tables():
     """Whatever they are, so that a new table is covered without anyone remembering it."""
     samples = {"DateTimeField": timezone.now(), "DateField": timezone.now().date()}
+    samples["UUIDField"] = uuid.uuid4()
 
     def a_row_of(model):
         if row := model._base_manager.first():

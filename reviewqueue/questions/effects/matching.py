@@ -19,7 +19,8 @@ def match_calls(question: Question, asked: Transcript) -> tuple[ToolCall | None,
     node = _asking_node(asked)
     if question.dialect == "middleware" and (not node or node.endswith(".after_model")):
         calls = _in_order(question.parts, turn.message.calls)
-        gate = Gate.BATCHED if node == _MIDDLEWARE_NODE else Gate.OTHER
+        other = Gate.OTHER if asked.tasks else Gate.UNSEEN
+        gate = Gate.BATCHED if node == _MIDDLEWARE_NODE else other
     else:
         calls = _in_own_task(question, asked, turn)
         gate = Gate.PER_CALL if question.dialect == "per_call" else Gate.OTHER

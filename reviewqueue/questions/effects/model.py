@@ -14,6 +14,7 @@ class Gate(StrEnum):
 
     BATCHED = "batched"
     PER_CALL = "per_call"
+    UNSEEN = "unseen"  # It asks as the middleware does, but the server shows no tasks.
     OTHER = "other"
 
 

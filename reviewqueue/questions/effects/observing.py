@@ -30,7 +30,7 @@ _NEVER_CALLED = re.compile(
     r"Tool call limit exceeded\. |Execution stopped before this tool call could run"
     r"|Error: \S+ is not a valid tool, try one of"
 )
-_REDACTED = r"\[REDACTED_|_hash:|\*{4}"
+_REDACTED = re.compile(r"\[REDACTED_|_hash:|\*{4}")
 _CAUGHT = "\n Please fix your mistakes."  # Older JavaScript gives this no error status.
 _EDIT_NOTICE = "Note: a human reviewer replaced this tool call before it ran."
 # A task can raise these without having reached its tool.
@@ -117,19 +117,24 @@ def _outcome(part: Part, answer: Answer, gate: Gate, reply: Message) -> Outcome 
         return None  # Its "Nothing was sent" looks like any other result.
     if answer.text and reply.text == answer.text:  # Older middleware leaves no mark.
         return Outcome.NOT_RUN if reply.is_error != is_response(answer) else None
-    if gate is Gate.PER_CALL and outcome is Outcome.ERRORED:
+    if gate is not Gate.BATCHED and outcome is Outcome.ERRORED:
         return None  # Middleware around the gate can fail a call that never reached it.
-    return None if _may_be_rewritten(reply.text, answer.text or "") else outcome
+    return None if _may_be_rewritten(reply, answer) else outcome
 
 
-def _may_be_rewritten(text: str, written: str) -> bool:
+def _may_be_rewritten(reply: Message, answer: Answer) -> bool:
     """Whether this could be the refusal, after other middleware wrapped or redacted it."""
-    if _REJECTED in text:
-        return True
-    return bool(written) and (
-        bool(re.search(rf"(?<!\w){re.escape(written)}(?!\w)|{_REDACTED}", text))
-        or SequenceMatcher(None, text[:500], written[:500]).ratio() > 0.7
-    )
+    text, written = reply.text, answer.text or ""
+    if _REJECTED in text or not written:
+        return _REJECTED in text
+    quotes = bool(re.search(rf"(?<!\w){re.escape(written)}(?!\w)", text))
+    rest = {word for word in text.split() if not _REDACTED.search(word)}
+    redacted = bool(_REDACTED.search(text))
+    if not (reply.is_error or is_response(answer)):
+        # A rejection that lost its status too must look much more like the reason.
+        quotes = quotes and len(written.split()) > 2
+        redacted = redacted and rest <= set(written.split())
+    return quotes or redacted or SequenceMatcher(None, text[:500], written[:500]).ratio() > 0.7
 
 
 def _split_notice(part: Part, answer: Answer, text: str) -> tuple[str, JsonObject | None]:

@@ -134,6 +134,8 @@ def _states(state: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _asking_state(root: dict[str, Any], interrupt_id: str) -> dict[str, Any]:
     asking = [each for each in _states(root) if _asker(each, interrupt_id) is not None]
+    if not root.get("tasks"):  # A factory's graph shows its messages, and no task.
+        return root
     return asking[-1] if asking else {}
 
 

@@ -205,8 +205,9 @@ def _hidden_work(task: tasks.Task, path: tuple[object, ...]) -> list[tuple[str, 
     ran_subgraph = bool(checkpoint_id(task.row.get("state")))
     # A task that was sent its work, such as a tool call, may have run a whole subagent.
     broke_off = task.was_sent and task.error and not task.interrupts
+    tool_failed = task.node == "tools" and task.has_failed  # Also after its own question.
     several_tools = task.node == "tools" and task.has_several_calls
-    if not (task.asks_from_within or ran_subgraph or broke_off or several_tools):
+    if not (task.asks_from_within or ran_subgraph or broke_off or tool_failed or several_tools):
         return []
     # At the question's own position only once it has had an answer: that marks it as a repeat.
     place = path if task.has_failed else (*path, "inside")
