@@ -36,6 +36,20 @@ def test_a_rename_in_an_old_tab_does_not_bring_a_member_back(inbox, cast, visit)
     assert (Inbox.objects.get().name, members.names(inbox)) == ("Renamed", ["reviewer-1"])
 
 
+def test_back_puts_no_old_entry_into_a_current_form(inbox, cast, visit):
+    page = visit(cast.admin, "/inboxes/payments/")
+    page.get_by_label("outsider").check()
+    button(page, "Save").click()
+    page.wait_for_url("**/inboxes/")
+    members.remove(OPERATOR, inbox, "outsider")
+
+    page.go_back()
+    button(page, "Save").click()
+
+    page.wait_for_url("**/inboxes/")
+    assert members.names(inbox) == ["reviewer-1", "reviewer-2"]
+
+
 def test_a_double_click_shows_one_token_and_a_reload_makes_no_other(cast, visit):
     page = visit(cast.reviewer, "/account/")
 

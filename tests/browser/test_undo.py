@@ -41,3 +41,18 @@ def test_bulk_results_follow_the_deliveries_after_a_double_click(cast, make_item
     settle(Delivery.objects.get(item=second), "delivered")
     expect(page.locator("#results .badge")).to_have_text(["Delivered", "Delivered"])
     expect(page.locator("#undo")).to_have_count(0)
+
+
+def test_back_after_a_bulk_decision_ticks_no_other_item(cast, make_item, visit):
+    first, _ = make_item(), make_item()
+    page = visit(cast.reviewer, "/?inbox=all")
+    page.locator(f"#tick-{first.pk}").check()
+    page.get_by_role("button", name="Approve…").click()
+    page.get_by_role("button", name="Approve the ticked items").click()
+    expect(page.locator("#results")).to_contain_text("1 of 1 decided")
+
+    page.go_back()
+    page.go_back()
+
+    expect(page.locator("#rows input")).to_have_count(1)
+    expect(page.locator("#rows input")).not_to_be_checked()

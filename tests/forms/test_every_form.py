@@ -74,6 +74,8 @@ def test_a_stale_form_is_refused_until_it_is_sent_knowingly(route, open_form, ad
     assert refused.status_code == 409
     assert everything_stored() == theirs
     assert form.named in words(refused)
+    for tag, inside in re.findall(r"(<form[^>]*>)(.*?)</form>", refused.text, re.DOTALL):
+        assert "form_version" not in inside or 'autocomplete="off"' in tag, "Back would refill it"
     action = refused.wsgi_request.get_full_path()
     kept = fields_of(refused, action)
     assert all(kept[name] == [value] for name, value in form.typed.items() if name != "save")
