@@ -42,7 +42,14 @@
     if (target.form?.id === "answer") keep(target.form);
     if (target.form?.id === "comment") store(key("comment"), target.value);
   });
-  on("reset", ({ target }) => target.id === "comment" && sessionStorage.removeItem(key("comment")));
+  // Only what was posted leaves the box: more may have been typed while it was on its way.
+  on("htmx:beforeSwap", ({ detail: { xhr, requestConfig } }) => {
+    const box = $("textarea[form=comment]");
+    if (xhr.status !== 200 || requestConfig.elt !== box?.form) return;
+    const posted = requestConfig.formData.get("comment");
+    if (box.value.startsWith(posted)) box.value = box.value.slice(posted.length).trimStart();
+    store(key("comment"), box.value);
+  });
   on("htmx:beforeSwap", ({ detail: { xhr, requestConfig } }) => {
     const draft = xhr.status === 200 && requestConfig.formData.has("send") && kept(key("answer"));
     if (draft) store(key("answer"), { ...draft, sent: true });

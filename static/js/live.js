@@ -94,7 +94,7 @@
     // Claiming and commenting answer with the surroundings alone, and leave the form as it is.
     if (source.matches(".team, #comment") && !detail.xhr.getResponseHeader("HX-Push-Url")) {
       detail.swapOverride = "none";
-      if (!detail.isError) source.reset();
+      if (!detail.isError && source.matches(".team")) source.reset();
     }
   });
 

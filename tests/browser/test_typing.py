@@ -9,6 +9,7 @@ from reviewqueue.questions.model import Answer
 from tests.browser.inspection import faults_of
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
+from tests.rig.policies import add_policy
 from tests.rig.site import key, open_row, press, settled
 
 TWO_CALLS = {
@@ -93,6 +94,34 @@ def test_what_a_colleagues_decision_overtook_is_shown(cast, make_item, visit, ho
 
     expect(page.locator("#not-taken dl > *")).to_have_text(["amount", "7", "urgent", "Yes"])
     assert not faults_of(page, "not-taken")
+
+
+def test_a_draft_that_ones_own_approval_overtook_is_shown(cast, inbox, make_item, visit):
+    add_policy(inbox, approvals=2)
+    item = make_item()
+    page = visit(cast.reviewer, f"/items/{item.pk}/")
+    press(page, "Edit")
+    amount(page).fill("7")
+    decide(cast.reviewer.actor, item.pk, [Answer("accept")], None)
+
+    page.reload()
+
+    expect(page.locator("#not-taken dl > *")).to_have_text(["amount", "7"])
+
+
+def test_what_is_typed_while_a_comment_is_on_its_way_stays(cast, make_item, visit):
+    page = visit(cast.reviewer, f"/items/{make_item().pk}/")
+    comment, held = page.get_by_role("textbox", name="Comment"), []
+    page.route("**/handle/**", lambda route: held.append(route))
+    comment.fill("Which depot?\nLeeds?")
+
+    with page.expect_request("**/handle/**"):
+        press(page, "Comment")
+    comment.fill("Which depot?\nLeeds? And when?")
+    held[0].continue_()
+
+    expect(page.locator("#comments")).to_contain_text("Which depot?")
+    expect(comment).to_have_value("And when?")
 
 
 def test_an_answer_that_was_sent_is_not_shown_as_overtaken(cast, make_item, visit):

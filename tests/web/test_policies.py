@@ -139,3 +139,12 @@ def test_a_dry_run_and_its_spot_checks_say_how_often_people_agreed(cast, admin, 
     by_choice = definition | {"automatic": {"choice": "ignore", "dry_run": True}}
     actions.save(OPERATOR, inbox, by_choice, policy)
     assert "Dry run: people gave the same answer in 1 of 5 (20%)." in admin.get(POLICIES).text
+
+
+def test_a_reason_for_ending_a_thread_is_shown_if_a_decision_overtook_it(cast, make_item):
+    item = make_item()
+    answer(cast.colleague, item, ACCEPT)
+
+    refused = cast.reviewer.client().post(f"/items/{item.pk}/end/", {"reason": "Wrong depot"})
+
+    assert "What you had entered Your wordsWrong depot" in words(refused)

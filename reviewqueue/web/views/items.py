@@ -62,6 +62,8 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         if version != pane.version or pane.draft_is_stale:
             raise decide.FormChanged
         if not pane.form.sending:
+            if not pane.answerable:  # Given no form and no refusal, a page posts its draft again.
+                raise Conflict(pane.policy.obstacle or str(decide.FormChanged()))
             return _show(request, pane)
         if (answers := _answers(pane, request.POST["send"])) is not None:
             hold = context.item.inbox.undo_time
@@ -124,7 +126,7 @@ def _confirmed(
     typed = {"reason": request.POST.get("reason", "")}
     pane = ItemPane(context, typed, refusal, confirming=action, reason_error=reason_error)
     if not (pane.may_end if action == Decision.Action.END_THREAD else pane.may_ask_again):
-        pane = ItemPane(context, refusal=refusal)
+        pane = ItemPane(context, refusal=refusal, not_taken=all_entered(typed) or None)
     return _show(request, pane, 409 if refusal else 422 if reason_error else 200)
 
 
