@@ -109,6 +109,22 @@ def test_a_draft_that_ones_own_approval_overtook_is_shown(cast, inbox, make_item
     expect(page.locator("#not-taken dl > *")).to_have_text(["amount", "7"])
 
 
+def test_an_overtaken_reply_stays_in_sight_while_it_is_written_again(cast, inbox, make_item, visit):
+    add_policy(inbox, approvals=2)
+    item = make_item()
+    page = visit(cast.reviewer, f"/items/{item.pk}/")
+    press(page, "Respond")
+    page.get_by_label("Your reply").fill("Ask the depot")
+    decide(cast.colleague.actor, item.pk, [Answer("edit", args={"amount": 9})], None)
+    page.locator("#see-it-now").click()
+    expect(page.locator("#not-taken")).to_be_visible()
+
+    press(page, "Respond")
+
+    expect(page.get_by_label("Your reply")).to_be_focused()
+    expect(page.locator("#not-taken").get_by_text("Ask the depot")).to_be_visible()
+
+
 def test_what_is_typed_while_a_comment_is_on_its_way_stays(cast, make_item, visit):
     page = visit(cast.reviewer, f"/items/{make_item().pk}/")
     comment, held = page.get_by_role("textbox", name="Comment"), []
