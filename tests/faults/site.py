@@ -159,8 +159,8 @@ class Site:
         return until(found, f"an item that is {status}")[0]
 
     def decide(self, web, item, answer, user="admin"):
-        """`answer` is in the API's form, or text for a plain question."""
-        answers = [says(answer) if isinstance(answer, str) else answer]
+        """`answer` is in the API's form, or the value for a plain question."""
+        answers = [answer if isinstance(answer, dict) else says(answer)]
         body = {"answers": answers, "version": item["version"]}
         return self.call(web, "POST", f"/items/{item['id']}/decision", body, user)
 
