@@ -6,6 +6,7 @@ from functools import partial
 
 from django.utils import timezone
 
+from reviewqueue.audit import queries
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
 from reviewqueue.lib import jsontext
@@ -54,7 +55,7 @@ def record(
 
 def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
     acquire(Lock(Rank.AUDIT_HEAD))
-    head, _ = AuditHead.objects.select_for_update().get_or_create(id=1)
+    [head] = queries.locked_head() or AuditHead.objects.select_for_update().get_or_create(id=1)[:1]
     event.sequence, event.at = head.sequence + 1, timezone.now()
     event.body = jsontext.dump(
         {

@@ -18,7 +18,7 @@ DATABASE_AWAY = (
     "The database is not available, so this could not be confirmed as recorded, and nothing is "
     "sent without a record. Try again in a moment: it will not count twice."
 )
-_HEADLINES = {403: "Not allowed", 404: "Not found", 409: "Too late", 503: "Database unavailable"}
+_HEADLINES = {403: "Not allowed", 404: "Not found", 409: "Not done", 503: "Database unavailable"}
 
 
 class Failures:

@@ -46,6 +46,16 @@ def unread_outcomes(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decisi
 
 
 @compiled_once
+def open_in_pane(item_id: int) -> QuerySet[Item]:
+    """Without the bulk of its content."""
+    bulky = ("payload", "response_schema", "masks", "question", "rendered")
+    joined = Item.objects.filter(pk=item_id).select_related(
+        "inbox", "handling", "thread", "content"
+    )
+    return joined.defer(*(f"content__{name}" for name in bulky))
+
+
+@compiled_once
 def saved_views(user_id: int) -> QuerySet[SavedView]:
     return SavedView.objects.filter(user_id=user_id)
 

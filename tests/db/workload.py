@@ -70,6 +70,7 @@ def work(admin, reviewer, colleague):
     form = {"version": Item.objects.get(pk=second).version, "send": "0"}
     assert client.post(f"/items/{second}/answer/?inbox=all", form).status_code == 303
     assert api("GET", "/items").status_code == 200
+    assert client.get(f"/refresh/?item={wire}").status_code == 200
     assert client.get(f"/items/{wire}/").status_code == 200
     changes.take()
 

@@ -222,3 +222,9 @@ def test_an_open_pane_learns_of_a_warning_that_came_later(cast, make_item):
     ItemContent.objects.update(warnings='["Any answer passes a breakpoint."]')
 
     assert "This item has changed" in client.get(url).text
+
+
+def test_a_refresh_tells_nothing_of_an_item_that_one_may_not_see(cast, make_item):
+    url = f"/refresh/?item={make_item().pk}"
+    seen = ['id="team"' in each.client().get(url).text for each in (cast.reviewer, cast.outsider)]
+    assert seen == [True, False]

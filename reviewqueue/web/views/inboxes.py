@@ -6,6 +6,7 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
+from django_htmx.http import replace_url
 
 from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
@@ -120,7 +121,9 @@ def _save(
         )
         members.replace(actor, saved, form.cleaned_data["members"])
     if secret := secrets.newly_made(saved, inbox):
-        return show_secret(request, actor, saved, secret)
+        shown = show_secret(request, actor, saved, secret)
+        # So that a reload shows the inbox, and not a blank form that would add another.
+        return replace_url(shown, reverse("edit_inbox", args=[saved.slug]))
     messages.success(request, f"{'Saved' if inbox else 'Added'} {saved.name}.")
     if saved.source_kind.takes_pushes and not inbox:
         return go_to(request, reverse("edit_inbox", args=[saved.slug]) + "#agents")

@@ -9,16 +9,12 @@ from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid
-from reviewqueue.models import Item, SavedView
+from reviewqueue.models import SavedView
 from reviewqueue.queue import presence
-from reviewqueue.web import filter_menu, old_links, panes
+from reviewqueue.web import filter_menu, old_links, panes, queries
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.queue_params import ALL
-
-_BULKY = [
-    f"content__{name}" for name in ("payload", "response_schema", "masks", "question", "rendered")
-]
 
 
 @allow(Who.SIGNED_IN)
@@ -43,15 +39,15 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @allow(Who.SIGNED_IN)
 def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
+    page_context = panes.page_context_for(request, actor)
     open_id, item = request.GET.get("item", ""), None
     if open_id.isdecimal() and len(open_id) < 19:
-        visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor))
-        joined = visible.select_related("inbox", "handling", "thread", "content").defer(*_BULKY)
-        item = joined.filter(pk=int(open_id)).first()
+        for found in queries.open_in_pane(int(open_id)):
+            item = found if actor.reads_everything or found.inbox in page_context.inboxes else None
     if item and "looking" in request.GET:
         presence.look_at(actor, item, only=False)
     opened = ItemAccess(actor, item, access.may_decide(actor, item.inbox)) if item else None
-    return panes.refresh(request, panes.page_context_for(request, actor), opened)
+    return panes.refresh(request, page_context, opened)
 
 
 @allow(Who.SIGNED_IN)
