@@ -86,6 +86,7 @@ class Copies:
             self._copy(models.Content, self.closed, "pk")
             self._copy(models.Decision, self.closed, "item", self._decision)
             self._copy(models.Chosen, self.closed, "decision")
+            self._copy(models.DecidedPart, self.closed, "decision")
             self._copy(Delivery, self.closed, "item")
             blank = _values(models.Handling())
             _insert(models.Handling, (blank | self._handling(n) for n in self.all[::50]))
@@ -94,7 +95,7 @@ class Copies:
         with connection.cursor() as cursor:
             counted = [Thread, Item, models.NamedAction, models.Content, models.Decision]
             for statement in connection.ops.sequence_reset_sql(
-                no_style(), [*counted, models.Chosen, Delivery]
+                no_style(), [*counted, models.Chosen, models.DecidedPart, Delivery]
             ):
                 cursor.execute(statement)
             if connection.vendor == "postgresql":

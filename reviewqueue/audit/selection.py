@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from reviewqueue.core.access import Actor, visible_inboxes
 from reviewqueue.models import AuditEvent, Chosen, Decision
 
-DECIDED = "decision.made"
+DECIDED, TIMED = "decision.made", "decision.timed"
 EFFECT_RECORDED, CONTRADICTED = EFFECT_KINDS = ("effect.recorded", "effect.contradicted")
 
 

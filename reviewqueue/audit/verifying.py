@@ -6,13 +6,15 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 
 from reviewqueue.audit import batches
-from reviewqueue.audit.selection import DECIDED, EFFECT_KINDS
+from reviewqueue.audit.selection import DECIDED, EFFECT_KINDS, TIMED
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Decision
 from reviewqueue.models.decisions import effect_outcomes
 from reviewqueue.proof.checking import Body, Findings, check_whole
 from reviewqueue.proof.entries import Checkpoint, Entry, Fault
 
+_RECORDED = ("item", "inbox", "actor", "via", "action", "verdict", "item_verdict")
+_TIMING = ("seconds_on_screen", "in_bulk")
 NO_EVENTS = (
     "This database has no events. Give this command the server's REVIEW_INBOX_DATA_DIR and "
     "REVIEW_INBOX_DATABASE_URL."
@@ -39,14 +41,19 @@ class _Audit:
         self.reached = reached
         self.head = AuditHead.objects.first() or AuditHead()
         self.decisions: dict[object, dict[str, Any]] = {}
+        self.timings: dict[int, list[object]] = {}
         self.effects: dict[int, tuple[object, ...]] = {}  # By decision, as last recorded.
 
     def entries(self) -> Iterator[Entry]:
         for window in batches.windows():
             rows = Decision.objects.filter(content__in=window.events.values("content")).values(
-                *("id", "item", "inbox", "actor", "via", "action", "verdict", "content__digest")
+                "id", "content__digest", *_RECORDED
             )
             self.decisions = {row["id"]: dict(row) for row in rows}
+            timed = Decision.objects.filter(
+                item__in=window.events.filter(kind=TIMED).values("item")
+            )
+            self.timings = {pk: rest for pk, *rest in timed.values_list("pk", *_TIMING)}
             yield from batches.entries(window.events)
             self.reached(window.last)
 
@@ -57,14 +64,21 @@ class _Audit:
         if body["kind"] in EFFECT_KINDS:
             recorded_effects = (facts["effects"], facts["contradicted"], body["content"])
             self.effects[facts["decision"]] = recorded_effects
+        if body["kind"] == TIMED:
+            made = facts["decision"]
+            if self.timings.get(made) != [facts[key] for key in _TIMING]:
+                raise Fault(
+                    f"Event {entry.sequence} times decision {made}, which has been changed."
+                )
         if body["kind"] != DECIDED:
             return
         about = f"Event {entry.sequence} records decision {facts.get('decision')}"
         row = self.decisions.get(facts.get("decision"))
         if row is None:
             raise Fault(f"{about}, which has been removed or given other contents.")
-        recorded = {**facts, **body}
-        for key in ("item", "inbox", "actor", "via", "action", "verdict"):
+        # Release 0.1 recorded one verdict, which was the item's.
+        recorded = {"item_verdict": facts.get("verdict", row["item_verdict"]), **facts, **body}
+        for key in _RECORDED:
             if key in recorded and row[key] != recorded[key]:
                 raise Fault(f"{about}, whose {key} has been changed since.")
         if row["content__digest"] != body["content"]:
@@ -80,6 +94,10 @@ class _Audit:
         made = AuditEvent.objects.filter(content=OuterRef("content"), kind__endswith=DECIDED)
         if stray := Decision.objects.filter(~Exists(made)).order_by("pk").first():
             raise Fault(f"Decision {stray.pk} has no event. It was added, or its event removed.")
+        timed = AuditEvent.objects.filter(item=OuterRef("item"), kind__endswith=TIMED)
+        claimed = Decision.objects.filter(Q(seconds_on_screen__isnull=False) | Q(in_bulk=True))
+        if stray := claimed.filter(~Exists(timed)).order_by("pk").first():
+            raise Fault(f"Decision {stray.pk} has a time on screen that no event records.")
         if not found.events:
             raise NotFound(NO_EVENTS)
         self._check_effects(found.last)

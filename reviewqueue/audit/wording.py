@@ -30,6 +30,7 @@ FAMILIES = {
 EFFECTS = {"ran": "Ran", "errored": "Errored", "not_run": "Not run"}
 _HEADLINES = {
     "decision.made": "Decided",
+    "decision.timed": "Time on screen noted",
     "decision.withdrawn": "Approval taken back",
     "delivery.sending": "Sending to the agent",
     "delivery.delivered": "Delivered",
@@ -52,6 +53,7 @@ _HEADLINES = {
     "item.withdrawn": "Withdrawn by the agent",
     "item.revealed": "Personal data revealed",
     "item.erased": "Contents erased",
+    "policy.applied": "Policies applied",
     "policy.dry_run": "A policy would have decided",
     "policy.spot_check": "Held back for a spot check",
     "policy.left_to_people": "A policy left it to people",

@@ -10,6 +10,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import FormChanged, decide_on, require_answerable
+from reviewqueue.decisions.recording import Timing
 from reviewqueue.items import quick_answers, remasking, triage
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
@@ -19,6 +20,7 @@ from reviewqueue.policies.context import ItemContext
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
 MOST_ITEMS = 200
+IN_BULK = Timing(in_bulk=True)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ def carry_out(
             answers = _answers(context, shown_question(item), approve, reason)
             noted = "" if approve or all(each.text for each in answers) else reason
             with write_transaction():
-                decision = decide_on(context, answers, item.version, item.inbox.undo_time, noted)
+                hold = item.inbox.undo_time
+                decision = decide_on(context, answers, item.version, hold, noted, timing=IN_BULK)
                 BulkResult.objects.update_or_create({"decision": decision, "obstacle": ""}, **row)
         except (Refused, InvalidAnswer) as refusal:
             # The other post of a double click may be what stopped this one.

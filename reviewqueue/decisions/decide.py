@@ -1,31 +1,29 @@
 """The one way to decide. A decision, its audit event and its delivery commit together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from datetime import timedelta
-
-from django.db.models import QuerySet
-from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.db import announce_work
 from reviewqueue.decisions import queries
-from reviewqueue.items import repeats, triage
+from reviewqueue.decisions.own_answers import OwnAnswers, part_verdicts
+from reviewqueue.decisions.recording import UNTIMED, NewDecision, PartVerdict, Timing, commit
+from reviewqueue.items import repeats
 from reviewqueue.items.content import refresh_item, shown_question
-from reviewqueue.items.status import UNFINISHED, awaits_a_person, set_status
+from reviewqueue.items.decided_text import DecidedText
+from reviewqueue.items.status import UNFINISHED, awaits_a_person
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
-from reviewqueue.models import AuditEvent, Chosen, Content, Decision, Delivery, Item
-from reviewqueue.policies import enforce, proposals
+from reviewqueue.models import AuditEvent, Content, Decision, Item
+from reviewqueue.policies import proposals
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.evaluate import (
-    ApprovalResult,
     evaluate_answer,
     require_reason_to_end,
     verdict_of,
@@ -47,20 +45,12 @@ Action, Outcome, Verdict, Status = Decision.Action, Decision.Outcome, Decision.V
 NO_HOLD = timedelta()
 END_THREAD = Choice("end_thread", "End thread", Tone.NO)
 ASK_AGAIN = Choice("ask_again", "Ask again")
-ENOUGH = ApprovalResult()
+AGREED = "Agreed to the edit"
 LONGEST_REASON = 10_000
 MASKS_CHANGED = "This item's masks have changed. Look at it, and send its version with your answer."
 EDIT_PENDING = (
     "An earlier approver has edited this item. Look at it, and send its version with your answer."
 )
-
-
-@dataclass(frozen=True)
-class _Made:
-    action: Decision.Action
-    verdict: Decision.Verdict
-    content: Content
-    choices: Sequence[Choice]
 
 
 class FormChanged(Conflict):
@@ -89,6 +79,7 @@ def decide_on(
     hold: timedelta = NO_HOLD,
     reason: str = "",
     draft: Sequence[Answer] = (),
+    timing: Timing = UNTIMED,
 ) -> Decision:
     """Takes answers to the item as it is shown, with its masks, any earlier approver's edit, and
     any draft that the form was filled in with.
@@ -107,13 +98,30 @@ def decide_on(
         raise Conflict(MASKS_CHANGED)
     if version not in (None, seen.version):
         raise FormChanged
-    answers, resume = resolved(context, answers, draft)
-    words: dict[str, object] = {"answers": [answer_to_json(answer) for answer in answers]}
+    given = _with_real_values(context, answers, draft)
+    answers, resume = _for_the_agent(context, given)
+    own, reason = OwnAnswers.of(current.question, seen.answers, given), _reason(reason)
+    words = {"answers": [answer_to_json(answer) for answer in answers], **own.words}
     if asked.kind != Kind.BREAKPOINT or resume is not None:  # Continue sends no value.
         words["resume"] = resume
-    reason = _reason(reason)
-    content = _content(item, asked, current.question, words, reason)
-    picked = _as_shown(item, current.question, answers)
+    content, text = _content(item, asked, current.question, words, reason)
+    masked, meant = shown_question(item), own.meant
+    verdicts = zip(
+        (part.name for part in masked.parts),
+        part_verdicts(own.shown, meant),
+        part_verdicts(current.question, answers),
+        strict=True,
+    )
+    made = NewDecision(
+        Action.ANSWER,
+        verdict_of(own.shown, meant),
+        verdict_of(current.question, answers),
+        content,
+        _pressed(own, masked),
+        [PartVerdict(*each) for each in verdicts],
+        text,
+        timing,
+    )
 
     def gives_same_value(earlier: Sequence[Answer]) -> bool:
         return jsontext.same(resume, current.resume(earlier, actor.name))
@@ -126,30 +134,45 @@ def decide_on(
         if locked.parser != context.parser or locked.approvals.version != seen.version:
             raise FormChanged
         result = evaluate_answer(locked, current.question, answers, reason, gives_same_value)
-        verdict = verdict_of(current.question, answers)
-        made = _Made(Action.ANSWER, verdict, content, picked)
-        return _commit(actor, locked.item, made, hold, result)
+        return commit(actor, locked.item, made, hold, result)
 
 
 def resolved(
     context: ItemContext, shown: Sequence[Answer], draft: Sequence[Answer] = ()
 ) -> tuple[list[Answer], Json]:
     """Answers to the item as shown, as answers to what was asked; and the value to send."""
-    approvals, current, masks = context.approvals, context.reading, masks_of(context.item)
+    return _for_the_agent(context, _with_real_values(context, shown, draft))
+
+
+def _with_real_values(
+    context: ItemContext, shown: Sequence[Answer], draft: Sequence[Answer]
+) -> list[Answer]:
+    masks = masks_of(context.item)
     # In the order that the page masked them, so that each mask has the number it had there.
-    approvals.masked_answers(masks)
+    context.approvals.masked_answers(masks)
     masks.hide_answers(draft)
-    real = masks.restore(shown)
+    return masks.restore(shown)
+
+
+def _for_the_agent(context: ItemContext, given: Sequence[Answer]) -> tuple[list[Answer], Json]:
+    current = context.reading
     try:
-        answers = proposals.to_original(current.question, approvals.answers, real)
+        answers = proposals.to_original(current.question, context.approvals.answers, given)
         return answers, current.resume(answers, context.actor.name)
     except InvalidAnswer as invalid:
+        masks = masks_of(context.item)
+        context.approvals.masked_answers(masks)
         raise masks.hide_problems(invalid) from None
 
 
 @write_transaction()
 def end_thread(
-    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD, reason: str = ""
+    actor: Actor,
+    item_id: int,
+    version: str | None,
+    hold: timedelta = NO_HOLD,
+    reason: str = "",
+    timing: Timing = UNTIMED,
 ) -> Decision:
     locked = ItemAccess.load(actor, item_id).locked()
     locked.require_thread_ender()
@@ -158,15 +181,20 @@ def end_thread(
     others, reason = other_questions(item), _reason(reason)
     require_reason_to_end([item, *others], reason)
     words = {"also_ends": [{"item": other.pk, "title": other.title} for other in others]}
-    content = _content(item, item.content.asked(), _real_question(item), words, reason)
-    return _commit(
-        actor, item, _Made(Action.END_THREAD, Verdict.REFUSED, content, [END_THREAD]), hold
-    )
+    made = _on_thread(item, Action.END_THREAD, END_THREAD, words, reason)
+    # Clearing up after a graph's error judges no action.
+    names = [] if item.jammed else [part.name for part in shown_question(item).parts]
+    parts = [PartVerdict(name, Verdict.REFUSED, Verdict.REFUSED) for name in names]
+    return commit(actor, item, replace(made, parts=parts, timing=timing), hold)
 
 
 @write_transaction()
 def ask_again(
-    actor: Actor, item_id: int, version: str | None, hold: timedelta = NO_HOLD
+    actor: Actor,
+    item_id: int,
+    version: str | None,
+    hold: timedelta = NO_HOLD,
+    timing: Timing = UNTIMED,
 ) -> Decision:
     locked = ItemAccess.load(actor, item_id).locked()
     actor, item = locked.actor, locked.item
@@ -179,8 +207,8 @@ def ask_again(
         raise Conflict("Asking again repeats steps that already ran. Send the list's version.")
     _require_confirmed(actor, item, version)
     words = {"repeats": [asdict(each) for each in repeated]}
-    content = _content(item, item.content.asked(), _real_question(item), words)
-    return _commit(actor, item, _Made(Action.ASK_AGAIN, Verdict.OTHER, content, [ASK_AGAIN]), hold)
+    made = _on_thread(item, Action.ASK_AGAIN, ASK_AGAIN, words)
+    return commit(actor, item, replace(made, timing=timing), hold)
 
 
 def other_questions(item: Item) -> list[Item]:
@@ -232,20 +260,36 @@ def _no_longer_open(actor: Actor, item: Item) -> Conflict:
     return Conflict(f"{who} already decided this item ({chosen}). Nothing more was sent.")
 
 
-def _as_shown(item: Item, question: Question, answers: Sequence[Answer]) -> list[Choice]:
+def _pressed(own: OwnAnswers, masked: Question) -> list[Choice]:
     """The choices made, with their masks, since history lists them and filters by them."""
     return [
-        masked
-        for part, shown, answer in zip(
-            question.parts, shown_question(item).parts, answers, strict=True
+        replace(shown, label=AGREED, tone=Tone.YES) if answer != meant else shown
+        for part, masked_part, answer, meant in zip(
+            own.shown.parts, masked.parts, own.pressed, own.meant, strict=True
         )
-        for choice, masked in zip(part.choices, shown.choices, strict=True)
+        for choice, shown in zip(part.choices, masked_part.choices, strict=True)
         if choice.id == answer.choice
     ]
 
 
-def _real_question(item: Item) -> Question:
-    return masks_of(item).real_question(shown_question(item))
+def _on_thread(
+    item: Item,
+    action: Decision.Action,
+    choice: Choice,
+    words: Mapping[str, object],
+    reason: str = "",
+) -> NewDecision:
+    """Its confirmation is shown under the question, with any edit that waits for approval."""
+    asked = masks_of(item).real_question(shown_question(item))
+    shown = proposals.laid_over(asked, Approvals.of(item).answers)
+    own = {
+        "shown": [part.args for part in shown.parts],
+        "choices": [choice.id],
+        "changes": [{} for _ in shown.parts],
+    }
+    content, text = _content(item, item.content.asked(), asked, {**words, **own}, reason)
+    verdict = Verdict.REFUSED if choice.tone == Tone.NO else Verdict.OTHER
+    return NewDecision(action, verdict, verdict, content, [choice], text=text)
 
 
 def _may_hold_old_masks(seen: Approvals, answers: Sequence[Answer]) -> bool:
@@ -265,80 +309,18 @@ def _reason(typed: str) -> str:
 
 
 def _content(
-    item: Item, asked: RawQuestion, shown: Question, words: Mapping[str, object], reason: str = ""
-) -> Content:
-    context: dict[str, object] = {
+    item: Item,
+    asked: RawQuestion,
+    question: Question,
+    words: Mapping[str, object],
+    reason: str = "",
+) -> tuple[Content, DecidedText]:
+    kept = {
         "thread": item.thread.key,
         "payload": asked.payload,
         "response_schema": asked.response_schema,
-        "question": question_to_json(shown),
+        "question": question_to_json(question),
+        **words,
+        **({"reason": reason} if reason else {}),
     }
-    return audit.digested(context | dict(words) | ({"reason": reason} if reason else {}))
-
-
-def _commit(
-    actor: Actor, item: Item, made: _Made, hold: timedelta, result: ApprovalResult = ENOUGH
-) -> Decision:
-    made.content.save()
-    now = timezone.now()
-    decision = Decision(
-        item=item,
-        inbox_id=item.inbox_id,
-        user_id=actor.user_id,
-        actor=actor.name,
-        via=actor.via,
-        action=made.action,
-        verdict=made.verdict,
-        content=made.content,
-        version=item.version,
-        outcome=Outcome.PENDING if result.completes else Outcome.COLLECTING,
-        created_at=now,
-        firm_at=now + hold,
-    )
-    decision.save()
-    chosen = [
-        Chosen(
-            decision=decision,
-            choice=jsontext.storable(choice.id, 100),
-            label=jsontext.storable(choice.label, 100),
-            tone=choice.tone,
-        )
-        for choice in {choice.id: choice for choice in made.choices}.values()
-    ]
-    Chosen.objects.bulk_create(chosen)
-    decision.labels = [each.label for each in chosen]
-    if result.replaces:
-        _rows(result.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
-    if result.completes:
-        _queue_delivery(item, decision, result.joins)
-    else:
-        triage.let_go(actor, item)
-    audit.record(
-        "decision.made",
-        actor,
-        item=item,
-        content=decision.content,
-        decision=decision.pk,
-        action=made.action.value,
-        verdict=made.verdict.value,
-        dialect=item.dialect,
-        **result.facts,
-    )
-    enforce.review(item)
-    return decision
-
-
-def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision]) -> None:
-    if earlier:
-        _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
-    send_at = max(each.firm_at for each in (decision, *earlier))
-    delivery = Delivery(
-        decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
-    )
-    delivery.save()
-    set_status(item, Status.DECIDED)
-    announce_work()
-
-
-def _rows(decisions: Sequence[Decision]) -> QuerySet[Decision]:
-    return Decision.objects.filter(pk__in=[each.pk for each in decisions])
+    return audit.digested(kept), DecidedText.of(kept, masks_of(item))

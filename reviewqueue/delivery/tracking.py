@@ -136,7 +136,7 @@ def _conclude(delivery: Delivery, result: DeliveryResult, snapshot: Snapshot) ->
                 set_status(other, Item.Status.DISMISSED, result.cause)
     status = Item.Status.OPEN if result.reopens else None
     cause = result.cause
-    if result.stranded and delivery.decision.verdict != Decision.Verdict.REFUSED:
+    if result.stranded and delivery.decision.item_verdict != Decision.Verdict.REFUSED:
         cause = f"{STRANDED} {cause}"
         Item.objects.filter(pk=item.pk).update(flagged=True)
         outbox.note(outbox.Occasion.FAILED, item)

@@ -150,7 +150,7 @@ def _wait(count: int, by_rank: dict[int, float]) -> Wait:
 
 def _counts(named: QuerySet[Any], *also: str) -> QuerySet[Any, dict[str, Any]]:
     verdicts = {
-        verdict: Count("pk", filter=Q(verdict=verdict)) for verdict in Decision.Verdict.values
+        verdict: Count("pk", filter=Q(item_verdict=verdict)) for verdict in Decision.Verdict.values
     }
     rows: QuerySet[Any, dict[str, Any]] = named.values("name", *also)
     rows = rows.annotate(total=Count("*"), **verdicts)

@@ -11,7 +11,7 @@ from reviewqueue import questions
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.display import render_markdown, render_text
-from reviewqueue.items import queries, recheck, search
+from reviewqueue.items import decided_text, queries, recheck, search
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
@@ -85,6 +85,8 @@ class RenderedItem:
         item.content = ItemContent(item=item, **kept, **self.content_fields)
         item.content.save(force_insert=is_new)
         self.entry.save(item, is_new=is_new)
+        if not is_new:
+            decided_text.refresh(item)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.pacing import paced
-from reviewqueue.items import search
+from reviewqueue.items import decided_text, search
 from reviewqueue.items.content import shown_question
 from reviewqueue.models import Item, OutdatedWords
 
@@ -21,4 +21,5 @@ def catch_up() -> None:
             if not item.erased_at:
                 key = masks_of(item).cover(item.thread.key)
                 search.Entry.of(shown_question(item), key).save(item, is_new=False)
+                decided_text.refresh(item)
             OutdatedWords.objects.filter(pk=item_id).delete()

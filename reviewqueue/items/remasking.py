@@ -15,7 +15,7 @@ from reviewqueue.items import badges, recheck
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
-from reviewqueue.models import Chosen, Inbox, Item
+from reviewqueue.models import Chosen, Decision, Inbox, Item
 
 SECONDS_AT_ONCE = 5.0
 TITLES_AT_ONCE = 1000
@@ -60,6 +60,7 @@ def _hide_titles(inbox: Inbox) -> None:
     for start in paced(range(0, len(ids), TITLES_AT_ONCE)):
         with write_transaction():
             batch = lock_free_rows(shown.filter(pk__in=among(ids[start : start + TITLES_AT_ONCE])))
+            Decision.objects.filter(item__in=batch).update(summary="")
             batch.update(title=BEING_MASKED, summary="", changed_at=timezone.now())
 
 

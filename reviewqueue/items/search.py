@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 from django.db import connection
 from django.db.models import Func, Q, QuerySet, Value
-from django.db.models.functions import Concat, StrIndex
+from django.db.models.functions import Concat, Left, StrIndex
 from django.db.models.lookups import GreaterThan
 
 from reviewqueue.db import is_postgresql
@@ -20,6 +20,7 @@ from reviewqueue.questions.model import Question
 
 # Of the arguments, the descriptions and so on. PostgreSQL indexes a megabyte for each row.
 SECTION_CHARACTERS = 40_000
+MOST_CHARACTERS = 4 * SECTION_CHARACTERS
 LONGEST_WORD = 40
 MOST_QUERY_WORDS = 12
 MOST_ACTIONS = 500
@@ -60,16 +61,24 @@ class Entry:
             [question.description, *(part.description for part in parts)],
             question.details,
         ]
-        text = _plain(MASK.sub(" ; ", " ; ".join(map(_opening, sections))))
-        words = _words(" ".join([text, *_other_spellings(text)]))
         names = frozenset(jsontext.storable(part.name, 100) for part in parts if part.name)
-        return cls(" ".join(words)[: 4 * SECTION_CHARACTERS].strip(), names)
+        return cls(words_of(sections), names)
 
     def save(self, item: Item, *, is_new: bool) -> None:
         Words(item=item, text=self.words).save(force_insert=is_new)
         if not is_new:
             item.actions.all().delete()
         NamedAction.objects.bulk_create(NamedAction(item=item, name=name) for name in self.actions)
+
+
+def words_of(sections: Iterable[Json]) -> str:
+    text = _plain(MASK.sub(" ; ", " ; ".join(map(_opening, sections))))
+    return " ".join(_words(" ".join([text, *_other_spellings(text)])))[:MOST_CHARACTERS].strip()
+
+
+def add_words(item: Item, words: str) -> None:
+    longer = Left(Concat("text", Value(f" {words}")), 2 * MOST_CHARACTERS)
+    Words.objects.filter(item=item).update(text=longer)
 
 
 def matching(typed: str, most: int) -> list[int] | None:

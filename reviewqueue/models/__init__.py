@@ -1,7 +1,7 @@
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.bulk import BulkResult
-from reviewqueue.models.decisions import Chosen, Decision, Delivery
+from reviewqueue.models.decisions import Chosen, DecidedPart, Decision, DecisionPolicy, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Tally, Thread
 from reviewqueue.models.notifications import Channel, Message, Notice
@@ -28,7 +28,9 @@ __all__ = [
     "Chosen",
     "Clock",
     "Content",
+    "DecidedPart",
     "Decision",
+    "DecisionPolicy",
     "Delivery",
     "Group",
     "Handling",

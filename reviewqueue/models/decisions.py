@@ -19,6 +19,7 @@ _LABEL_BY_TONE = Case(
     When(tone=Tone.NO, then=Value("Refused")),
     default=Value("Answered"),
 )
+ERASED_ACTION = "(erased)"
 VIA_POLICY = "policy"
 BY_POLICY = Q(via=VIA_POLICY)
 
@@ -56,7 +57,7 @@ class Decision(models.Model):
         UNKNOWN = "unknown"
 
     class Verdict(models.TextChoices):
-        """All its answers in a word."""
+        """Answers in a word."""
 
         ACCEPTED = "accepted"  # Every part, unchanged.
         EDITED = "edited"  # Every part, and some with changed arguments.
@@ -80,7 +81,16 @@ class Decision(models.Model):
     version = erasable(models.CharField(max_length=64, blank=True))  # Of the form that it answered.
     # For an earlier approval: the last one, whose delivery carries both and whose outcome it has.
     completed_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="completes")
+    # What this person did to what they saw. Release 0.1 kept the item's verdict here.
     verdict = permanent(models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER))
+    # The value that it sends, against what the agent asked. It includes other people's edits.
+    item_verdict = permanent(
+        models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER)
+    )
+    # Masked. Where it sends edited arguments, History shows this in place of the item's.
+    summary = erasable(models.CharField(max_length=300, blank=True, default=""))
+    seconds_on_screen = models.FloatField(null=True)  # As the browser reported it.
+    in_bulk = models.BooleanField(null=True)  # Release 0.1 did not record it.
     # JSON: for each part, null or its effect's outcome and whether that is final.
     effects = permanent(models.TextField(default="[]"))
     # The tools' results, and the sentences for any contradiction. An audit event digests this row.
@@ -122,6 +132,35 @@ class Chosen(models.Model):
     @staticmethod
     def erased_with(item: Item) -> Q:
         return Q(decision__item=item, decision__action=Decision.Action.ANSWER)
+
+
+class DecidedPart(models.Model):
+    """What a decision did with one part of its item, for figures and examples."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="parts", db_index=False)
+    position = models.PositiveIntegerField()
+    action = erasable(models.CharField(max_length=100, blank=True), to=ERASED_ACTION)  # Masked.
+    verdict = permanent(models.CharField(max_length=16, choices=Decision.Verdict))
+    item_verdict = permanent(models.CharField(max_length=16, choices=Decision.Verdict))
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["decision", "position"], name="one_row_per_part")
+        ]
+
+    @staticmethod
+    def erased_with(item: Item) -> Q:
+        return Q(decision__item=item)
+
+
+class DecisionPolicy(models.Model):
+    """A policy that applied to a decision, for history to filter by."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="policies")
+    policy_id = models.BigIntegerField()  # No foreign key: the row outlives the policy.
+
+    class Meta:
+        indexes = [models.Index(fields=["policy_id", "-decision"], name="decision_by_policy")]
 
 
 class Delivery(models.Model):

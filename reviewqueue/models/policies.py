@@ -43,6 +43,8 @@ class Oversight(models.Model):
     item = models.OneToOneField(
         "reviewqueue.Item", models.CASCADE, primary_key=True, related_name="oversight"
     )
+    # The policies that the record last said apply, as "id:version" with commas between.
+    applied = permanent(models.TextField(blank=True, default="", db_default=""))
     routed = models.BooleanField(default=False)  # After that, its assignment is people's affair.
     # The group whose approval is next.
     turn = permanent(models.CharField(max_length=60, blank=True))

@@ -35,6 +35,7 @@ def agreements(policy: Policy, answer: SetAnswer) -> list[Agreement]:
 
 def _same_as(answer: SetAnswer) -> Q:
     if answer.verdict:
-        return Q(verdict=Verdict.ACCEPTED if answer.verdict == "approve" else Verdict.REFUSED)
+        wanted = Verdict.ACCEPTED if answer.verdict == "approve" else Verdict.REFUSED
+        return Q(item_verdict=wanted)
     others = Chosen.objects.filter(decision=OuterRef("pk")).exclude(choice=answer.choice)
-    return ~Q(verdict=Verdict.EDITED) & ~Q(Exists(others))
+    return ~Q(item_verdict=Verdict.EDITED) & ~Q(Exists(others))

@@ -48,7 +48,7 @@ class Approvals:
     @property
     def is_plain(self) -> bool:
         """Nothing is proposed but to approve the question as it was asked."""
-        return all(each.verdict == Decision.Verdict.ACCEPTED for each in self.decisions)
+        return all(each.item_verdict == Decision.Verdict.ACCEPTED for each in self.decisions)
 
     @property
     def version(self) -> str:

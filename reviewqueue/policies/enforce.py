@@ -37,6 +37,7 @@ class Review:
         row = self.row
         if row._state.adding and not self.requirements.applied:
             return
+        self._record_policies()
         count = self.requirements.count(self.approvals.approvers())
         row.approvals_needed, row.approvals_given = count.needed, len(count.names)
         row.due_at = min(
@@ -79,6 +80,20 @@ class Review:
         if clock.claim_ends_at and (claimed_until := triage.of(self.item).claimed_until):
             at = max(at, min(clock.claim_ends_at, claimed_until))
         return max(at, self.row.spared_until or at)
+
+    def _record_policies(self) -> None:
+        applied = self.requirements.applied
+        names = ",".join(f"{each.policy.pk}:{each.policy.version}" for each in applied)
+        if names != self.row.applied:
+            self.row.applied = names
+            doubts = [each.match.doubt for each in applied]  # One can quote a value.
+            audit.record(
+                "policy.applied",
+                access.WORKER,
+                item=self.item,
+                content=audit.keep({"doubts": doubts}) if any(doubts) else None,
+                **self.requirements.facts,
+            )
 
     def _route(self, count: Count) -> None:
         """Once to where a policy sends it, and then to each stage's group as its turn comes."""
@@ -147,4 +162,4 @@ def row_of(item: Item) -> Oversight | None:
 
 
 def _shown_of(row: Oversight) -> dict[str, object]:
-    return model_to_dict(row, exclude=["wake_at"])
+    return model_to_dict(row, exclude=["wake_at", "applied"])

@@ -36,7 +36,7 @@ class ApprovalResult:
     @property
     def facts(self) -> dict[str, Any]:
         found: dict[str, object] = {
-            "policies": [each.facts for each in self.requirements.applied],
+            **self.requirements.facts,
             "joins": [each.pk for each in self.joins],
             "replaces": [each.pk for each in self.replaces],
         }
@@ -100,7 +100,7 @@ def evaluate_answer(
 
 def require_still_enough(item: Item, decision: Decision) -> None:
     """Before it is sent again: the policies and the approvers' rights may have changed since."""
-    if decision.action != Decision.Action.ANSWER or decision.verdict == Verdict.REFUSED:
+    if decision.action != Decision.Action.ANSWER or decision.item_verdict == Verdict.REFUSED:
         return
     requirements = requirements_for(item, parse_answers(decision.content.read()["answers"]))
     given = [*decision.completes.order_by("pk"), decision]

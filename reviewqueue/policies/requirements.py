@@ -14,6 +14,7 @@ from reviewqueue.policies.counting import Approver, Count, Members, stages_of
 from reviewqueue.policies.definition import PolicyDefinition, definition_of
 from reviewqueue.policies.matching import Match, match
 from reviewqueue.policies.staffing import Staff
+from reviewqueue.policies.summary import sentence
 from reviewqueue.questions.model import Answer, Question
 
 
@@ -47,6 +48,17 @@ class Requirements:
     @property
     def reason(self) -> bool:
         return any(each.definition.require_reason for each in self.applied)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """For each policy, `why` has its terms and how many parts surely meet its condition."""
+        return {
+            "policies": [each.facts for each in self.applied],
+            "why": [
+                {"says": sentence(each.definition), "parts": each.match.parts}
+                for each in self.applied
+            ],
+        }
 
     def count(self, approvers: Iterable[Approver] = ()) -> Count:
         stages = stages_of([each.definition for each in self.applied])

@@ -72,7 +72,7 @@ class PushedQuestions:
                 marker=decision.marker.hex,
                 decided_at=decision.created_at.isoformat(),
                 decided_by=decision.actor,
-                verdict=decision.verdict,
+                verdict=decision.item_verdict,
                 text=next(filter(None, texts), ""),
                 attempts=delivery.attempts,
                 in_doubt=rows.of_item(item).filter(offered_in=delivery).exists(),

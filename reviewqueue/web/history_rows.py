@@ -12,6 +12,8 @@ from reviewqueue.models.decisions import effect_outcomes
 
 Row = dict[str, Any]
 
+EDITED = Decision.Verdict.EDITED
+
 
 def decision_rows(ids: tuple[int, ...]) -> list[Row]:
     chosen = defaultdict(list)
@@ -22,6 +24,8 @@ def decision_rows(ids: tuple[int, ...]) -> list[Row]:
     return [
         row
         | {
+            # Until a worker has come to an older edit, no values are better than the old ones.
+            "summary": row["summary"] or ("" if row["item_verdict"] == EDITED else row["as_asked"]),
             "chosen": chosen[int(row["key"])],
             "fate": with_contradiction(str(labels[row["outcome"]]), row["contradicted"]),
             "effects": effects_in_words(effect_outcomes(row["effects"])),
@@ -54,9 +58,11 @@ def _decisions(ids: tuple[int, ...]) -> list[Any]:
             "outcome",
             "effects",
             "contradicted",
+            "summary",
+            "item_verdict",
             key=F("pk"),
             title=F("item__title"),
-            summary=F("item__summary"),
+            as_asked=F("item__summary"),
             inbox_name=F("inbox__name"),
         )
     )

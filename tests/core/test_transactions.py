@@ -117,5 +117,5 @@ def test_only_the_modules_that_rank_their_locks_take_any():
 
     found = {str(each.relative_to(ROOT)) for each in sources if locking.search(each.read_text())}
 
-    ranked = ("core/locks", "core/queries", "core/leases", "audit/chain")
+    ranked = ("core/locks", "core/queries", "core/leases", "audit/chain", "audit/queries")
     assert found == {f"reviewqueue/{name}.py" for name in ranked}

@@ -7,7 +7,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 from django.db.models import F, Max, Model, signals
-from django.test.utils import CaptureQueriesContext
+from django.test.utils import CaptureQueriesContext, override_settings
 
 from reviewqueue.db.compiled import CompiledQuery, compiled_once
 from reviewqueue.db.expressions import among, is_among
@@ -39,15 +39,12 @@ def laid_open(row, depth=2):
     return type(row), own, joined, state.adding, state.db
 
 
-def test_every_compiled_query_gives_what_the_plain_orm_does(
-    transactional_db, cast, settings, monkeypatch
-):
+def test_every_compiled_query_gives_what_the_plain_orm_does(transactional_db, cast, monkeypatch):
     call, found_rows, differences = CompiledQuery.__call__, set(), []
 
     def both_ways(query, *arguments):
-        settings.COMPILE_QUERIES = False
-        plain = call(query, *arguments)
-        settings.COMPILE_QUERIES = True
+        with override_settings(COMPILE_QUERIES=False):
+            plain = call(query, *arguments)
         compiled = call(query, *arguments)
         # Without an order, PostgreSQL's two plans may give the rows in two orders.
         listed = list if query._build(*arguments).ordered else partial(sorted, key=repr)

@@ -97,7 +97,7 @@ def test_pausing_says_so_on_the_queue_until_it_is_resumed(admin, cast, inbox):
 def test_removing_first_says_what_is_still_open(admin, make_item):
     item = make_item()
 
-    assert "1 open question goes" in admin.get(f"{PAGE}remove/").text
+    assert "1 waiting item of “Payments” will close" in admin.get(f"{PAGE}remove/").text
     admin.post(f"{PAGE}remove/")
 
     item.refresh_from_db()

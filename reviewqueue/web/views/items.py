@@ -1,6 +1,7 @@
 """One item: seeing it, answering it, and acting on its thread."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -13,6 +14,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.decisions import decide
+from reviewqueue.decisions.recording import Timing
 from reviewqueue.display import visible
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.masking.masks import Masks
@@ -68,7 +70,7 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         if (answers := _answers(pane, request.POST["send"])) is not None:
             hold = context.item.inbox.undo_time
             decision = decide.decide_on(
-                context, answers, version, hold, pane.reason, pane.real_draft
+                context, answers, version, hold, pane.reason, pane.real_draft, _timing(request)
             )
             return _move_on(request, actor, decision)
     except Conflict as refusal:
@@ -95,7 +97,8 @@ def preview(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     context = ItemContext.load(actor, item_id)
     context.require_thread_ender()
-    end = partial(decide.end_thread, reason=request.POST.get("reason", "").replace("\r\n", "\n"))
+    reason = request.POST.get("reason", "").replace("\r\n", "\n")
+    end = partial(decide.end_thread, reason=reason, timing=_timing(request))
     return _confirmed(request, context, Decision.Action.END_THREAD, end)
 
 
@@ -103,7 +106,8 @@ def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse
 def ask_again(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     context = ItemContext.load(actor, item_id)
     context.require_decider()
-    return _confirmed(request, context, Decision.Action.ASK_AGAIN, decide.ask_again)
+    again = partial(decide.ask_again, timing=_timing(request))
+    return _confirmed(request, context, Decision.Action.ASK_AGAIN, again)
 
 
 def _confirmed(
@@ -128,6 +132,12 @@ def _confirmed(
     if not (pane.may_end if action == Decision.Action.END_THREAD else pane.may_ask_again):
         pane = ItemPane(context, refusal=refusal, not_taken=all_entered(typed) or None)
     return _show(request, pane, 409 if refusal else 422 if reason_error else 200)
+
+
+def _timing(request: HttpRequest) -> Timing:
+    """A page without JavaScript reports no time."""
+    reported = request.headers.get("On-Screen-Ms", "")
+    return Timing(round(int(reported) / 1000, 1) if re.fullmatch("[0-9]{1,10}", reported) else None)
 
 
 def _answers(pane: ItemPane, button: str) -> list[Answer] | None:

@@ -1,0 +1,165 @@
+"""Writes a decision: its rows, its events, and with the last approval its delivery."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from reviewqueue import audit
+from reviewqueue.audit.selection import DECIDED, TIMED
+from reviewqueue.core.access import Actor
+from reviewqueue.db import announce_work
+from reviewqueue.items import decided_text, triage
+from reviewqueue.items.status import set_status
+from reviewqueue.lib import jsontext
+from reviewqueue.models import (
+    Chosen,
+    Content,
+    DecidedPart,
+    Decision,
+    DecisionPolicy,
+    Delivery,
+    Item,
+)
+from reviewqueue.policies import enforce
+from reviewqueue.policies.evaluate import ApprovalResult
+from reviewqueue.questions.model import Choice
+
+Outcome = Decision.Outcome
+Verdict = Decision.Verdict
+
+ENOUGH = ApprovalResult()
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Signs of how closely it was read. Of another person, only admins and auditors see them."""
+
+    seconds_on_screen: float | None = None
+    in_bulk: bool = False
+
+
+UNTIMED = Timing()
+
+
+@dataclass(frozen=True)
+class PartVerdict:
+    action: str  # Masked.
+    verdict: Verdict
+    item_verdict: Verdict
+
+
+@dataclass(frozen=True)
+class NewDecision:
+    action: Decision.Action
+    verdict: Verdict
+    item_verdict: Verdict
+    content: Content
+    choices: Sequence[Choice]  # Masked.
+    parts: Sequence[PartVerdict] = ()
+    text: decided_text.DecidedText = decided_text.NOTHING
+    timing: Timing = UNTIMED
+
+
+def commit(
+    actor: Actor, item: Item, made: NewDecision, hold: timedelta, result: ApprovalResult = ENOUGH
+) -> Decision:
+    made.content.save()
+    now = timezone.now()
+    decision = Decision.objects.create(
+        item=item,
+        inbox_id=item.inbox_id,
+        user_id=actor.user_id,
+        actor=actor.name,
+        via=actor.via,
+        action=made.action,
+        verdict=made.verdict,
+        item_verdict=made.item_verdict,
+        summary=made.text.summary,
+        seconds_on_screen=made.timing.seconds_on_screen,
+        in_bulk=made.timing.in_bulk,
+        content=made.content,
+        version=item.version,
+        outcome=Outcome.PENDING if result.completes else Outcome.COLLECTING,
+        created_at=now,
+        firm_at=now + hold,
+    )
+    _save_filter_rows(decision, made, result)
+    if result.replaces:
+        _rows(result.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
+    if result.completes:
+        _queue_delivery(item, decision, result.joins)
+    else:
+        triage.let_go(actor, item)
+    audit.record(
+        DECIDED,
+        actor,
+        item=item,
+        content=decision.content,
+        decision=decision.pk,
+        action=made.action.value,
+        verdict=made.verdict.value,
+        item_verdict=made.item_verdict.value,
+        dialect=item.dialect,
+        asked_at=item.asked_at.isoformat(),
+        **result.facts,
+    )
+    if made.timing != UNTIMED:
+        # An event of its own, since reviewers can export one another's decisions.
+        audit.record(
+            TIMED,
+            actor,
+            item=item,
+            decision=decision.pk,
+            seconds_on_screen=made.timing.seconds_on_screen,
+            in_bulk=made.timing.in_bulk,
+        )
+    enforce.review(item)
+    return decision
+
+
+def _save_filter_rows(decision: Decision, made: NewDecision, result: ApprovalResult) -> None:
+    """What History lists and searches, and Insights counts."""
+    chosen = Chosen.objects.bulk_create(
+        Chosen(
+            decision=decision,
+            choice=jsontext.storable(choice.id, 100),
+            label=jsontext.storable(choice.label, 100),
+            tone=choice.tone,
+        )
+        for choice in {(choice.id, choice.label): choice for choice in made.choices}.values()
+    )
+    decision.labels = [each.label for each in chosen]
+    DecidedPart.objects.bulk_create(
+        DecidedPart(
+            decision=decision,
+            position=position,
+            action=jsontext.storable(part.action, 100),
+            verdict=part.verdict,
+            item_verdict=part.item_verdict,
+        )
+        for position, part in enumerate(made.parts)
+    )
+    DecisionPolicy.objects.bulk_create(
+        DecisionPolicy(decision=decision, policy_id=each.policy.pk)
+        for each in result.requirements.applied
+    )
+    made.text.make_searchable(decision.item)
+
+
+def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision]) -> None:
+    if earlier:
+        _rows(earlier).update(outcome=Outcome.PENDING, completed_by=decision)
+    send_at = max(each.firm_at for each in (decision, *earlier))
+    delivery = Delivery(
+        decision=decision, item=item, thread_id=item.thread_id, not_before=send_at, due_at=send_at
+    )
+    delivery.save()
+    set_status(item, Item.Status.DECIDED)
+    announce_work()
+
+
+def _rows(decisions: Sequence[Decision]) -> QuerySet[Decision]:
+    return Decision.objects.filter(pk__in=[each.pk for each in decisions])
