@@ -25,6 +25,7 @@ from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, members
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Delivery, Inbox, Item, Thread
+from reviewqueue.policies import actions as policies
 from reviewqueue.questions.model import Answer, RawQuestion
 from reviewqueue.queue import counters
 from reviewqueue.sources.base import PendingInterrupt, Snapshot
@@ -77,6 +78,9 @@ class Copies:
         self.digests: dict[int, str] = {}
 
     def write(self) -> None:
+        # Removed again, so that only History's filter meets it.
+        policy = policies.save(OPERATOR, self.inboxes[-1], {"name": "Large", "priority": 1}).pk
+        policies.remove(OPERATOR, self.inboxes[-1], policy)
         with write_transaction():
             self._copy(Thread, self.all, "pk", self._thread)
             self._copy(Item, self.all, "pk", self._item)
@@ -90,6 +94,10 @@ class Copies:
             self._copy(Delivery, self.closed, "item")
             blank = _values(models.Handling())
             _insert(models.Handling, (blank | self._handling(n) for n in self.all[::50]))
+            _insert(
+                models.DecisionPolicy,
+                ({"decision_id": n, "policy_id": policy} for n in self.closed[::3]),
+            )
             _insert(AuditEvent, self._events())
         counters.fold()  # As a worker does every two seconds.
         with connection.cursor() as cursor:

@@ -1,6 +1,7 @@
 """audit. An export is checked with no settings, so models are imported only where needed."""
 
 import io
+import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +12,14 @@ from typing import cast
 from rich.console import Console
 from rich.progress import Progress
 
-from inbox.cli import startup
+from inbox.cli import startup, story_text
 from inbox.startup import schema
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.proof import lines
 from reviewqueue.proof.checking import Findings
-from reviewqueue.proof.entries import Checkpoint, Fault
+from reviewqueue.proof.entries import Checkpoint, Entry, Fault
+from reviewqueue.proof.story.steps import Event
+from reviewqueue.proof.story.telling import tell
 
 
 def export(options: Namespace) -> None:
@@ -58,6 +61,29 @@ def verify(options: Namespace) -> None:
     print(*_report(found, checkpoints), sep="\n")
 
 
+def story(options: Namespace) -> None:
+    checkpoints = [Checkpoint.parse(text) for text in options.checkpoint]
+    entries: list[Entry] = []
+
+    def keep(entry: Entry) -> None:
+        if entry.copies["item"] == options.item:
+            entries.append(entry)
+
+    found = _verify_export(options.file, checkpoints, keep)
+    if not entries:
+        raise NotFound(f"This export has no event about item {options.item}.")
+    events = [
+        Event.read(each.body, json.loads((each.words and each.words.text) or "{}"))
+        for each in entries
+    ]
+    print(*story_text.lines(tell(events)), sep="\n")
+    if any(each.words and each.words.masked for each in entries):
+        print("Some of these values are masked, so they could not be checked.")
+    if not found.whole:
+        print("Steps may be missing, and with them the proof of what counted.")
+    print(*_report(found, checkpoints), sep="\n")
+
+
 def _verify_database(checkpoints: Sequence[Checkpoint]) -> Findings:
     _open_database()
     from reviewqueue.audit import batches, triggers, verifying
@@ -77,11 +103,14 @@ def _verify_database(checkpoints: Sequence[Checkpoint]) -> Findings:
     return found
 
 
-def _verify_export(name: str, checkpoints: Sequence[Checkpoint]) -> Findings:
+def _verify_export(
+    name: str, checkpoints: Sequence[Checkpoint], seen: Callable[[Entry], None] = lambda _: None
+) -> Findings:
     if name == "-":
-        return lines.verify(io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer)), checkpoints)
+        piped = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+        return lines.verify(piped, checkpoints, seen)
     with _bar() as bar, bar.open(Path(name).expanduser(), "rb", description="Checking") as file:
-        return lines.verify(io.BufferedReader(cast(io.RawIOBase, file), 2**20), checkpoints)
+        return lines.verify(io.BufferedReader(cast(io.RawIOBase, file), 2**20), checkpoints, seen)
 
 
 def _report(found: Findings, checkpoints: Sequence[Checkpoint]) -> Iterator[str]:

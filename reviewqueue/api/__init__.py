@@ -12,7 +12,17 @@ from ninja.operation import Operation
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from reviewqueue.api import ag_ui, audit, inboxes, items, policies, privacy, pushing, workflow
+from reviewqueue.api import (
+    ag_ui,
+    audit,
+    inboxes,
+    items,
+    policies,
+    privacy,
+    pushing,
+    story,
+    workflow,
+)
 from reviewqueue.api.reference import Reference
 from reviewqueue.core.access import Actor
 from reviewqueue.lib import jsontext
@@ -46,7 +56,7 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         docs=Reference(),
         docs_decorator=lambda view: csrf_exempt(require_safe(view)),
     )
-    for area in (items, pushing, ag_ui, inboxes, policies, workflow, privacy, audit):
+    for area in (items, pushing, ag_ui, inboxes, policies, workflow, privacy, audit, story):
         api.add_router("", area.router)
     for kind in (Refused, InvalidAnswer, ValidationError, AuthenticationError, HttpError):
         api.add_exception_handler(kind, _explain)

@@ -84,6 +84,9 @@ class ItemOut(BaseModel):
         None, description="The value for the graph. Present once decided, until erased."
     )
     decided_by: str | None = None
+    verdict: Decision.Verdict | None = Field(
+        None, description="Of what was sent, with every approver's edits. Present once decided."
+    )
     delivery: DeliveryOut | None = None
 
 
@@ -190,7 +193,7 @@ def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
     # A decision that was taken back, or came too late, is not what the graph went on with.
     if latest.state == Delivery.State.NOT_SENT:
         return found
-    found["decided_by"] = latest.decision.actor
+    found["decided_by"], found["verdict"] = latest.decision.actor, latest.decision.item_verdict
     if latest.decision.action == Decision.Action.ANSWER and not item.erased_at:
         found["resume"] = masks.cover(latest.decision.content.read().get("resume"))
     return found

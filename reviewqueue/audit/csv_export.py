@@ -18,6 +18,7 @@ from reviewqueue.proof.entries import Entry
 COLUMNS = (
     *("event", "time_utc", "who", "what", "inbox", "item", "about", "summary"),
     *("choice", "verdict", "edits", "note", "outcome", "via", "kind", "facts", "hash"),
+    *("item_verdict", "shown", "changes"),
 )
 LONGEST_CELL = 4000
 # Also after a semicolon, at which a spreadsheet in much of Europe starts a new cell.
@@ -80,6 +81,9 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
                 body["kind"],
                 _json(facts),
                 entry.hash,
+                facts.get("item_verdict", facts.get("verdict")),
+                " | ".join(map(_json, words.get("shown", ()))),
+                " | ".join(map(_json, words.get("changes", ()))),
             ]
         )
 

@@ -17,7 +17,7 @@ from reviewqueue.proof import lines
 from reviewqueue.proof.entries import Entry, Words
 
 CHUNK = 256 * 1024
-TYPED = ("person", "choice")  # Free text, which has no place among permanent facts.
+TYPED = ("person", "choice", "policy", "q")  # Free text, which has no place among permanent facts.
 
 
 class Export:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 from django.db import connection
-from django.db.models import Func, Q, QuerySet, Value
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat, Left, StrIndex
 from django.db.models.lookups import GreaterThan
 
@@ -24,6 +24,7 @@ MOST_CHARACTERS = 4 * SECTION_CHARACTERS
 LONGEST_WORD = 40
 MOST_QUERY_WORDS = 12
 MOST_ACTIONS = 500
+MOST_LISTED = 3000
 SAMPLE = 150
 SURE = 8  # With fewer hits in the sample, the index is asked.
 
@@ -96,6 +97,14 @@ def matching(typed: str, most: int) -> list[int] | None:
         cursor.execute(f"{sql} LIMIT %s", [query, most])
         found = [item_id for (item_id,) in cursor.fetchall()]
     return found if len(found) < most else None
+
+
+def found_by(typed: str) -> Q:
+    """A condition for rows that have an `item`, to be read newest first until a page is full."""
+    found = matching(typed, MOST_LISTED)
+    if found is None:
+        return Q(Exists(having(typed).filter(item=OuterRef("item"))))
+    return Q(item__in=among(found))
 
 
 def actions_like(typed: str) -> list[str]:

@@ -17,6 +17,7 @@ from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.definition import Deadline
 from reviewqueue.policies.requirements import Applied, Requirements, requirements_for
+from reviewqueue.policies.summary import answered
 
 Automatic = Oversight.Automatic
 AT_ONCE = 200
@@ -133,7 +134,8 @@ class Review:
         row.automatic = Automatic.DRY_RUN if setting.dry_run else live
         row.automatic_policy = chosen.policy
         if row.automatic != Automatic.DUE and before != (row.automatic, chosen.policy.pk):
-            audit.record(f"policy.{row.automatic}", chosen.actor, item=self.item, **chosen.facts)
+            kind, would = f"policy.{row.automatic}", answered(setting.answer)
+            audit.record(kind, chosen.actor, item=self.item, would=would, **chosen.facts)
 
 
 def review(item: Item) -> None:

@@ -46,7 +46,7 @@ def _effects(definition: PolicyDefinition) -> Iterator[str]:
 
 
 def _automatic(automatic: Automatic) -> str:
-    decided = f"{_answered(automatic.answer)} automatically"
+    decided = f"{answered(automatic.answer)} automatically"
     if automatic.dry_run:
         return f"would be {decided}, but this is a dry run, so people still decide"
     if automatic.spot_check:
@@ -60,11 +60,11 @@ def _deadline(deadline: Deadline) -> str:
         steps.append(f"escalated to {deadline.escalate_to}")
     if deadline.default:
         later = f" {said(deadline.default_after)} later" if deadline.default_after else ""
-        steps.append(f"{_answered(deadline.default)} by default{later}")
+        steps.append(f"{answered(deadline.default)} by default{later}")
     return ", then ".join(steps)
 
 
-def _answered(answer: SetAnswer) -> str:
+def answered(answer: SetAnswer) -> str:
     if answer.choice:
         return f"answered with “{answer.choice}”"
     return "approved" if answer.verdict == "approve" else "refused"

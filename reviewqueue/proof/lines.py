@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, count
 
@@ -39,9 +39,14 @@ def line(entry: Entry, filters: Mapping[str, str], end: Mapping[str, int] | None
     return jsontext.dump(fields) + "\n"
 
 
-def verify(file: io.BufferedReader, checkpoints: Sequence[Checkpoint]) -> Findings:
+def verify(
+    file: io.BufferedReader,
+    checkpoints: Sequence[Checkpoint],
+    seen: Callable[[Entry], None] = lambda _: None,
+) -> Findings:
+    """`seen` is given each entry before it is checked."""
     export = _Export(file)
-    entries = export.entries()
+    entries = export.entries(seen)
     first = next(entries, None)
     if first is None:
         raise Invalid("The file holds no events, so there is nothing to check.")
@@ -65,7 +70,7 @@ class _Export:
         self.filters: object = None
         self.end: object = None
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self, seen: Callable[[Entry], None]) -> Iterator[Entry]:
         last = None
         for number in count(1):
             if not (text := self.text.readline(LONGEST_LINE)):
@@ -88,6 +93,7 @@ class _Export:
             elif filters != self.filters:
                 raise Fault(f"Event {entry.sequence} has another filter than the first line.")
             last = entry.sequence
+            seen(entry)
             yield entry
 
     def check_end(self, found: Findings) -> None:

@@ -1,6 +1,6 @@
 """A decision as the record has it: what was shown, what was answered, and what became of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any
 
@@ -12,6 +12,8 @@ from reviewqueue.core import masks
 from reviewqueue.delivery.effects.recording import PartEffect, effects_of
 from reviewqueue.display import render_diff
 from reviewqueue.items.content import descriptions
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
@@ -34,9 +36,10 @@ _PROGRESS = {
 
 @dataclass(frozen=True)
 class AnsweredPart:
-    part: Part
+    part: Part  # As this person saw it.
     choice: Choice | None
-    answer: Answer
+    answer: Answer  # With their own changes alone, where the record tells those apart.
+    asked: JsonObject
     effect: PartEffect | None
 
     @property
@@ -47,6 +50,10 @@ class AnsweredPart:
     def diff(self) -> str:
         edit = self.answer.args
         return render_diff(self.part.args, self.part.args | edit) if edit else ""
+
+    @property
+    def earlier_diff(self) -> str:
+        return "" if self.asked is self.part.args else render_diff(self.asked, self.part.args)
 
     @property
     def has_value(self) -> bool:
@@ -75,10 +82,27 @@ class DecisionView:
         return masks.cover_words(self._real, self._masks)
 
     @cached_property
-    def question(self) -> Question | None:
+    def _asked(self) -> Question | None:
         if not self._real:
             return None
         return self._masks.cover_question(question_from_json(self._real["question"]))
+
+    @cached_property
+    def question(self) -> Question | None:
+        """As this person saw it."""
+        if not (self._asked and self.saw_an_edit):
+            return self._asked
+        pairs = zip(self._asked.parts, self._masks.cover(self._real["shown"]), strict=True)
+        return replace(self._asked, parts=tuple(replace(part, args=args) for part, args in pairs))
+
+    @property
+    def knows_what_was_shown(self) -> bool:
+        return "shown" in self._real
+
+    @cached_property
+    def saw_an_edit(self) -> bool:
+        asked = [part["args"] for part in self._real["question"]["parts"]] if self._real else []
+        return not jsontext.same(self._real.get("shown", asked), asked)
 
     @property
     def reason(self) -> str:
@@ -114,7 +138,12 @@ class DecisionView:
         return ReadOnly(question, descriptions(question)) if question else None
 
     def answered_parts(self) -> list[AnsweredPart]:
-        parts = self.question.parts if self.question else ()
+        if not (self.question and self._asked):
+            return []
+        answers = parse_answers(self._real.get("answers", []))
+        if self.knows_what_was_shown:
+            own = zip(answers, self._real["choices"], self._real["changes"], strict=False)
+            answers = [replace(each, choice=choice, args=args) for each, choice, args in own]
         cover = self._masks.cover
         answers = [
             Answer(
@@ -123,12 +152,13 @@ class DecisionView:
                 cover(each.text),
                 each.value if each.value is Missing.VALUE else cover(each.value),
             )
-            for each in parse_answers(self._real.get("answers", []))
+            for each in answers
         ]
         effects = chain(self.effects, repeat(None))
+        rows = zip(self.question.parts, self._asked.parts, answers, effects, strict=False)
         return [
-            AnsweredPart(part, part.choice(answer.choice), answer, effect)
-            for part, answer, effect in zip(parts, answers, effects, strict=False)
+            AnsweredPart(part, part.choice(answer.choice), answer, asked.args, effect)
+            for part, asked, answer, effect in rows
         ]
 
 

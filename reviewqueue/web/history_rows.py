@@ -77,7 +77,13 @@ def _chosen(ids: tuple[int, ...]) -> list[tuple[int, str, str]]:
 def _events(ids: tuple[int, ...]) -> list[Any]:
     return list(
         AuditEvent.objects.filter(pk__in=among(ids)).values(
-            "actor", "at", "kind", key=F("pk"), title=F("item__title"), inbox_name=F("inbox__name")
+            "actor",
+            "at",
+            "kind",
+            "item",
+            key=F("pk"),
+            title=F("item__title"),
+            inbox_name=F("inbox__name"),
         )
     )
 

@@ -17,6 +17,7 @@ register.filter("line", display.render_line)
 register.filter("text", display.render_text)
 register.filter("value", display.render_value)
 register.filter("exact", display.render_exact)
+register.filter("diff", lambda pair: display.render_diff(*pair))
 register.filter("visible", display.visible)
 register.filter("with_contradiction", wording.with_contradiction)
 

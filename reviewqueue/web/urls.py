@@ -39,6 +39,7 @@ _AREAS = (
     "policies",
     "privacy",
     "pushing",
+    "story",
     "workflow",
 )
 

@@ -32,7 +32,9 @@ APPROVE, REFUSE = {"verdict": "approve"}, {"verdict": "refuse", "text": "Nobody 
 
 
 def kinds(item):
-    return list(item.events.order_by("pk").values_list("kind", flat=True))
+    return list(
+        item.events.exclude(kind="policy.applied").order_by("pk").values_list("kind", flat=True)
+    )
 
 
 def test_routing_assigns_once_and_sets_the_order_of_the_queue(cast, inbox, make_item):

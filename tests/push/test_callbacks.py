@@ -15,9 +15,11 @@ from reviewqueue.models import Item, Thread
 from reviewqueue.push.store import PushedQuestions
 from reviewqueue.queue import health
 from reviewqueue.sources import push
+from tests.policies.answering import ACCEPT, answer, edit
 from tests.push.agents import NO, YES, open_push_desk, status_of
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
+from tests.rig.policies import add_policy
 
 
 def verified(secret, message):
@@ -192,3 +194,15 @@ def test_an_ending_is_announced_and_holds_nothing_to_resume_with(cast, receiver)
     end_thread(cast.admin.actor, unannounced.pk, None)
     desk.deliver()
     assert (desk.agent.answer(unannounced)["status"], len(receiver.received)) == ("dismissed", 2)
+
+
+def test_an_edit_that_a_second_person_accepts_reaches_the_agent_as_edited(cast, receiver):
+    desk = open_push_desk(cast, callback_url=receiver.url, callback_body="{'verdict': verdict}")
+    add_policy(desk.inbox, approvals=2)
+    item = desk.agent.ask(payload=human_interrupt(args={"amount": 800}))
+    answer(cast.colleague, item, edit(amount=750))
+    answer(cast.reviewer, item, ACCEPT)
+
+    desk.deliver()
+
+    assert [json.loads(each.body) for each in receiver.received] == [{"verdict": "edited"}]

@@ -9,6 +9,7 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.migrations.autodetector import MigrationAutodetector
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
+from django.db.models import F
 from django.test import Client
 
 from inbox.accounts.models import User
@@ -71,8 +72,18 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         items = [each for each in now["/items?limit=200"]["items"] if each["inbox"] == "payments"]
         pages = [f"/items/{each['id']}/" for each in items]
         pages += [f"/history/{pk}/" for pk in Decision.objects.values_list("pk", flat=True)]
+        pages += [f"/items/{each['id']}/story/" for each in items]
         assert {browser.get(page).status_code for page in pages} == {200}
         assert "(3) " in browser.get("/?inbox=payments&q=invoice").text
+
+        stories = [api.get(f"/api/v1/items/{each['id']}/story").json()["steps"] for each in items]
+        made = [step for steps in stories for step in steps if step["kind"] == "decision.made"]
+        by_people = [step for step in made if not step["actor"].startswith("(policy")]
+        assert {(step["shown"], step["choices"], step["verdict"]) for step in made} == {(None,) * 3}
+        assert all("was not recorded then" in step["text"] for step in by_people)
+        assert {step["counted"] for step in by_people} == {True, False}
+        assert not Decision.objects.exclude(item_verdict=F("verdict"))
+        assert not Decision.objects.counted().filter(parts=None)
 
         [halfway] = [each for each in items if each.get("approvals")]
         form = {"version": halfway["version"], "send": "0"}
@@ -91,6 +102,12 @@ def test_its_backup_restores_and_its_export_verifies(folder, tmp_path):
     fresh.run("restore", folder / "backup.zip")
 
     assert "unbroken" in fresh.run("audit", "verify", "--checkpoint", checkpoint)
+    edited = next(
+        each["item"]
+        for each in map(json.loads, (folder / "export.jsonl").read_text().splitlines())
+        if each["facts"].get("verdict") == "edited"
+    )
+    assert "with edits {" in fresh.run("audit", "story", edited, folder / "export.jsonl")
     assert "unbroken" in fresh.run(
         "audit", "verify", folder / "export.jsonl", "--checkpoint", checkpoint
     )

@@ -7,5 +7,7 @@ ROUTES = {
     "GET /history/events/export/": AUDITORS,
     "GET /history/events/": AUDITORS,
     "GET /history/events/{sequence}/": AUDITORS,
+    "GET /items/{item_id}/story/": READERS,
+    "GET /api/v1/items/{item_id}/story": READERS,
     "GET /api/v1/audit": AUDITORS,
 }

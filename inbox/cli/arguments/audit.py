@@ -18,17 +18,21 @@ def declare(commands: Any) -> None:
     flag("--until", metavar="DAY", type=_day, help="to the end of this day")
     verify = add_command(audit, "verify", "check the database, or an export", "audit:verify")
     verify.add_argument("file", metavar="FILE", nargs="?", help="an export; - is standard input")
-    verify.add_argument(
-        "--checkpoint",
-        metavar="VALUE",
-        action="append",
-        default=[],
-        help="what audit checkpoint printed earlier; may be repeated",
-    )
+    story = add_command(audit, "story", "check an export, and tell one item's story", "audit:story")
+    story.add_argument("item", metavar="ITEM", type=int, help="the item's id")
+    story.add_argument("file", metavar="FILE", help="an export; - is standard input")
+    for command in (verify, story):
+        command.add_argument(
+            "--checkpoint",
+            metavar="VALUE",
+            action="append",
+            default=[],
+            help="what audit checkpoint printed earlier; may be repeated",
+        )
     checkpoint = add_command(
         audit, "checkpoint", "print a value to keep elsewhere", "audit:checkpoint"
     )
-    for command in (verify, checkpoint):
+    for command in (verify, story, checkpoint):
         command.set_defaults(prepare=False)  # Looking at the record must not change it.
 
 

@@ -12,11 +12,13 @@ from django.urls import path
 from django.utils import timezone
 
 from reviewqueue.audit.exporting import Export
-from reviewqueue.audit.selection import DECIDED, Selection
+from reviewqueue.audit.selection import DECIDED, TIMED, Selection
+from reviewqueue.audit.story import may_see_timing
 from reviewqueue.audit.wording import FAMILIES, EventView
 from reviewqueue.core.access import Actor, visible_inboxes
+from reviewqueue.items import search
 from reviewqueue.lib.errors import Invalid, NotFound
-from reviewqueue.models import AuditEvent, Decision
+from reviewqueue.models import AuditEvent, Decision, Policy
 from reviewqueue.web.decision_view import DecisionView
 from reviewqueue.web.downloads import download
 from reviewqueue.web.guard import Who, allow
@@ -26,11 +28,13 @@ from reviewqueue.web.page_context import render_page
 PAGE_SIZE = 50
 COMMON_CHOICES = ("accept", "approve", "edit", "ignore", "reject", "response", "end_thread")
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
+_SEARCH = forms.SearchInput({"placeholder": "Words of a question, an edit, a reply or a reason"})
 _DAY = forms.DateInput({"type": "date"})
 
 
 class Filters(forms.Form):
     moment = "at"
+    q = forms.CharField(required=False, max_length=200, label="Search", widget=_SEARCH)
     inbox = forms.ChoiceField(required=False)
     person = forms.CharField(required=False, max_length=200)
     since = forms.DateField(required=False, label="From (UTC)", widget=_DAY)
@@ -49,7 +53,10 @@ class Filters(forms.Form):
 
     def selection(self) -> Selection:
         given = {name: value for name, value in self.cleaned_data.items() if name != "before"}
-        return Selection(kind=given.pop("about", ""), **given)
+        typed = given["q"]
+        return Selection(
+            kind=given.pop("about", ""), items=search.found_by(typed) if typed else None, **given
+        )
 
     def page(
         self,
@@ -84,7 +91,10 @@ class DecisionFilters(Filters):
         required=False, max_length=100, widget=forms.TextInput({"list": "choices"})
     )
     outcome = forms.ChoiceField(required=False, choices=[("", "Any"), *Decision.Outcome.choices])
-    field_order = ["inbox", "person", "choice", "outcome"]
+    policy = forms.CharField(
+        required=False, max_length=100, widget=forms.TextInput({"list": "policies"})
+    )
+    field_order = ["q", "inbox", "person", "choice", "policy", "outcome"]
 
     def selection(self) -> Selection:
         return replace(super().selection(), kind=DECIDED)
@@ -92,7 +102,7 @@ class DecisionFilters(Filters):
 
 class EventFilters(Filters):
     about = forms.ChoiceField(required=False, choices=[("", "Any"), *FAMILIES.items()])
-    field_order = ["inbox", "person", "about"]
+    field_order = ["q", "inbox", "person", "about"]
 
 
 @allow(Who.SIGNED_IN)
@@ -101,6 +111,8 @@ def decisions(request: HttpRequest, actor: Actor) -> HttpResponse:
         lambda each: each.decisions(actor), decision_rows
     )
     context["common_choices"] = COMMON_CHOICES
+    policies = Policy.objects.filter(inbox__in=visible_inboxes(actor)).order_by("name")
+    context["policy_names"] = policies.values_list("name", flat=True).distinct()
     return render_page(request, actor, "history", "history/decisions.html", context)
 
 
@@ -114,9 +126,10 @@ def decision(request: HttpRequest, actor: Actor, decision_id: int) -> HttpRespon
     last = found.completed_by_id or found.pk
     together = found.item.decisions.filter(Q(pk=last) | Q(completed_by=last))
     ours = {found.pk, *together.values_list("pk", flat=True)}
-    events = found.item.events.select_related("content", "inbox").order_by("pk")
+    events = found.item.events.exclude(kind=TIMED).select_related("content", "inbox").order_by("pk")
     context: dict[str, object] = {
         "decision_view": DecisionView(found),
+        "sees_timing": may_see_timing(actor, found.actor),
         "events": [EventView(event) for event in events if event.facts().get("decision") in ours],
     }
     return render_page(request, actor, "history", "history/decision.html", context)
