@@ -107,7 +107,7 @@ def _verify_export(
     name: str, checkpoints: Sequence[Checkpoint], seen: Callable[[Entry], None] = lambda _: None
 ) -> Findings:
     if name == "-":
-        piped = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+        piped: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
         return lines.verify(piped, checkpoints, seen)
     with _bar() as bar, bar.open(Path(name).expanduser(), "rb", description="Checking") as file:
         return lines.verify(io.BufferedReader(cast(io.RawIOBase, file), 2**20), checkpoints, seen)
