@@ -1,0 +1,79 @@
+"""Finds the view of an action, by its name and its keys together."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from reviewqueue.actions.model import Call, Headline, View
+from reviewqueue.actions.views import VIEWS
+from reviewqueue.lib.jsontext import JsonObject
+
+MAX_HEADLINE = 120
+
+# Claude's tools put the server's name before that of an MCP tool.
+_MCP_SERVER = re.compile(r"\Amcp__.+?__")
+
+
+@dataclass(frozen=True)
+class ActionMapping:
+    """Gives a view to an action that none recognises."""
+
+    action: str
+    view: str
+    arguments: Mapping[str, str]  # By role, the argument that fills it.
+
+
+@dataclass(frozen=True)
+class BoundView:
+    view: View
+    call: Call
+
+    @cached_property
+    def _headline(self) -> Headline:
+        return self.view.headline(self.call)
+
+    @property
+    def headline(self) -> str:
+        """Plain text on one line. Like any text of an agent's, it is shown through `display`."""
+        line = " ".join(self._headline.text.split(maxsplit=MAX_HEADLINE))
+        return line if len(line) <= MAX_HEADLINE else line[: MAX_HEADLINE - 1].rstrip() + "…"
+
+    @property
+    def headline_holds_all(self) -> bool:
+        """Whether the headline shows every argument in full."""
+        quoted = {key for role, key in self.call.keys.items() if role in self._headline.quotes}
+        return self.headline == self._headline.text and quoted == self.call.args.keys()
+
+
+def view_for(
+    name: str, args: JsonObject, mappings: Iterable[ActionMapping] = ()
+) -> BoundView | None:
+    """None means the plain view. A mapping that fits comes before what is built in."""
+    for mapping in mappings:
+        view = VIEWS.get(mapping.view) if mapping.action == name else None
+        if view and (bound := _bind(view, name, args, mapping.arguments)):
+            return bound
+    tool = _MCP_SERVER.sub("", name)
+    for view in VIEWS.values():
+        if tool in view.names and (bound := _bind(view, name, args, _known_keys(view, args))):
+            return bound
+    return None
+
+
+def _known_keys(view: View, args: JsonObject) -> dict[str, str]:
+    """Where two arguments could fill a role, neither does: only the tool knows which it reads."""
+    found = {role.id: [key for key in role.keys if key in args] for role in view.roles}
+    return {role: keys[0] for role, keys in found.items() if len(keys) == 1}
+
+
+def _bind(view: View, name: str, args: JsonObject, wanted: Mapping[str, str]) -> BoundView | None:
+    keys = {}
+    for role in view.roles:
+        key = wanted.get(role.id)
+        if key is not None and key in args and role.shape.fits(args[key]):
+            keys[role.id] = key
+        elif role.required:
+            return None
+    call = Call(name, args, keys)
+    return BoundView(view, call) if view.accepts(call) else None
