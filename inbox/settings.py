@@ -66,6 +66,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "reviewqueue.web.tags",
+                "reviewqueue.web.argument_tags",
                 "reviewqueue.web.privacy_tags",
             ],
         },

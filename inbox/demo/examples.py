@@ -12,6 +12,7 @@ GRAPHS = {
     for name in (
         "air_cargo",
         "banking",
+        "coding_agent",
         "draft_loop",
         "email_assistant",
         "payment",
@@ -28,6 +29,7 @@ INBOXES = (
     ("email", "Customer email", "email_assistant"),
     ("cargo", "Air cargo", "air_cargo"),
     ("research", "Research", "research"),
+    ("engineering", "Engineering", "coding_agent"),
     ("payments", "Payments", "payment"),
     ("banking", "Banking", "banking"),
     ("operations", "Operations", ""),

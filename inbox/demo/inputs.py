@@ -7,6 +7,8 @@ from inspect import cleandoc
 from itertools import zip_longest
 from typing import Any
 
+from inbox.demo import coding_calls
+
 
 @dataclass(frozen=True)
 class Example:
@@ -77,7 +79,7 @@ def payment(payee: str, amount: int, invoice: str, iban: str) -> Example:
 
 def opening_examples() -> list[Example]:
     """One of each kind in turn, so that the first screen of the queue shows them all."""
-    kinds = (_emails(), _payments(), _operations(), _finance(), _banking(), _writing())
+    kinds = (_emails(), _payments(), _operations(), _finance(), _banking(), _writing(), _coding())
     return [example for turn in zip_longest(*kinds) for example in turn if example]
 
 
@@ -103,6 +105,20 @@ def later_example(number: int) -> Example:
         release(chance.choice(["search", "stock-sync", "invoicing"]), f"3.{number}.0"),
     ]
     return kinds[number % len(kinds)]
+
+
+def _coding() -> list[Example]:
+    return [
+        Example(
+            "coding_agent",
+            {
+                "messages": [
+                    {"role": "user", "content": task, "additional_kwargs": {"script": [call]}}
+                ]
+            },
+        )
+        for task, call in coding_calls.CALLS
+    ]
 
 
 def _emails() -> list[Example]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from reviewqueue.actions import frame
 from reviewqueue.actions.model import Call, Headline, View
 from reviewqueue.actions.views import VIEWS
 from reviewqueue.lib.jsontext import JsonObject
@@ -44,6 +45,17 @@ class BoundView:
         """Whether the headline shows every argument in full."""
         quoted = {key for role, key in self.call.keys.items() if role in self._headline.quotes}
         return self.headline == self._headline.text and quoted == self.call.args.keys()
+
+    @property
+    def mapping(self) -> ActionMapping:
+        """Gives the same view to this action with other values."""
+        return ActionMapping(self.call.name, self.view.id, self.call.keys)
+
+    def draw(self) -> frame.Framed:
+        return frame.frame(self.view, self.call)
+
+    def preview(self) -> str:
+        return frame.preview(self.view, self.call)
 
 
 def view_for(

@@ -6,6 +6,15 @@ from typing import NamedTuple
 from reviewqueue.display.diff import Comparison, Matcher
 
 
+class Budget(Comparison):
+    ran_out = False
+
+    def afford(self, steps: int) -> bool:
+        afforded = super().afford(steps)
+        self.ran_out |= not afforded
+        return afforded
+
+
 class Stretch(NamedTuple):
     same: bool
     old: list[str]
@@ -21,7 +30,7 @@ def stretches(old: list[str], new: list[str], comparison: Comparison) -> list[St
         Stretch(True, old[:head], new[:head]),
         *(
             Stretch(kind == "equal", was[a:b], now[c:d])
-            for kind, a, b, c, d in Matcher(comparison, was, now).get_opcodes()
+            for kind, a, b, c, d in Matcher(comparison, was, now, autojunk=True).get_opcodes()
         ),
         Stretch(True, old[len(old) - tail :], new[len(new) - tail :]),
     ]

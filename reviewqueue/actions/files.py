@@ -1,8 +1,7 @@
 """What the views of files share."""
 
-import re
-
 from reviewqueue.actions.model import Role
+from reviewqueue.display.text import escaped
 
 PATH = Role("path", "Path", ("file_path", "path"))
 
@@ -11,6 +10,10 @@ def file_name(path: str) -> str:
     return path[max(path.rfind("/"), path.rfind("\\")) + 1 :] or path
 
 
-def split_lines(text: str) -> list[str]:
-    """Each with its line feed. `str.splitlines` also breaks at characters that an editor shows."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+def draw_path(path: str) -> str:
+    name = file_name(path)
+    shown = f"{escaped(path.removesuffix(name))}<wbr><b>{escaped(name)}</b>"
+    if not path or path != path.strip():
+        shown = f'"{shown}"'
+    shown = shown.replace("\n", '<span class="unseen">↵</span>')
+    return f'<bdi class="action-target" dir="ltr">{shown}</bdi>'

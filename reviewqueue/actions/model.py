@@ -1,9 +1,10 @@
 """What a view declares, and what it is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from reviewqueue.actions.folds import Folds
 from reviewqueue.lib.jsontext import Json, JsonObject
 
 
@@ -68,11 +69,23 @@ class Headline:
 
 
 @dataclass(frozen=True)
+class Drawing:
+    """Between them, the head and the body show the whole value of every role."""
+
+    head: str  # HTML
+    body: str  # HTML
+    notes: Sequence[str] = ()  # Plain sentences. They state facts, and never reassure.
+
+
+@dataclass(frozen=True)
 class View:
     id: str
     label: str
     names: tuple[str, ...]  # The actions that it recognises, if their keys fit too.
     roles: tuple[Role, ...]
     headline: Callable[[Call], Headline]
+    draw: Callable[[Call, Folds], Drawing]
+    is_code: bool = True  # Its fields have a fixed-width face, and no spelling check.
+    previewed: bool = False  # Whether it is drawn again under the fields while they are edited.
     # For a need that `required` cannot state, such as one role or another.
     accepts: Callable[[Call], bool] = lambda call: True

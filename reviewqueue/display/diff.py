@@ -101,9 +101,12 @@ class Comparison:
 class Matcher(SequenceMatcher[str]):
     """difflib is cubic at worst. This one stops finding matches when the steps run out."""
 
-    def __init__(self, comparison: Comparison, old: list[str], new: list[str]) -> None:
-        super().__init__(None, old, new, autojunk=False)
-        self.comparison, self.old, self.repeats = comparison, old, Counter(new)
+    def __init__(
+        self, comparison: Comparison, old: list[str], new: list[str], autojunk: bool = False
+    ) -> None:
+        super().__init__(None, old, new, autojunk=autojunk)
+        self.comparison, self.old = comparison, old
+        self.repeats = Counter({each: len(places) for each, places in self.b2j.items()})
 
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None

@@ -12,6 +12,7 @@ from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.items import decided_text, queries, recheck, search
+from reviewqueue.items.action_views import draw_views
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
@@ -64,6 +65,7 @@ class RenderedItem:
                 "question": jsontext.dump(question_to_json(question)),
                 "rendered": jsontext.dump(descriptions(question)),
                 "masks": masks.dump(),
+                "views": draw_views(question),
             },
             search.Entry.of(question, masks.cover(thread_key)),
             form,

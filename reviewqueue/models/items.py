@@ -159,6 +159,8 @@ class ItemContent(models.Model):
     question = erasable(models.TextField(), to=_ERASED_QUESTION)
     # The descriptions as HTML: the question's, then each part's.
     rendered = erasable(models.TextField(), to='[""]')
+    # For each part, the view of its action, or null. See items/action_views.py.
+    views = erasable(models.TextField(default="[]"), to="[]")
 
     def asked(self) -> RawQuestion:
         return RawQuestion(

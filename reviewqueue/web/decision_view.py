@@ -19,6 +19,7 @@ from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.questions.model import Answer, Choice, Missing, Part, Question
 from reviewqueue.questions.stored import parse_answers, question_from_json
 from reviewqueue.web import queries
+from reviewqueue.web.arguments import Arguments
 from reviewqueue.web.read_only import ReadOnly
 
 State = Delivery.State
@@ -135,7 +136,10 @@ class DecisionView:
 
     def shown(self) -> ReadOnly | None:
         question = self.question
-        return ReadOnly(question, descriptions(question)) if question else None
+        if question is None:
+            return None
+        arguments = Arguments.of(self.decision.item, question, None)
+        return ReadOnly(question, descriptions(question), arguments)
 
     def answered_parts(self) -> list[AnsweredPart]:
         if not (self.question and self._asked):

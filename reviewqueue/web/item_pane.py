@@ -27,6 +27,7 @@ from reviewqueue.questions.model import Answer, Kind, Problem
 from reviewqueue.queue import earlier
 from reviewqueue.web import queries
 from reviewqueue.web.answer_form import AnswerForm
+from reviewqueue.web.arguments import Arguments
 from reviewqueue.web.decision_view import DecisionView, decision_views
 from reviewqueue.web.policy_pane import PolicyPane
 from reviewqueue.web.team_pane import TeamPane
@@ -56,7 +57,8 @@ class ItemPane:
         self.masked = bool(self._masks)
         self.revealed = self.masked and revealing.is_revealed(self.actor, item)
         self.description, *self._descriptions = json.loads(item.content.rendered)
-        self.question = proposals.laid_over(shown_question(item), self.proposed)
+        self._stored = shown_question(item)
+        self.question = proposals.laid_over(self._stored, self.proposed)
         if self.revealed:
             self._reveal()
         self.note = item.note.real() if self.revealed else self._masks.show(item.note)
@@ -102,6 +104,10 @@ class ItemPane:
     def add_problems(self, problems: Sequence[Problem]) -> None:
         self.reason_error = next((each.message for each in problems if each.field == "reason"), "")
         self.form.add_problems([each for each in problems if each.field != "reason"])
+
+    @cached_property
+    def arguments(self) -> list[Arguments]:
+        return Arguments.of(self.item, self.question, self._stored)
 
     @cached_property
     def policy(self) -> PolicyPane:

@@ -48,7 +48,7 @@ def unread_outcomes(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decisi
 @compiled_once
 def open_in_pane(item_id: int) -> QuerySet[Item]:
     """Without the bulk of its content."""
-    bulky = ("payload", "response_schema", "masks", "question", "rendered")
+    bulky = ("payload", "response_schema", "masks", "question", "rendered", "views")
     joined = Item.objects.filter(pk=item_id).select_related(
         "inbox", "handling", "thread", "content"
     )

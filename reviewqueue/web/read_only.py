@@ -7,14 +7,18 @@ from django.utils.safestring import mark_safe
 
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
+from reviewqueue.web.arguments import Arguments
 
 
 class ReadOnly:
-    def __init__(self, question: Question, descriptions: Sequence[str]) -> None:
+    def __init__(
+        self, question: Question, descriptions: Sequence[str], arguments: Sequence[Arguments]
+    ) -> None:
         """The descriptions are HTML, as `reading.descriptions` gives them."""
         self.description, *of_parts = map(mark_safe, descriptions)
-        self.parts = list(zip(question.parts, of_parts, strict=True))
+        self.parts = list(zip(question.parts, of_parts, arguments, strict=True))
 
     @classmethod
     def as_stored(cls, item: Item, question: Question) -> "ReadOnly":
-        return cls(question, json.loads(item.content.rendered))
+        arguments = Arguments.of(item, question, question)
+        return cls(question, json.loads(item.content.rendered), arguments)

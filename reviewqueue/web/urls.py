@@ -2,6 +2,7 @@ from django.urls import include, path, register_converter
 
 from reviewqueue.web.views import (
     bulk,
+    folds,
     handling,
     hooks,
     importing,
@@ -54,6 +55,7 @@ urlpatterns = [
     path("send-again/", remedies.send_again, name="send_again"),
     path("items/<id:item_id>/", items.item, name="item"),
     path("items/<id:item_id>/payload/", items.payload, name="payload"),
+    path("items/<id:item_id>/parts/<id:index>/folds/<id:fold>/", folds.contents, name="fold"),
     path("items/<id:item_id>/answer/", items.answer, name="answer"),
     path("items/<id:item_id>/preview/", items.preview, name="preview"),
     path("items/<id:item_id>/end/", items.end_thread, name="end_thread"),

@@ -43,6 +43,7 @@
     // For a form whose fields are there already, and so has no button to bring them.
     r: () => enter($("#answer .reply")),
     e: () => enter($("#answer .fields-control :is(input, textarea, select)") ?? $("#answer .reply")),
+    v: () => $$(".action-raw").forEach((raw) => (raw.open = !raw.open)),
     "/": () => $("#search")?.select(),
     "?": () => $("#keys")?.showModal(),
   };

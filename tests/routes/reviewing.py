@@ -16,6 +16,7 @@ ROUTES = {
     "POST /send-again/": SIGNED_IN - {"auditor"},
     "GET /items/{item_id}/": READERS,
     "GET /items/{item_id}/payload/": READERS,
+    "GET /items/{item_id}/parts/{index}/folds/{fold}/": READERS,
     "POST /items/{item_id}/answer/": DECIDERS,
     "POST /items/{item_id}/preview/": DECIDERS,
     "GET /items/{item_id}/end/": DECIDERS,
@@ -86,3 +87,7 @@ ROUTES = {
     "POST /api/v1/inboxes/{slug}/rules": (ADMINS, RULE | {"name": "Another"}),
     "DELETE /api/v1/inboxes/{slug}/rules/{rule_id}": ADMINS,
 }
+
+
+def things(inbox, item):
+    return {"index": 0, "fold": 0}

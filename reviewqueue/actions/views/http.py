@@ -1,12 +1,23 @@
 """A request: its method, where it goes, and what it carries."""
 
 import json
+import re
 
-from reviewqueue.actions.model import ANYTHING, Call, Headline, Role, Shape, View
+from reviewqueue.actions.code import by_line, code_block, coloured, draw_lines
+from reviewqueue.actions.folds import Folds
+from reviewqueue.actions.hosts import look_alike_notes
+from reviewqueue.actions.model import ANYTHING, Call, Drawing, Headline, Role, Shape, View
+from reviewqueue.display import render_line, render_value
+from reviewqueue.display.text import escaped
 from reviewqueue.lib.jsontext import Json
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 _METHOD_OF = {f"{tool}_{each}": each.upper() for tool in ("requests", "http") for each in _METHODS}
+# Programs disagree about a backslash, an escape, a space or a second @ before the path.
+_URL = re.compile(
+    r"([a-zA-Z]+://)([^\s/?#\\@]*+@)?(\[[0-9a-fA-F:.]+\]|[^\s/?#\\@:%]++)"
+    r"((?::[0-9]*)?(?:[/?#].*)?)"
+)
 
 
 def _url_inside(value: Json) -> str:
@@ -33,6 +44,37 @@ def headline(call: Call) -> Headline:
     return Headline(f"{_method(call) or 'Request to'} {_url(call)}", quotes)
 
 
+def _address(url: str) -> tuple[str, list[str]]:
+    """As HTML, with its notes. It is no link, since a click would make the request."""
+    found = _URL.fullmatch(url)
+    if not found:
+        return render_line(url), ["The inbox cannot tell which host this address names."]
+    scheme, user, host, rest = found.groups("")
+    notes = look_alike_notes([host])
+    if user:
+        notes.append(f"What comes before the @ is a user name. The host is {host}.")
+    return f"{escaped(scheme + user)}<b>{escaped(host)}</b>{escaped(rest)}", notes
+
+
+def _contents(value: Json) -> str:
+    if not (isinstance(value, str) and value.strip()):
+        return f'<div class="action-values">{render_value(value)}</div>'
+    language = "json" if value.lstrip().startswith(("{", "[")) else ""
+    return code_block(draw_lines(by_line(coloured(value, language))))
+
+
+def draw(call: Call, folds: Folds) -> Drawing:
+    address, notes = _address(_url(call))
+    method = _method(call)
+    head = f'<span class="action-verb">{render_line(method)}</span> ' if method else ""
+    body = "".join(
+        f'<p class="action-aside">{label}</p>{_contents(call.value(role))}'
+        for role, label in (("headers", "Headers"), ("body", "Body"), ("request", "Request"))
+        if role in call
+    )
+    return Drawing(f'{head}<bdi class="action-target" dir="ltr">{address}</bdi>', body, notes)
+
+
 VIEW = View(
     id="http",
     label="HTTP request",
@@ -51,5 +93,6 @@ VIEW = View(
         ),
     ),
     headline=headline,
+    draw=draw,
     accepts=lambda call: ("url" in call) != ("request" in call),
 )

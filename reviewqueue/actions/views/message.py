@@ -1,17 +1,47 @@
 """An email or a chat message, laid out as one."""
 
-from reviewqueue.actions.model import TEXTS, Call, Headline, Role, View
+from reviewqueue.actions.folds import Folds
+from reviewqueue.actions.hosts import addresses_in, look_alike_notes
+from reviewqueue.actions.model import TEXTS, Call, Drawing, Headline, Role, View
+from reviewqueue.display import render_line, render_text
+
+_PEOPLE = {"sender": "From", "to": "To", "cc": "Cc", "bcc": "Bcc"}
+
+
+def _kind(call: Call) -> str:
+    return "Email" if "subject" in call or "mail" in call.name.lower() else "Message"
 
 
 def headline(call: Call) -> Headline:
     first, *others = to = call.texts("to")
     more = len(others) + len(call.texts("cc")) + len(call.texts("bcc"))
-    kind = "Email" if "subject" in call or "mail" in call.name.lower() else "Message"
     about = "subject" if call.text("subject").strip() else "body"
-    text = f"{kind} to {first}" + (f" and {more:,} more" if more else "")
+    text = f"{_kind(call)} to {first}" + (f" and {more:,} more" if more else "")
     if call.text(about):
         text += f": {call.text(about)}"
     return Headline(text, ("to", about) if len(to) == 1 else ())
+
+
+def _or_empty(text: str, html: str) -> str:
+    return html if text else '<small class="json-hint">empty text</small>'
+
+
+def draw(call: Call, folds: Folds) -> Drawing:
+    rows, addresses = "", []
+    for role, label in _PEOPLE.items():
+        if names := call.texts(role):
+            addresses += [address for name in names for address in addresses_in(name)]
+            shown = " ".join(
+                f'<span class="message-person">{_or_empty(name, render_line(name))}</span>'
+                for name in names
+            )
+            rows += f"<dt>{label}</dt><dd>{shown}</dd>"
+    if "subject" in call:
+        subject = _or_empty(call.text("subject"), render_line(call.text("subject")))
+        rows += f'<dt>Subject</dt><dd class="message-subject">{subject}</dd>'
+    text = _or_empty(call.text("body"), render_text(call.text("body")))
+    body = f'<dl class="message-head">{rows}</dl><div class="message-body">{text}</div>'
+    return Drawing(_kind(call), body, look_alike_notes(addresses))
 
 
 VIEW = View(
@@ -35,4 +65,6 @@ VIEW = View(
         Role("body", "Body", ("content", "body", "message", "text")),
     ),
     headline=headline,
+    draw=draw,
+    is_code=False,
 )

@@ -1,0 +1,48 @@
+"""What is around every view: its notes, the other arguments, and the raw ones."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from reviewqueue.actions.folds import Folds, fill_folds
+from reviewqueue.actions.model import Call, Drawing, View
+from reviewqueue.display import render_exact, render_line, render_value
+
+
+@dataclass(frozen=True)
+class Framed:
+    html: str  # Without its large folds. See `fill_folds`.
+    folds: Folds
+
+    @property
+    def whole(self) -> str:
+        return fill_folds(self.html, lambda number: self.folds.contents[number]())
+
+
+def frame(view: View, call: Call) -> Framed:
+    folds = Folds()
+    size = len(json.dumps(call.args))
+    raw = folds.add("Raw arguments", size, partial(render_exact, call.args), "action-raw")
+    others = {key: value for key, value in call.args.items() if key not in call.keys.values()}
+    under = f'<div class="action-others">{render_value(others)}</div>' if others else ""
+    card = _card(view.draw(call, folds), under)
+    return Framed(f'<div class="action is-{view.id}">{raw}{card}</div>', folds)
+
+
+def preview(view: View, call: Call) -> str:
+    """What the fields of an edit do not show by themselves."""
+    drawing = view.draw(call, Folds())
+    if not view.previewed:
+        return _notes(drawing.notes)
+    left_out = '<p class="action-aside">These lines are in the fields above.</p>'
+    return fill_folds(_card(drawing), lambda number: left_out)
+
+
+def _card(drawing: Drawing, under: str = "") -> str:
+    head = f'<div class="action-head">{drawing.head}</div>'
+    return f'<div class="action-card">{head}{_notes(drawing.notes)}{drawing.body}{under}</div>'
+
+
+def _notes(notes: Sequence[str]) -> str:
+    return "".join(f'<p class="action-note">{render_line(note)}</p>' for note in notes)

@@ -1,0 +1,48 @@
+"""Points out characters in a host or an address that can pass for others."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+MAX_NOTES = 5
+MAX_NAMED = 2
+MAX_QUOTED = 80
+
+# Masks are written with the last three.
+_FOREIGN = re.compile(r"[^\x00-\x7f⟦·⟧]")
+_WORD = re.compile(r"""[^ \t\r\n"'`<>()\[\]{},;|&=]+""")
+_AUTHORITY = re.compile(r"://([^/?#]+)")
+
+
+def addresses_in(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if "@" in word]
+
+
+def hosts_in(command: str) -> list[str]:
+    """And file names that are written like one, since only the program can tell them apart."""
+    found = []
+    for word in _WORD.findall(command):
+        start = word.partition("/")[0]
+        found += _AUTHORITY.findall(word) or ([start] if "." in start.strip(".") else [])
+    return found
+
+
+def look_alike_notes(names: Iterable[str]) -> list[str]:
+    suspects = [name for name in dict.fromkeys(names) if _FOREIGN.search(name)]
+    notes = [_note(name) for name in suspects[:MAX_NOTES]]
+    if more := len(suspects) - len(notes):
+        notes.append(f"There are characters outside ASCII in {more:,} more.")
+    return notes
+
+
+def _note(name: str) -> str:
+    found = list(_FOREIGN.finditer(name))
+    named = "; ".join(
+        f"character {each.start() + 1:,} is U+{ord(each[0]):04X}, "
+        + unicodedata.name(each[0], "unnamed").capitalize()
+        for each in found[:MAX_NAMED]
+    )
+    if more := len(found[MAX_NAMED:]):
+        named += f"; and there are {more:,} more"
+    quoted = name if len(name) <= MAX_QUOTED else name[:MAX_QUOTED] + "…"
+    return f"“{quoted}” is not plain ASCII: {named}."

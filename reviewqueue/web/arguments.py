@@ -1,0 +1,66 @@
+"""A part's arguments on a page: in the view of their action, or else plain."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django.utils.functional import cached_property
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from reviewqueue.actions import BoundView, view_for
+from reviewqueue.actions.folds import fill_folds
+from reviewqueue.display import render_value
+from reviewqueue.items.action_views import MAX_PARTS, StoredView, stored_views
+from reviewqueue.lib.jsontext import Json
+from reviewqueue.models import Item
+from reviewqueue.questions.model import Part, Question
+
+_FETCH = (
+    '<a class="action-aside" href="{0}" target="_blank" hx-get="{0}" hx-target="this"'
+    ' hx-trigger="click, toggle once from:closest details" hx-swap="outerHTML"'
+    ' hx-sync="this:drop" hx-push-url="false">Load this</a>'
+)
+
+
+@dataclass
+class Arguments:
+    item: Item
+    index: int
+    part: Part
+    stored: StoredView | None
+    as_stored: bool  # False once they are revealed or edited.
+
+    @classmethod
+    def of(cls, item: Item, question: Question, stored: Question | None) -> list["Arguments"]:
+        """`stored` is the item's own question, where `question` may share its parts."""
+        views = stored_views(item)
+        as_stored = stored is not None and question.parts is stored.parts
+        return [
+            cls(item, index, part, views.get(index), as_stored)
+            for index, part in enumerate(question.parts)
+        ]
+
+    @cached_property
+    def bound(self) -> BoundView | None:
+        return self._bind(self.part.args)
+
+    @property
+    def html(self) -> SafeString:
+        if self.stored and self.as_stored:
+            return SafeString(fill_folds(self.stored.html, self._link))
+        if self.bound:
+            return SafeString(self.bound.draw().whole)
+        return format_html('<div class="values">{}</div>', render_value(self.part.args))
+
+    def preview(self, edited: Json) -> SafeString:
+        bound = self._bind(edited) if self.bound else None
+        return SafeString(bound.preview() if bound else "")
+
+    def _bind(self, args: Json) -> BoundView | None:
+        if self.index >= MAX_PARTS or not isinstance(args, dict):
+            return None
+        return view_for(self.part.name, args, [self.stored.mapping] if self.stored else [])
+
+    def _link(self, fold: int) -> str:
+        path = reverse("fold", args=[self.item.pk, self.index, fold])
+        return format_html(_FETCH, f"{path}?version={self.item.version}")
