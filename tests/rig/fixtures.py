@@ -8,15 +8,36 @@ from contextlib import ExitStack
 import pytest
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
-# These are about the network, and other tests run the same queries on PostgreSQL.
+# These are about the network, a graph or a page, and other tests run their queries on PostgreSQL.
 ONE_DATABASE_WILL_DO = (
     "tests/accounts/sso/test_signing_in.py",
     "tests/api/test_reference.py",
+    "tests/cli/",
     "tests/client/",
-    "tests/delivery/test_network_faults.py::TestTheRequestItself",
+    "tests/core/test_access.py",
+    "tests/delivery/stages/test_faults.py",
+    "tests/delivery/stages/test_pages.py",
+    "tests/delivery/test_network_faults.py",
+    "tests/demo/",
+    "tests/effects/test_hard_cases.py",
+    "tests/effects/test_reading.py",
+    "tests/forms/test_every_form.py",
+    "tests/forms/test_stale.py",
+    "tests/live/test_asking_again.py",
+    "tests/live/test_astray.py",
+    "tests/live/test_breakpoints.py",
     "tests/live/test_cases.py",
+    "tests/live/test_editing_state.py",
+    "tests/live/test_hidden_steps.py",
+    "tests/live/test_stale.py",
+    "tests/live/test_warnings.py",
     "tests/notifications/test_sending.py::test_the_worker_tells",
-    "tests/threads/test_changes.py::test_a_failed_request",
+    "tests/operations/test_backup.py::test_a_move",
+    "tests/push/ag_ui/",
+    "tests/sync/test_blocked.py",
+    "tests/sync/test_pace.py",
+    "tests/threads/test_changes.py",
+    "tests/web/test_answer_form.py",
 )
 
 
@@ -50,7 +71,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "fast: for bin/test-fast; set from the test's fixtures")
     config.addinivalue_line("markers", "browser: drives Chromium; set from the test's fixtures")
     config.addinivalue_line("markers", "live: uses the LangGraph server; set from the fixtures")
-    config.addinivalue_line("markers", "database: runs on PostgreSQL too; set from the fixtures")
+    config.addinivalue_line("markers", "database: uses the database; set from the fixtures")
+    config.addinivalue_line("markers", "both_databases: bin/test runs it on PostgreSQL too")
 
 
 def pytest_itemcollected(item):
@@ -60,8 +82,10 @@ def pytest_itemcollected(item):
     if "deployment" in fixtures:
         item.add_marker("live")
     uses_database = fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db")
-    if uses_database and not item.nodeid.startswith(ONE_DATABASE_WILL_DO):
+    if uses_database:
         item.add_marker("database")
+        if "browser" not in fixtures and not item.nodeid.startswith(ONE_DATABASE_WILL_DO):
+            item.add_marker("both_databases")
     is_property = hasattr(getattr(item, "function", None), "hypothesis")
     if not (fixtures & SLOW_FIXTURES or is_property or item.nodeid.startswith(SLOW_TESTS)):
         item.add_marker("fast")
