@@ -64,9 +64,9 @@ def test_a_frozen_worker_is_replaced_and_sends_nothing_when_it_wakes(on_postgres
 def test_more_hanging_inboxes_than_database_connections_delay_no_other(on_postgresql):
     stage, gate = on_postgresql, Gate()
     with Proxy(stage.agent.url) as hanging:
-        hanging.choose = lambda exchange: gate
         for number in range(20):
             stage.add_inbox(hanging.url, f"graph-{number}")
+        hanging.choose = lambda exchange: gate
         stage.site.start_worker(ENDLESS_REPLIES)
         until(lambda: len(gate.held) >= 20, "every inbox to hang")
 
