@@ -5,7 +5,7 @@ It is played through the real policies, decisions and record, against a clock th
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from unittest.mock import patch
 
@@ -16,13 +16,16 @@ from reviewqueue.core.access import OPERATOR, Actor, Role
 from reviewqueue.core.locks import insert_thread, lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions import timers
-from reviewqueue.decisions.decide import decide
+from reviewqueue.decisions.bulk import IN_BULK
+from reviewqueue.decisions.decide import decide_on
+from reviewqueue.decisions.recording import Timing
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, members
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Delivery, Inbox, Item, Thread
 from reviewqueue.policies import actions as policy_actions
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.questions.model import Answer, RawQuestion
 from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sources.kinds import PUSH
@@ -31,6 +34,7 @@ from reviewqueue.sync import mirror
 SLUG, NAME = "example-history", "Example history"
 DAYS = 28
 REVIEWERS = {"example-day-shift": 5, "example-late-shift": 3, "example-supervisor": 1}
+HURRIED = "example-late-shift"  # Reads little, and confirms each day's deliveries in bulk.
 POLICIES: tuple[JsonObject, ...] = (
     {"name": "Example: answer within a day", "deadline": {"after": "1d"}},
     {
@@ -57,7 +61,7 @@ class Action:
 
 
 ACTIONS = (
-    Action("confirm_delivery", 8, (1, 0, 0), "parcels", 12),
+    Action("confirm_delivery", 3, (1, 0, 0), "parcels", 12),
     Action("issue_credit", 5, (15, 3, 2), "amount", 400),
     Action("reorder_stock", 4, (5, 4, 1), "units", 900),
     Action("cancel_order", 2, (5, 1, 4), "lines", 9),
@@ -73,6 +77,7 @@ class Case:
     payload: JsonObject
     reviewer: str
     answer: Answer
+    timing: Timing
 
 
 def make(days: int = DAYS) -> Inbox:
@@ -90,7 +95,7 @@ def make(days: int = DAYS) -> Inbox:
                 items[case.order] = _ask(inbox, parser, case)
             timers.fire_due()
             if item:
-                _answer(item, reviewers[case.reviewer], case.answer)
+                _answer(item, reviewers[case.reviewer], case)
             for delivery in Delivery.objects.filter(due_at__isnull=False, item__inbox=inbox):
                 with write_transaction():
                     lock_thread(delivery.thread_id)
@@ -113,15 +118,24 @@ def _cases(start: datetime, end: datetime) -> Iterator[Case]:
     """All are answered by the end, since no agent waits for them."""
     chance = random.Random(1)
     for day in range((end - start).days + 1):
-        for number in range(chance.randint(2, 4)):
+        for number in range(chance.randint(2, 3)):
             asked_at = start + timedelta(days=day, hours=chance.uniform(7, 22))
             answered_at = asked_at + timedelta(hours=min(chance.lognormvariate(2.1, 1), 60))
             if answered_at < end:
-                yield _case(chance, f"EX-{1000 + 10 * day + number}", asked_at, answered_at)
+                [action] = chance.choices(ACTIONS, [each.frequency for each in ACTIONS])
+                yield _case(chance, action, 10 * day + number, asked_at, answered_at)
+        # With these, one action has enough clean decisions for Insights to suggest a policy.
+        if (evening := start + timedelta(days=day, hours=21)) < end:
+            for number in (8, 9):
+                asked_at = evening - timedelta(hours=chance.uniform(1, 12))
+                case = _case(chance, ACTIONS[0], 10 * day + number, asked_at, evening)
+                yield replace(case, reviewer=HURRIED, timing=IN_BULK)
 
 
-def _case(chance: random.Random, order: str, asked_at: datetime, answered_at: datetime) -> Case:
-    [action] = chance.choices(ACTIONS, [each.frequency for each in ACTIONS])
+def _case(
+    chance: random.Random, action: Action, number: int, asked_at: datetime, answered_at: datetime
+) -> Case:
+    order = f"EX-{1000 + number}"
     value = chance.randint(2, action.highest)
     answers = (Answer("accept"), Answer("edit", {action.argument: value // 2}), Answer("ignore"))
     payload: JsonObject = {
@@ -132,7 +146,8 @@ def _case(chance: random.Random, order: str, asked_at: datetime, answered_at: da
     }
     [reviewer] = chance.choices(list(REVIEWERS), list(REVIEWERS.values()))
     [answer] = chance.choices(answers, action.verdicts)
-    return Case(order, asked_at, answered_at, payload, reviewer, answer)
+    seconds = chance.lognormvariate(1 if reviewer == HURRIED else 3.5, 0.5)
+    return Case(order, asked_at, answered_at, payload, reviewer, answer, Timing(round(seconds, 1)))
 
 
 @write_transaction()
@@ -144,7 +159,7 @@ def _ask(inbox: Inbox, parser: QuestionParser, case: Case) -> Item:
     return thread.items.get()
 
 
-def _answer(item: Item, reviewer: Actor, answer: Answer) -> None:
+def _answer(item: Item, reviewer: Actor, case: Case) -> None:
     item.refresh_from_db(fields=["status"])
     if item.status == Item.Status.OPEN:  # Unless a policy has decided it.
-        decide(reviewer, item.pk, [answer], None)
+        decide_on(ItemContext.load(reviewer, item.pk), [case.answer], None, timing=case.timing)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import count, groupby
 
-from reviewqueue.insights.figures import Rates
+from reviewqueue.insights.rates import Rates
 
 MOST_GRID_LINES = 4
 MOST_DATES = 4
@@ -25,11 +25,11 @@ class Unit:
         )
 
 
-def length_of_time(seconds: int) -> str:
+def length_of_time(seconds: float) -> str:
     for size, unit in ((_DAY, "d"), (_HOUR, "h"), (_MINUTE, "min")):
         if seconds >= size:
             return f"{round(seconds / size, 1):g} {unit}"
-    return f"{seconds} s"
+    return f"{round(seconds, 1):g} s"
 
 
 _ROUND_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)
@@ -128,8 +128,12 @@ class Share:
 
     @property
     def percent(self) -> str:
-        """0% and 100% mean none and all."""
-        return f"{min(max(self.width, 1), 99) if 0 < self.width < 100 else self.width:.0f}%"
+        return whole_percent(self.width)
+
+
+def whole_percent(share: float) -> str:
+    """0% and 100% mean none and all."""
+    return f"{min(max(share, 1), 99) if 0 < share < 100 else share:.0f}%"
 
 
 def shares(rates: Rates) -> list[Share]:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from reviewqueue.lib.bounds import as_percent, upper_bound
 from reviewqueue.models import Chosen, Decision, Oversight, Policy
 from reviewqueue.policies.definition import SetAnswer
 
@@ -22,15 +23,26 @@ class Agreement:
         """Rounded down, so that 100 means every one."""
         return 100 * self.agreed // self.decided
 
+    @property
+    def bound(self) -> str:
+        """On the true rate of disagreement."""
+        return as_percent(upper_bound(self.decided - self.agreed, self.decided))
+
 
 def agreements(policy: Policy, answer: SetAnswer) -> list[Agreement]:
-    checked = Decision.objects.concluding().filter(
-        item__oversight__automatic_policy=policy, item__oversight__automatic__in=list(_LABELS)
+    ours = Decision.objects.concluding().filter(item__oversight__automatic_policy=policy)
+    found = (
+        agreement(label, ours.filter(item__oversight__automatic=kind), answer)
+        for kind, label in _LABELS.items()
     )
-    counts = checked.values_list("item__oversight__automatic").annotate(
-        agreed=Count("pk", filter=_same_as(answer)), decided=Count("pk")
-    )
-    return [Agreement(_LABELS[kind], agreed, decided) for kind, agreed, decided in sorted(counts)]
+    return [each for each in found if each.decided]
+
+
+def agreement(label: str, decisions: QuerySet[Decision], answer: SetAnswer) -> Agreement:
+    if answer.choice:  # Erasure keeps a verdict, but not which choice was made.
+        decisions = decisions.filter(item__erased_at=None)
+    counts = decisions.aggregate(agreed=Count("pk", filter=_same_as(answer)), decided=Count("pk"))
+    return Agreement(label, **counts)
 
 
 def _same_as(answer: SetAnswer) -> Q:

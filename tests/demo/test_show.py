@@ -3,6 +3,8 @@ from django.utils import timezone
 from inbox.demo import history, show
 from inbox.demo.inputs import opening_examples
 from reviewqueue.audit import verifying
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.insights import attention
 from reviewqueue.insights.figures import Figures
 from reviewqueue.models import Decision, Item, Policy
 from reviewqueue.policies.definition import definition_of
@@ -23,6 +25,9 @@ def test_the_demo_has_labelled_history_on_a_sound_record_and_a_policy_that_can_b
         ("delivered", "Example:")
     }
     assert all(rates.name.startswith("example-") for rates in figures.by_reviewer)
+    signs = attention.by_person_and_action(OPERATOR, figures.period)
+    assert {each.person for each in signs if each.bulk} == {history.HURRIED}
+    assert all(each.timed + each.bulk == each.decisions for each in signs)
     assert sum(map(bool, figures.waits)) >= 3
     assert [evaluate(terms.when, {"args": each}) for each in payments] == [True, False]
     assert Staff(policy.inbox).shortfalls(terms) == []

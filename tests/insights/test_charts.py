@@ -1,7 +1,7 @@
 from datetime import date
 
 from reviewqueue.insights.charts import ITEMS, SECONDS, Chart, Point, shares
-from reviewqueue.insights.figures import Rates
+from reviewqueue.insights.rates import Rates
 
 DAYS = [date(2026, 3, day) for day in (1, 2, 3, 4)]
 
@@ -23,7 +23,11 @@ def test_a_day_without_decisions_breaks_the_line_instead_of_reading_as_zero():
 
 
 def test_rounding_never_hides_a_rare_refusal():
-    found = shares(Rates("pay", 1000, accepted=999, edited=0, refused=1, other=0))
+    found = shares(
+        Rates(
+            "pay", 1000, accepted=999, edited=0, refused=1, other=0, decisions=1000, disagreements=1
+        )
+    )
 
     assert [share.percent for share in found] == ["99%", "0%", "1%", "0%"]
     assert (found[2].x, found[2].width) == (99.9, 0.1)

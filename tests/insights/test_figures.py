@@ -13,8 +13,9 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import actions as inbox_actions
-from reviewqueue.insights.figures import Figures, Rates, Wait
-from reviewqueue.models import Decision, Item, NamedAction, Oversight, Thread
+from reviewqueue.insights.figures import Figures, Wait
+from reviewqueue.insights.rates import Rates
+from reviewqueue.models import DecidedPart, Decision, Item, NamedAction, Oversight, Thread
 from reviewqueue.policies import actions as policy_actions
 
 
@@ -44,15 +45,23 @@ class Past:
         return item
 
     def decision(self, item, at=None, verdict="accepted", actor="first", **fields):
-        return Decision.objects.create(
+        made = Decision.objects.create(
             item=item,
             inbox=self.inbox,
             actor=actor,
             verdict=verdict,
+            item_verdict=verdict,
             content=audit.keep({}),
             created_at=self.at(at) or item.closed_at,
             **{"via": "browser", "action": "answer", "outcome": "delivered"} | fields,
         )
+        DecidedPart.objects.bulk_create(
+            DecidedPart(
+                decision=made, position=n, action=each.name, verdict=verdict, item_verdict=verdict
+            )
+            for n, each in enumerate(item.actions.all())
+        )
+        return made
 
     def figures(self):
         return Figures([self.inbox.pk], 3, self.today)
@@ -113,7 +122,7 @@ def test_rates_count_items_by_action_and_approvals_by_reviewer(past, elsewhere):
     past.decision(past.item(1, 2, ["mail"]), verdict="other")
     past.decision(past.item(1, 2), verdict="refused", action="end_thread")
     past.decision(past.item(1, 2, jammed=True), verdict="refused", action="end_thread")
-    past.decision(past.item(1, 2, []))
+    past.decision(past.item(1, 2, [""]))
     past.decision(past.item(1), 2, actor="second", outcome="collecting")
     past.decision(past.item(1), 2, actor="second", outcome="not_sent")
     past.decision(past.item(1, 1), actor="(policy Small, version 1)", via="policy")
@@ -121,11 +130,15 @@ def test_rates_count_items_by_action_and_approvals_by_reviewer(past, elsewhere):
     figures = past.figures()
 
     assert figures.by_action == [
-        Rates("pay", 3, 1, 1, 1, 0, past.inbox.pk),
-        Rates("mail", 2, 0, 1, 0, 1, past.inbox.pk),
+        Rates("pay", 3, 1, 1, 1, 0, 3, 2, past.inbox.pk),
+        Rates("mail", 2, 0, 1, 0, 1, 2, 2, past.inbox.pk),
+        Rates("(no action)", 1, 1, 0, 0, 0, 1, 0, past.inbox.pk),
     ]
-    assert figures.by_reviewer == [Rates("first", 5, 2, 1, 1, 1), Rates("second", 2, 2, 0, 0, 0)]
-    assert figures.by_policy == [Rates("(policy Small, version 1)", 1, 1, 0, 0, 0)]
+    assert figures.by_reviewer == [
+        Rates("first", 6, 2, 2, 1, 1, 5, 3),
+        Rates("second", 2, 2, 0, 0, 0, 2, 0),
+    ]
+    assert figures.by_policy == [Rates("(policy Small, version 1)", 1, 1, 0, 0, 0, 1, 0)]
     assert figures.decided_by_policies == 1
 
 
@@ -140,13 +153,27 @@ def test_the_page_keeps_to_ones_inboxes_and_drafts_a_policy_for_a_routine_action
         return re.findall(r'class="draft" href="([^"]+)"', page.text), len(queries)
 
     _, queries_at_first = drafts(admin)
-    for action, accepted, edited in [("tag & file", 19, 1), ("pay", 18, 2), ("rare", 19, 0)]:
+    past.decision(past.item(1, 2, []))
+    DecidedPart.objects.bulk_create(  # One click is one trial, however many calls it approves.
+        DecidedPart(
+            decision=Decision.objects.latest("pk"),
+            position=n,
+            action="many",
+            verdict="accepted",
+            item_verdict="accepted",
+        )
+        for n in range(60)
+    )
+    samples = [("tag & file", 59, 0), ("pay", 19, 1), ("rare", 58, 0), ("(erased)", 59, 0)]
+    for action, accepted, edited in samples:
         for verdict in ["accepted"] * accepted + ["edited"] * edited:
             past.decision(past.item(1, 2, [action]), verdict=verdict, actor=action)
     [link], queries = drafts(admin)
     draft = admin.get(html.unescape(link)).context["definition"]
 
     assert queries == queries_at_first
+    bounds = re.findall(r'class="bound"[^>]*>([^<]*)', reviewer.get("/insights/").text)
+    assert bounds == ["95%", "", "5%", "5.1%", "21.6%"]
     assert (draft.actions, draft.automatic.dry_run) == (("tag & file",), True)
     assert drafts(reviewer)[0] == []
     assert "load_zebra" in admin.get("/insights/").text

@@ -132,6 +132,8 @@ def test_a_dry_run_and_its_spot_checks_say_how_often_people_agreed(cast, admin, 
     page = cast.auditor.client().get(POLICIES)
 
     assert "Dry run: people gave the same answer in 2 of 5 (40%)." in page.text
+    assert "(40%). At 95% confidence, they would disagree with at most 92.4%." in page.text
+    assert "(100%). At 95% confidence, they would disagree with at most 95%." in page.text
     assert "Spot checks: people gave the same answer in 1 of 1 (100%)." in page.text
     assert "For pay: approved automatically, with 100% held back for a person." in page.text
     assert "Edit" not in words(page)

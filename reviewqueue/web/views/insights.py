@@ -9,9 +9,12 @@ from django.utils import timezone
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.insights import charts
+from reviewqueue.insights import attention, charts
+from reviewqueue.insights.attention import Attention
 from reviewqueue.insights.charts import Chart, Share
-from reviewqueue.insights.figures import MOST_ROWS, Figures, Rates
+from reviewqueue.insights.figures import MOST_ROWS, Figures
+from reviewqueue.insights.rates import Rates
+from reviewqueue.lib.bounds import as_percent
 from reviewqueue.models import Inbox, Policy
 from reviewqueue.policies.definition import definition_of
 from reviewqueue.web.guard import Who, allow
@@ -19,8 +22,7 @@ from reviewqueue.web.page_context import render_page
 
 PERIODS = {"7": 7, "30": 30, "90": 90}
 USUAL_PERIOD = 30
-# An action is routine when, of this many decisions or more, this share accepted it unchanged.
-ROUTINE_DECISIONS, ROUTINE_PERCENT = 20, 95
+ROUTINE_BOUND = 0.05  # An action is routine when its rate of disagreement is bounded at this.
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,30 @@ class Row:
     rates: Rates
     inbox: Inbox | None = None
     draft_url: str = ""
+    bound: str = ""
 
     @property
     def shares(self) -> list[Share]:
         return charts.shares(self.rates)
+
+
+@dataclass(frozen=True)
+class AttentionRow:
+    signs: Attention
+    inbox: Inbox | None
+
+    @property
+    def median(self) -> str:
+        seconds = self.signs.median_seconds
+        return "Not timed" if seconds is None else charts.length_of_time(seconds)
+
+    @property
+    def bulk(self) -> str:
+        known = self.signs.bulk_known
+        if not known:
+            return "Not recorded"
+        share = charts.whole_percent(100 * self.signs.bulk / known)
+        return share if known == self.signs.decisions else f"{share} of {known:,}"
 
 
 @allow(Who.SIGNED_IN)
@@ -42,6 +64,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     days = PERIODS.get(request.GET.get("days", ""), USUAL_PERIOD)
     figures = Figures([inbox.pk for inbox in chosen], days, timezone.now().date())
     wait = figures.wait
+    to_name = {inbox.pk: inbox for inbox in chosen if len(chosen) > 1}
     times: dict[str, Sequence[int | None]] = {
         "Median": [each.median if each else None for each in figures.waits],
         "p95": [each.p95 if each else None for each in figures.waits],
@@ -65,6 +88,11 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         "reviewers": [Row(rates) for rates in figures.by_reviewer],
         "policies": [Row(rates) for rates in figures.by_policy],
         "most_rows": MOST_ROWS,
+        "attention": [
+            AttentionRow(each, to_name.get(each.inbox_id))
+            for each in attention.by_person_and_action(actor, figures.period)
+        ],
+        "most_attention_rows": attention.MOST_ROWS,
     }
     return render_page(request, actor, "insights", "insights/index.html", context)
 
@@ -74,17 +102,13 @@ def _actions(actor: Actor, by_action: list[Rates], inboxes: list[Inbox]) -> list
     policies = list(Policy.objects.filter(inbox__in=inboxes))
     rows = []
     for rates in by_action:
-        inbox, url = by_id[rates.inbox_id or 0], ""
-        if actor.is_admin and _is_routine(rates) and not _is_settled(rates, policies):
+        inbox, url, bound = by_id[rates.inbox_id or 0], "", rates.bound
+        is_routine = bound is not None and bound <= ROUTINE_BOUND
+        if actor.is_admin and is_routine and not _is_settled(rates, policies):
             url = reverse("add_policy", args=[inbox.slug], query={"approve": rates.name})
-        rows.append(Row(rates, inbox if len(inboxes) > 1 else None, url))
+        said = as_percent(bound) if bound else ""
+        rows.append(Row(rates, inbox if len(inboxes) > 1 else None, url, said))
     return rows
-
-
-def _is_routine(rates: Rates) -> bool:
-    return (
-        rates.total >= ROUTINE_DECISIONS and 100 * rates.accepted >= ROUTINE_PERCENT * rates.total
-    )
 
 
 def _is_settled(action: Rates, policies: list[Policy]) -> bool:

@@ -1,0 +1,25 @@
+"""What a figure covers: some inboxes, between two moments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from reviewqueue.db.expressions import unindexed
+from reviewqueue.models import Decision
+
+
+@dataclass(frozen=True)
+class Period:
+    inbox_ids: Sequence[int]
+    start: datetime
+    end: datetime  # Its last moment.
+
+    def within(self, decisions: QuerySet[Decision]) -> QuerySet[Decision]:
+        return self.ours(decisions).filter(created_at__range=(self.start, self.end))
+
+    def ours(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Not by the inbox's index, through which all that came before the period is read too."""
+        return rows.alias(whose=unindexed("inbox_id")).filter(whose__in=self.inbox_ids)
