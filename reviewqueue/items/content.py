@@ -25,7 +25,7 @@ from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
 from reviewqueue.questions.wording import headline
 
-_FROM_SOURCE = ("metadata", "warnings", "open_tool_calls")
+_FROM_SOURCE = ("metadata", "dropped_metadata", "warnings", "open_tool_calls")
 
 _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
 

@@ -1,3 +1,4 @@
+from reviewqueue.models.absences import Absence
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
 from reviewqueue.models.bulk import BulkResult
@@ -5,7 +6,7 @@ from reviewqueue.models.decisions import Chosen, DecidedPart, Decision, Decision
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
 from reviewqueue.models.items import Item, ItemContent, Tally, Thread
 from reviewqueue.models.notifications import Channel, Message, Notice
-from reviewqueue.models.policies import Clock, Group, Oversight, Policy
+from reviewqueue.models.policies import Clock, Group, Oversight, Policy, WorkingHours
 from reviewqueue.models.privacy import Privacy, Residue
 from reviewqueue.models.pushing import PushedQuestion, PushedRun
 from reviewqueue.models.triage import (
@@ -20,6 +21,7 @@ from reviewqueue.models.workers import Heartbeat, Leased
 from reviewqueue.models.workflow import Badge, Workflow
 
 __all__ = [
+    "Absence",
     "AuditEvent",
     "AuditHead",
     "Badge",
@@ -61,4 +63,5 @@ __all__ = [
     "Thread",
     "Words",
     "Workflow",
+    "WorkingHours",
 ]

@@ -150,6 +150,8 @@ class ItemContent(models.Model):
     response_schema = erasable(UnmaskedTextField(default="null"), to="null")
     # The run's and the thread's short, plain values.
     metadata = erasable(UnmaskedTextField(default="{}"), to="{}")
+    # The keys that were left out of those, each with the cause.
+    dropped_metadata = erasable(UnmaskedTextField(default="{}", db_default="{}"), to="{}")
     # What each mask in its question stands for.
     masks = erasable(UnmaskedTextField(default="[]"), to="[]")
     # Sentences that a reviewer is shown before deciding.

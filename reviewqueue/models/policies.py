@@ -31,6 +31,15 @@ class Policy(models.Model):
         ]
 
 
+class WorkingHours(models.Model):
+    """What a deadline can count. See policies/schedule.py."""
+
+    inbox = models.OneToOneField(
+        Inbox, models.CASCADE, primary_key=True, related_name="working_hours"
+    )
+    definition = permanent(models.TextField())
+
+
 class Oversight(models.Model):
     """What policies have set in motion for an item. One that none has matched has no row."""
 

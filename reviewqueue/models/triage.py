@@ -16,6 +16,10 @@ class Handling(models.Model):
     group = models.ForeignKey("reviewqueue.Group", models.SET_NULL, null=True, related_name="+")
     # Once it has been escalated to another: the group whose approval is next.
     kept_for = models.ForeignKey("reviewqueue.Group", models.SET_NULL, null=True, related_name="+")
+    # Whose it is, while they are away. The assignee stands in for them, or else nobody does.
+    covering_for = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     claimer = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
