@@ -23,15 +23,12 @@ from reviewqueue.proof.story.telling import tell
 
 
 def export(options: Namespace) -> None:
-    from reviewqueue.audit import verifying, wording
+    from reviewqueue.audit import wording
     from reviewqueue.audit.exporting import Export
     from reviewqueue.audit.selection import Selection
     from reviewqueue.core.access import OPERATOR
-    from reviewqueue.models import Inbox
 
-    verifying.checkpoint()  # Refuses a database with no events, which is the wrong one.
-    if options.inbox and not Inbox.objects.filter(slug=options.inbox).exists():
-        raise NotFound(f"There is no inbox {options.inbox!r}. See: review-inbox inbox list")
+    _require_record(options.inbox)
     if options.kind and options.kind.partition(".")[0] not in wording.FAMILIES:
         raise Invalid(f"--kind must start with one of: {', '.join(wording.FAMILIES)}.")
     wanted = Selection(options.inbox, options.person, options.kind, options.since, options.until)
@@ -43,6 +40,25 @@ def export(options: Namespace) -> None:
     sys.stdout.buffer.flush()
     if not made.count:
         print("No events match these filters.", file=sys.stderr)
+
+
+def report(options: Namespace) -> None:
+    from reviewqueue.core.access import OPERATOR
+    from reviewqueue.insights.report.document import Report
+
+    _require_record(options.inbox)
+    for chunk in Report(OPERATOR, options.inbox, options.since, options.until).chunks():
+        sys.stdout.buffer.write(chunk.encode())
+    sys.stdout.buffer.flush()
+
+
+def _require_record(slug: str) -> None:
+    from reviewqueue.audit import verifying
+    from reviewqueue.models import Inbox
+
+    verifying.checkpoint()  # Refuses a database with no events, which is the wrong one.
+    if slug and not Inbox.objects.filter(slug=slug).exists():
+        raise NotFound(f"There is no inbox {slug!r}. See: review-inbox inbox list")
 
 
 def checkpoint(options: Namespace) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TypeVar
 
 from django.db.models import QuerySet
 
 from reviewqueue.db.expressions import unindexed
-from reviewqueue.models import Decision
+from reviewqueue.models import Decision, Item
+
+Row = TypeVar("Row", Item, Decision)
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,6 @@ class Period:
     def within(self, decisions: QuerySet[Decision]) -> QuerySet[Decision]:
         return self.ours(decisions).filter(created_at__range=(self.start, self.end))
 
-    def ours(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+    def ours(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         """Not by the inbox's index, through which all that came before the period is read too."""
         return rows.alias(whose=unindexed("inbox_id")).filter(whose__in=self.inbox_ids)

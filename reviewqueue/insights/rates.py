@@ -39,7 +39,7 @@ def by_action(period: Period, most: int | None = None) -> list[Rates]:
     """What people had sent, against what was asked. The commonest first, each inbox apart."""
     named = period.within(Decision.objects.concluding()).annotate(name=F("parts__action"))
     rows = _counts(named, "item_verdict", "inbox_id")[:most]
-    return [Rates(**row | {"name": row["name"] or NO_ACTION}) for row in rows]
+    return [_of_action(**row) for row in rows]
 
 
 def by_actor(period: Period) -> tuple[list[Rates], list[Rates]]:
@@ -57,7 +57,11 @@ def automatic(period: Period) -> list[tuple[str, Rates]]:
     decisions = period.within(Decision.objects.counted().filter(BY_POLICY))
     named = decisions.annotate(name=F("parts__action"), by=unindexed("actor"))
     rows = _counts(named, "item_verdict", "inbox_id", "by").order_by("by", "-total", "name")
-    return [(row.pop("by"), Rates(**row | {"name": row["name"] or NO_ACTION})) for row in rows]
+    return [(row.pop("by"), _of_action(**row)) for row in rows]
+
+
+def _of_action(name: str, **counts: int) -> Rates:
+    return Rates(name or NO_ACTION, **counts)
 
 
 def _counts(named: QuerySet[Any], verdict: str, *also: str) -> QuerySet[Any, dict[str, Any]]:

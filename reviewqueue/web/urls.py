@@ -40,6 +40,7 @@ _AREAS = (
     "policies",
     "privacy",
     "pushing",
+    "report",
     "story",
     "workflow",
 )

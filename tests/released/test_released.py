@@ -16,6 +16,8 @@ from inbox.accounts.models import User
 from inbox.backup import tables
 from inbox.startup import schema
 from reviewqueue.core import secrets
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.insights.report.document import Report
 from reviewqueue.models import Decision, Inbox
 from tests.operations.installation import Installation
 from tests.released import API_KEY, PASSWORD
@@ -84,6 +86,9 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         assert {step["counted"] for step in by_people} == {True, False}
         assert not Decision.objects.exclude(item_verdict=F("verdict"))
         assert not Decision.objects.counted().filter(parts=None)
+        at_the_end = "".join(Report(OPERATOR).chunks()).partition("At the end")[2]
+        assert "reviewer-2" in at_the_end.partition("</table>")[0]
+        assert "can no longer be read" not in at_the_end
 
         [halfway] = [each for each in items if each.get("approvals")]
         form = {"version": halfway["version"], "send": "0"}

@@ -6,6 +6,8 @@ ROUTES = {
     "GET /history/export/": SIGNED_IN,
     "GET /history/events/export/": AUDITORS,
     "GET /history/events/": AUDITORS,
+    "GET /history/report/": AUDITORS,
+    "GET /history/report/export/": AUDITORS,
     "GET /history/events/{sequence}/": AUDITORS,
     "GET /items/{item_id}/story/": READERS,
     "GET /api/v1/items/{item_id}/story": READERS,

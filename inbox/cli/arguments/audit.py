@@ -14,8 +14,11 @@ def declare(commands: Any) -> None:
     flag("--inbox", metavar="SLUG", default="", help="only this inbox's events")
     flag("--person", metavar="NAME", default="", help="only what this user did")
     flag("--kind", default="", help="a kind such as decision.made, or a family such as user")
-    flag("--since", metavar="DAY", type=_day, help="from this day, in UTC")
-    flag("--until", metavar="DAY", type=_day, help="to the end of this day")
+    report = add_command(audit, "report", "print the oversight report, as HTML", "audit:report")
+    report.add_argument("--inbox", metavar="SLUG", default="", help="only this inbox")
+    for add in (flag, report.add_argument):
+        add("--since", metavar="DAY", type=_day, help="from this day, in UTC")
+        add("--until", metavar="DAY", type=_day, help="to the end of this day")
     verify = add_command(audit, "verify", "check the database, or an export", "audit:verify")
     verify.add_argument("file", metavar="FILE", nargs="?", help="an export; - is standard input")
     story = add_command(audit, "story", "check an export, and tell one item's story", "audit:story")

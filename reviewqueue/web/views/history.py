@@ -29,7 +29,15 @@ PAGE_SIZE = 50
 COMMON_CHOICES = ("accept", "approve", "edit", "ignore", "reject", "response", "end_thread")
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 _SEARCH = forms.SearchInput({"placeholder": "Words of a question, an edit, a reply or a reason"})
-_DAY = forms.DateInput({"type": "date"})
+DAY = forms.DateInput({"type": "date"})
+
+
+def inbox_field(actor: Actor, every: str) -> forms.ChoiceField:
+    # A removed inbox's slug can be taken again; the live one then gives the name.
+    inboxes = visible_inboxes(actor).order_by("pk").values_list("slug", "name", "removed_at")
+    names = {slug: name + (" (removed)" if gone else "") for slug, name, gone in inboxes}
+    choices = [("", every), *sorted(names.items(), key=lambda pair: pair[1])]
+    return forms.ChoiceField(choices=choices, required=False)
 
 
 class Filters(forms.Form):
@@ -37,19 +45,15 @@ class Filters(forms.Form):
     q = forms.CharField(required=False, max_length=200, label="Search", widget=_SEARCH)
     inbox = forms.ChoiceField(required=False)
     person = forms.CharField(required=False, max_length=200)
-    since = forms.DateField(required=False, label="From (UTC)", widget=_DAY)
-    until = forms.DateField(required=False, label="To (UTC)", widget=_DAY)
+    since = forms.DateField(required=False, label="From (UTC)", widget=DAY)
+    until = forms.DateField(required=False, label="To (UTC)", widget=DAY)
     before = forms.IntegerField(
         required=False, min_value=0, max_value=2**62, widget=forms.HiddenInput
     )
 
     def __init__(self, request: HttpRequest, actor: Actor) -> None:
         super().__init__(request.GET, label_suffix="")
-        # A removed inbox's slug can be taken again; the live one then gives the name.
-        inboxes = visible_inboxes(actor).order_by("pk").values_list("slug", "name", "removed_at")
-        names = {slug: name + (" (removed)" if gone else "") for slug, name, gone in inboxes}
-        choices = [("", "Any"), *sorted(names.items(), key=lambda pair: pair[1])]
-        self.fields["inbox"] = forms.ChoiceField(choices=choices, required=False)
+        self.fields["inbox"] = inbox_field(actor, "Any")
 
     def selection(self) -> Selection:
         given = {name: value for name, value in self.cleaned_data.items() if name != "before"}
