@@ -25,6 +25,7 @@ from reviewqueue.models import (
     StartedRun,
     Sync,
 )
+from reviewqueue.push import spending
 from reviewqueue.sources.kinds import kinds_that
 
 RESTORED = (
@@ -44,7 +45,9 @@ def make_safe(made_at: datetime | None) -> int:
     _forget_the_running_original(now)
     _leave_unverifiable_items_to_people()
     waiting = list(Delivery.objects.filter(state=Delivery.State.WAITING).order_by("pk"))
-    for thread_id in sorted({delivery.thread_id for delivery in waiting}):
+    unspent = spending.unspent()
+    threads = {delivery.thread_id for delivery in waiting} | {row.thread_id for row in unspent}
+    for thread_id in sorted(threads):
         lock_thread(thread_id)
     audit.record(
         "backup.restored",
@@ -52,6 +55,7 @@ def make_safe(made_at: datetime | None) -> int:
         made_at=made_at.isoformat() if made_at else None,
         held=len(waiting),
     )
+    spending.void(OPERATOR, unspent)
     for delivery in waiting:
         # A worker still looks for its run, and so settles those that the original did send.
         outcomes.settle(

@@ -71,7 +71,8 @@ def show(options: Namespace) -> None:
     question = shown_question(item)
     question = masks_of(item).real_question(question) if options.reveal else question
     print(f"Item {item.pk}: {one_line(shown['title'])}")
-    repeated = "This was answered and executed before." if item.repeated else ""
+    executed = item.repeated and not item.repeat_of  # The other kind is among its warnings.
+    repeated = "This was answered and executed before." if executed else ""
     facts = {
         "Inbox": item.inbox.slug,
         "Thread": item.thread.key,

@@ -15,7 +15,7 @@ from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item, PushedQuestion
-from reviewqueue.push import answers, reports, submit
+from reviewqueue.push import answers, reports, spending, submit
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.questions.effects import Effect, Outcome
 from reviewqueue.questions.effects.model import RESULT_LENGTH
@@ -37,6 +37,13 @@ class QuestionIn(Body):
     )
     response_schema: Any = None
     metadata: dict[str, Any] | None = Field(None, description="Short, plain values are kept.")
+    once: bool = Field(
+        False, description="The answer is for one call. Once it is used, the same push asks again."
+    )
+
+
+class SpendIn(Body):
+    nonce: str = Field(min_length=1, max_length=200, description="Random, and new for each call.")
 
 
 class EffectIn(Body):
@@ -94,8 +101,14 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     metadata = body.metadata or {}
     node = jsontext.storable(name, 200) if isinstance(name := metadata.get("node"), str) else ""
     posed = Posed(body.key, RawQuestion(body.payload, body.response_schema, node), metadata)
-    push = pauses.push if inbox.source_kind.starts_runs else submit.push
-    item, is_new = push(actor, inbox, body.thread_id or "", posed)
+    if not inbox.source_kind.starts_runs:
+        item, is_new = submit.push(actor, inbox, body.thread_id or "", posed, once=body.once)
+    elif body.once:
+        raise Invalid(
+            "This inbox resumes its agents itself, so it takes no once. Use a push inbox."
+        )
+    else:
+        item, is_new = pauses.push(actor, inbox, body.thread_id or "", posed)
     return Status(201 if is_new else 200, _described(item, body.key))
 
 
@@ -127,6 +140,16 @@ def get_answer(
     return names | {"status": item.status, "note": note} | answers.final_answer(item)
 
 
+@router.post("/items/{id:item_id}/spend", response={200: PushedItemOut, ERRORS | {410}: Error})
+def spend_approval(request: HttpRequest, item_id: int, body: SpendIn) -> Any:
+    """Call it just before acting. Only the first nonce gets a 200, and may be sent again."""
+    actor = actor_of(request)
+    row, item = reports.find(actor, item_id)
+    spending.spend(actor, row, body.nonce)
+    item.refresh_from_db()
+    return _described(item, row.key.real())
+
+
 @router.post("/items/{id:item_id}/effects", response={200: PushedItemOut, ERRORS | {410}: Error})
 def report_effects(request: HttpRequest, item_id: int, body: EffectsIn) -> Any:
     """The agent that asked says what it did with a delivered answer. It is safe to repeat."""
@@ -135,10 +158,10 @@ def report_effects(request: HttpRequest, item_id: int, body: EffectsIn) -> Any:
     if (body.effects is None) == (body.evidence is None):
         raise Invalid("Give either effects, with one for each part, or evidence.")
     if body.effects is None:
-        reports.report_evidence(actor, item, body.evidence)
+        reports.report_evidence(actor, row, item, body.evidence)
     else:
         reports.report_effects(
-            actor, item, [each.read() if each else None for each in body.effects]
+            actor, row, item, [each.read() if each else None for each in body.effects]
         )
     item.refresh_from_db()
     return _described(item, row.key.real())

@@ -14,6 +14,8 @@ def why_not(item: Item) -> str:
         return "The inbox does not know what this graph reads as yes or no."
     if item.copied:
         return "Its thread is a copy, and approving the original too would act twice."
+    if item.repeat_of:
+        return "The same call may already have run, so it needs its own look."
     if item.repeated:
         return "It was already answered and executed once, so it needs its own look."
     return ""

@@ -5,13 +5,15 @@ import json
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Item
+from reviewqueue.proof.story.sentences import repeat_warning
 from reviewqueue.sources.base import PendingInterrupt
 from reviewqueue.sources.langgraph.warnings import MOSTLY_HARMLESS
 
 
 def warnings_of(item: Item, masks: Masks) -> list[str]:
     """Masked. It uses item.content, and reads nothing."""
-    return masks.cover(list(json.loads(item.content.warnings.real())))
+    stored: list[str] = masks.cover(list(json.loads(item.content.warnings.real())))
+    return [repeat_warning(item.repeat_of), *stored] if item.repeat_of else stored
 
 
 def open_tool_calls(item: Item, masks: Masks) -> list[str]:

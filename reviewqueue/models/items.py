@@ -98,6 +98,9 @@ class Item(models.Model):
     position = permanent(models.CharField(max_length=64, blank=True))
     repeated = models.BooleanField(default=False)  # Asked again once executed, or copied.
     copied = models.BooleanField(default=False)  # It came with a copy of another thread.
+    once = models.BooleanField(default=False, db_default=False)  # Its approval must be spent.
+    # The item of an identical call, whose tool may have run.
+    repeat_of = models.BigIntegerField(null=True)
     jammed = models.BooleanField(default=False)  # The graph raised on an answer to it.
     contradicted = models.BooleanField(default=False)  # An effect went against its decision.
     # It needs attention although its status is final, until an admin closes it.

@@ -12,6 +12,16 @@ from reviewqueue.models.items import Item, Thread
 class PushedQuestion(models.Model):
     """What a deployment would remember, for an agent that cannot be asked what it waits on."""
 
+    class Use(models.TextChoices):
+        """What has become of its answer. See push/spending.py."""
+
+        UNTRACKED = ""  # It was not pushed with `once`, and nobody has spent it.
+        UNSPENT = "unspent"
+        SPENT = "spent"  # The tool may have run.
+        REPORTED = "reported"
+        UNUSED = "unused"  # It expired, or was no approval.
+        VOID = "void"
+
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="+", db_index=False)
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="pushed_questions")
     asker = models.ForeignKey(
@@ -29,8 +39,18 @@ class PushedQuestion(models.Model):
     # A request of this delivery has left, and may have been acted on.
     offered_in = models.ForeignKey(Delivery, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)  # When it stopped waiting.
+    use = permanent(models.CharField(max_length=16, choices=Use, default="", db_default=""))
+    # A digest of the nonce.
+    spent_with = permanent(models.CharField(max_length=64, default="", db_default=""))
 
     class Meta:
+        indexes = [
+            models.Index(fields=["closed_at"], condition=Q(use="unspent"), name="pushed_unspent"),
+            models.Index(
+                fields=["inbox", "key_digest"], condition=Q(use__gt=""), name="pushed_once"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["inbox", "digest"], name="one_row_per_push"),
             models.UniqueConstraint(

@@ -10,7 +10,7 @@ from reviewqueue.delivery.effects import recording
 from reviewqueue.delivery.effects.recording import Decided, PartEffect
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Decision, Delivery, Item, PushedQuestion
-from reviewqueue.push import answers
+from reviewqueue.push import answers, spending
 from reviewqueue.questions.effects import Effect, Finding, Outcome, judge_report
 
 
@@ -26,7 +26,9 @@ def find(actor: Actor, item_id: int) -> tuple[PushedQuestion, Item]:
         raise missing from None
 
 
-def report_effects(actor: Actor, item: Item, effects: Sequence[Effect | None]) -> None:
+def report_effects(
+    actor: Actor, row: PushedQuestion, item: Item, effects: Sequence[Effect | None]
+) -> None:
     delivery, decided = _delivered(item)
     if len(effects) != (parts := len(decided.question.parts)):
         raise Invalid(
@@ -39,15 +41,23 @@ def report_effects(actor: Actor, item: Item, effects: Sequence[Effect | None]) -
     with write_transaction():
         lock_thread(item.thread_id)
         _refuse_changes(recording.effects_of(Decision.objects.get(pk=delivery.decision_id)), found)
-        recording.record(actor, delivery, found)
+        _record(actor, row, delivery, found)
 
 
-def report_evidence(actor: Actor, item: Item, evidence: object) -> None:
+def report_evidence(actor: Actor, row: PushedQuestion, item: Item, evidence: object) -> None:
     delivery, decided = _delivered(item)
     found = decided.effects(judge_report(decided.question, decided.answers, evidence))
     with write_transaction():
         lock_thread(item.thread_id)
-        recording.record(actor, delivery, found)
+        _record(actor, row, delivery, found)
+
+
+def _record(
+    actor: Actor, row: PushedQuestion, delivery: Delivery, found: Sequence[PartEffect | None]
+) -> None:
+    recording.record(actor, delivery, found)
+    if all(recording.effects_of(Decision.objects.get(pk=delivery.decision_id)) or [None]):
+        spending.note_report(row)
 
 
 def _delivered(item: Item) -> tuple[Delivery, Decided]:

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
@@ -45,7 +46,7 @@ def posed_in(row: PushedQuestion) -> Posed:
 def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
     """Their items hold the questions from now on."""
     rows = PushedQuestion.objects.filter(thread=thread_id, interrupt_id__in=interrupt_ids)
-    rows.update(waiting=False, posed="")
+    rows.update(waiting=False, posed="", closed_at=timezone.now())
 
 
 def item_of(row: PushedQuestion) -> Item:

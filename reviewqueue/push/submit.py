@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from typing import Any
 
 from django.db.models import Q
 
@@ -17,7 +18,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, Thread
-from reviewqueue.push import rows
+from reviewqueue.push import rows, spending
 from reviewqueue.sources.pushed import Posed
 from reviewqueue.sync import mirror
 
@@ -32,10 +33,12 @@ REPLACED = "The agent has asked something else under the same key."
 WITHDRAWN = "The agent has withdrawn this question."
 
 
-def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item, bool]:
+def push(
+    actor: Actor, inbox: Inbox, thread_id: str, posed: Posed, *, once: bool = False
+) -> tuple[Item, bool]:
     """The item, and whether it is new. The caller has checked that the actor may ask here."""
     _require_storable("key", posed.key, LONGEST_KEY)
-    thread_key = thread_id or _thread_for(posed.key, inbox)
+    thread_key = thread_id or (str(uuid.uuid4()) if once else _thread_for(posed.key, inbox))
     _require_storable("thread_id", thread_key, LONGEST_THREAD_ID)
     posed = replace(posed, metadata=_short_and_plain(posed.metadata))
     digest = rows.digest(actor.user_id, posed)
@@ -48,7 +51,7 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
                 not _asked_before(inbox, thread_id, digest)
                 and QuestionParser.of(inbox.pk) == parser
             ):
-                return _add(actor, thread, posed, rendered), True
+                return _add(actor, thread, posed, rendered, once), True
     return item, False
 
 
@@ -85,10 +88,12 @@ def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
 
 
 def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
-    """It was replaced or withdrawn, and nothing has gone out since that could count for it.
+    """It is used up, or was replaced or withdrawn and nothing that counts has gone out since.
 
     Not at an AG-UI endpoint, whose thread never goes back to an interrupt.
     """
+    if item.once:
+        return spending.is_used_up(row, item)
     if row.waiting or item.status != Status.SUPERSEDED or not item.inbox.source_kind.can_ask_afresh:
         return False
     since = PushedQuestion.objects.filter(
@@ -107,14 +112,17 @@ def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
     thread, _ = Thread.objects.get_or_create(
         deployment=inbox.deployment, key=thread_id, defaults={"inbox": inbox}
     )
-    others = [row.thread_id for row in rows.waiting_under(inbox.pk, key_digest)]
-    for pk in sorted({thread.pk, *others}):
+    others = rows.waiting_under(inbox.pk, key_digest) + spending.unspent_under(inbox.pk, key_digest)
+    for pk in sorted({thread.pk, *(row.thread_id for row in others)}):
         lock_thread(pk)
     return thread
 
 
-def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem) -> Item:
-    row = rows.new(thread, actor.user_id, posed)
+def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem, once: bool) -> Item:
+    row, repeat_of = rows.new(thread, actor.user_id, posed), None
+    if once:
+        row.use = PushedQuestion.Use.UNSPENT
+        repeat_of = spending.in_doubt_under(row.inbox_id, row.key_digest)
     for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
         stop_asking(actor, earlier, REPLACED)
     for closed in rows.with_digest(row.inbox_id, row.digest):
@@ -122,10 +130,11 @@ def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem) -> 
         closed.save(update_fields=["digest"])
     row.save()
     snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
-    mirror.add(thread, snapshot, snapshot.pending[0], rendered)
+    mirror.add(thread, snapshot, snapshot.pending[0], rendered, once=once, repeat_of=repeat_of)
     touch_thread(thread.pk)
     item = rows.item_of(row)
-    audit.record("item.pushed", actor, item=item)
+    terms: dict[str, Any] = {"good_for_seconds": spending.LIFETIME.seconds, "repeat_of": repeat_of}
+    audit.record("item.pushed", actor, item=item, **(terms if once else {}))
     return item
 
 

@@ -196,7 +196,13 @@ def _is_decided(thread: Thread, pending: PendingInterrupt) -> bool:
 
 
 def add(
-    thread: Thread, snapshot: Snapshot, pending: PendingInterrupt, rendered: RenderedItem
+    thread: Thread,
+    snapshot: Snapshot,
+    pending: PendingInterrupt,
+    rendered: RenderedItem,
+    *,
+    once: bool = False,
+    repeat_of: int | None = None,
 ) -> None:
     require_thread_lock(thread.pk)
     jam = _why_jammed(snapshot, pending)
@@ -214,11 +220,14 @@ def add(
         position=pending.position,
         note=pending.obstacle,
         copied=snapshot.is_thread_copy,
+        once=once,
+        repeat_of=repeat_of,
     )
     if jam:
         item.status, item.jammed, item.note = Status.FAILED, True, jam
     item.repeated = (
         item.copied
+        or repeat_of is not None
         or repeats.is_repeat(item, rendered.content_fields["payload"])
         or repeats.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
     )

@@ -72,6 +72,7 @@ def rows(ids: tuple[int, ...]) -> QuerySet[Item, Any]:
         "priority",
         "repeated",
         "copied",
+        "repeat_of",
         "contradicted",
         "flagged",
         graph=F("thread__graph"),

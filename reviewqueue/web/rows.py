@@ -82,5 +82,5 @@ def _tags(row: Values) -> list[tuple[str, str]]:
             tags.append(("", holder))
         if row["snoozed_until"] and row["snoozed_until"] > now:
             tags.append(("", "Snoozed"))
-    repeat = "Copy" if row["copied"] else "Already executed"
+    repeat = "Copy" if row["copied"] else "Repeat" if row["repeat_of"] else "Already executed"
     return [*tags, ("warn", repeat)] if row["repeated"] else tags

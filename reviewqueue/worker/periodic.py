@@ -9,6 +9,7 @@ from django.db import DatabaseError, InterfaceError, connection
 from reviewqueue.decisions import timers
 from reviewqueue.items import reindexing, remasking
 from reviewqueue.privacy import retention
+from reviewqueue.push import spending
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.queue import counters
 from reviewqueue.worker import jobs
@@ -39,6 +40,7 @@ def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
         PeriodicTask("Applying policies", timers.fire_due, 0.5),
         PeriodicTask("Starting AG-UI runs", lambda: runner.start(jobs.claim_run_starts()), 0.5),
         PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),
+        PeriodicTask("Expiring unspent approvals", spending.expire_due, 10),
         PeriodicTask("Sending notifications", lambda: runner.start(jobs.claim_notifications()), 1),
         PeriodicTask(
             "Reading effects", lambda: runner.start(jobs.claim_effects(runner.running)), 1

@@ -13,15 +13,18 @@ PAYMENT = {
 class Pushed:
     """A payment that an agent pushed, and reports on."""
 
-    def __init__(self, cast):
+    def __init__(self, cast, **options):
         self.desk = open_push_desk(cast)
         self.agent = self.desk.agent
-        self.item = self.agent.ask("pay", PAYMENT)
+        self.item = self.agent.ask("pay", PAYMENT, **options)
 
     def answer(self, answer):
         self.decision = self.desk.decide(self.item, answer)
         self.desk.deliver()
         return self
+
+    def spend(self, nonce):
+        return self.agent.call("POST", f"/items/{self.item.pk}/spend", {"nonce": nonce})
 
     def report(self, *effects):
         return self.agent.call("POST", f"/items/{self.item.pk}/effects", {"effects": effects})

@@ -11,5 +11,6 @@ ROUTES = {
     "GET /api/v1/inboxes/{slug}/items/{item_id}": ADMINS,
     "DELETE /api/v1/inboxes/{slug}/items/{item_id}": ADMINS,
     "GET /api/v1/inboxes/{slug}/items/{item_id}/answer": ADMINS,
+    "POST /api/v1/items/{item_id}/spend": (ADMINS, {"nonce": "1"}),
     "POST /api/v1/items/{item_id}/effects": (ADMINS, {"effects": ["ran"]}),
 }

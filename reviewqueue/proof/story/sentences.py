@@ -15,6 +15,9 @@ _PLAIN = {
     "item.commented": "{who} commented.",
     "item.overdue": "The deadline of the policy “{name}” passed.",
     "item.withdrawn": "{who} withdrew the question.",
+    "item.spent": "{who} spent the approval, in order to run the tool.",
+    "item.expired": "The answer expired before the agent used it.",
+    "item.voided": "A backup was restored, which voided the approval.",
     "item.revealed": "{who} revealed its personal data.",
     "item.reopened": "{who} reopened the question.",
     "item.closed": "{who} looked into it and closed it.",
@@ -84,6 +87,26 @@ def sentence(event: Event, decider: str, actions: Sequence[str]) -> str:
     told = _PLAIN.get(event.kind, "{who}: {kind}.")  # An export may be of a later release.
     named = {"who": by, "whose": whose(decider) if decider else "the", "kind": event.kind}
     return told.format_map({**facts, **named})
+
+
+def repeat_warning(item_id: int) -> str:
+    return (
+        f"This is a repeat of item {item_id}. That call was approved, and no effect was reported, "
+        "so the tool may have run. Approving this one may do the work a second time."
+    )
+
+
+def terms(pushed: Event) -> Iterator[str]:
+    if seconds := pushed.facts.get("good_for_seconds"):
+        yield f"An approval would be good for one call, within {seconds // 60} minutes."
+    if earlier := pushed.facts.get("repeat_of"):
+        yield repeat_warning(earlier)
+
+
+def unreported(event: Event, events: Sequence[Event]) -> Iterator[str]:
+    reported = (all(each.facts["effects"]) for each in events if each.kind.startswith("effect."))
+    if event.kind in ("item.spent", "item.voided") and not any(reported):
+        yield "No effect has been reported, so the tool may have run."
 
 
 def notes(event: Event) -> Iterator[str]:

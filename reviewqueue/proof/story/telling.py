@@ -31,7 +31,8 @@ def tell(
         elif event.kind not in (PUSHED, "decision.timed"):
             decisions.policies_told(event)
             told = sentences.sentence(event, decisions.maker(event.facts.get("decision")), actions)
-            notes, quotes = list(sentences.notes(event)), sentences.quotes(event)
+            notes = [*sentences.notes(event), *sentences.unreported(event, events)]
+            quotes = sentences.quotes(event)
             steps.append(
                 Step(event.at, event.kind, event.actor, told, event.sequence, notes, quotes)
             )
@@ -42,7 +43,7 @@ def _asked(events: Sequence[Event], question: Question | None, asked_at: datetim
     times = (each.facts["asked_at"] for each in events if "asked_at" in each.facts)
     asked_at = asked_at or next(map(datetime.fromisoformat, times), None)
     pushed = next((each for each in events if each.kind == PUSHED), None)
-    notes = []
+    notes = list(sentences.terms(pushed)) if pushed else []
     if question is None:
         erased = any(each.kind == "item.erased" for each in events)
         notes.append("The question has been erased." if erased else "No event holds the question.")

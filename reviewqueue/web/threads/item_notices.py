@@ -16,7 +16,9 @@ class OpenCalls:
 
 def warning_list(item: Item) -> list[str]:
     return (
-        [] if item.content.warnings.real() == "[]" else warnings.warnings_of(item, masks_of(item))
+        []
+        if item.content.warnings.real() == "[]" and not item.repeat_of
+        else warnings.warnings_of(item, masks_of(item))
     )
 
 
