@@ -96,14 +96,15 @@ class Copies:
             _insert(models.Handling, (blank | self._handling(n) for n in self.all[::50]))
             _insert(
                 models.DecisionPolicy,
-                ({"decision_id": n, "policy_id": policy} for n in self.closed[::3]),
+                ({"id": n, "decision_id": n, "policy_id": policy} for n in self.closed[::3]),
             )
             _insert(AuditEvent, self._events())
         counters.fold()  # As a worker does every two seconds.
         with connection.cursor() as cursor:
             counted = [Thread, Item, models.NamedAction, models.Content, models.Decision]
             for statement in connection.ops.sequence_reset_sql(
-                no_style(), [*counted, models.Chosen, models.DecidedPart, Delivery]
+                no_style(),
+                [*counted, models.Chosen, models.DecidedPart, models.DecisionPolicy, Delivery],
             ):
                 cursor.execute(statement)
             if connection.vendor == "postgresql":
