@@ -1,8 +1,10 @@
 """What a report covers, and the shape of its tables."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from heapq import merge
 
 from django.db.models import Q, QuerySet
@@ -31,9 +33,16 @@ class Scope:
     last: int  # The checkpoint's event. The report reads none after it.
 
     def name(self, inbox_id: int | None) -> str:
-        """With the slug, since two inboxes can have one name."""
-        inbox = self.inboxes[inbox_id or 0]
-        return inbox.name if inbox.name.lower() == inbox.slug else f"{inbox.name} ({inbox.slug})"
+        return self._names[inbox_id or 0]
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        """With the slug, where two inboxes have one name."""
+        uses = Counter(each.name for each in self.inboxes.values())
+        return {
+            pk: f"{each.name} ({each.slug})" if uses[each.name] > 1 else each.name
+            for pk, each in self.inboxes.items()
+        }
 
     def so_far(self) -> QuerySet[AuditEvent]:
         """Up to the period's end: its inboxes' events, and those of no inbox."""
