@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 
-from inbox import environment
+from inbox import environment, mail
 from inbox.accounts.sso import configuration as sso
 from reviewqueue.lib.jsontext import MAX_BYTES
 
@@ -19,6 +19,13 @@ METRICS_TOKEN = environment.secret("METRICS_TOKEN")
 TRUSTED_PROXIES = environment.trusted_proxies()
 OIDC = sso.read()
 DEBUG = False
+
+_mail = mail.read()
+EMAIL_HOST, EMAIL_PORT = _mail.host, _mail.port
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.starts_tls, _mail.is_tls
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = _mail.sender
 
 DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

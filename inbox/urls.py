@@ -18,6 +18,7 @@ urlpatterns = [
     path("users/<str:username>/", people.edit, name="user"),
     path("account/", own_account.account, name="account"),
     path("account/password/", own_account.change_password, name="change_password"),
+    path("account/notifications/", own_account.choose_notifications, name="choose_notifications"),
     path("account/tokens/", own_account.create_token, name="create_token"),
     path("account/tokens/<id:token_id>/revoke/", own_account.revoke_token, name="revoke_token"),
     path("api/v1/", api.urls),

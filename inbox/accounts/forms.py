@@ -59,6 +59,11 @@ class ChangePasswordForm(PasswordForm):
 class NewUserForm(forms.Form):
     username = forms.CharField(label="User name", widget=forms.TextInput({"autocomplete": "off"}))
     role = forms.ChoiceField(choices=Role.choices)
+    email = forms.CharField(
+        label="Email address (optional)",
+        required=False,
+        widget=forms.EmailInput({"autocomplete": "off"}),
+    )
 
 
 class TokenForm(forms.Form):

@@ -37,6 +37,8 @@ class User(AbstractBaseUser):
     )
     password = permanent(models.CharField("password", max_length=128))  # Its hash.
     role = permanent(models.CharField(max_length=16, choices=Role, default=Role.REVIEWER))
+    # Only where their notifications go. It never proves who someone is.
+    email = permanent(models.EmailField(blank=True, default="", db_default=""))
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -1,7 +1,10 @@
 """Adds and changes users, on the record."""
 
+from typing import Any
+
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
 
 from inbox.accounts.models import Identity, User
 from reviewqueue import audit
@@ -9,6 +12,7 @@ from reviewqueue.core.access import Actor, Role, is_agent, require_admin
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
+from reviewqueue.notifications import personal
 
 
 def find(username: str) -> User:
@@ -18,10 +22,12 @@ def find(username: str) -> User:
         raise NotFound(f"There is no user {username!r}.") from None
 
 
-def add(actor: Actor, username: str, role: Role, password: str | None = None) -> User:
+def add(
+    actor: Actor, username: str, role: Role, password: str | None = None, email: str = ""
+) -> User:
     """Without a password, they can sign in only after following a link."""
     require_admin(actor)
-    user = User(username=username.strip(), role=role)
+    user = User(username=username.strip(), role=role, email=clean_email(email))
     user.set_unusable_password()
     try:
         user.clean_fields()
@@ -34,7 +40,8 @@ def add(actor: Actor, username: str, role: Role, password: str | None = None) ->
         if User.objects.filter(username__iexact=user.username).exists():
             raise Invalid(f"There is already a user named {user.username}.", "username")
         user.save()
-        audit.record("user.added", actor, user=user.username, role=role.value)
+        facts: dict[str, Any] = {"email": user.email} if user.email else {}
+        audit.record("user.added", actor, user=user.username, role=role.value, **facts)
     return user
 
 
@@ -66,6 +73,38 @@ def change(
         key: {"from": before[key], "to": to} for key, to in after.items() if to != before[key]
     }
     audit.record("user.changed", actor, user=user.username, changes=changes)
+
+
+@write_transaction()
+def set_email(actor: Actor, user: User, email: str) -> None:
+    """One's own, or as an admin anyone's. Blank removes it."""
+    if actor.user_id != user.pk:
+        require_admin(actor)
+    email = clean_email(email)
+    lock_configuration()
+    user.refresh_from_db()
+    if email == user.email:
+        return
+    changes = {"email": {"from": user.email, "to": email}}
+    user.email = email
+    user.save(update_fields=["email"])
+    if not email:
+        personal.turn_off(user, "email")
+    audit.record("user.changed", actor, user=user.username, changes=changes)
+
+
+def clean_email(typed: str) -> str:
+    if not (email := typed.strip()):
+        return ""
+    try:
+        validate_email(email)
+        # Django takes a quoted name with control characters, and a domain that cannot be encoded.
+        email.rpartition("@")[2].encode("idna")
+        if len(email) <= 254 and email.isprintable() and '"' not in email:
+            return email
+    except (ValidationError, UnicodeError):
+        pass
+    raise Invalid("Give one email address, like finance@example.com.", "email")
 
 
 @write_transaction()

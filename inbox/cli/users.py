@@ -15,7 +15,7 @@ from reviewqueue.core.transactions import write_transaction
 def add(options: Namespace) -> None:
     role = Role.ADMIN if options.admin else Role.AUDITOR if options.auditor else Role.REVIEWER
     password = line_from_stdin("password") if options.password_stdin else None
-    user = users.add(OPERATOR, options.name, role, password)
+    user = users.add(OPERATOR, options.name, role, password, options.email)
     print(f"Added the {role.value} {user.username}.")
     if password is None:
         _print_link(user)
@@ -30,6 +30,12 @@ def reset(options: Namespace) -> None:
         print(f"Ended the sessions and tokens of {user.username}, who uses single sign-on.")
     else:
         _print_link(user)
+
+
+def set_email(options: Namespace) -> None:
+    user = users.find(options.name)
+    users.set_email(OPERATOR, user, options.address)
+    print(f"{user.username} has {user.email or 'no email address'} now.")
 
 
 def deactivate(options: Namespace) -> None:

@@ -76,6 +76,7 @@ _HEADLINES = {
     "user.signed_out": "Signed out",
     "user.sign_in_failed": "Sign-in failed",
     "user.locked_out": "Locked out",
+    "user.notifications_changed": "Own notifications changed",
     "user.linked": "Linked to single sign-on",
     "user.access_ended": "In no mapped group any more",
     "audit.exported": "History exported",

@@ -116,7 +116,7 @@ def commit(
             seconds_on_screen=made.timing.seconds_on_screen,
             in_bulk=made.timing.in_bulk,
         )
-    enforce.review(item)
+    enforce.review(item, just_approved=True)
     return decision
 
 

@@ -18,7 +18,7 @@ from reviewqueue.decisions import decide
 from reviewqueue.items import triage
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Refused
-from reviewqueue.models import Clock, Item, Oversight
+from reviewqueue.models import Clock, Handling, Item, Oversight
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import automatic, enforce
 from reviewqueue.policies.definition import Deadline, SetAnswer
@@ -101,10 +101,13 @@ def _escalate(review: Review, applied: Applied, deadline: Deadline) -> None:
     item = review.item
     triage.wake(item)
     audit.record("item.overdue", applied.actor, item=item, **applied.facts)
+    concerned = outbox.holders(triage.of(item))
     if group := people.group_named(deadline.escalate_to):
+        concerned |= outbox.holders(Handling(group=group))
         triage.hand_over(applied.actor, item, None, group)
         triage.keep_for(item, people.group_named(review.row.turn))
     outbox.note(outbox.Occasion.OVERDUE, item)
+    outbox.note_for(concerned, outbox.Occasion.OVERDUE, item)
 
 
 def _answer(review: Review, applied: Applied, wanted: SetAnswer) -> bool:

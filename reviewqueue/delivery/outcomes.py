@@ -55,6 +55,8 @@ def settle(
         decision.completes.update(outcome=Decision.Outcome.COLLECTING, completed_by=None)
     else:
         _share_outcome(decision)
+    if decision.unread_outcome or item.flagged:
+        outbox.note_bad_outcome(decision)
     audit.record(
         f"delivery.{state.value}",
         actor,

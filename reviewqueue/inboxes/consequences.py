@@ -70,6 +70,7 @@ def of_group(group: Group) -> list[str]:
             f"The channel “{each.name}” in “{each.inbox.name}” is told only about this group's "
             "items, and will be told nothing."
             for each in told
+            if each.inbox
         ),
     ]
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue import audit
@@ -71,6 +72,8 @@ def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> Non
     _mark_changed(item)
     if person or group:
         outbox.note(outbox.Occasion.ASSIGNED, item)
+        given_to = outbox.holders(Handling(assignee=person, group=group))
+        outbox.note_for(given_to & ~Q(pk=actor.user_id or 0), outbox.Occasion.ASSIGNED, item)
     to_group: dict[str, Any] = {"to_group": group.name} if group else {}
     audit.record("item.assigned", actor, item=item, to=person and person.username, **to_group)
 

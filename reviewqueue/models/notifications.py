@@ -15,13 +15,13 @@ from reviewqueue.models.workers import Leased
 
 
 class Channel(Leased):
-    """Somewhere to tell people. Its lease allows one sender."""
+    """Somewhere to tell people: an inbox's, or one person's own. Its lease allows one sender."""
 
     class Kind(models.TextChoices):
         APPRISE = "apprise", "Email or chat"
         WEBHOOK = "webhook", "Signed webhook"
 
-    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="channels")
+    inbox = models.ForeignKey(Inbox, models.CASCADE, null=True, related_name="channels")
     name = permanent(models.CharField(max_length=60))
     kind = permanent(models.CharField(max_length=16, choices=Kind))
     scheme = permanent(models.CharField(max_length=32))  # All that is ever shown of its URL.
@@ -37,6 +37,15 @@ class Channel(Leased):
     # The row stays: deleting it would abort any transaction that is noting something for it.
     removed_at = models.DateTimeField(null=True)
 
+    # A person's own has these in place of an inbox, a kind and a URL. Off is `removed_at`.
+    person = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="own_channels"
+    )
+    way = permanent(models.CharField(max_length=16, blank=True, default=""))
+    is_digest = models.BooleanField(default=False)
+    digest_hour = models.PositiveSmallIntegerField(default=8)
+    time_zone = permanent(models.CharField(max_length=64, default="UTC"))
+
     sent_at = models.DateTimeField(null=True)
     failure = permanent(models.TextField(blank=True))
     given_up_at = models.DateTimeField(null=True)
@@ -45,7 +54,8 @@ class Channel(Leased):
         constraints = [
             models.UniqueConstraint(
                 fields=["inbox", "name"], condition=Q(removed_at=None), name="one_channel_per_name"
-            )
+            ),
+            models.UniqueConstraint(fields=["person", "way"], name="one_channel_per_way"),
         ]
 
 
@@ -65,5 +75,9 @@ class Notice(models.Model):
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="notices")
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     occasion = permanent(models.CharField(max_length=16))
-    noted_at = models.DateTimeField()
+    noted_at = models.DateTimeField()  # For a digest, when that is due. It waits until then.
+    # For a delegate: the absent person whom it concerns.
+    in_place_of = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+", db_index=False
+    )
     message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="notices")

@@ -42,5 +42,5 @@ def _body(news: News) -> dict[str, object]:
     return {
         "type": "notification.test" if news.is_test else "notification.items",
         "timestamp": news.made_at.isoformat(),
-        "data": {"inbox": news.inbox.slug, "total": news.total, "items": items},
+        "data": {"inbox": news.inbox and news.inbox.slug, "total": news.total, "items": items},
     }

@@ -15,8 +15,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Channel, Group, Inbox, Message, Notice
 from reviewqueue.notifications import apprise_urls, by_webhook, sending
-from reviewqueue.notifications.news import News
-from reviewqueue.notifications.outbox import Occasion
+from reviewqueue.notifications.outbox import FOR_INBOXES
 from reviewqueue.sources import callback_signing
 
 
@@ -24,7 +23,7 @@ from reviewqueue.sources import callback_signing
 class Settings:
     name: str
     url: str = field(repr=False)  # Blank keeps the stored one.
-    occasions: Collection[str] = tuple(Occasion)
+    occasions: Collection[str] = FOR_INBOXES
     only_for: Any = None  # A user or a Group.
 
 
@@ -45,7 +44,7 @@ def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel
     lock_configuration()
     secret = callback_signing.new_secret() if kind == Channel.Kind.WEBHOOK else ""
     channel = Channel(inbox=inbox, kind=kind, sealed_secret=seal(secret) if secret else "")
-    _apply(channel, given)
+    _apply(inbox, channel, given)
     channel.save()
     _record("channel.added", actor, channel)
     return channel, secret
@@ -54,10 +53,10 @@ def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel
 @write_transaction()
 def change(actor: Actor, inbox: Inbox, channel_id: int, given: Settings) -> Channel:
     channel = _locked(actor, inbox, channel_id)
-    _apply(channel, given)
+    _apply(inbox, channel, given)
     if given.url:
         channel.failure, channel.sent_at, channel.given_up_at = "", None, None
-        _retry_now(channel)
+        sending.retry_now(channel)
     channel.save()
     channel.notices.filter(message=None).exclude(occasion__in=channel.occasions.split()).delete()
     _record("channel.changed", actor, channel, new_url=bool(given.url))
@@ -80,13 +79,7 @@ def close_all(inbox: Inbox) -> None:
 def send_test(actor: Actor, channel: Channel) -> None:
     """Raises NotSent."""
     require_admin(actor)
-    sending.send(channel, News(channel.inbox, is_test=True))
-    with write_transaction():
-        working = {"sent_at": timezone.now(), "failure": "", "given_up_at": None}
-        row = Channel.objects.filter(pk=channel.pk)
-        lock_rows(row)
-        row.update(**working)
-        _retry_now(channel)
+    sending.send_test(channel)
 
 
 def _locked(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
@@ -96,27 +89,23 @@ def _locked(actor: Actor, inbox: Inbox, channel_id: int) -> Channel:
     return find(inbox, channel_id)
 
 
-def _apply(channel: Channel, given: Settings) -> None:
+def _apply(inbox: Inbox, channel: Channel, given: Settings) -> None:
     channel.name = " ".join(given.name.split())
     if not 0 < len(channel.name) <= 60 or not channel.name.isprintable() or "://" in channel.name:
         raise Invalid("Give it a name of up to 60 characters that is not its URL.", "name")
-    if of(channel.inbox).filter(name=channel.name).exclude(pk=channel.pk).exists():
+    if of(inbox).filter(name=channel.name).exclude(pk=channel.pk).exists():
         raise Invalid("This inbox already has a channel with that name. Choose another.", "name")
     if given.url or not channel.sealed_url:
         is_webhook = channel.kind == Channel.Kind.WEBHOOK
         url = by_webhook.clean(given.url) if is_webhook else apprise_urls.clean(given.url)
         channel.scheme, channel.sealed_url = url.partition(":")[0].lower(), seal(url)
-    channel.occasions = " ".join(each for each in Occasion if each in given.occasions)
+    channel.occasions = " ".join(each for each in FOR_INBOXES if each in given.occasions)
     if not channel.occasions:
         raise Invalid("Choose at least one thing to tell it about.", "occasions")
     is_group = isinstance(given.only_for, Group)
     channel.only_assigned = given.only_for is not None
     channel.group = given.only_for if is_group else None
     channel.assignee = None if is_group else given.only_for
-
-
-def _retry_now(channel: Channel) -> None:
-    Message.objects.filter(channel=channel).update(due_at=timezone.now())
 
 
 def _close(channel_ids: list[int]) -> None:

@@ -11,12 +11,20 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviewqueue.masking.detection import Masking
-from reviewqueue.models import Inbox, Item, Message
+from reviewqueue.models import Channel, Inbox, Item, Message
+from reviewqueue.notifications import audience
 from reviewqueue.notifications.outbox import Occasion
 
 MOST_ENTRIES = 100
+_ABSENT = "in_place_of__username"
 # So that one failure is not lost behind a thousand new items.
-_PRESSING_FIRST = (Occasion.FAILED, Occasion.OVERDUE, Occasion.ASSIGNED, Occasion.NEW)
+_PRESSING_FIRST = (
+    Occasion.FAILED,
+    Occasion.OVERDUE,
+    Occasion.TURN,
+    Occasion.ASSIGNED,
+    Occasion.NEW,
+)
 
 
 @dataclass(frozen=True)
@@ -30,16 +38,19 @@ class Entry:
     group: str | None = None
     contradicted: bool = False
     flagged: bool = False
+    inbox_name: str = ""
+    in_place_of: str = ""  # For a delegate: the absent person whom it concerns.
 
     @classmethod
-    def of(cls, item: Item, occasions: tuple[Occasion, ...], masking: Masking) -> "Entry":
+    def of(cls, item: Item, occasions: tuple[Occasion, ...], in_place_of: str = "") -> "Entry":
+        masking = Masking.parse(item.inbox.masking)
         # Stored items take a while to follow a change of masking, and a message cannot be recalled.
         title, summary = (item.title, item.summary) if item.masked_with == masking.key else ("", "")
         handling = getattr(item, "handling", None)
         assignee = handling.assignee.username if handling and handling.assignee else None
         group = handling.group.name if handling and handling.group else None
-        marks = (item.contradicted, item.flagged)
-        return cls(item.pk, occasions, item.status, title, summary, assignee, group, *marks)
+        more = (item.contradicted, item.flagged, item.inbox.name, in_place_of)
+        return cls(item.pk, occasions, item.status, title, summary, assignee, group, *more)
 
     @property
     def url(self) -> str | None:
@@ -48,35 +59,59 @@ class Entry:
 
 @dataclass(frozen=True)
 class News:
-    inbox: Inbox
+    inbox: Inbox | None = None  # None if it is for one person, from any of their inboxes.
     key: UUID = field(default_factory=uuid4)
     made_at: datetime = field(default_factory=timezone.now)
     is_test: bool = False
     total: int = 0
     counts: tuple[tuple[Occasion, int], ...] = ()
     entries: tuple[Entry, ...] = ()
+    is_digest: bool = False
 
     @classmethod
-    def of(cls, message: Message, inbox: Inbox) -> "News":
-        # An item that has moved to another inbox is no longer for this one's people to see.
-        notices = message.notices.filter(item__inbox=inbox).values_list("item_id", "occasion")
-        ranks: dict[int, set[int]] = defaultdict(set)
-        for item_id, occasion in notices:
-            ranks[item_id].add(_PRESSING_FIRST.index(Occasion(occasion)))
-        listed = sorted(ranks, key=lambda pk: (min(ranks[pk]), pk))[:MOST_ENTRIES]
-        items = Item.objects.select_related("handling__assignee", "handling__group").in_bulk(listed)
-        masking = Masking.parse(inbox.masking)
-        entries = tuple(
-            Entry.of(items[pk], tuple(_PRESSING_FIRST[rank] for rank in sorted(ranks[pk])), masking)
-            for pk in listed
+    def of(cls, message: Message, channel: Channel) -> "News":
+        # At each attempt: an item may have moved to another inbox, or a person have lost theirs.
+        if inbox := channel.inbox:
+            notices = message.notices.filter(item__inbox=inbox)
+        else:
+            notices = audience.wanted(channel).filter(message=message)
+        noted: dict[int, set[Occasion]] = defaultdict(set)
+        absent: dict[int, str] = {}
+        for item_id, occasion, name in notices.values_list("item_id", "occasion", _ABSENT):
+            absent[item_id] = absent.get(item_id) or name or ""
+            noted[item_id].add(Occasion(occasion))
+        told = {pk: _in_order(occasions) for pk, occasions in noted.items()}
+        listed = sorted(told, key=lambda pk: (_PRESSING_FIRST.index(told[pk][0]), pk))
+        items = Item.objects.select_related("inbox", "handling__assignee", "handling__group")
+        found = items.in_bulk(listed[:MOST_ENTRIES])
+        entries = tuple(Entry.of(found[pk], told[pk], absent[pk]) for pk in listed[:MOST_ENTRIES])
+        counted = Counter(occasion for each in told.values() for occasion in each)
+        counts = tuple((each, counted[each]) for each in _PRESSING_FIRST if each in counted)
+        return cls(
+            inbox,
+            message.key,
+            message.made_at,
+            False,
+            len(told),
+            counts,
+            entries,
+            channel.is_digest,
         )
-        counted = Counter(rank for each in ranks.values() for rank in each)
-        counts = tuple((_PRESSING_FIRST[rank], counted[rank]) for rank in sorted(counted))
-        return cls(inbox, message.key, message.made_at, False, len(ranks), counts, entries)
 
     @property
     def url(self) -> str | None:
-        return _public(f"{reverse('queue')}?{urlencode({'inbox': self.inbox.slug})}")
+        query = f"?{urlencode({'inbox': self.inbox.slug})}" if self.inbox else ""
+        return _public(reverse("queue") + query)
+
+    @property
+    def choices_url(self) -> str | None:
+        return _public(f"{reverse('account')}#notifications")
+
+
+def _in_order(occasions: set[Occasion]) -> tuple[Occasion, ...]:
+    # A stage's turn also assigns the item to its group, which is no news of its own.
+    implied = Occasion.ASSIGNED if Occasion.TURN in occasions else None
+    return tuple(each for each in _PRESSING_FIRST if each in occasions and each != implied)
 
 
 def _public(path: str) -> str | None:

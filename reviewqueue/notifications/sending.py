@@ -11,6 +11,7 @@ from reviewqueue import audit
 from reviewqueue.core import leases
 from reviewqueue.core.access import WORKER
 from reviewqueue.core.leases import Lease
+from reviewqueue.core.locks import lock_rows
 from reviewqueue.core.secrets import Undecryptable, unseal
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
@@ -18,6 +19,7 @@ from reviewqueue.models import Channel, Message
 from reviewqueue.notifications import by_apprise, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.notifications.news import News
+from reviewqueue.notifications.ways import WAYS
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +38,13 @@ def claim_due() -> Iterator[Lease]:
 
 def send(channel: Channel, news: News) -> None:
     """One attempt. Raises NotSent."""
+    if person := channel.person:
+        way = WAYS[channel.way]
+        if obstacle := way.obstacle(person):
+            raise NotSent(obstacle)
+        release_connection()
+        way.send(person, news)
+        return
     try:
         url = unseal(channel.sealed_url)
         secret = unseal(channel.sealed_secret) if channel.sealed_secret else ""
@@ -51,6 +60,20 @@ def send(channel: Channel, news: News) -> None:
         by_apprise.send(url, news)
 
 
+def send_test(channel: Channel) -> None:
+    """Raises NotSent."""
+    send(channel, News(channel.inbox, is_test=True))
+    with write_transaction():
+        row = Channel.objects.filter(pk=channel.pk)
+        lock_rows(row)
+        row.update(sent_at=timezone.now(), failure="", given_up_at=None)
+        retry_now(channel)
+
+
+def retry_now(channel: Channel) -> None:
+    Message.objects.filter(channel=channel).update(due_at=timezone.now())
+
+
 def _channels_due(now: datetime) -> list[int]:
     due = Message.objects.filter(leases.unleased("channel__", now), due_at__lte=now)
     return list(due.values_list("channel_id", flat=True))
@@ -59,13 +82,13 @@ def _channels_due(now: datetime) -> list[int]:
 def send_next(lease: Lease) -> None:
     with write_transaction():
         lease.confirm()
-        channel = Channel.objects.select_related("inbox").get(pk=lease.pk)
+        channel = Channel.objects.select_related("inbox", "person").get(pk=lease.pk)
         message = Message.objects.filter(channel=channel).first()
-        message = message or grouping.make_message(channel.pk)
+        message = message or grouping.make_message(channel)
     if message is None or message.due_at > timezone.now():
         return
     try:
-        if (news := News.of(message, channel.inbox)).total:
+        if (news := News.of(message, channel)).total:
             send(channel, news)
     except NotSent as failure:
         _put_off(lease, channel, message, failure)
@@ -98,7 +121,7 @@ def _put_off(lease: Lease, channel: Channel, message: Message, failure: NotSent)
         WORKER,
         inbox=channel.inbox,
         channel=channel.pk,
-        name=channel.name,
+        name=channel.person.username if channel.person else channel.name,
         items=items,
     )
     logger.warning("Gave up on a notification for channel %s.", channel.pk)

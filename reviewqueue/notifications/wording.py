@@ -12,6 +12,7 @@ from reviewqueue.notifications.outbox import Occasion
 from reviewqueue.notifications.sanitize import sanitize
 
 MOST_LISTED = 10
+_COUNTED_FOR_A_PERSON = {Occasion.TURN: "to approve", Occasion.FAILED: "went wrong"}
 
 
 @dataclass(frozen=True)
@@ -34,35 +35,45 @@ MARKUPS = {
 
 def subject(news: News) -> str:
     """It becomes a header, so it holds nothing of an agent's."""
-    counts = ", ".join(f"{count:,} {occasion}" for occasion, count in news.counts)
-    return f"{sanitize(news.inbox.name)}: {'a test' if news.is_test else counts}"
+    if news.inbox:
+        source, names = sanitize(news.inbox.name), {}
+    else:
+        source = "Review Inbox, daily digest" if news.is_digest else "Review Inbox"
+        names = _COUNTED_FOR_A_PERSON
+    counts = ", ".join(f"{count:,} {names.get(each, each)}" for each, count in news.counts)
+    return f"{source}: {'a test' if news.is_test else counts}"
 
 
-def body(news: News, markup: Markup, room: int) -> str:
+def body(news: News, markup: Markup, room: int, most: int = MOST_LISTED) -> str:
     """Lists as many items as fit in that many characters."""
-    lines = [(_words(entry), entry.url) for entry in news.entries[:MOST_LISTED]]
+    lines = [(words(entry, news), entry.url) for entry in news.entries[:most]]
     if news.is_test:
-        lines = [("This is a test from Review Inbox. The channel works.", news.url)]
+        works = "The channel works." if news.inbox else "Your notifications will reach you here."
+        lines = [(f"This is a test from Review Inbox. {works}", news.url)]
 
     def written(shown: list[tuple[str, str | None]]) -> str:
         more = news.total - len(shown)
         shown = [*shown, (f"And {more:,} more.", news.url)] if more > 0 else shown
         return markup.gap.join(
-            markup.linked(words, url) if url else markup.line(words) for words, url in shown
+            markup.linked(line, url) if url else markup.line(line) for line, url in shown
         )
 
     while len(lines) > 1 and len(written(lines)) > room:
         lines.pop()
     if (excess := len(written(lines)) - room) > 0:
-        words, url = lines[0]
-        lines = [(words[: max(0, len(words) - excess - 1)] + "…", url)]
+        first, url = lines[0]
+        lines = [(first[: max(0, len(first) - excess - 1)] + "…", url)]
     return written(lines)
 
 
-def _words(entry: Entry) -> str:
-    labels = ", ".join(_label(occasion, entry) for occasion in entry.occasions)
+def words(entry: Entry, news: News) -> str:
+    """One line, of inert characters."""
+    label = _label if news.inbox else _label_for_a_person
+    labels = ", ".join(label(occasion, entry) for occasion in entry.occasions)
+    cover = f", in place of {entry.in_place_of}" if entry.in_place_of else ""
+    where = "" if news.inbox else f" ({entry.inbox_name}{cover})"
     said = " — ".join(filter(None, [entry.title, entry.summary])) or f"item {entry.item_id}"
-    return sanitize(f"{capfirst(labels)}: {said}")
+    return sanitize(f"{capfirst(labels)}{where}: {said}")
 
 
 def _label(occasion: Occasion, entry: Entry) -> str:
@@ -75,3 +86,20 @@ def _label(occasion: Occasion, entry: Entry) -> str:
     if occasion == Occasion.ASSIGNED and (owner := entry.assignee or entry.group):
         return f"assigned to {owner}"
     return occasion
+
+
+def _label_for_a_person(occasion: Occasion, entry: Entry) -> str:
+    if occasion == Occasion.TURN:
+        return "your turn to approve"
+    if occasion == Occasion.OVERDUE and entry.status != Item.Status.OPEN:
+        return "missed its deadline, and is no longer open"
+    if occasion != Occasion.FAILED or entry.contradicted:
+        return _label(occasion, entry)
+    answer = "an answer" if entry.in_place_of else "your answer"
+    if entry.status == Item.Status.UNKNOWN:
+        return f"{answer} may not have arrived"
+    if entry.flagged:
+        return f"{answer} needs attention"
+    if entry.status == Item.Status.OPEN:
+        return f"{answer} did not go through, and the question is open again"
+    return f"{answer} did not go through"

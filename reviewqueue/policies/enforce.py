@@ -12,7 +12,7 @@ from reviewqueue.core.locks import lock_thread, require_thread_lock, share_polic
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import triage
 from reviewqueue.models import Clock, Inbox, Item, Oversight
-from reviewqueue.policies import automatic
+from reviewqueue.policies import automatic, turns
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.definition import Deadline
@@ -26,16 +26,16 @@ AT_ONCE = 200
 class Review:
     """Making one changes nothing; `save` does."""
 
-    def __init__(self, item: Item) -> None:
+    def __init__(self, item: Item, just_approved: bool = False) -> None:
         require_thread_lock(item.thread_id)
         share_policies(item.inbox_id)
         self.item, self.approvals = item, Approvals.of(item)
         self.requirements: Requirements = requirements_for(item, self.approvals.answers)
         self.row = row_of(item) or Oversight(item=item)
-        self._before = _shown_of(self.row)
+        self._before, self._just_approved = _shown_of(self.row), just_approved
 
     def save(self) -> None:
-        row = self.row
+        row, turn_before = self.row, (self.row.turn, self.row.approvals_given)
         if row._state.adding and not self.requirements.applied:
             return
         self._record_policies()
@@ -46,6 +46,8 @@ class Review:
             default=None,
         )
         self._route(count)
+        if self._just_approved or turn_before != (row.turn, row.approvals_given):
+            turns.announce(self.item, count)
         self._consider_automatic()
         times = [self.next_step_at(definition, clock) for _, definition, clock in self.clocks]
         times.append(timezone.now() if row.automatic == Automatic.DUE else None)
@@ -100,6 +102,9 @@ class Review:
         """Once to where a policy sends it, and then to each stage's group as its turn comes."""
         row, item = self.row, self.item
         turn = count.current.stage.group if count.current else ""
+        turn_passed, row.turn = turn != row.turn, turn
+        if turn_passed:
+            row.save()  # Whose turn it is decides which delegates are told of what follows.
         routes = [
             each
             for each in self.requirements.applied
@@ -112,13 +117,13 @@ class Review:
                 triage.hand_over(
                     routes[0].actor, item, person, people.group_named(definition.assign_to_group)
                 )
-        elif turn != row.turn:
+        elif turn_passed:
             asking = (each for each in self.requirements.applied if each.definition.requires_people)
             if by := next(asking, None):
                 triage.hand_over(by.actor, item, None, people.group_named(turn))
-        if row.missed_at and turn != row.turn:
+        if row.missed_at and turn_passed:
             triage.keep_for(item, None)
-        row.routed, row.turn = row.routed or bool(routes), turn
+        row.routed = row.routed or bool(routes)
 
     def _consider_automatic(self) -> None:
         row = self.row
@@ -138,9 +143,10 @@ class Review:
             audit.record(kind, chosen.actor, item=self.item, would=would, **chosen.facts)
 
 
-def review(item: Item) -> None:
+def review(item: Item, just_approved: bool = False) -> None:
+    """An approval can replace another and leave the count as it was, so the caller says."""
     if item.status == Item.Status.OPEN:
-        Review(item).save()
+        Review(item, just_approved).save()
 
 
 def review_inbox(inbox: Inbox) -> None:

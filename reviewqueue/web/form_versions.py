@@ -41,7 +41,7 @@ def versioned(read: Callable[..., Values]) -> Callable[[View], View]:
             posted = request.POST.get(FIELD)
             # Read before the view reads, so that a version is never newer than its form. A form
             # that is drawn again, as after a mistake, keeps the version that it had.
-            version = FormVersion(posted or _signed(_seen(read(**parameters))))
+            version = FormVersion(posted or version_of(read(**parameters)))
             request.form_version = version  # type: ignore[attr-defined]
 
             def check() -> None:
@@ -65,6 +65,11 @@ def versioned(read: Callable[..., Values]) -> Callable[[View], View]:
         return checked
 
     return decorate
+
+
+def version_of(values: Values) -> str:
+    """For a form that is drawn by another view than the one that it posts to."""
+    return _signed(_seen(values))
 
 
 def _nothing_to_save_to(request: HttpRequest, actor: Actor, missing: NotFound) -> HttpResponseBase:

@@ -24,6 +24,14 @@ def test_a_bad_password_adds_nobody(cli, typed):
     assert not User.objects.exists()
 
 
+def test_an_address_is_set_checked_and_removed(cli):
+    cli.run("user", "add", "reviewer", "--email", "desk@example.com")
+    assert "one email address" in cli.refusal("user", "email", "reviewer", "desk")
+    assert User.objects.get().email == "desk@example.com"
+    cli.run("user", "email", "reviewer", "")
+    assert User.objects.get().email == ""
+
+
 def test_without_a_password_a_link_is_printed(cli):
     secret = re.search(r"/welcome/([^/]+)/", cli.run("user", "add", "reviewer"))[1]
     assert tokens.find_link(secret).user.username == "reviewer"

@@ -49,6 +49,12 @@ FORMS = {
     ),
     "/users/{holder}/tokens/{token_id}/revoke/": acts(page="/users/{holder}/"),
     "/account/password/": acts(NEW_PASSWORD | {"current_password": PASSWORD}, page="/account/"),
+    "/account/notifications/": Form(
+        {"email": "admin@example.com"},
+        page="/account/",
+        meanwhile={"time_zone": "Europe/Berlin"},
+        named="Time zone: was “UTC”, and is now “Europe/Berlin”",
+    ),
     "/account/tokens/": adds({"label": "CI"}, page="/account/", shows_secret=True),
     "/account/tokens/{token_id}/revoke/": acts(
         page="/account/", action="/account/tokens/{own_token_id}/revoke/"

@@ -4,24 +4,21 @@ import asyncio
 import email
 import email.policy
 import json
-import ssl
 import threading
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 from aiosmtpd.smtp import SMTP
-from cryptography import x509
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import ed25519
 from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.notifications import channels
 from reviewqueue.worker import jobs
 from tests.rig.desk import run_jobs
+from tests.rig.tls import server_context
 
 SITE = "https://inbox.example.com"
 
@@ -83,17 +80,7 @@ def other_receiver():
 
 @pytest.fixture
 def tls_receiver(tmp_path):
-    key, now = ed25519.Ed25519PrivateKey.generate(), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=127.0.0.1")
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1))
-    pem = serialization.Encoding.PEM
-    (tmp_path / "tls.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-        + builder.sign(key, None).public_bytes(pem)
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "tls.pem")
-    with _receiving(context) as server:
+    with _receiving(server_context(tmp_path / "tls.pem")) as server:
         yield server
 
 
@@ -107,20 +94,30 @@ class Mailbox:
         return self.reply
 
 
-@pytest.fixture
-def mailbox():
+@contextmanager
+def mail_server(tls=None, **options):
     box, loop = Mailbox(), asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
-    starting = loop.create_server(lambda: SMTP(box, hostname="mail", loop=loop), "127.0.0.1", 0)
+    starting = loop.create_server(
+        lambda: SMTP(box, hostname="mail", loop=loop, **options), "127.0.0.1", 0, ssl=tls
+    )
     server = asyncio.run_coroutine_threadsafe(starting, loop).result()
-    port = server.sockets[0].getsockname()[1]
-    box.url = f"mailto://127.0.0.1:{port}?from=inbox@example.com&to=finance@example.com"
-    yield box
-    loop.call_soon_threadsafe(server.close)
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
-    loop.close()
+    box.port = server.sockets[0].getsockname()[1]
+    try:
+        yield box
+    finally:
+        loop.call_soon_threadsafe(server.close)
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+@pytest.fixture
+def mailbox():
+    with mail_server() as box:
+        box.url = f"mailto://127.0.0.1:{box.port}?from=inbox@example.com&to=finance@example.com"
+        yield box
 
 
 @pytest.fixture

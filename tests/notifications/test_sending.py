@@ -220,7 +220,7 @@ def test_a_dead_workers_message_is_taken_over_and_still_meets_the_address_guard(
     clock.move(4)
     with write_transaction():
         sending.Lease.take(Channel.objects.all(), channel.pk).confirm()
-        key = grouping.make_message(channel.pk).key
+        key = grouping.make_message(channel).key
 
     def refuse(host):
         raise addresses.BadAddress("The guard refuses it.")

@@ -47,6 +47,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:'inbox.settings' found in sys.mo
         ("ENCRYPTION_KEY_FILE", os.devnull),
         ("METRICS_TOKEN_FILE", "no-such-file"),
         ("LOG_LEVEL", "loud"),
+        ("EMAIL_URL", "mail.example.com"),
+        ("EMAIL_URL", "smtp://inbox:a/b@mail.example.com"),
+        ("EMAIL_URL", "smtp://inbox@mail.example.com"),
+        ("EMAIL_URL", "smtp://mail.example.com"),  # With no sender.
         ("ENCRIPTION_KEY", KEY),
     ],
 )

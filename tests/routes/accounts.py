@@ -15,6 +15,7 @@ ROUTES = {
     "POST /users/{holder}/tokens/{token_id}/revoke/": ADMINS,
     "GET /account/": SIGNED_IN,
     "POST /account/password/": SIGNED_IN,
+    "POST /account/notifications/": SIGNED_IN,
     "POST /account/tokens/": SIGNED_IN,
     "POST /account/tokens/{token_id}/revoke/": {"reviewer"},  # Whose token it is.
 }

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -16,6 +17,7 @@ from reviewqueue.core.access import Actor, Role, is_agent, require_admin
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Forbidden, Invalid
+from reviewqueue.notifications import personal
 from reviewqueue.policies import groups
 
 PROVIDER = Actor("(single sign-on)", Role.ADMIN, "browser")
@@ -26,6 +28,7 @@ class Person:
     subject: str
     name: str
     groups: frozenset[str]
+    email: str = ""
 
 
 def is_subject(text: str) -> bool:
@@ -95,6 +98,8 @@ def _add(configuration: Configuration, person: Person, role: Role) -> User | Non
         return None
     user = users.add(PROVIDER, name, role)
     _link(PROVIDER, user, configuration.issuer, person.subject)
+    with suppress(Invalid):  # They can give one on their account page.
+        users.set_email(PROVIDER, user, person.email)
     return user
 
 
@@ -110,6 +115,7 @@ def _renew(configuration: Configuration, user: User, role: str | None) -> None:
     identity.save()
     if role is None and was_admitted:
         users.shut_out(user)
+        personal.turn_off(user)
         audit.record("user.access_ended", PROVIDER, user=user.username)
     if role and role != user.role and not is_agent(user.pk):
         # Not users.change, which would let the last admin stay one against the provider's word.

@@ -50,6 +50,7 @@ def identify(request: HttpRequest, configuration: Configuration) -> Person:
         subject=subject,
         name=str(claims.get("preferred_username") or claims.get("email") or subject),
         groups=frozenset(each for each in groups if isinstance(each, str)),
+        email=str(claims.get("email") or "") if claims.get("email_verified", True) is True else "",
     )
 
 

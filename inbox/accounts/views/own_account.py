@@ -1,15 +1,19 @@
-"""A person's own password and API tokens."""
+"""A person's own password, API tokens and notifications."""
 
 from django.contrib import messages
 from django.contrib.auth import authenticate, update_session_auth_hash
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
 from inbox.accounts import sign_ins, throttle, tokens, users
 from inbox.accounts.forms import ChangePasswordForm, TokenForm
+from inbox.accounts.notification_form import NotificationForm, settings_of
 from reviewqueue.core.access import Actor
 from reviewqueue.lib.errors import Invalid
+from reviewqueue.notifications import personal, sending
+from reviewqueue.notifications.failures import NotSent
+from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.resubmission import shown_once
@@ -62,6 +66,33 @@ def revoke_token(request: HttpRequest, actor: Actor, token_id: int) -> HttpRespo
     return go_to(request, reverse("account"))
 
 
+@allow(Who.SIGNED_IN, "POST", once=True)
+def choose_notifications(request: HttpRequest, actor: Actor) -> HttpResponseBase:
+    return _choose_notifications(request, actor, username=actor.name)
+
+
+@versioned(settings_of)
+def _choose_notifications(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
+    form = NotificationForm(users.find(username), request.POST)
+    if form.is_valid():
+        try:
+            form.save(actor)
+        except Invalid as refusal:
+            form.add_error(refusal.field, str(refusal))
+    if form.errors:
+        return _page(request, actor, {"notification_form": form}, 422)
+    on = personal.channels_of(form.user).filter(removed_at=None)
+    try:
+        for channel in on if "test" in request.POST else ():
+            sending.send_test(channel)
+    except NotSent as failure:
+        messages.warning(request, f"Saved, but the test was not sent. {failure}")
+    else:
+        tested = " A test is on its way." if "test" in request.POST else ""
+        messages.success(request, f"Saved.{tested if on else ' Your notifications are off.'}")
+    return go_to(request, reverse("account"))
+
+
 def _page(
     request: HttpRequest, actor: Actor, extra: dict[str, object], status: int = 200
 ) -> HttpResponse:
@@ -70,6 +101,8 @@ def _page(
         "identity": getattr(user, "identity", None),
         "password_form": ChangePasswordForm(),
         "token_form": TokenForm(),
+        "notification_form": NotificationForm(user),
+        "failing": personal.channels_of(user).exclude(failure=""),
         "tokens": user.tokens.order_by("pk"),
     }
     return render_page(request, actor, "account", "accounts/account.html", context | extra, status)

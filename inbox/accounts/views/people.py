@@ -15,6 +15,7 @@ from reviewqueue.core.preconditions import Stale, Values
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Inbox, Membership
+from reviewqueue.notifications import personal
 from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
@@ -30,9 +31,10 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         try:
             with write_transaction():
                 given = form.cleaned_data
-                return _link(
-                    request, actor, users.add(actor, given["username"], Role(given["role"]))
+                user = users.add(
+                    actor, given["username"], Role(given["role"]), None, given["email"]
                 )
+                return _link(request, actor, user)
         except Invalid as refusal:
             form.add_error(refusal.field, str(refusal))
     everyone = User.objects.order_by("-is_active", "username").select_related("identity")
@@ -48,24 +50,28 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
 def _settings_of(username: str) -> Values:
     user = users.find(username)
     subject = Identity.objects.filter(user=user).values_list("subject", flat=True).first()
-    return {"Role": user.role, "Active": user.is_active, "Subject": subject}
+    return {"Role": user.role, "Active": user.is_active, "Subject": subject, "Email": user.email}
 
 
 @allow(Who.ADMINS, "GET", "POST")
 @versioned(_settings_of)
 def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
-    problem = ""
+    problem, status = "", 200
     if request.method == "POST":
         try:
             return _change(request, actor, users.find(username))
-        except Stale as refusal:
-            problem = str(refusal)
+        except Invalid as refusal:
+            if not isinstance(refusal, Stale) and refusal.field != "email":
+                raise
+            problem, status = str(refusal), 422
     user = users.find(username)
     uses_sso = identities.signs_in_there(user)
     context = {
         "person": user,
         "problem": problem,
         "role": request.POST.get("role", user.role),
+        "email": request.POST.get("email", user.email),
+        "failing": personal.channels_of(user).exclude(failure=""),
         "subject": request.POST.get("subject", user.identity.subject if uses_sso else ""),
         "roles": Role.choices,
         "tokens": user.tokens.order_by("pk"),
@@ -73,7 +79,7 @@ def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
         "uses_sso": uses_sso,
         "may_link": settings.OIDC is not None and user.pk != actor.user_id,
     }
-    return render_page(request, actor, "users", "accounts/user.html", context)
+    return render_page(request, actor, "users", "accounts/user.html", context, status)
 
 
 @allow(Who.ADMINS, "POST")
@@ -104,7 +110,9 @@ def _change(request: HttpRequest, actor: Actor, user: User) -> HttpResponse:
     elif action == "deactivate":
         users.change(actor, user, active=False)
     elif role in Role.values:
-        users.change(actor, user, role=Role(role))
+        with write_transaction():
+            users.change(actor, user, role=Role(role))
+            users.set_email(actor, user, request.POST.get("email", user.email))
     else:
         raise Invalid("The form is incomplete. Reload the page and try again.")
     messages.success(request, f"Saved {user.username}.")

@@ -49,6 +49,9 @@ def _users(commands: Any) -> None:
         action="store_true",
         help="read the password from standard input; otherwise print a link to choose one",
     )
+    add.add_argument("--email", default="", metavar="ADDRESS", help="for their notifications")
+    summary = 'set the address for a user\'s notifications; "" removes it'
+    add_command(user, "email", summary, "users:set_email", "name", "address")
     add_command(
         user, "reset", "end a user's password and tokens; print a link", "users:reset", "name"
     )

@@ -108,6 +108,7 @@ def record(actor: Actor, delivery: Delivery, found: Sequence[PartEffect | None])
         approvals.update(contradicted=True, unread_outcome=True)
         item.update(contradicted=True, flagged=True)
         outbox.note(outbox.Occasion.FAILED, decision.item)
+        outbox.note_bad_outcome(decision)
     audit.record(
         CONTRADICTED if is_alarm else EFFECT_RECORDED,
         actor,
