@@ -14,10 +14,10 @@ from typing import Any
 
 import httpx
 
-from inbox.client.errors import Closed, Refused, TimedOut
-from inbox.client.waiting import Waiting
+from .errors import Closed, Refused, TimedOut
+from .waiting import Waiting
 
-logger = logging.getLogger("inbox.client")
+logger = logging.getLogger(__package__)
 
 POLL_SECONDS = 25  # Under the idle limit of most proxies.
 REPLY_SECONDS = 15.0
@@ -52,12 +52,21 @@ class Address:
     def of(cls, url: str, inbox: str, token: str) -> "Address":
         if not re.match(r"https?://[^/\s]", url):
             raise ValueError("The inbox's URL must start with http:// or https://.")
+        try:
+            httpx.URL(url)
+        except httpx.InvalidURL as error:
+            raise ValueError(f"The inbox's URL cannot be used: {error}") from None
         if not re.fullmatch(r"[\w-]+", inbox, re.ASCII):
             raise ValueError(f"{inbox!r} is not an inbox's slug, such as 'rebookings'.")
         # httpx would quote a bad header, token and all, in its own error.
         if not re.fullmatch(r"[!-~]+", token := token.strip()):
             raise ValueError("The token is empty, or holds a character that cannot be sent.")
         return cls(f"{url.rstrip('/')}/api/v1", inbox, token)
+
+    def link(self, item_id: int) -> str:
+        """Without any password that the URL has for a proxy, since a model reads it."""
+        site = httpx.URL(self.api_url.removesuffix("/api/v1")).copy_with(userinfo=b"")
+        return f"{str(site).rstrip('/')}/items/{item_id}/"
 
     def request(self, method: str, path: str, body: bytes | None, seconds: float) -> httpx.Request:
         return httpx.Request(
@@ -129,8 +138,8 @@ class _Wait:
             except httpx.RequestError as error:
                 trouble = f"The inbox cannot be reached ({type(error).__name__}: {error})."
             else:
-                if response.status_code < 500 and response.status_code not in (408, 429):
-                    return _item_in(response)
+                if not is_busy(response):
+                    return item_in(response)
                 trouble = f"The inbox answered HTTP {response.status_code}."
             logger.warning("%s Waiting for it.", trouble)
             await self._pause(pause, trouble)
@@ -145,7 +154,11 @@ class _Wait:
         return max(0, self.deadline - time.monotonic())
 
 
-def _item_in(response: httpx.Response) -> dict[str, Any]:
+def is_busy(response: httpx.Response) -> bool:
+    return response.status_code >= 500 or response.status_code in (408, 429)
+
+
+def item_in(response: httpx.Response) -> dict[str, Any]:
     status = response.status_code
     if 300 <= status < 400:
         raise Refused(

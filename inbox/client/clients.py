@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import httpx
 
-from inbox.client.asking import Address, Question, answers_to
-from inbox.client.encoding import plain
-from inbox.client.reporting import Reporter
-from inbox.client.running import Runner
-from inbox.client.waiting import Awaiting, Blocking, Waiting, finish
+from .asking import Address, Question, answers_to
+from .encoding import plain
+from .reporting import Reporter
+from .running import Runner
+from .waiting import Awaiting, Blocking, Waiting, finish
 
 # Not "sync" by default: LangGraph 1.3 then fails in any subgraph with checkpointer=False.
 Durability = Literal["sync", "async"]

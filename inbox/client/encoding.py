@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from inbox.client.errors import NotJson
+from .errors import NotJson
 
 MAX_DEPTH = 100
 

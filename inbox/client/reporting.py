@@ -11,12 +11,12 @@ from typing import Any
 
 import httpx
 
-from inbox.client.asking import Address
-from inbox.client.encoding import plain
-from inbox.client.thread_state import TURN_KEY, Asking
-from inbox.client.waiting import Waiting
+from .asking import Address, is_busy
+from .encoding import plain
+from .thread_state import TURN_KEY, Asking
+from .waiting import Waiting
 
-logger = logging.getLogger("inbox.client")
+logger = logging.getLogger(__package__)
 
 ANSWERED_KEY = "review_inbox_answered"
 REPORT_SECONDS = 5.0
@@ -65,7 +65,7 @@ class Reporter:
                 self._address.request("POST", path, body, REPORT_SECONDS)
             )
             status = response.status_code
-            if status >= 500 or status in (408, 429):
+            if is_busy(response):
                 response.raise_for_status()  # The next report tries again.
             if not response.is_success and status != 404:  # An older inbox takes no reports.
                 logger.warning(

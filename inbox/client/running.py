@@ -6,12 +6,12 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from inbox.client.asking import Question
-from inbox.client.encoding import digest, plain
-from inbox.client.errors import Closed, NotJson, ThreadConflict
-from inbox.client.reporting import Reporter
-from inbox.client.thread_state import TURN_KEY, Asking, ThreadState, state_of
-from inbox.client.waiting import Waiting
+from .asking import Question
+from .encoding import digest, plain
+from .errors import Closed, NotJson, ThreadConflict
+from .reporting import Reporter
+from .thread_state import TURN_KEY, Asking, ThreadState, state_of
+from .waiting import Waiting
 
 Ask = Callable[[Sequence[Question]], Awaitable[list[Any]]]
 

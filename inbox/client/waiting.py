@@ -5,8 +5,10 @@ their end in one step, with no event loop.
 """
 
 import asyncio
+import threading
 import time
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from typing import Any, Protocol, TypeVar
 
 import httpx
@@ -16,6 +18,9 @@ T = TypeVar("T")
 
 class Waiting(Protocol):
     async def send(self, request: httpx.Request) -> httpx.Response: ...
+
+    async def send_within(self, request: httpx.Request, seconds: float) -> httpx.Response:
+        """Or TimeoutError. httpx's own limits cover neither DNS nor a reply that trickles in."""
 
     async def sleep(self, seconds: float) -> None: ...
 
@@ -31,6 +36,18 @@ class Blocking:
 
     async def send(self, request: httpx.Request) -> httpx.Response:
         return self._http.send(request, follow_redirects=False)
+
+    async def send_within(self, request: httpx.Request, seconds: float) -> httpx.Response:
+        reply: Future[httpx.Response] = Future()
+
+        def send() -> None:
+            try:
+                reply.set_result(finish(self.send(request)))
+            except Exception as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=send, daemon=True).start()  # An executor's would delay the exit.
+        return reply.result(seconds)
 
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
@@ -48,6 +65,10 @@ class Awaiting:
 
     async def send(self, request: httpx.Request) -> httpx.Response:
         return await self._http.send(request, follow_redirects=False)
+
+    async def send_within(self, request: httpx.Request, seconds: float) -> httpx.Response:
+        async with asyncio.timeout(seconds):
+            return await self.send(request)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)

@@ -32,9 +32,9 @@ def client_of(desk, kind=Client):
     return kind(desk.url, "rebookings", token=desk.token)
 
 
-def example_in(page):
+def example_in(page, name="inbox.client"):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    return next(block for block in blocks if "inbox.client" in block)
+    return next(block for block in blocks if name in block)
 
 
 def test_the_ten_lines_run_an_agent_with_the_middleware(desk, tmp_path, monkeypatch, capsys):

@@ -16,22 +16,27 @@ STEPS = {
     ("POST", "runs"): "send",
     ("POST", "state"): "send",
     ("POST", "history"): "history",
+    # In front of the inbox itself:
+    ("POST", "items"): "push",
+    ("GET", "answer"): "wait",
+    ("POST", "spend"): "spend",
+    ("POST", "effects"): "report",
 }
 
 
 class Exchange:
-    def __init__(self, proxy, client, upstream, method, path, body):
+    def __init__(self, proxy, client, upstream, method, path, body, token=None):
         self.proxy, self.client, self.upstream = proxy, client, upstream
         self.method, self.path, self.body = method, path, body
+        self.headers = {"Content-Type": "application/json"}
+        self.headers |= {"Authorization": token} if token else {}
         self.step = STEPS.get((method, urlsplit(path).path.rpartition("/")[2]), "other")
 
     def forward(self):
         if self.upstream.sock and time.monotonic() - self.upstream.used_at > 1:
             self.upstream.close()  # The server drops idle ones, which would be an unplanned fault.
         self.upstream.used_at = time.monotonic()
-        self.upstream.request(
-            self.method, self.path, self.body or None, {"Content-Type": "application/json"}
-        )
+        self.upstream.request(self.method, self.path, self.body or None, self.headers)
         reply = self.upstream.getresponse()
         return reply.status, reply.read()
 
@@ -220,10 +225,11 @@ class Proxy:
         ):
             while line := incoming.readline():
                 method, path, _ = line.decode().split()
-                length = int(http.client.parse_headers(incoming).get("Content-Length", 0))
+                headers = http.client.parse_headers(incoming)
+                length, token = int(headers.get("Content-Length", 0)), headers["Authorization"]
                 if len(body := incoming.read(length)) < length:
                     break  # The sender died in mid-request.
-                exchange = Exchange(self, client, upstream, method, path, body)
+                exchange = Exchange(self, client, upstream, method, path, body, token)
                 with self._lock:
                     self.sends += exchange.step == "send"
                     self.paths.add(path)

@@ -16,6 +16,15 @@ NO_LANGGRAPH = """
 from inbox.client import Client
 Client("http://127.0.0.1:8000", "inbox", token="none").run(object(), {}, {})
 """
+LIGHT = """
+import sys
+from review_inbox_client import Approvals, ToolCall
+url, token, wait = sys.argv[1:]
+approvals = Approvals(url, "tools", token=token, wait=int(wait))
+verdict = approvals.request(ToolCall("pay", {"amount": 80}))
+assert "inbox" not in sys.modules
+print(verdict.outcome, verdict.args)
+"""
 
 
 def run(*command):
@@ -89,6 +98,32 @@ def test_the_version_floors_do_the_main_job(install, sources, deployment):
     oldest = install(OLDEST, "--resolution=lowest-direct", *listed, *extras, sources["wheel"])
     do_the_main_job(oldest, deployment)
     run(oldest.command[0].with_name("python"), "-c", "import apprise, authlib.oidc.core")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_light_client_needs_only_httpx_and_shares_no_file(install, sources, source, tmp_path):
+    uv("build", "--python", sys.executable, "-o", tmp_path, sources["clone"] / "inbox/client")
+    [wheel] = tmp_path.glob("*.whl")
+    light = {"wheel": wheel, "git": f"{sources['git']}#subdirectory=inbox/client"}[source]
+    core = install(OLDEST, light)
+    python = core.command[0].with_name("python")
+    names = {
+        line.split()[0].split("=")[0] for line in uv("pip", "freeze", "-p", python).split("\n")
+    }
+    assert "httpx" in names
+    assert not names & {"django", "psycopg", "pydantic", "review-inbox"}
+
+    uv("pip", "install", "--python", python, sources["wheel"])
+    admin = core.admin_token()
+    core.run("inbox", "add", "tools", "--kind", "push")
+    token = core.run("inbox", "token", "tools", "agent").strip()
+    with core.serve(token=admin) as server:
+        ask = [python, "-I", "-c", LIGHT, server.http.base_url, token]
+        assert run(*ask, 0) == "waiting {}"
+        server.api("/items/1/decision", {"answers": [{"choice": "approve"}]})
+        assert run(*ask, 60) == "approved {'amount': 80}"
+    uv("pip", "uninstall", "--python", python, "review-inbox-client")
+    run(python, "-I", "-c", "from inbox.client import Approvals, Client")
 
 
 def test_each_missing_extra_says_what_to_install(install, sources):

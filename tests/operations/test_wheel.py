@@ -4,7 +4,9 @@ import re
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
+import zipfile
 from importlib.metadata import PathDistribution, distribution
 from pathlib import Path
 
@@ -98,6 +100,28 @@ def test_the_core_install_has_no_elastic_licence(environment):
 
 def test_the_client_is_marked_as_typed(environment):
     assert list(environment[0].parents[1].glob("lib/*/site-packages/inbox/client/py.typed"))
+
+
+def test_the_light_client_is_the_same_code_under_another_name(environment, tmp_path):
+    source = ROOT / "inbox/client"
+    build = [sys.executable, "-I", "-m", "hatchling", "build", "--target=wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=source, check=True, capture_output=True)
+    [light], [main] = tmp_path.glob("*.whl"), environment[0].parents[1].glob("*.whl")
+
+    def files(wheel, folder):
+        with zipfile.ZipFile(wheel) as archive:
+            names = [name for name in archive.namelist() if name.startswith(folder)]
+            return {name.removeprefix(folder): archive.read(name) for name in names}
+
+    code = files(light, "review_inbox_client/")
+    assert code == files(main, "inbox/client/") != {}
+    assert not files(light, "").keys() & files(main, "").keys()
+    absolute = re.compile(rb"^\s*(from|import) (inbox|reviewqueue)\b", re.MULTILINE)
+    assert [name for name, text in code.items() if absolute.search(text)] == []
+    ours, theirs = (tomllib.loads((each / "pyproject.toml").read_text()) for each in (source, ROOT))
+    assert ours["project"]["version"] == theirs["project"]["version"]
+    assert [Requirement(each).name for each in ours["project"]["dependencies"]] == ["httpx"]
+    assert (source / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
 
 
 def test_without_its_extra_the_demo_says_what_to_install(wheel):

@@ -1,0 +1,235 @@
+"""Puts a tool call behind the inbox: asking, waiting, spending and reporting, in one place.
+
+The MCP gate and every adapter use this, and add only what is particular to their framework.
+
+    approvals = Approvals(url, "tools", token=token, wait=300)  # Or AsyncApprovals, awaited.
+    verdict = approvals.request(ToolCall("pay", {"amount": 80}, schema=schema))
+    if not verdict:
+        return verdict.message  # For the model: why the tool did not run.
+    result = pay(**verdict.args)  # Never the call's own arguments: they may have been edited.
+    approvals.report(verdict.item_id, "ran", result, args=verdict.args)
+
+- A verdict is true only once its approval has been spent, which the inbox allows to one call. So
+  run the tool at once, and once. After an edit, `message` tells the model what was changed.
+- It fails closed. Whatever is wrong with the inbox, the token or the arguments, `request` gives a
+  false verdict that says why, within `wait` + GRACE_SECONDS. Only a bad set-up raises, and that
+  is when the object is made.
+- An item that is still unanswered stays open. The same call joins it and takes a late answer.
+  Once an answer is used, the same call asks again, unless it has a `key`.
+- A refusal is reported as `not_run` here. Report an approved call yourself, from any process. If
+  you cannot tell whether the tool ran, report nothing: the item then says that it may have run.
+- `request_all` shows several calls to reviewers together, and spends their approvals last.
+- Cancelling the async form before it spends leaves the approval for a retry.
+
+It is written once, as coroutines, and waiting.py makes the sync form of them.
+"""
+
+import json
+import logging
+import math
+import os
+import secrets
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import httpx
+
+from .asking import FIRST_PAUSE_SECONDS, POLL_SECONDS, REPLY_SECONDS, Address, is_busy, item_in
+from .encoding import plain
+from .errors import InboxError, NotJson, TimedOut
+from .reporting import REPORT_SECONDS, TEXT_LENGTH
+from .tool_calls import Outcome, ToolCall, Verdict
+from .waiting import Awaiting, Blocking, Waiting, finish
+
+logger = logging.getLogger(__package__)
+
+TOKEN_VARIABLE = "INBOX_TOKEN"
+WAIT_SECONDS = 300.0
+# After the wait, for the request that is under way and for spending a last-moment approval.
+GRACE_SECONDS = 3.0
+LONGEST_PAUSE_SECONDS = 2.0
+
+Effect = Literal["ran", "errored", "not_run"]
+OnAsked = Callable[[str], object]
+
+
+class _Approvals:
+    def __init__(
+        self, url: str, inbox: str, *, token: str | None = None, wait: float = WAIT_SECONDS
+    ) -> None:
+        """`token` is by default that in INBOX_TOKEN. `wait` is how long a request is held."""
+        token = os.environ.get(TOKEN_VARIABLE) if token is None else token
+        if token is None:
+            raise ValueError(f"Set {TOKEN_VARIABLE} to the token of the inbox's agent.")
+        if not 0 <= wait < math.inf:
+            raise ValueError("wait must be a number of seconds, 0 or more.")
+        self._address, self.wait = Address.of(url, inbox, token), wait
+        self._tls = httpx.create_ssl_context()  # Slow to make, so not once for each call.
+
+    def _exchange(self, waiting: Waiting, seconds: float) -> "_Exchange":
+        return _Exchange(self._address, waiting, time.monotonic() + seconds)
+
+
+class Approvals(_Approvals):
+    def request(self, call: ToolCall, *, on_asked: OnAsked | None = None) -> Verdict:
+        """`on_asked` is given the item's link, as soon as there is one."""
+        return self.request_all([call], on_asked=on_asked)[0]
+
+    def request_all(
+        self, calls: Sequence[ToolCall], *, on_asked: OnAsked | None = None
+    ) -> list[Verdict]:
+        with httpx.Client(verify=self._tls) as http:
+            return finish(self._exchange(Blocking(http), self.wait).verdicts(calls, on_asked))
+
+    def report(
+        self,
+        item_id: int | None,
+        effect: Effect,
+        result: object = "",
+        *,
+        args: Mapping[str, Any] | None = None,
+    ) -> bool:
+        """Whether the inbox took it. A failure is logged, within REPORT_SECONDS + GRACE_SECONDS."""
+        with httpx.Client(verify=self._tls) as http:
+            exchange = self._exchange(Blocking(http), REPORT_SECONDS)
+            return finish(exchange.report(item_id, effect, result, args))
+
+
+class AsyncApprovals(_Approvals):
+    """As Approvals, to be awaited. It keeps no connection, so any event loop may use it."""
+
+    async def request(self, call: ToolCall, *, on_asked: OnAsked | None = None) -> Verdict:
+        return (await self.request_all([call], on_asked=on_asked))[0]
+
+    async def request_all(
+        self, calls: Sequence[ToolCall], *, on_asked: OnAsked | None = None
+    ) -> list[Verdict]:
+        async with httpx.AsyncClient(verify=self._tls) as http:
+            return await self._exchange(Awaiting(http), self.wait).verdicts(calls, on_asked)
+
+    async def report(
+        self,
+        item_id: int | None,
+        effect: Effect,
+        result: object = "",
+        *,
+        args: Mapping[str, Any] | None = None,
+    ) -> bool:
+        async with httpx.AsyncClient(verify=self._tls) as http:
+            exchange = self._exchange(Awaiting(http), REPORT_SECONDS)
+            return await exchange.report(item_id, effect, result, args)
+
+
+@dataclass(frozen=True)
+class _Exchange:
+    """The requests of one call to Approvals. Each is safe to repeat, and all share a deadline."""
+
+    address: Address
+    waiting: Waiting
+    deadline: float
+
+    async def verdicts(self, calls: Sequence[ToolCall], on_asked: OnAsked | None) -> list[Verdict]:
+        asked = [await self._ask(call, on_asked) for call in calls]
+        answered = [await self._answer(*pair) for pair in zip(calls, asked, strict=True)]
+        # Last, so that a crash while one of them waits has spent none of the others.
+        return [await self._use(each) for each in answered]
+
+    async def _ask(self, call: ToolCall, on_asked: OnAsked | None) -> Verdict:
+        try:
+            item = await self._insist("POST", self._items, call.question())
+        except InboxError as error:
+            return Verdict(Outcome.FAILED).failed(error)
+        waiting = Verdict.waiting(item["id"], self.address.link(item["id"]))
+        if on_asked:
+            on_asked(waiting.url)
+        return waiting
+
+    async def _answer(self, call: ToolCall, asked: Verdict) -> Verdict:
+        """An approval that this gives is not spent yet."""
+        while asked.outcome is Outcome.WAITING:
+            seconds = min(POLL_SECONDS, self._time_left())
+            path = f"{self._items}/{asked.item_id}/answer?wait={seconds:.2f}"
+            try:
+                item = await self._insist("GET", path, held=seconds)
+            except InboxError as error:
+                return asked.failed(error)
+            if (answered := asked.answered(call, item)) is not None:
+                return answered
+            if not self._time_left():
+                break
+            await self.waiting.sleep(min(FIRST_PAUSE_SECONDS, self._time_left()))
+        return asked
+
+    async def _use(self, verdict: Verdict) -> Verdict:
+        if verdict.outcome is Outcome.REFUSED:
+            await self.report(verdict.item_id, "not_run", "", None)
+        elif verdict.outcome is Outcome.APPROVED:
+            patient = replace(self, deadline=self.deadline + GRACE_SECONDS)
+            path, body = f"/items/{verdict.item_id}/spend", {"nonce": secrets.token_hex(16)}
+            try:
+                await patient._insist("POST", path, body, grace=0)
+            except InboxError as error:
+                return verdict.failed(error)
+        return verdict
+
+    async def report(
+        self, item_id: int | None, effect: Effect, result: object, args: Mapping[str, Any] | None
+    ) -> bool:
+        if item_id is None:
+            return False
+        try:
+            entry = {"effect": effect, "result": _text(result), "args": plain(args, "args")}
+            brief = replace(self, deadline=min(self.deadline, time.monotonic() + REPORT_SECONDS))
+            await brief._insist("POST", f"/items/{item_id}/effects", {"effects": [entry]})
+        except InboxError as error:
+            logger.warning("The effect of item %s was not reported. %s", item_id, error)
+            return False
+        return True
+
+    @property
+    def _items(self) -> str:
+        return f"/inboxes/{self.address.inbox}/items"
+
+    async def _insist(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        held: float = 0,
+        grace: float = GRACE_SECONDS,
+    ) -> dict[str, Any]:
+        """It tries again until the deadline. The last try may take `grace` seconds longer."""
+        content = None if body is None else json.dumps(body).encode()
+        pause, trouble = FIRST_PAUSE_SECONDS, "The inbox did not reply in time."
+        while (seconds := min(held + REPLY_SECONDS, self.deadline + grace - time.monotonic())) > 0:
+            request = self.address.request(method, path, content, seconds)
+            try:
+                response = await self.waiting.send_within(request, seconds)
+            except (TimeoutError, httpx.TimeoutException):
+                trouble = "The inbox did not reply in time."
+            except httpx.RequestError as error:
+                trouble = f"The inbox cannot be reached ({type(error).__name__}: {error})."
+            else:
+                if not is_busy(response):
+                    return item_in(response)
+                trouble = f"The inbox answered HTTP {response.status_code}."
+            if not self._time_left():
+                break
+            await self.waiting.sleep(min(pause, self._time_left()))
+            pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
+        raise TimedOut(trouble)
+
+    def _time_left(self) -> float:
+        return max(0, self.deadline - time.monotonic())
+
+
+def _text(result: object) -> str:
+    if not isinstance(result, str):
+        try:
+            result = "" if result is None else json.dumps(plain(result, ""), ensure_ascii=False)
+        except NotJson:
+            result = str(result)
+    return result[:TEXT_LENGTH]
