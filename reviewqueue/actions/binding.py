@@ -1,19 +1,18 @@
 """Finds the view of an action, by its name and its keys together."""
 
-import re
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from reviewqueue.actions import frame
-from reviewqueue.actions.model import Call, Headline, View
+from reviewqueue.actions.model import Call, Headline, View, tool_name
 from reviewqueue.actions.views import VIEWS
 from reviewqueue.lib.jsontext import JsonObject
 
 MAX_HEADLINE = 120
-
-# Claude's tools put the server's name before that of an MCP tool.
-_MCP_SERVER = re.compile(r"\Amcp__.+?__")
+# Each line of a view is an element. The plain view shows any text as one.
+MAX_CHARACTERS, MAX_LINES = 2_000_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def view_for(
         view = VIEWS.get(mapping.view) if mapping.action == name else None
         if view and (bound := _bind(view, name, args, mapping.arguments)):
             return bound
-    tool = _MCP_SERVER.sub("", name)
+    tool = tool_name(name)
     for view in VIEWS.values():
         if tool in view.names and (bound := _bind(view, name, args, _known_keys(view, args))):
             return bound
@@ -88,4 +87,9 @@ def _bind(view: View, name: str, args: JsonObject, wanted: Mapping[str, str]) ->
         elif role.required:
             return None
     call = Call(name, args, keys)
-    return BoundView(view, call) if view.accepts(call) else None
+    return BoundView(view, call) if view.accepts(call) and _is_within_limits(args) else None
+
+
+def _is_within_limits(args: JsonObject) -> bool:
+    text = json.dumps(args, ensure_ascii=False)
+    return len(text) <= MAX_CHARACTERS and text.count("\\n") <= MAX_LINES

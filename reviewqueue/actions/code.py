@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import count, groupby
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
@@ -14,9 +15,8 @@ from reviewqueue.display.text import escaped
 # Some of Pygments' patterns take quadratic time or worse, so it gets only the start of a text.
 MAX_COLOURED = 20_000
 MAX_SECONDS = 0.25
-_LONG_RUN = re.compile(r"\s{200}|[^\n]{2000}")
-# Past this, the rest is one element, which a browser lays out far faster.
-MAX_LINES = 10_000
+MAX_INDENT = 12
+_LONG_RUN = re.compile(r"\s{200}|(?<!\S)\S{1000}")
 
 _LOOKS = (
     (Token.Comment.Preproc, "keyword"),
@@ -48,7 +48,8 @@ def coloured(text: str, language: str) -> list[Span]:
     spans: list[Span] = []
     done = 0
     if language:
-        start = _LONG_RUN.split(text[:MAX_COLOURED], maxsplit=1)[0]
+        run = _LONG_RUN.search(text, 0, MAX_COLOURED)
+        start = text[: run.end() if run else MAX_COLOURED]
         # A fence in Markdown could otherwise name any of Pygments' lexers.
         lexer = get_lexer_by_name(language, handlecodeblocks=False)
         deadline = time.thread_time() + MAX_SECONDS
@@ -57,9 +58,14 @@ def coloured(text: str, language: str) -> list[Span]:
             piece = token[: len(start) - done]
             if not text.startswith(piece, done) or time.thread_time() > deadline:
                 break
-            spans.append((next((look for family, look in _LOOKS if kind in family), ""), piece))
+            spans.append((_look(kind), piece))
             done += len(piece)
     return [span for span in (*spans, ("", text[done:])) if span[1]]
+
+
+@cache
+def _look(kind: tuple[str, ...]) -> str:
+    return next((look for family, look in _LOOKS if kind in family), "")
 
 
 def by_line(spans: Iterable[Span]) -> list[list[Span]]:
@@ -77,30 +83,35 @@ def text_of(spans: Iterable[Span]) -> str:
 
 
 def draw_lines(lines: Sequence[Sequence[Span]], first: int = 1) -> str:
-    rows = [
-        f'<div class="code-line" data-line="{number}">{_painted(line)}</div>'
-        for number, line in enumerate(lines[:MAX_LINES], first)
-    ]
-    if rest := "".join(map(text_of, lines[MAX_LINES:])):
-        rows.append(f'<div class="code-line" data-line="…">{escaped(rest)}</div>')
-    return "".join(rows)
+    marks = count()
+    return "".join(
+        f'<div class="code-line" data-line="{number}"{hanging(text_of(line))}>'
+        f"{_painted(line, marks)}</div>"
+        for number, line in enumerate(lines, first)
+    )
+
+
+def hanging(line: str) -> str:
+    """An attribute that keeps the wrapped rest of a line to the right of its start."""
+    start = line[:MAX_INDENT].expandtabs(4)[:MAX_INDENT]
+    indent = len(start) - len(start.lstrip(" "))
+    return f' data-indent="{indent}"' if indent else ""
 
 
 def code_block(inside: str, look: str = "") -> str:
     return f'<div class="code-lines {look}" dir="ltr" translate="no">{inside}</div>'
 
 
-def _painted(line: Sequence[Span]) -> str:
+def _painted(line: Sequence[Span], marks: Iterator[int]) -> str:
     text = text_of(line)
     # Whether a character gets a mark depends on its neighbours, so such a line is not cut up.
     if not text.replace("\r\n", "").isascii() and visible(text) != text:
-        return escaped(text)
+        return escaped(text, marks)
     body = text.removesuffix("\r\n") if text.endswith("\r\n") else text
     pieces, room = [], len(body)
     for look, run in groupby(line, key=lambda span: span[0]):
         piece = text_of(run)[:room]
         room -= len(piece)
-        pieces.append(
-            f'<span class="is-{look}">{escaped(piece)}</span>' if look else escaped(piece)
-        )
+        shown = escaped(piece, marks)
+        pieces.append(f'<span class="is-{look}">{shown}</span>' if look else shown)
     return "".join(pieces) + text[len(body) :]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import regex
 
-from reviewqueue.actions.code import MAX_LINES
+from reviewqueue.actions.code import hanging
 from reviewqueue.actions.comparing import Stretch, stretches
 from reviewqueue.actions.folds import Folds
 from reviewqueue.display.diff import Comparison
@@ -17,7 +18,8 @@ MAX_UNFOLDED = 300  # Lines of one edit.
 MAX_MARKED = 1_000  # Characters of a line that is marked within.
 NEAR = 4  # How far ahead a removed line's new form is looked for.
 
-_WORD = regex.compile(r"[0-9]+(?:[.,][0-9]+)+|\w+|\r\n|\X")
+# A mask or a number is marked whole.
+_WORD = regex.compile(r"⟦[^⟦⟧\s]*⟧|[0-9]+(?:[.,][0-9]+)+|\w+|\r\n|\X")
 
 
 class Line(NamedTuple):
@@ -102,14 +104,10 @@ def _ending(line: str) -> str:
 
 
 def _draw(lines: Sequence[Line], *, say_endings: bool) -> str:
-    rows = []
-    for line in lines[:MAX_LINES]:
+    rows, marks = [], count()
+    for line in lines:
         ending = _ending(line.text) if say_endings and line.tag != "div" else "LF"
         said = "" if ending == "LF" else f' data-ending="{ending}"'
-        text = line.marked or escaped(line.text)
-        rows.append(f'<{line.tag} class="code-line"{said}>{text}</{line.tag}>')
-    if rest := lines[MAX_LINES:]:
-        signs = {"div": "  ", "del": "- ", "ins": "+ "}
-        text = "".join(signs[line.tag] + line.text.removesuffix("\n") + "\n" for line in rest)
-        rows.append(f'<div class="code-line">{escaped(text)}</div>')
+        text = line.marked or escaped(line.text, marks)
+        rows.append(f'<{line.tag} class="code-line"{said}{hanging(line.text)}>{text}</{line.tag}>')
     return "".join(rows)

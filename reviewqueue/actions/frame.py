@@ -26,8 +26,8 @@ def frame(view: View, call: Call) -> Framed:
     raw = folds.add("Raw arguments", size, partial(render_exact, call.args), "action-raw")
     others = {key: value for key, value in call.args.items() if key not in call.keys.values()}
     under = f'<div class="action-others">{render_value(others)}</div>' if others else ""
-    card = _card(view.draw(call, folds), under)
-    return Framed(f'<div class="action is-{view.id}">{raw}{card}</div>', folds)
+    card = _card(view.draw(call, folds), raw, under)
+    return Framed(f'<div class="action is-{view.id}">{card}</div>', folds)
 
 
 def preview(view: View, call: Call) -> str:
@@ -39,9 +39,9 @@ def preview(view: View, call: Call) -> str:
     return fill_folds(_card(drawing), lambda number: left_out)
 
 
-def _card(drawing: Drawing, under: str = "") -> str:
-    head = f'<div class="action-head">{drawing.head}</div>'
-    return f'<div class="action-card">{head}{_notes(drawing.notes)}{drawing.body}{under}</div>'
+def _card(drawing: Drawing, raw: str = "", under: str = "") -> str:
+    top = f'<div class="action-head">{drawing.head}</div>{_notes(drawing.notes)}'
+    return f'<div class="action-card">{top}{raw}{drawing.body}{under}</div>'
 
 
 def _notes(notes: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 
 MAX_NOTES = 5
 MAX_NAMED = 2
@@ -23,8 +24,20 @@ def hosts_in(command: str) -> list[str]:
     found = []
     for word in _WORD.findall(command):
         start = word.partition("/")[0]
-        found += _AUTHORITY.findall(word) or ([start] if "." in start.strip(".") else [])
+        is_name = "." in start.strip(".") or "@" in start
+        found += _AUTHORITY.findall(word) or ([start] if is_name else [])
     return found
+
+
+def user_name_notes(command: str) -> list[str]:
+    """For an address such as https://example.com@example.org, which starts like another host."""
+    words = _WORD.findall(command)
+    found = (each.rpartition("@") for word in words for each in _AUTHORITY.findall(word))
+    hosts = dict.fromkeys(host for user, _, host in found if "." in user and host)
+    return [
+        f"What comes before the @ is a user name. The host is {_quoted(host)}."
+        for host in islice(hosts, MAX_NOTES)
+    ]
 
 
 def look_alike_notes(names: Iterable[str]) -> list[str]:
@@ -36,13 +49,16 @@ def look_alike_notes(names: Iterable[str]) -> list[str]:
 
 
 def _note(name: str) -> str:
-    found = list(_FOREIGN.finditer(name))
+    found = _FOREIGN.finditer(name)
     named = "; ".join(
         f"character {each.start() + 1:,} is U+{ord(each[0]):04X}, "
         + unicodedata.name(each[0], "unnamed").capitalize()
-        for each in found[:MAX_NAMED]
+        for each in islice(found, MAX_NAMED)
     )
-    if more := len(found[MAX_NAMED:]):
-        named += f"; and there are {more:,} more"
-    quoted = name if len(name) <= MAX_QUOTED else name[:MAX_QUOTED] + "…"
-    return f"“{quoted}” is not plain ASCII: {named}."
+    if more := sum(1 for _ in found):
+        named += f"; and {more:,} more"
+    return f"“{_quoted(name)}” is not plain ASCII: {named}."
+
+
+def _quoted(name: str) -> str:
+    return name if len(name) <= MAX_QUOTED else name[:MAX_QUOTED] + "…"

@@ -1,5 +1,6 @@
 """What a view declares, and what it is given."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -16,9 +17,12 @@ class Shape:
     fits: Callable[[Json], bool]
 
 
+MAX_TEXTS = 200
+
+
 def _is_texts(value: Json) -> bool:
     entries = value if isinstance(value, list) else [value]
-    return bool(entries) and all(isinstance(each, str) for each in entries)
+    return 0 < len(entries) <= MAX_TEXTS and all(isinstance(each, str) for each in entries)
 
 
 TEXT = Shape("text", lambda value: isinstance(value, str))
@@ -37,6 +41,11 @@ class Role:
     required: bool = True
 
 
+def tool_name(action: str) -> str:
+    """Claude's tools put the server's name before that of an MCP tool."""
+    return re.sub(r"\Amcp__.+?__", "", action)
+
+
 @dataclass(frozen=True)
 class Call:
     """An action whose arguments have been given their roles."""
@@ -44,6 +53,10 @@ class Call:
     name: str
     args: JsonObject
     keys: Mapping[str, str]  # By role, the argument that fills it.
+
+    @property
+    def tool(self) -> str:
+        return tool_name(self.name)
 
     def __contains__(self, role: str) -> bool:
         return role in self.keys

@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from collections.abc import Iterator
 from itertools import count
 
 from django.utils.safestring import SafeString
@@ -32,8 +33,9 @@ def render_line(text: str) -> SafeString:
     return SafeString(f'<bdi class="plain-line">{shown}</bdi>')
 
 
-def escaped(text: str) -> str:
-    marks = count()
+def escaped(text: str, marks: Iterator[int] | None = None) -> str:
+    """The pieces of one text share a `count()` of their marks."""
+    marks = marks or count()
 
     def styled(run: str) -> str:
         if next(marks) >= STYLED_MARKS:

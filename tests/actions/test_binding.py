@@ -56,6 +56,8 @@ def test_headlines(name, args, headline, holds_all):
         ("edit_file", {"path": "a", "old_string": "b"}),
         ("requests_post", {"text": "not JSON"}),
         ("write_todos", {"todos": []}),
+        ("requests_delete", {"url": "https://example.com", "method": "GET"}),
+        ("send_email", EMAIL | {"bcc": [{"address": "a@example.org"}]}),
     ],
 )
 def test_a_call_that_does_not_fit_has_no_view(name, args):

@@ -38,7 +38,7 @@ values = st.recursive(
 
 TAGS = re.compile(
     r"a|b|bdi|blockquote|br|code|d[dlt]|del|details|div|em|h[3-6r]|img|input|ins|li|[ou]l|p|pre"
-    r"|small|span|strong|summary|t(able|body|d|h|head|r)"
+    r"|mark|wbr|small|span|strong|summary|t(able|body|d|h|head|r)"
 )
 ATTRIBUTES = {
     "href": r"(https?://[a-z0-9_.-]+|mailto:)\S*",
@@ -51,14 +51,14 @@ ATTRIBUTES = {
 }
 
 
-def inert(output):
+def inert(output, attributes=ATTRIBUTES):
     """Fails unless the output is balanced HTML that cannot run, load, restyle or hide."""
     assert isinstance(output, SafeString)
     page = Fragment(output)
     for element in page.all("*"):
         assert TAGS.fullmatch(element.tag)
         for name, value in element.attrib.items():
-            assert re.fullmatch(ATTRIBUTES[name], value)
+            assert re.fullmatch(attributes[name], value)
     unseen = {c for c in page.text if unicodedata.category(c) in ("Cc", "Cs", "Co")}
     assert unseen <= set("\t\r\n")
     assert "\u202e" not in page.text

@@ -36,7 +36,14 @@ def _url(call: Call) -> str:
 
 def _method(call: Call) -> str:
     """Empty where the call does not say. A tool's default is not known here."""
-    return call.text("method") if "method" in call else _METHOD_OF.get(call.name, "")
+    return call.text("method") if "method" in call else _METHOD_OF.get(call.tool, "")
+
+
+def accepts(call: Call) -> bool:
+    """Where the name says one method and an argument another, only the tool knows which it uses."""
+    named = _METHOD_OF.get(call.tool)
+    agrees = not named or "method" not in call or call.text("method").upper() == named
+    return agrees and ("url" in call) != ("request" in call)
 
 
 def headline(call: Call) -> Headline:
@@ -94,5 +101,5 @@ VIEW = View(
     ),
     headline=headline,
     draw=draw,
-    accepts=lambda call: ("url" in call) != ("request" in call),
+    accepts=accepts,
 )

@@ -12,6 +12,11 @@ def _kind(call: Call) -> str:
     return "Email" if "subject" in call or "mail" in call.name.lower() else "Message"
 
 
+def accepts(call: Call) -> bool:
+    """The recipients must not look complete while some are left among the other arguments."""
+    return not any(call.args.get(role) for role in ("cc", "bcc") if role not in call.keys.values())
+
+
 def headline(call: Call) -> Headline:
     first, *others = to = call.texts("to")
     more = len(others) + len(call.texts("cc")) + len(call.texts("bcc"))
@@ -67,4 +72,5 @@ VIEW = View(
     headline=headline,
     draw=draw,
     is_code=False,
+    accepts=accepts,
 )

@@ -8,7 +8,7 @@ from reviewqueue.lib.jsontext import Json, JsonObject
 
 MAX_STEPS = 200
 
-_STATUSES = {"pending": "To do", "in_progress": "In progress", "completed": "Done"}
+_STATUSES = {"pending": "Pending", "in_progress": "In progress", "completed": "Completed"}
 
 
 def _is_steps(value: Json) -> bool:
@@ -39,7 +39,7 @@ def _step(step: JsonObject) -> str:
 def draw(call: Call, folds: Folds) -> Drawing:
     steps = _steps(call)
     done = sum(step.get("status") == "completed" for step in steps)
-    size = counted(len(steps), "step") + (f", {done} done" if done else "")
+    size = counted(len(steps), "step") + (f", {done} completed" if done else "")
     head = f'Plan <span class="action-size">{size}</span>'
     return Drawing(head, f'<ol class="plan">{"".join(map(_step, steps))}</ol>')
 

@@ -5,8 +5,9 @@ from itertools import groupby
 
 from reviewqueue.actions.code import Span, by_line, code_block, coloured, draw_lines, text_of
 from reviewqueue.actions.folds import Folds
-from reviewqueue.actions.hosts import hosts_in, look_alike_notes
+from reviewqueue.actions.hosts import hosts_in, look_alike_notes, user_name_notes
 from reviewqueue.actions.model import Call, Drawing, Headline, Role, View
+from reviewqueue.display.text import counted
 
 
 def headline(call: Call) -> Headline:
@@ -37,10 +38,12 @@ def _steps(line: list[Span]) -> Iterator[list[Span]]:
 def draw(call: Call, folds: Folds) -> Drawing:
     command = call.text("command")
     steps = [step for line in by_line(coloured(command, "bash")) for step in _steps(line)]
-    notes = look_alike_notes(hosts_in(command))
+    notes = look_alike_notes(hosts_in(command)) + user_name_notes(command)
     if "\r\n" in command:
         notes.append("A line ends with a carriage return, which a shell reads as part of the line.")
-    return Drawing("Shell command", code_block(draw_lines(steps), "is-steps"), notes)
+    # Blank lines can push the last step far below the first.
+    size = f' <span class="action-size">{counted(len(steps), "line")}</span>' if steps[1:] else ""
+    return Drawing(f"Shell command{size}", code_block(draw_lines(steps), "is-steps"), notes)
 
 
 VIEW = View(

@@ -64,6 +64,9 @@ def read(query: str) -> Statements:
     previous, is_named = ";", False
     for word, following in pairwise([*_words(query), ""]):
         in_merge = previous == "THEN" and "MERGE" in found.kinds
+        if previous == ".":  # A column, whatever it is called.
+            previous = ""
+            continue
         is_clause = in_merge or previous in _NOT_BEFORE_A_VERB
         is_verb = word in _VERBS and (not is_clause or (word, following) == ("DELETE", "FROM"))
         if word == ";":
