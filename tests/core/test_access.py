@@ -173,7 +173,8 @@ def test_every_page_carries_the_strict_policy_and_needs_nothing_it_forbids(cast,
         assert policy["default-src"] == policy["frame-ancestors"] == "'none'", path
         assert set(" ".join(policy.values()).split()) <= {"'none'", "'self'", "data:"}, path
         assert policy["script-src"] == policy["style-src"] == "'self'", path
-        if response["Content-Type"].startswith("text/html"):
+        is_saved = response.get("Content-Disposition", "").startswith("attachment")
+        if response["Content-Type"].startswith("text/html") and not is_saved:
             inline = r"<style|<script(?![^>]*(src=|application/json))|<[^>]+\s(style|on\w+)="
             assert not re.search(inline, response.text), path
 

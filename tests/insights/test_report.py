@@ -147,6 +147,7 @@ def test_it_tells_of_one_inbox_in_one_period_and_its_checkpoint_verifies(days, c
     assert [row.split(" | ")[2] for row in found["Erasures on request"]] == ["admin"]
     assert found["Erasures at the end of a retention period"] == ["Payments | 1"]
     assert not re.search(r"zebra|cargo|outsider|ops@|<(img|script|link|a)\b|url\(|\u202e", page)
+    assert """content="default-src 'none';""" in page  # A saved file has no headers.
 
     event = AuditEvent.objects.latest("pk")
     asked = {"inbox": "payments", "since": str(days), "until": str(days)}
