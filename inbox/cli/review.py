@@ -10,6 +10,8 @@ from ninja.responses import NinjaJSONEncoder
 from inbox import textfiles
 from inbox.accounts import users
 from inbox.cli.terminal import one_line, print_table, quoted
+from reviewqueue.actions.headlines import beyond
+from reviewqueue.actions.telling import shortened
 from reviewqueue.api.describing import described
 from reviewqueue.core import access
 from reviewqueue.core.access import OPERATOR, Actor
@@ -70,7 +72,7 @@ def show(options: Namespace) -> None:
     remasking.bring_up_to_date(item)
     question = shown_question(item)
     question = masks_of(item).real_question(question) if options.reveal else question
-    print(f"Item {item.pk}: {one_line(shown['title'])}")
+    print(f"Item {item.pk}: {one_line(shown['headline'])}")
     executed = item.repeated and not item.repeat_of  # The other kind is among its warnings.
     repeated = "This was answered and executed before." if executed else ""
     facts = {
@@ -179,8 +181,8 @@ def _row(item: Item) -> dict[str, object]:
         "inbox": item.inbox.slug,
         "status": _status(item),
         "asked (utc)": f"{item.asked_at:%Y-%m-%d %H:%M}",
-        "title": item.title,
-        "summary": jsontext.storable(item.summary, 60),
+        "headline": item.headline,
+        "summary": shortened(beyond(item.current_summary, item.headline), 60),
     }
 
 

@@ -13,6 +13,7 @@ from ninja.parser import Parser
 from ninja.security import HttpBearer
 
 from reviewqueue.api import (
+    action_views,
     ag_ui,
     audit,
     inboxes,
@@ -56,7 +57,8 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         docs=Reference(),
         docs_decorator=lambda view: csrf_exempt(require_safe(view)),
     )
-    for area in (items, pushing, ag_ui, inboxes, policies, workflow, privacy, audit, story):
+    areas = items, pushing, ag_ui, inboxes, policies, workflow, action_views, privacy, audit, story
+    for area in areas:
         api.add_router("", area.router)
     for kind in (Refused, InvalidAnswer, ValidationError, AuthenticationError, HttpError):
         api.add_exception_handler(kind, _explain)

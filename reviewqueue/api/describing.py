@@ -68,6 +68,7 @@ class ItemOut(BaseModel):
     note: str
     asked_at: datetime
     title: str
+    headline: str = Field(description="What the queue shows. It follows an edit that stands.")
     description: Text
     payload: Any
     dialect: str
@@ -113,6 +114,7 @@ def _described(approvals: Approvals, revealed: bool) -> dict[str, Any]:
     found["version"] = approvals.version
     if revealed:
         found["title"] = jsontext.storable(question["title"], 300)
+        found["headline"] = jsontext.storable(masks_of(item).real_text(item.headline), 300)
     for part, answer in zip(found["parts"], proposed, strict=False):
         part["args"] = part["args"] | (answer.args or {})
     oversight: Oversight | None = getattr(item, "oversight", None)
@@ -141,6 +143,7 @@ def _question(item: Item, question: dict[str, Any], masks: Masks) -> dict[str, A
         "note": masks.show(item.note),
         "asked_at": item.asked_at,
         "title": item.title,
+        "headline": item.headline,
         "description": question["description"],
         "payload": masks.hide(json.loads(item.content.payload.real())),
         "dialect": item.dialect,

@@ -18,7 +18,7 @@ from reviewqueue.proof.entries import Entry
 COLUMNS = (
     *("event", "time_utc", "who", "what", "inbox", "item", "about", "summary"),
     *("choice", "verdict", "edits", "note", "outcome", "via", "kind", "facts", "hash"),
-    *("item_verdict", "shown", "changes"),
+    *("item_verdict", "shown", "changes", "headline"),
 )
 LONGEST_CELL = 4000
 # Also after a semicolon, at which a spreadsheet in much of Europe starts a new cell.
@@ -37,7 +37,7 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
     places = {
         sequence: place
         for sequence, *place in events.values_list(
-            "pk", "inbox__slug", "item__title", "item__summary"
+            "pk", "inbox__slug", "item__title", "item__summary", "item__asked_headline"
         )
     }
     decisions = Decision.objects.filter(content__in=events.values("content"))
@@ -53,7 +53,7 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
         labels[made].append(label)
     for entry in entries:
         body = json.loads(entry.body)
-        facts, (inbox, title, summary) = body["facts"], places[entry.sequence]
+        facts, (inbox, title, summary, headline) = body["facts"], places[entry.sequence]
         words = json.loads(entry.words.text or "{}") if entry.words else {}
         made = facts["decision"] if body["kind"] == "decision.made" else 0
         answers = words.get("answers", [])
@@ -84,6 +84,7 @@ def lines(events: QuerySet[AuditEvent], entries: Iterable[Entry]) -> Iterator[st
                 facts.get("item_verdict", facts.get("verdict")),
                 " | ".join(map(_json, words.get("shown", ()))),
                 " | ".join(map(_json, words.get("changes", ()))),
+                headline,
             ]
         )
 

@@ -70,6 +70,8 @@ _HEADLINES = {
     "thread.change_unknown": "Thread may have changed",
     "thread.erased": "A run's input erased",
     "inbox.imported": "Imported from Agent Inbox",
+    "inbox.action_view_set": "An action's view set",
+    "inbox.action_view_removed": "An action's view removed",
     "inbox.secret_rotated": "Signing secret replaced",
     "inbox.personal_data_changed": "Personal data settings changed",
     "user.signed_in": "Signed in",
@@ -130,7 +132,7 @@ class EventView:
     def subject(self) -> str:
         event, facts = self.event, self.event.facts()
         if event.item:
-            return event.item.title
+            return event.item.headline
         named = subject(facts, self.words if "rule" in facts else {})
         return named or (event.inbox.name if event.inbox else "")
 

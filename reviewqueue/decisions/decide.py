@@ -180,7 +180,7 @@ def end_thread(
     _require_confirmed(actor, item, version)
     others, reason = other_questions(item), _reason(reason)
     require_reason_to_end([item, *others], reason)
-    words = {"also_ends": [{"item": other.pk, "title": other.title} for other in others]}
+    words = {"also_ends": [{"item": other.pk, "title": other.headline} for other in others]}
     made = _on_thread(item, Action.END_THREAD, END_THREAD, words, reason)
     # Clearing up after a graph's error judges no action.
     names = [] if item.jammed else [part.name for part in shown_question(item).parts]
@@ -323,4 +323,4 @@ def _content(
         **words,
         **({"reason": reason} if reason else {}),
     }
-    return audit.digested(kept), DecidedText.of(kept, masks_of(item))
+    return audit.digested(kept), DecidedText.of(kept, masks_of(item), item.inbox)

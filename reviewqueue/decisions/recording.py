@@ -11,7 +11,7 @@ from reviewqueue import audit
 from reviewqueue.audit.selection import DECIDED, TIMED
 from reviewqueue.core.access import Actor
 from reviewqueue.db import announce_work
-from reviewqueue.items import decided_text, triage
+from reviewqueue.items import decided_text, headlines, triage
 from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.models import (
@@ -77,6 +77,7 @@ def commit(
         action=made.action,
         verdict=made.verdict,
         item_verdict=made.item_verdict,
+        headline=made.text.headline,
         summary=made.text.summary,
         seconds_on_screen=made.timing.seconds_on_screen,
         in_bulk=made.timing.in_bulk,
@@ -87,6 +88,7 @@ def commit(
         firm_at=now + hold,
     )
     _save_filter_rows(decision, made, result)
+    headlines.show_edit(item, decision.headline, decision.summary)
     if result.replaces:
         _rows(result.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
     if result.completes:

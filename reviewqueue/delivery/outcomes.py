@@ -6,6 +6,7 @@ from datetime import datetime
 from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.core.locks import require_thread_lock
+from reviewqueue.items import headlines
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
@@ -57,6 +58,8 @@ def settle(
         _share_outcome(decision)
     if decision.unread_outcome or item.flagged:
         outbox.note_bad_outcome(decision)
+    if state != State.DELIVERED:
+        headlines.follow_edit(item)
     audit.record(
         f"delivery.{state.value}",
         actor,
@@ -94,6 +97,7 @@ def revive(decision: Decision, item: Item) -> None:
     decision.save(update_fields=["outcome", "unread_outcome"])
     _share_outcome(decision)
     set_status(item, Status.DECIDED)
+    headlines.follow_edit(item)
 
 
 def _share_outcome(decision: Decision) -> None:

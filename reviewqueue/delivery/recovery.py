@@ -15,6 +15,7 @@ from reviewqueue.db import announce_work
 from reviewqueue.db.expressions import among
 from reviewqueue.delivery import outcomes
 from reviewqueue.items.content import refresh_item
+from reviewqueue.items.headlines import follow_edit
 from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, set_status
 from reviewqueue.lib.errors import Conflict, Forbidden, Invalid
 from reviewqueue.models import Decision, Delivery, Item
@@ -70,7 +71,9 @@ def withdraw(actor: Actor, item_id: int, decision_id: int) -> None:
         _cancel(actor, item, delivery, f"{actor.name} took back an approval that came before it.")
     Decision.objects.filter(pk=decision.pk).update(outcome=Outcome.NOT_SENT, unread_outcome=False)
     audit.record("decision.withdrawn", actor, item=item, decision=decision.pk)
-    enforce.review(find_item(actor, item_id))
+    item = find_item(actor, item_id)
+    follow_edit(item)
+    enforce.review(item)
 
 
 def unsent(decisions: Sequence[Decision]) -> QuerySet[Decision]:

@@ -115,6 +115,17 @@ def workflow(found: Inbox, **_: Any) -> Values:
 
 
 @_of_inbox
+def action_view(found: Inbox, action: str, **_: Any) -> Values:
+    stored = (_by_key(each.to_json()) for each in found.action_settings if each.action == action)
+    return next(stored, {})
+
+
+@_of_inbox
+def action_views(found: Inbox, **_: Any) -> Values:
+    return {each.action: each.to_json() for each in found.action_settings}
+
+
+@_of_inbox
 def personal_data(found: Inbox, **_: Any) -> Values:
     masking = Masking.parse(found.masking)
     row = Privacy.objects.filter(inbox=found).first() or Privacy()

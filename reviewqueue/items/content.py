@@ -1,18 +1,19 @@
 """Reads an item's payload with its inbox's rules, and keeps the result for pages to show."""
 
 import json
-import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from django.utils import timezone
 
 from reviewqueue import questions
+from reviewqueue.actions.settings import ActionSetting, parse_settings
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.display import render_markdown, render_text
 from reviewqueue.items import decided_text, queries, recheck, search
 from reviewqueue.items.action_views import draw_views
+from reviewqueue.items.headlines import below_title, headline_of, summary_of
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
@@ -23,7 +24,6 @@ from reviewqueue.questions.model import Question, RawQuestion, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
 from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
-from reviewqueue.questions.wording import headline
 
 _FROM_SOURCE = ("metadata", "dropped_metadata", "warnings", "open_tool_calls")
 
@@ -41,13 +41,19 @@ class RenderedItem:
 
     @classmethod
     def of(
-        cls, asked: RawQuestion, real: Question, form: str, thread_key: str, masking: Masking
+        cls,
+        asked: RawQuestion,
+        real: Question,
+        form: str,
+        thread_key: str,
+        parser: "QuestionParser",
     ) -> "RenderedItem":
         """Everything but the payload and its schema is masked, so whatever shows it is too."""
-        payload = jsontext.dump(asked.payload)
+        payload, masking = jsontext.dump(asked.payload), parser.masking
         masks = Masks(masking, payload=payload)
         masks.hide([asked.payload, asked.response_schema])
         question = masks.hide_question(real)
+        headline = headline_of(question, parser.action_settings, masks)
         return cls(
             {
                 "dialect": question.dialect,
@@ -55,7 +61,8 @@ class RenderedItem:
                 "version": _version(form, masking.key),
                 "masked_with": masking.key,
                 "title": jsontext.storable(question.title, 300),
-                "summary": jsontext.storable(_summary(question), 200),
+                "asked_headline": headline,
+                "summary": summary_of(question),
             },
             {
                 "kind": asked.kind,
@@ -65,11 +72,17 @@ class RenderedItem:
                 "question": jsontext.dump(question_to_json(question)),
                 "rendered": jsontext.dump(descriptions(question)),
                 "masks": masks.dump(),
-                "views": draw_views(question),
+                "views": draw_views(question, parser.action_settings),
             },
-            search.Entry.of(question, masks.cover(thread_key)),
+            search.Entry.of(question, masks.cover(thread_key), headline),
             form,
         )
+
+    def is_as_stored(self, item: Item) -> bool:
+        """A view or a headline can differ in the same version, as when it has changed inboxes."""
+        stored = (item.version, item.asked_headline, item.content.views)
+        fields = self.item_fields
+        return stored == (fields["version"], fields["asked_headline"], self.content_fields["views"])
 
     def save(self, item: Item, metadata: JsonObject | None = None, **from_source: str) -> None:
         """The arguments are for a new item. One that is stored keeps what its source said."""
@@ -96,13 +109,14 @@ class QuestionParser:
     rules: tuple[Rule, ...]
     send_strings: bool
     masking: Masking = NOTHING
+    action_settings: tuple[ActionSetting, ...] = ()
 
     @classmethod
     def of(cls, inbox_id: int) -> "QuestionParser":
         found = queries.settings_and_rules(inbox_id)
-        send_strings, masking, _ = found[0]
-        rules = tuple(_parsed(text) for _, _, text in found if text)
-        return cls(rules, send_strings, Masking.parse(masking))
+        send_strings, masking, views, _ = found[0]
+        rules = tuple(_parsed(text) for *_, text in found if text)
+        return cls(rules, send_strings, Masking.parse(masking), parse_settings(views))
 
     def read(self, asked: RawQuestion) -> Reading:
         """With the real values."""
@@ -111,7 +125,7 @@ class QuestionParser:
 
     def prepare(self, asked: RawQuestion, thread_key: str) -> RenderedItem:
         reading = self._unmasked(asked)
-        return RenderedItem.of(asked, reading.question, reading.version, thread_key, self.masking)
+        return RenderedItem.of(asked, reading.question, reading.version, thread_key, self)
 
     def prepare_as_answered(self, item: Item, real: Question) -> RenderedItem:
         """The question is not read afresh: the rules may have changed since it was answered."""
@@ -119,7 +133,7 @@ class QuestionParser:
         form = self._unmasked(asked).version
         if _version(form, item.masked_with) != item.version:
             form = item.version
-        return RenderedItem.of(asked, real, form, item.thread.key, self.masking)
+        return RenderedItem.of(asked, real, form, item.thread.key, self)
 
     def rule_for(self, asked: RawQuestion) -> str:
         """The name of the first rule that matches, even one that then fails on this payload."""
@@ -136,7 +150,7 @@ def shown_question(item: Item) -> Question:
 
 def descriptions(question: Question) -> list[str]:
     """As HTML: the question's own, then each part's."""
-    texts = [(_below_title(question), True)]
+    texts = [(below_title(question), True)]
     texts += [(part.description, part.markdown) for part in question.parts]
     return [
         (render_markdown(text) if markdown else render_text(text)) if text else ""
@@ -150,7 +164,7 @@ def refresh_item(item_id: int, thread_id: int) -> None:
     while item.status == Item.Status.OPEN:
         parser = QuestionParser.of(item.inbox_id)
         rendered = parser.prepare(item.content.asked(), item.thread.key)
-        if rendered.item_fields["version"] == item.version:
+        if rendered.is_as_stored(item):
             return
         with write_transaction():
             lock_thread(thread_id)
@@ -175,30 +189,3 @@ def refresh_inbox(inbox: Inbox) -> None:
 def _version(form: str, masking_key: str) -> str:
     """The key is secret, so a version cannot be used to test guesses at a masked value."""
     return jsontext.digest([form, masking_key])[:16] if masking_key else form
-
-
-def _below_title(question: Question) -> str:
-    """A heading that was taken, whole, as the title is not shown a second time."""
-    first, _, rest = question.description.lstrip("\n").partition("\n")
-    return rest if re.sub(r"^#{1,6} +", "", first) == question.title else question.description
-
-
-def _summary(question: Question) -> str:
-    """A line for the queue that tells this item from others with its title."""
-    prose = _below_title(question) or next(
-        (p.description for p in question.parts if p.description), ""
-    )
-    lines = [
-        line for line in prose[:2000].splitlines() if not line.lstrip().startswith(("|", "`", "!["))
-    ]
-    lead = headline(re.sub(r"(?m)^\s*(>|[-*]|\d+\.)\s+", "", "\n".join(lines)))
-    lead = re.sub(r"(?<![\w*])\*(\w[^*]*)\*(?!\w)", r"\1", lead)
-    values = [value for part in question.parts for value in part.args.values()]
-    for value in (question.details or {}).values():
-        values += value.values() if isinstance(value, dict) else [value]
-    short = [
-        value[:200] if isinstance(value, str) else jsontext.dump(value)
-        for value in values[:12]
-        if isinstance(value, str | int | float) and not isinstance(value, bool)
-    ]
-    return " ".join(" · ".join(filter(None, [lead, *short])).split())

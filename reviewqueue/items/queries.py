@@ -31,7 +31,7 @@ def workflow_definition(inbox_id: int) -> QuerySet[Workflow, str]:
 @compiled_once
 def settings_and_rules(inbox_id: int) -> QuerySet[Inbox, Any]:
     rows = Inbox.objects.filter(pk=inbox_id).order_by("rules__id")
-    return rows.values_list("send_strings", "masking", "rules__definition")
+    return rows.values_list("send_strings", "masking", "action_views", "rules__definition")
 
 
 @compiled_once

@@ -20,6 +20,7 @@ from reviewqueue.models import Chosen, Decision, Inbox, Item
 SECONDS_AT_ONCE = 5.0
 TITLES_AT_ONCE = 1000
 BEING_MASKED = "Being masked…"
+_NO_LINES = dict.fromkeys(("asked_headline", "summary", "edited_headline", "edited_summary"), "")
 
 
 def behind(inbox: Inbox) -> QuerySet[Item]:
@@ -60,8 +61,8 @@ def _hide_titles(inbox: Inbox) -> None:
     for start in paced(range(0, len(ids), TITLES_AT_ONCE)):
         with write_transaction():
             batch = lock_free_rows(shown.filter(pk__in=among(ids[start : start + TITLES_AT_ONCE])))
-            Decision.objects.filter(item__in=batch).update(summary="")
-            batch.update(title=BEING_MASKED, summary="", changed_at=timezone.now())
+            Decision.objects.filter(item__in=batch).update(headline="", summary="")
+            batch.update(title=BEING_MASKED, **_NO_LINES, changed_at=timezone.now())
 
 
 def _remask(item_id: int) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from reviewqueue.actions.headlines import beyond
 from reviewqueue.audit import thread_events
 from reviewqueue.items import queries
 from reviewqueue.items.status import UNFINISHED
@@ -33,7 +34,8 @@ def if_asked_again(jammed: Item) -> list[Repeat]:
         # A superseded item ran only if it was answered, and not if it was merely reworded.
         reworded = item.position in waiting or item.fingerprint == jammed.fingerprint
         if item.status != Item.Status.SUPERSEDED or not reworded:
-            name = f"{item.title} ({item.summary})" if item.summary else item.title
+            more = beyond(item.current_summary, item.headline)
+            name = f"{item.headline} ({more})" if more else item.headline
             found.append(Repeat(item.position, name, item.pk))
     named = {repeat.position for repeat in found}
     return found + [Repeat(place, name) for place, name in steps.items() if place not in named]

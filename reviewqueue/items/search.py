@@ -10,6 +10,7 @@ from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat, Left, StrIndex
 from django.db.models.lookups import GreaterThan
 
+from reviewqueue.actions.headlines import own_description
 from reviewqueue.db import is_postgresql
 from reviewqueue.db.expressions import among
 from reviewqueue.lib import jsontext
@@ -53,13 +54,13 @@ class Entry:
     actions: frozenset[str]
 
     @classmethod
-    def of(cls, question: Question, thread_key: str) -> "Entry":
-        """Give both as they are shown, so that no search can confirm a masked value."""
+    def of(cls, question: Question, thread_key: str, headline: str) -> "Entry":
+        """Give all as they are shown, so that no search can confirm a masked value."""
         parts = question.parts
         sections: list[Json] = [
-            [thread_key, question.title, *(part.name for part in parts)],
+            [thread_key, headline, question.title, *(part.name for part in parts)],
             [part.args for part in parts],
-            [question.description, *(part.description for part in parts)],
+            [question.description, *map(own_description, parts)],
             question.details,
         ]
         names = frozenset(jsontext.storable(part.name, 100) for part in parts if part.name)

@@ -4,7 +4,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.items import recheck
+from reviewqueue.items import headlines, recheck
 from reviewqueue.models import Decision, Item, Thread
 
 Status = Item.Status
@@ -49,3 +49,5 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
         item.decisions.filter(outcome=Decision.Outcome.COLLECTING).update(
             outcome=Decision.Outcome.NOT_SENT, unread_outcome=True
         )
+        if status in _ENDS and item.edited_headline:
+            headlines.follow_edit(item)

@@ -87,7 +87,8 @@ class Decision(models.Model):
     item_verdict = permanent(
         models.CharField(max_length=16, choices=Verdict, default=Verdict.OTHER)
     )
-    # Masked. Where it sends edited arguments, History shows this in place of the item's.
+    # Masked. Where it sends edited arguments, lists show these in place of the item's.
+    headline = erasable(models.CharField(max_length=300, blank=True, default=""))
     summary = erasable(models.CharField(max_length=300, blank=True, default=""))
     seconds_on_screen = models.FloatField(null=True)  # As the browser reported it.
     in_bulk = models.BooleanField(null=True)  # Release 0.1 did not record it.

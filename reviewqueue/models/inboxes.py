@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from reviewqueue.actions.settings import ActionSetting, parse_settings
 from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 from reviewqueue.models.workers import Leased
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS, SourceKind
@@ -47,6 +48,8 @@ class Inbox(models.Model):
     undo_seconds = models.PositiveSmallIntegerField(default=3)
     # JSON: what is masked. See privacy/settings.py.
     masking = permanent(models.TextField(blank=True))
+    # JSON: the views and headlines that admins gave to actions. See inboxes/action_views.py.
+    action_views = permanent(models.TextField(blank=True, default=""))
     created_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True)  # The row stays, for history.
 
@@ -77,6 +80,10 @@ class Inbox(models.Model):
     def address(self) -> str:
         """Where its requests go, with its key and headers."""
         return self.url or self.callback_url
+
+    @property
+    def action_settings(self) -> tuple[ActionSetting, ...]:
+        return parse_settings(self.action_views)
 
     @property
     def summary(self) -> str:

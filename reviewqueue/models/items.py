@@ -1,7 +1,8 @@
 import json
 
 from django.db import models
-from django.db.models import Exists, Q
+from django.db.models import Exists, Q, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
 from reviewqueue.lib import jsontext
@@ -111,7 +112,12 @@ class Item(models.Model):
     version = erasable(models.CharField(max_length=64))
 
     title = erasable(models.CharField(max_length=300), to=ERASED)
+    # Blank until a worker has come to an item that release 0.1 stored.
+    asked_headline = erasable(models.CharField(max_length=300, blank=True, default=""))
     summary = erasable(models.CharField(max_length=300, blank=True))
+    # Those of an edit that waits for approval or was sent. See items/headlines.py.
+    edited_headline = erasable(models.CharField(max_length=300, blank=True, default=""))
+    edited_summary = erasable(models.CharField(max_length=300, blank=True, default=""))
     note = erasable(UnmaskedTextField(blank=True))  # Why it has this status, or cannot be answered.
 
     class Meta:
@@ -138,9 +144,23 @@ class Item(models.Model):
             ),
         ]
 
+    @property
+    def headline(self) -> str:
+        return self.edited_headline or self.asked_headline or self.title
+
+    @property
+    def current_summary(self) -> str:
+        return self.edited_summary or self.summary
+
     @staticmethod
     def erased_with(item: "Item") -> Q:
         return Q(pk=item.pk)
+
+
+def headline_column(item: str = "") -> Coalesce:
+    """`Item.headline` in a query. Give the path to the item, such as "item__"."""
+    written = (NullIf(f"{item}{name}_headline", Value("")) for name in ("edited", "asked"))
+    return Coalesce(*written, f"{item}title")
 
 
 class ItemContent(models.Model):

@@ -62,7 +62,7 @@ class Words(models.Model):
 
 
 class OutdatedWords(models.Model):
-    """An item whose words an earlier release chose. A worker chooses them afresh."""
+    """An item whose words and headline a worker is to write afresh."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
 

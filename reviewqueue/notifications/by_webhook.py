@@ -31,6 +31,7 @@ def _body(news: News) -> dict[str, object]:
             "occasions": entry.occasions,
             "status": entry.status,
             "title": entry.title,
+            "headline": entry.headline,
             "summary": entry.summary,
             "assignee": entry.assignee,
             "group": entry.group,

@@ -40,16 +40,18 @@ class Entry:
     flagged: bool = False
     inbox_name: str = ""
     in_place_of: str = ""  # For a delegate: the absent person whom it concerns.
+    headline: str = ""
 
     @classmethod
     def of(cls, item: Item, occasions: tuple[Occasion, ...], in_place_of: str = "") -> "Entry":
         masking = Masking.parse(item.inbox.masking)
         # Stored items take a while to follow a change of masking, and a message cannot be recalled.
-        title, summary = (item.title, item.summary) if item.masked_with == masking.key else ("", "")
+        lines = (item.title, item.current_summary, item.headline)
+        title, summary, headline = lines if item.masked_with == masking.key else ("", "", "")
         handling = getattr(item, "handling", None)
         assignee = handling.assignee.username if handling and handling.assignee else None
         group = handling.group.name if handling and handling.group else None
-        more = (item.contradicted, item.flagged, item.inbox.name, in_place_of)
+        more = (item.contradicted, item.flagged, item.inbox.name, in_place_of, headline)
         return cls(item.pk, occasions, item.status, title, summary, assignee, group, *more)
 
     @property

@@ -6,6 +6,7 @@ from html import escape
 
 from django.utils.text import capfirst
 
+from reviewqueue.actions.headlines import beyond
 from reviewqueue.models import Item
 from reviewqueue.notifications.news import Entry, News
 from reviewqueue.notifications.outbox import Occasion
@@ -72,7 +73,9 @@ def words(entry: Entry, news: News) -> str:
     labels = ", ".join(label(occasion, entry) for occasion in entry.occasions)
     cover = f", in place of {entry.in_place_of}" if entry.in_place_of else ""
     where = "" if news.inbox else f" ({entry.inbox_name}{cover})"
-    said = " — ".join(filter(None, [entry.title, entry.summary])) or f"item {entry.item_id}"
+    headline = entry.headline or entry.title
+    lines = [headline, beyond(entry.summary, headline)]
+    said = " — ".join(filter(None, lines)) or f"item {entry.item_id}"
     return sanitize(f"{capfirst(labels)}{where}: {said}")
 
 

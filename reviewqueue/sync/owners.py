@@ -7,6 +7,7 @@ from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.items import badges, recheck
 from reviewqueue.items.content import refresh_item
+from reviewqueue.items.headlines import follow_edit
 from reviewqueue.items.queries import unfinished_items
 from reviewqueue.models import Decision, Inbox, Item, Oversight, Thread
 from reviewqueue.policies.approvals import Approvals
@@ -39,6 +40,7 @@ def bring_items_along(thread: Thread, actor: Actor = WORKER) -> None:
         if item.status == Item.Status.OPEN:
             refresh_item(item.pk, thread.pk)
             item.refresh_from_db()
+            follow_edit(item)
             recheck.schedule(item)
             badges.pin(item)
 

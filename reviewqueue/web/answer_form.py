@@ -13,7 +13,7 @@ from reviewqueue.fields import FreeForm, ValueForm
 from reviewqueue.items import quick_answers
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
-from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question
+from reviewqueue.questions.model import Answer, Asks, Choice, Missing, Part, Problem, Question, Tone
 from reviewqueue.sources.langgraph.fidelity import rounding_warning
 from reviewqueue.web.set_aside import ASIDE, read_aside, write_aside
 
@@ -32,6 +32,12 @@ class Button:
     exact: str = ""
     key: str = ""
     sends_fields: bool = False
+
+    @property
+    def may_approve(self) -> bool:
+        """All that sends, but for a refusal and a reply. The graph may read any value as yes."""
+        replies = self.choice.tone == Tone.NEUTRAL and self.choice.asks in _TEXTS
+        return self.name == "send" and self.choice.tone != Tone.NO and not replies
 
 
 class PartForm:

@@ -9,6 +9,7 @@ from reviewqueue.audit.wording import EventView, effects_in_words, headline, wit
 from reviewqueue.db.expressions import among
 from reviewqueue.models import AuditEvent, Chosen, Decision
 from reviewqueue.models.decisions import effect_outcomes
+from reviewqueue.models.items import headline_column
 
 Row = dict[str, Any]
 
@@ -26,6 +27,7 @@ def decision_rows(ids: tuple[int, ...]) -> list[Row]:
         | {
             # Until a worker has come to an older edit, no values are better than the old ones.
             "summary": row["summary"] or ("" if row["item_verdict"] == EDITED else row["as_asked"]),
+            "title": row["headline"] or row["asked_headline"] or row["title"],
             "chosen": chosen[int(row["key"])],
             "fate": with_contradiction(str(labels[row["outcome"]]), row["contradicted"]),
             "effects": effects_in_words(effect_outcomes(row["effects"])),
@@ -58,10 +60,12 @@ def _decisions(ids: tuple[int, ...]) -> list[Any]:
             "outcome",
             "effects",
             "contradicted",
+            "headline",
             "summary",
             "item_verdict",
             key=F("pk"),
             title=F("item__title"),
+            asked_headline=F("item__asked_headline"),
             as_asked=F("item__summary"),
             inbox_name=F("inbox__name"),
         )
@@ -82,7 +86,7 @@ def _events(ids: tuple[int, ...]) -> list[Any]:
             "kind",
             "item",
             key=F("pk"),
-            title=F("item__title"),
+            title=headline_column("item__"),
             inbox_name=F("inbox__name"),
         )
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.functional import cached_property
 
+from reviewqueue.actions.settings import is_name
 from reviewqueue.core.masks import masks_of
 from reviewqueue.decisions import decide
 from reviewqueue.decisions.drafts import Draft, draft_for
@@ -26,8 +27,9 @@ from reviewqueue.privacy import revealing
 from reviewqueue.questions.model import Answer, Kind, Problem
 from reviewqueue.queue import earlier
 from reviewqueue.web import queries
-from reviewqueue.web.answer_form import AnswerForm
+from reviewqueue.web.answer_form import AnswerForm, PartForm
 from reviewqueue.web.arguments import Arguments
+from reviewqueue.web.arrangement import Arrangement, PlacedPart
 from reviewqueue.web.decision_view import DecisionView, decision_views
 from reviewqueue.web.policy_pane import PolicyPane
 from reviewqueue.web.team_pane import TeamPane
@@ -56,11 +58,15 @@ class ItemPane:
         self._drafts = self._draft_answers()
         self.masked = bool(self._masks)
         self.revealed = self.masked and revealing.is_revealed(self.actor, item)
-        self.description, *self._descriptions = json.loads(item.content.rendered)
+        self._descriptions = json.loads(item.content.rendered)
+        self.headline = item.headline
         self._stored = shown_question(item)
         self.question = proposals.laid_over(self._stored, self.proposed)
         if self.revealed:
             self._reveal()
+        self.arrangement = Arrangement(
+            self.question, self._descriptions, item.inbox.action_settings
+        )
         self.note = item.note.real() if self.revealed else self._masks.show(item.note)
         posted = self.posted or {}
         self.reason = "" if "pick" in posted else posted.get("reason", "").replace("\r\n", "\n")
@@ -93,9 +99,11 @@ class ItemPane:
 
     def _reveal(self) -> None:
         real = self._masks.real_question(shown_question(self.item))
-        self.description, *self._descriptions = descriptions(real)
+        self._descriptions = descriptions(real)
+        self.headline = self._masks.real_text(self.headline)
         # Fields keep their masks, or a reveal that ran out would change how their post is read.
-        has_fields = self.posted is not None or any(part.fields for part in self.new_form().parts)
+        blank = AnswerForm(self.question, self._descriptions[1:], None, self._drafts)
+        has_fields = self.posted is not None or any(part.fields for part in blank.parts)
         if has_fields and self.item.status == Item.Status.OPEN:
             self.question = replace(real, parts=self.question.parts)
         else:
@@ -169,7 +177,26 @@ class ItemPane:
         return bool(self.reason_error or self.reason)
 
     def new_form(self) -> AnswerForm:
-        return AnswerForm(self.question, self._descriptions, self.posted, self._drafts)
+        leads = [each.above for each in self.arrangement.parts]
+        return AnswerForm(self.question, leads, self.posted, self._drafts)
+
+    def placed_parts(self) -> list[tuple[PartForm, PlacedPart]]:
+        return list(zip(self.form.parts, self.arrangement.parts, strict=True))
+
+    def adjustable_actions(self) -> list[str]:
+        """Those to which this person can give a view, by their masked names."""
+        parts = self._stored.parts
+        names = dict.fromkeys(part.name for part in parts if part.args and is_name(part.name))
+        return list(names) if self.actor.is_admin and not self.item.inbox.removed_at else []
+
+    def headline_holds_all(self) -> bool:
+        return self.arrangement.held_by(self.headline)
+
+    @property
+    def action_name(self) -> str:
+        """The exact name, where the headline has taken its place."""
+        title = self.question.title
+        return title if self.form.single and not self.headline.startswith(title) else ""
 
     @cached_property
     def team(self) -> TeamPane:

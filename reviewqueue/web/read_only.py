@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.utils.safestring import mark_safe
 
+from reviewqueue.actions.headlines import own_description
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
 from reviewqueue.web.arguments import Arguments
@@ -16,7 +17,10 @@ class ReadOnly:
     ) -> None:
         """The descriptions are HTML, as `reading.descriptions` gives them."""
         self.description, *of_parts = map(mark_safe, descriptions)
-        self.parts = list(zip(question.parts, of_parts, arguments, strict=True))
+        self.parts = [
+            (part, html if own_description(part) else "", shown)
+            for part, html, shown in zip(question.parts, of_parts, arguments, strict=True)
+        ]
 
     @classmethod
     def as_stored(cls, item: Item, question: Question) -> "ReadOnly":

@@ -42,8 +42,9 @@ def rows_of(
             url=SafeString(f"/items/{row['id']}/?{query}"),
             current=row["id"] == open_id,
             ticks=ticks,
-            title=row["title"],
-            summary=row["summary"],
+            headline=row["edited_headline"] or row["asked_headline"] or row["title"],
+            is_action=row["asked_headline"] not in ("", row["title"]),
+            summary=row["edited_summary"] or row["summary"],
             priority=row["priority"],
             age=age(row["asked_at"]),
             due=due(due_at) if due_at else "",
@@ -82,5 +83,7 @@ def _tags(row: Values) -> list[tuple[str, str]]:
             tags.append(("", holder))
         if row["snoozed_until"] and row["snoozed_until"] > now:
             tags.append(("", "Snoozed"))
+    if row["edited_headline"]:
+        tags.append(("", "Edited"))
     repeat = "Copy" if row["copied"] else "Repeat" if row["repeat_of"] else "Already executed"
     return [*tags, ("warn", repeat)] if row["repeated"] else tags

@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from reviewqueue import display
+from reviewqueue.actions import headlines
 from reviewqueue.audit import wording
 
 register = template.Library()
@@ -19,6 +20,7 @@ register.filter("value", display.render_value)
 register.filter("exact", display.render_exact)
 register.filter("diff", lambda pair: display.render_diff(*pair))
 register.filter("visible", display.visible)
+register.filter("beyond", headlines.beyond)
 register.filter("with_contradiction", wording.with_contradiction)
 
 _ICONS = {

@@ -32,6 +32,7 @@ register_converter(RowId, "id")
 
 # These list their own routes.
 _AREAS = (
+    "action_views",
     "ag_ui",
     "groups",
     "history",

@@ -57,7 +57,7 @@ def test_draft_loop_shows_what_changed_since_the_rejected_draft(start):
     walk.send("Reject")
 
     walk.open()
-    expect(page.locator(".context ins")).to_contain_text(["Revised for: Give the date"])
+    expect(page.locator(".redraft ins")).to_contain_text(["Revised for: Give the date"])
     expect(page.locator(".context .decision")).to_contain_text("Give the date")
     walk.send("Approve")
 

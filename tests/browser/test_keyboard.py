@@ -12,7 +12,7 @@ from tests.rig.site import key, open_row, press, settled
 
 
 def shows(page, title):
-    expect(page.locator("#item-title")).to_have_text(title)
+    expect(page.locator("#item-title")).to_have_text(re.compile(f"^{re.escape(title)}(: |$)"))
 
 
 @pytest.fixture
@@ -178,7 +178,7 @@ def test_search_help_and_switching_keys_off(three, cast, visit):
     key(page, "/")
     page.keyboard.type("thi")
     page.keyboard.press("Enter")
-    expect(page.locator(".row-title")).to_have_text(["third"])
+    expect(page.locator(".row-title")).to_have_text(["third: amount 5"])
     page.get_by_text("Save view").click()
     page.get_by_label("Name").fill("Thirds")
     page.get_by_role("button", name="Save", exact=True).click()

@@ -15,6 +15,10 @@ from tests.rig.desk import eventually
 from tests.rig.site import key, open_row, press
 
 
+def headlines(*actions):
+    return [f"{action}: amount 5" for action in actions]
+
+
 def stop_the_clock(page):
     """With no timer to poll on, only the event stream can bring news."""
     page.add_init_script("window.setInterval = () => 0")
@@ -37,12 +41,12 @@ def test_news_arrives_by_the_stream_and_disturbs_nothing(make_item, cast, visit)
     make_item(human_interrupt("fifth"))
 
     expect(page).to_have_title(re.compile(r"^\(4\) "))
-    expect(page.locator(".gone .row-title")).to_have_text(["first"])
+    expect(page.locator(".gone .row-title")).to_have_text(headlines("first"))
     assert second.bounding_box() == place
     expect(page.get_by_label("Your reply")).to_be_focused()
     expect(page.get_by_label("Your reply")).to_have_value("Still typing")
     page.mouse.move(900, 400)
-    expect(page.locator(".row-title")).to_have_text(["second", "third", "fourth", "fifth"])
+    expect(page.locator(".row-title")).to_have_text(headlines("second", "third", "fourth", "fifth"))
     expect(page.get_by_label("Tick third")).to_be_checked()
 
 
@@ -72,7 +76,7 @@ def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):
     make_item(human_interrupt("news"))
 
     for tab in tabs[7:]:
-        expect(tab.locator(".row-title")).to_have_text(["news"])
+        expect(tab.locator(".row-title")).to_have_text(headlines("news"))
 
 
 def test_streams_hold_no_database_connection(site, inbox, cast):
@@ -111,17 +115,17 @@ def test_two_reviewers_share_a_queue(make_item, cast, visit):
     open_row(mine, "first")
     expect(theirs.locator("#team")).not_to_contain_text("looking")
     key(mine, "a")
-    expect(mine.locator("#item-title")).to_have_text("third")
+    expect(mine.locator("#item-title")).to_have_text("third: amount 5")
     mine.locator("#assign").click()
     press(mine, "reviewer-2")
     expect(theirs.locator("#view-mine small")).to_have_text("2")
     mine.locator("#snooze").click()
     press(mine, "For a day")
-    expect(mine.locator("#item-title")).to_have_text("fourth")
+    expect(mine.locator("#item-title")).to_have_text("fourth: amount 5")
     mine.locator("#view-unassigned").click()
-    expect(mine.locator(".row-title")).to_have_text(["fourth"])
+    expect(mine.locator(".row-title")).to_have_text(headlines("fourth"))
     mine.locator("#view-snoozed").click()
-    expect(mine.locator(".row-title")).to_have_text(["third"])
+    expect(mine.locator(".row-title")).to_have_text(headlines("third"))
 
 
 def test_a_failed_post_leaves_the_form_as_it_was(make_item, cast, visit, browser_problems):
@@ -149,7 +153,7 @@ def test_filters_and_page_size_live_in_the_url_and_times_are_local(make_item, ca
     for label, value in (("Age", "1d"), ("Sort by", "newest"), ("Page size", "10")):
         page.get_by_label(label, exact=True).select_option(value)
     page.get_by_role("button", name="Apply").click()
-    expect(page.locator(".row-summary")).to_have_text([str(n) for n in range(11, 1, -1)])
+    expect(page.locator(".row-title")).to_have_text([f"refund: n {n}" for n in range(11, 1, -1)])
     page.get_by_role("link", name="Next page").click()
     page.reload()
     open_row(page, "refund")

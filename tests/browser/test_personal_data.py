@@ -20,7 +20,7 @@ def test_an_edit_of_a_masked_item_reaches_the_graph_with_the_real_values(
     expect(page.locator(".row")).to_have_count(2)
     body = page.get_by_label("body", exact=True)
 
-    open_row(page, "send_email")
+    open_row(page, "Email to ⟦email·1⟧")
     press(page, "Edit")
     expect(body).to_have_value("Call ⟦phone·1⟧ about 160-45872910.")
     body.fill("Call ⟦phone·1 today.")
@@ -30,7 +30,7 @@ def test_an_edit_of_a_masked_item_reaches_the_graph_with_the_real_values(
     assert "ops@example.com" not in page.content()
     body.fill("Call ⟦phone·1⟧, or write to ⟦email·1⟧.")
     press(page, "Send edited")
-    expect(page.locator("#toasts")).to_contain_text("send_email")
+    expect(page.locator("#toasts")).to_contain_text("Email to ⟦email·1⟧")
 
     press(page, "Edit")
     body.fill("Half written, for ⟦email·1⟧")

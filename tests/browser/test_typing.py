@@ -185,7 +185,7 @@ def test_the_marked_row_stays_with_the_open_item_while_offline(
     expect(page.locator(".row[aria-current]")).to_contain_text("first")
     page.unroute("**/items/**")
     key(page, "j")
-    expect(page.locator("#item-title")).to_have_text("second")
+    expect(page.locator("#item-title")).to_have_text("second: amount 5")
     assert any("sendError" in each for each in browser_problems)
     browser_problems.clear()
 

@@ -37,6 +37,7 @@ INBOX, PUSH = "/inboxes/{slug}/", "/inboxes/cargo/"
 POLICY, GROUP = f"{INBOX}policies/{{policy_id}}/", "/groups/{group_id}/"
 STAGE = f"{INBOX}workflow/stages/{{stage_id}}/"
 CHANNEL, A_RULE = f"{INBOX}notifications/{{channel_id}}/", f"{INBOX}rules/{{rule_id}}/"
+ACTION = f"{INBOX}actions/{{action}}/"
 NEW_STAGE = {"name": "New", "value": "NEW", "write": "log", "reply": ["1", "2", "", ""]}
 NEW_PASSWORD = dict.fromkeys(("password", "again"), "another-long-phrase")
 
@@ -118,6 +119,11 @@ FORMS = {
         meanwhile={"write": "result"},
         named="Write: was “log”, and is now “result”",
     ),
+    ACTION: Form(
+        {"headline": "Mine", "save": ""},
+        meanwhile={"headline": "Theirs", "save": ""},
+        named="Headline: was “Wire {amount}”, and is now “Theirs”",
+    ),
     f"{INBOX}notifications/new/": adds(
         {"name": "New", "kind": "webhook", "url": "{receiver}"}, shows_secret=True
     ),
@@ -133,7 +139,7 @@ FORMS = {
     "/bulk/": acts(page="/bulk/?verdict=approve&item={item_id}"),
     "/undo/": acts(),
 }
-REMOVALS = {f"{route}remove/": route for route in (POLICY, A_RULE, STAGE, CHANNEL, GROUP)}
+REMOVALS = {f"{route}remove/": route for route in (POLICY, A_RULE, STAGE, ACTION, CHANNEL, GROUP)}
 FORMS |= {
     route: Form(meanwhile=FORMS[subject].meanwhile, named=FORMS[subject].named)
     for route, subject in REMOVALS.items()

@@ -103,6 +103,7 @@ class Scene:
         bodies = {"end-thread": {"reason": "Stale"}, "decision": EDIT}
         bodies |= {"items": self.question(), "runs": run, "rules": rule}
         bodies |= {"workflow": samples.WORKFLOW, "personal-data": samples.PERSONAL_DATA}
+        bodies["actions"] = samples.ACTION_VIEWS
         bodies |= {"policies": policy, "{policy_id}": policy, "groups": group, "{group_id}": group}
         bodies["inboxes"] = random.choice([inbox, callback | {"kind": "push", "slug": name}])
         if "{item_id}" in path:

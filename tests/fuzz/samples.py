@@ -62,6 +62,11 @@ POLICIES = [
         "automatic": {"choice": "accept", "spot_check": 0},
     },
 ]
+ACTION_VIEWS = {
+    "actions": [
+        {"action": "pay", "view": "shell", "arguments": {"command": "to"}, "headline": "{amount}"}
+    ]
+}
 WORKFLOW = {
     "stages": [stage(then="run", title="string(payload.amount)")],
     "badges": ["intent"],

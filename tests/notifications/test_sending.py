@@ -135,7 +135,9 @@ def test_a_message_is_retried_under_one_id_and_given_up_on_in_plain_sight(
     assert "500" in failure
     assert "zebra" not in failure
     second = make_item()
-    Item.objects.filter(pk=first.pk).update(title="", summary="")  # As erasing does.
+    Item.objects.filter(pk=first.pk).update(
+        title="", asked_headline="", summary=""
+    )  # As erasing does.
     receiver.status = 200
     clock.send_after(20)
     clock.send_after(1)

@@ -6,6 +6,7 @@ send. An area whose routes name rows of its own makes them in `things(inbox, ite
 
 from tests.routes import (
     accounts,
+    action_views,
     ag_ui,
     insights,
     notifications,
@@ -19,6 +20,7 @@ from tests.routes import (
 
 AREAS = (
     accounts,
+    action_views,
     ag_ui,
     insights,
     notifications,

@@ -1,5 +1,6 @@
 """Deciding the ticked items together: first the list, then a result for each."""
 
+import json
 import re
 from uuid import UUID, uuid4
 
@@ -12,6 +13,8 @@ from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.models import BulkResult, Decision
 from reviewqueue.web import panes
+from reviewqueue.web.arguments import Arguments
+from reviewqueue.web.arrangement import Arrangement
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.queue_params import QueueParams
@@ -41,11 +44,16 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
         return go_to(request, f"{reverse('bulk')}?results={key}&{params.query}")
     context: dict[str, object] = {"params": params, "verdict": verdict, "key": uuid4()}
     entries = bulk.plan(actor, list(versions), approve=approve)
-    context["ready"] = [
-        (e, ReadOnly.as_stored(e.item, e.question)) for e in entries if not e.obstacle
-    ]
+    context["ready"] = [_laid_out(entry) for entry in entries if not entry.obstacle]
     context["left_out"] = [entry for entry in entries if entry.obstacle]
     return render_page(request, actor, "queue", "queue/bulk.html", context)
+
+
+def _laid_out(entry: bulk.Entry) -> tuple[bulk.Entry, ReadOnly, Arrangement]:
+    item, question = entry.item, entry.question
+    placed = Arrangement(question, json.loads(item.content.rendered), item.inbox.action_settings)
+    leads = [placed.above, *(each.above for each in placed.parts)]
+    return entry, ReadOnly(question, leads, Arguments.of(item, question, question)), placed
 
 
 def _results(request: HttpRequest, actor: Actor, params: QueueParams) -> HttpResponse:

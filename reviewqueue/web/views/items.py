@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from reviewqueue.actions.telling import shortened
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, masks_of
@@ -180,7 +181,7 @@ def _refused(request: HttpRequest, actor: Actor, item_id: int, refusal: Conflict
 def _move_on(request: HttpRequest, actor: Actor, decision: Decision) -> HttpResponse:
     chosen = ", ".join(decision.labels)
     held = decision.item.inbox.undo_time
-    summary = visible(f"{chosen}: {decision.item.title}"[:120])
+    summary = visible(shortened(f"{chosen}: {decision.item.headline}", 120))
     if waits := decision.outcome == Decision.Outcome.COLLECTING:
         summary += ". It waits for other approvals."
     undo = f"{decision.pk} {decision.firm_at.timestamp()}" if held else ""

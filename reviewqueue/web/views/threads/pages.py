@@ -10,6 +10,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
+from reviewqueue.models.items import headline_column
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.langgraph import checkpoints
 from reviewqueue.threads import commands, history, run_status
@@ -51,7 +52,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         context["failure"] = str(error)
         return render_page(request, actor, "threads", "threads/index.html", context, 502)
     items = items_of(inbox, [row.key for row in page.threads])
-    latest = dict(items.order_by("pk").values_list("thread__key", "title"))
+    latest = dict(items.order_by("pk").values_list("thread__key", headline_column()))
     context["older"] = page.older
     context["rows"] = [
         (row, latest.get(row.key, ""), checkpoints.when(row.updated_at)) for row in page.threads
