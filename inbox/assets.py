@@ -19,7 +19,13 @@ STYLES = "styles.css"
 _FIRST_STYLES = ("tokens", "base", "pages", "frame", "item", "queue", "threads")
 # Each further request costs a cold page a few milliseconds.
 _SCRIPTS = {
-    "page.js": ("django_htmx/htmx-2.min.js", "js/page.js", "js/fields.js", "js/threads.js"),
+    "page.js": (
+        "django_htmx/htmx-2.min.js",
+        "js/page.js",
+        "js/fields.js",
+        "js/threads.js",
+        "js/seen.js",
+    ),
     "queue.js": ("js/live.js", "js/drafts.js", "js/keys.js", "js/screen-time.js"),
 }
 _KEPT_SECONDS = 30 * 24 * 3600

@@ -16,9 +16,14 @@ const showLocalTimes = (content) => {
   }
 };
 
-(() => {
-  const UNSEEN_MS = 400;
+// What is new on screen appears where a doubled key or click would land, so a button waits a moment.
+const UNSEEN_MS = 400;
+const waitToBeSeen = (button) => {
+  button.disabled = true;
+  setTimeout(() => (button.disabled = false), UNSEEN_MS);
+};
 
+(() => {
   // A background request's alert is cleared by its next success, and anyone else's by their own.
   let passing = false;
   const alertWith = (message, source) => {
@@ -78,16 +83,10 @@ const showLocalTimes = (content) => {
   });
   on("pointerover", ({ target }) => target.matches("time:not([title])") && (target.title = localTime(target)));
 
-  // The next item appears where a doubled key or click would land, so its buttons wait a moment.
-  const waitToBeSeen = () => {
-    for (const button of $$("#item :is(button[name=send], button[name=remedy])")) {
-      button.disabled = true;
-      setTimeout(() => (button.disabled = false), UNSEEN_MS);
-    }
-  };
-  waitToBeSeen();
+  const pauseButtons = () => $$("#item :is(button[name=send], button[name=remedy])").forEach(waitToBeSeen);
+  pauseButtons();
   on("click", (event) => {
-    if (event.detail > 1 && event.target.closest("button[name=send]")) event.preventDefault();
+    if (event.detail > 1 && event.target.closest("button[name=send], [data-approves]")) event.preventDefault();
   }, true);
   on("keydown", (event) => {
     if (event.repeat && event.key !== "Tab" && event.target.closest("button")) event.preventDefault();
@@ -111,7 +110,7 @@ const showLocalTimes = (content) => {
     const body = $(".item-body");
     const same = body && body.id === before.id;
     if (same) body.scrollTop = before.top;
-    if (!same || !$("[data-redrawn]")) waitToBeSeen();
+    if (!same || !$("[data-redrawn]")) pauseButtons();
     if (!inBackground(before.source)) {
       // A draft that comes back by itself must not catch the keys that were meant for moving on.
       const wanted = before.reshaped ? ["[autofocus]"] : ["[aria-invalid=true]", "[autofocus]", ".fields-control :is(input, textarea)"];
