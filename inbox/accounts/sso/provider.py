@@ -10,7 +10,9 @@ from authlib.integrations.django_client import DjangoOAuth2App, OAuth
 from django.http import HttpRequest, HttpResponse
 from joserfc.errors import JoseError
 from requests import RequestException
+from requests.exceptions import SSLError
 
+from inbox.accounts.sso import trust
 from inbox.accounts.sso.configuration import PREFIX, Configuration, is_safe_address
 from inbox.accounts.sso.identities import Person, is_subject
 from reviewqueue.db import release_connection
@@ -18,6 +20,11 @@ from reviewqueue.lib.errors import Forbidden, Refused
 
 TIMEOUT_SECONDS = 10
 ADDRESSES = ("authorization_endpoint", "token_endpoint", "jwks_uri")
+TOO_MANY_GROUPS = (
+    "Your sign-in provider left out your groups, as Microsoft Entra does for someone in more than "
+    "200. So you were not signed in, and nothing was changed. Ask whoever manages sign-in to send "
+    "only the groups that are assigned to this application, or to use app roles."
+)
 
 
 class ProviderError(Refused):
@@ -45,6 +52,8 @@ def identify(request: HttpRequest, configuration: Configuration) -> Person:
     if not is_subject(subject := str(claims["sub"])):
         raise ProviderError("the ID token's subject cannot be used")
     given = claims.get(configuration.groups_claim)
+    if not given and _is_left_out(configuration.groups_claim, claims):
+        raise Forbidden(TOO_MANY_GROUPS)
     groups = given if isinstance(given, list) else [given]
     return Person(
         subject=subject,
@@ -52,6 +61,14 @@ def identify(request: HttpRequest, configuration: Configuration) -> Person:
         groups=frozenset(each for each in groups if isinstance(each, str)),
         email=str(claims.get("email") or "") if claims.get("email_verified", True) is True else "",
     )
+
+
+def _is_left_out(name: str, claims: dict[str, Any]) -> bool:
+    """The provider points elsewhere for the claim, which is not to say that it is empty."""
+    elsewhere = claims.get("_claim_names")
+    if isinstance(elsewhere, dict) and name in elsewhere:
+        return True
+    return name == "groups" and claims.get("hasgroups") in (True, "true")
 
 
 @contextmanager
@@ -68,6 +85,7 @@ def _client(configuration: Configuration) -> Iterator[DjangoOAuth2App]:
             "default_timeout": TIMEOUT_SECONDS,
         },
     )
+    client.client_cls = trust.Session
     release_connection()
     try:
         described = client.load_server_metadata()
@@ -88,6 +106,13 @@ def _client(configuration: Configuration) -> Iterator[DjangoOAuth2App]:
         raise ProviderError(f"the provider names another issuer than {PREFIX}ISSUER") from None
     except (AuthlibBaseError, JoseError) as error:
         raise ProviderError(str(error).strip(" :.")) from None
+    except trust.UnreadableCertificates:
+        raise ProviderError("SSL_CERT_FILE names no readable file of PEM certificates") from None
+    except SSLError:
+        raise ProviderError(
+            "TLS to the provider failed; if a company's own authority signed its certificate, "
+            "SSL_CERT_FILE must name that authority's"
+        ) from None
     except RequestException as error:
         status = getattr(error.response, "status_code", None)
         cause = f"answered {status}" if status else f"gave no answer: {type(error).__name__}"

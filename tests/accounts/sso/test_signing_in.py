@@ -18,10 +18,14 @@ from inbox.accounts.models import Identity, Link, User
 from inbox.accounts.sso import configuration
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent
+from reviewqueue.notifications import personal
 from reviewqueue.policies import groups
 from tests.accounts.sso import provider
+from tests.forms.pages import everything_stored
 from tests.operations.stand_in import answering
 from tests.rig.cast import PASSWORD
+from tests.rig.tls import server_context
+from tests.sources.stub import reply, serving
 
 DISCOVERY = "/.well-known/openid-configuration"
 
@@ -143,6 +147,59 @@ def test_only_an_admin_joins_an_identity_to_an_existing_account(cast, settings):
     Client().post(link, {"password": PASSWORD, "again": PASSWORD})
     assert api_status(tokens.create_token(OPERATOR, cast.reviewer.user)) == 200
     assert not Identity.objects.exists()
+
+
+def test_groups_that_the_provider_leaves_out_refuse_the_sign_in_and_change_nothing(db):
+    groups.add(OPERATOR, "Directors", [])
+    earlier = Visit("finance", "Directors").back()
+    token, before = tokens.create_token(OPERATOR, User.objects.get()), everything_stored()
+    elsewhere = {"_claim_names": {"groups": "src1"}}
+
+    for claims in (elsewhere, {"hasgroups": True}, elsewhere | {"sub": "id-2", "name": "new"}):
+        refused = Visit(**claims).back()
+        assert (refused.response.status_code, refused.is_in) == (403, False)
+        assert "groups that are assigned to this application" in refused.response.text
+
+    assert everything_stored() == before
+    assert (earlier.is_in, api_status(token)) == (True, 200)
+    assert Visit(**elsewhere, in_userinfo={"groups": ["finance"]}).back().is_in
+    assert "no group" in Visit(_claim_names={"address": "src1"}).back().response.text
+
+
+def test_a_new_user_has_the_providers_address_and_is_told_nothing_once_access_ends(db, settings):
+    settings.EMAIL_HOST = "mail.invalid"
+    Visit("finance", email="treasury@example.com").back()
+    Visit("finance", sub="id-2", name="other", email="a@example.com", email_verified="false").back()
+    user, other = User.objects.order_by("pk")
+    assert (user.email, other.email) == ("treasury@example.com", "")
+    personal.choose(OPERATOR, user, personal.Choices({"email": "at_once"}))
+
+    Visit("no such group").back()
+
+    assert personal.choices_of(user).paces["email"] == "off"
+
+
+def test_ssl_cert_file_is_trusted_as_well_as_the_usual_roots(db, settings, tmp_path, monkeypatch):
+    described = httpx.get(f"{settings.OIDC.issuer}{DISCOVERY}", trust_env=False).json()
+
+    def start(name):
+        with serving(b"", server_context(tmp_path / name)) as server:
+            server.answer = reply(described | {"issuer": server.url})
+            settings.OIDC = replace(settings.OIDC, issuer=server.url)
+            return Client().get("/login/sso/")
+
+    for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("requests.adapters.DEFAULT_CA_BUNDLE_PATH", str(tmp_path / "public.pem"))
+    assert start("public.pem").status_code == 302
+    assert "SSL_CERT_FILE must name" in start("company.pem").text
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "company.pem"))
+    assert [start(name).status_code for name in ("company.pem", "public.pem")] == [302, 302]
+    assert "TLS to the provider failed" in start("stranger.pem").text
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    assert "no readable file" in start("public.pem").text
 
 
 def test_an_answer_counts_only_for_the_sign_in_that_asked_for_it(db, settings, monkeypatch):
