@@ -14,6 +14,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.inboxes import actions, members, preview
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
+from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
 from reviewqueue.queue import counters, health
@@ -166,6 +167,12 @@ def _settings(options: Namespace) -> Settings:
             body=options.callback_body,
             end_body=options.callback_end_body,
             deduplicates=options.callback_deduplicates,
+        ),
+        oauth=OAuthSettings(
+            token_url=options.oauth_token_url,
+            client_id=options.oauth_client_id,
+            client_secret=line_from_stdin("client secret") if options.oauth_secret_stdin else None,
+            scope=options.oauth_scope,
         ),
     )
 

@@ -14,7 +14,7 @@ from reviewqueue.api.inbox_previews import DryRun, PreviewOut, described
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access, secrets
 from reviewqueue.core.access import Actor
-from reviewqueue.inboxes import actions, members, preview, rules, versions
+from reviewqueue.inboxes import actions, members, oauth, preview, rules, versions
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
 from reviewqueue.queue import health
@@ -24,12 +24,31 @@ from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
 router = Router(tags=["Inboxes"])
 
 
+class OAuthIn(Body):
+    """What is left out stays as it is. An empty object removes them all."""
+
+    token_url: str | None = None
+    client_id: str | None = None
+    client_secret: str | None = Field(None, description="Never shown again.")
+    scope: str | None = Field(None, description="Separated by spaces.")
+
+    def settings(self) -> oauth.OAuthSettings:
+        return oauth.OAuthSettings(**(self.model_dump(exclude_unset=True) or {"token_url": ""}))
+
+
+class OAuthOut(BaseModel):
+    token_url: str
+    client_id: str
+    scope: str
+
+
 class InboxChange(Body):
     name: str | None = None
     url: str | None = None
     graph: str | None = Field(None, description="A graph or assistant id. Empty is every graph.")
     api_key: str | None = Field(None, description="Never shown again. Empty removes it.")
     headers: dict[str, str] | None = None
+    oauth: OAuthIn | None = None
     paused: bool | None = None
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
@@ -51,6 +70,7 @@ class InboxChange(Body):
         }
         given["callback"] = CallbackSettings(**callback)
         given["headers"] = None if self.headers is None else list(self.headers.items())
+        given["oauth"] = self.oauth.settings() if self.oauth else oauth.OAuthSettings()
         return actions.Settings(**given)
 
 
@@ -75,6 +95,7 @@ class InboxOut(BaseModel):
     callback_body: str | None
     callback_end_body: str | None
     callback_deduplicates: bool
+    oauth: OAuthOut | None = Field(description="Null without it, and for reviewers.")
     synced_at: datetime | None
     problem: str | None = Field(description="Why it cannot be synced, or only in part.")
     problem_since: datetime | None
@@ -256,6 +277,7 @@ def _all_described(actor: Actor, inboxes: list[Inbox]) -> list[dict[str, Any]]:
             "members": _names(inbox, Membership.Role.REVIEWER),
             "agents": _names(inbox, Membership.Role.AGENT),
             "callback_deduplicates": inbox.receiver_deduplicates,
+            "oauth": oauth.shown(inbox) if actor.reads_everything else None,
             "synced_at": inbox.sync.synced_at,
             "problem": faults[inbox.pk].cause if inbox.pk in faults else None,
             "problem_since": faults[inbox.pk].since if inbox.pk in faults else None,

@@ -7,14 +7,14 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
-from reviewqueue.sources.base import Target, Unavailable
+from reviewqueue.sources.base import OAuthClient, Target, Unavailable
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,100}")
 _HEADER_VALUE = re.compile(r"[ -~]{1,8000}")
@@ -37,21 +37,24 @@ class Undecryptable(Unavailable):
 class Credentials:
     api_key: str = field(default="", repr=False)
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    oauth: OAuthClient | None = None
 
     @classmethod
     def of(cls, inbox: Inbox) -> "Credentials":
         if not inbox.sealed_credentials:
             return cls()
-        api_key, headers = json.loads(unseal(inbox.sealed_credentials))
-        return cls(api_key, tuple((name, value) for name, value in headers))
+        api_key, headers, *oauth = json.loads(unseal(inbox.sealed_credentials))
+        client = OAuthClient(*oauth) if oauth else None
+        return cls(api_key, tuple((name, value) for name, value in headers), client)
 
     def sealed(self) -> str:
-        return seal(json.dumps([self.api_key, self.headers])) if self != Credentials() else ""
+        values = [self.api_key, self.headers, *(astuple(self.oauth) if self.oauth else ())]
+        return seal(json.dumps(values)) if self != Credentials() else ""
 
 
 def target_of(inbox: Inbox) -> Target:
-    credentials = Credentials.of(inbox)
-    return Target(inbox.address, inbox.graph, credentials.api_key, credentials.headers)
+    stored = Credentials.of(inbox)
+    return Target(inbox.address, inbox.graph, stored.api_key, stored.headers, oauth=stored.oauth)
 
 
 def clean_api_key(typed: str) -> str:

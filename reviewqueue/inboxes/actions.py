@@ -30,8 +30,9 @@ from reviewqueue.core.secrets import (
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work, release_connection
 from reviewqueue.display import visible
-from reviewqueue.inboxes import callbacks, handover, members
+from reviewqueue.inboxes import callbacks, handover, members, oauth
 from reviewqueue.inboxes.callbacks import CallbackSettings
+from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Sync
@@ -61,6 +62,7 @@ class Settings:
     reviewers_may_end: bool | None = None
     undo_seconds: int | None = None
     callback: CallbackSettings = field(default_factory=CallbackSettings, repr=False)
+    oauth: OAuthSettings = field(default_factory=OAuthSettings)
 
 
 @write_transaction()
@@ -92,7 +94,9 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
         inbox.save()
         old, new = _facts(before), _facts(inbox)
         changes: dict[str, Any] = {
-            name: {"from": old[name], "to": new[name]} for name in new if old[name] != new[name]
+            name: {"from": old.get(name), "to": new.get(name)}
+            for name in new | old
+            if old.get(name) != new.get(name)
         }
         if inbox.sealed_credentials != before.sealed_credentials:
             changes["credentials"] = "replaced" if inbox.sealed_credentials else "removed"
@@ -211,9 +215,11 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
     if not url:
         if given.api_key or given.headers:
             raise Invalid("Headers go with callbacks, so give a callback URL too.", "callback_url")
+        if given.oauth.has_values:
+            raise Invalid("Tokens go with callbacks, so give a callback URL too.", "callback_url")
         return ""
     moved = bool(saved.address) and addresses.origin_of(saved.address) != addresses.origin_of(url)
-    if given.api_key is None and given.headers is None and not moved:
+    if (given.api_key, given.headers, given.oauth) == (None, None, OAuthSettings()) and not moved:
         return saved.sealed_credentials
     try:
         old = Credentials.of(saved)
@@ -227,12 +233,17 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
     new = Credentials(
         old.api_key if given.api_key is None else clean_api_key(given.api_key),
         old.headers if given.headers is None else clean_headers(given.headers),
+        oauth.draft(old.oauth, given.oauth, moved=moved),
     )
+    if new.oauth and any(name.lower() == "authorization" for name, _ in new.headers):
+        raise Invalid("OAuth sets the Authorization header. Remove one of the two.", "headers")
     return new.sealed() if new != old or old == Credentials() else saved.sealed_credentials
 
 
 def _facts(inbox: Inbox) -> dict[str, Any]:
     facts = {name: getattr(inbox, name) for name in _RECORDED}
+    if client := oauth.shown(inbox):
+        facts["oauth"] = client
     return facts | (callbacks.facts(inbox) if inbox.source_kind.has_callback else {})
 
 

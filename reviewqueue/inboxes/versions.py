@@ -11,6 +11,7 @@ from typing import Any, Concatenate
 from django.db.models import prefetch_related_objects
 
 from reviewqueue.core.preconditions import Hidden, Values, version_of
+from reviewqueue.inboxes import oauth
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Group, Inbox, Item, Membership, Privacy
@@ -40,6 +41,7 @@ def _connection(found: Inbox, **_: Any) -> Values:
         "URL": found.url,
         "Graph or assistant id": found.graph,
         "API key or headers": Hidden(found.sealed_credentials),
+        "OAuth": oauth.shown(found),
         "Callback URL": found.callback_url,
         "Body for an answer": found.callback_body,
         "Body for an ended thread": found.callback_end_body,

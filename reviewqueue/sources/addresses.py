@@ -37,6 +37,14 @@ def clean_endpoint(pasted: str) -> str:
     return _origin(parts, host) + quote(rest, safe="%/?:@!$&'()*+,;=[]")
 
 
+def clean_token_url(pasted: str) -> str:
+    _split(pasted, "Enter the token URL, such as https://id.example.com/oauth/token.")
+    parts = urlsplit(url := clean_endpoint(pasted))
+    if parts.scheme == "http" and not _is_nearby(parts.hostname or ""):
+        raise BadAddress("The client secret is sent there, so the URL must start with https://.")
+    return url
+
+
 def _split(pasted: str, if_blank: str) -> tuple[SplitResult, str]:
     text = pasted.strip(_PASTED_AROUND)
     if not text:

@@ -51,12 +51,23 @@ class TooLarge(Uncertain):
 
 
 @dataclass(frozen=True)
+class OAuthClient:
+    """For the client credentials grant."""
+
+    token_url: str
+    client_id: str
+    client_secret: str = field(repr=False)
+    scope: str = ""
+
+
+@dataclass(frozen=True)
 class Target:
     url: str
     graph: str = ""
     api_key: str = field(default="", repr=False)
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     stages: tuple[WaitingStage, ...] = ()
+    oauth: OAuthClient | None = None
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from reviewqueue.sources.base import Rejected, SourceError, Unavailable, Uncerta
 
 LONGEST_RETRY_AFTER = 3600.0
 LONGEST_ERROR_BYTES = 1024 * 1024
+BEARS_TOKEN = "bears_token"  # A request's extension.
 
 # Some servers refuse in plain text. So do gateways, but they know nothing of these.
 _SERVERS_WORDS = re.compile(r"\b(thread|assistant|graph|run)\b", re.IGNORECASE)
@@ -20,9 +21,10 @@ _SERVERS_WORDS = re.compile(r"\b(thread|assistant|graph|run)\b", re.IGNORECASE)
 
 def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
     status, said = response.status_code, _said(response)
-    detail = storable(_without(secrets, said or ""), 300)
+    detail = storable(without(secrets, said or ""), 300)
     if status in (401, 403):
-        refusal = f"The deployment refused the API key or headers, or wants some (HTTP {status})."
+        what = refused(response, "the API key or headers, or wants some")
+        refusal = f"The deployment refused {what} (HTTP {status})."
         reason = f"It said: “{detail}”" if detail else ""
         return Unavailable(" ".join(filter(None, [refusal, reason, *_hints(response.request)])))
     if status == 409 or (status == 422 and "already running" in (said or "")):
@@ -43,6 +45,11 @@ def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
         return Unavailable(f"This is not a LangGraph server: it answered HTTP {status}.")
     refusal = f"The deployment refused the request (HTTP {status}). {detail}"
     return Rejected(refusal.strip(), status)
+
+
+def refused(response: httpx.Response, otherwise: str) -> str:
+    """What a 401 or a 403 is about."""
+    return "the OAuth token" if response.request.extensions.get(BEARS_TOKEN) else otherwise
 
 
 def _hints(request: httpx.Request) -> list[str]:
@@ -78,7 +85,7 @@ def _said(response: httpx.Response) -> str | None:
     return detail if isinstance(detail, str) else ""
 
 
-def _without(secrets: Sequence[str], text: str) -> str:
+def without(secrets: Sequence[str], text: str) -> str:
     parts = {part for each in secrets for part in re.split(r"[\s=;,]", each) if len(part) > 6}
     for secret in sorted(parts.union(filter(None, secrets)), key=len, reverse=True):
         # A short one only as a whole word, or a header of "1" would riddle the sentence.

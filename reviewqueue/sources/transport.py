@@ -6,16 +6,18 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import httpcore
 import httpx
 
 from reviewqueue.lib.jsontext import storable
+from reviewqueue.sources import oauth
 from reviewqueue.sources.addresses import BadAddress, refuse_link_local
 from reviewqueue.sources.base import (
     LastCheck,
+    OAuthClient,
     SourceError,
     Target,
     TooLarge,
@@ -23,7 +25,7 @@ from reviewqueue.sources.base import (
     Uncertain,
 )
 from reviewqueue.sources.proxies import proxy_for
-from reviewqueue.sources.refusals import error_for
+from reviewqueue.sources.refusals import BEARS_TOKEN, error_for
 
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 MAX_REPLY_SECONDS = 30.0
@@ -52,6 +54,10 @@ def client_for(
     return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
 
 
+def _token_server(client: OAuthClient) -> httpx.Client:
+    return client_for(Target(client.token_url), partial(oauth.refusal, client), "token server")
+
+
 def reach(target: Target, peer: str) -> None:
     """Connects as a request would, and hangs up before its first byte."""
 
@@ -66,7 +72,7 @@ def reach(target: Target, peer: str) -> None:
 
 
 @contextmanager
-def checked_last(check: LastCheck) -> Iterator[None]:
+def checked_last(check: LastCheck | None) -> Iterator[None]:
     """Runs the check once connected, just before each request's first byte."""
     token = _last_check.set(check)
     try:
@@ -86,7 +92,7 @@ class Transport(httpx.BaseTransport):
     def __init__(
         self, target: Target, refusal: Refusal = error_for, peer: str = "deployment"
     ) -> None:
-        self._refusal, self._peer = refusal, peer
+        self._refusal, self._peer, self._oauth = refusal, peer, target.oauth
         self._secrets = [target.api_key, *(value for _, value in target.headers)]
         self._pool = httpcore.ConnectionPool(
             ssl_context=_certificates(),
@@ -101,7 +107,7 @@ class Transport(httpx.BaseTransport):
         self._pool.close()
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        left = False
+        token, left = self._authorize(request), False
 
         def trace(event: str, details: dict[str, Any]) -> None:
             nonlocal left
@@ -127,8 +133,20 @@ class Transport(httpx.BaseTransport):
             raise Uncertain(f"The {self._peer} dropped the connection before it replied.") from None
         if not response.is_success:
             response.request = request
-            raise self._refusal(response, self._secrets)
+            if self._oauth:
+                oauth.tokens_of(self._oauth).note_refusal(token, response.status_code)
+            raise self._refusal(response, [*self._secrets, token])
         return response
+
+    def _authorize(self, request: httpx.Request) -> str:
+        if self._oauth is None:
+            return ""
+        # The check is for the request itself, and so also counts the time that this takes.
+        with checked_last(None):
+            token = oauth.tokens_of(self._oauth).current(_token_server)
+        request.headers["Authorization"] = f"Bearer {token}"
+        request.extensions[BEARS_TOKEN] = True
+        return token
 
     def exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
         allow(MAX_REPLY_SECONDS)

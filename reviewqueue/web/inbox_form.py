@@ -7,7 +7,7 @@ from django.contrib.auth import get_user_model
 
 from reviewqueue.core.access import Role
 from reviewqueue.core.secrets import Credentials, Undecryptable, header_lines
-from reviewqueue.inboxes import members
+from reviewqueue.inboxes import members, oauth
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.lib.errors import Refused
@@ -17,6 +17,7 @@ from reviewqueue.sources.kinds import KINDS, SourceKind
 
 # The server never sends a secret back, so htmx keeps what was typed while the form is redrawn.
 _SECRET = {"autocomplete": "off", "spellcheck": "false", "hx-preserve": "true"}
+_EXACT = {"spellcheck": "false", "autocapitalize": "off"}
 _CEL = {"rows": "3", "spellcheck": "false", "class": "cel"}
 _ANSWERED = {True: "yes", False: "no", None: ""}
 _CALLBACK = (
@@ -98,6 +99,27 @@ class InboxForm(forms.Form):
         widget=SecretLines(_SECRET | {"rows": "2"}),
     )
     remove_headers = forms.BooleanField(label="Remove the stored headers", required=False)
+    oauth_token_url = forms.CharField(
+        label="Token URL",
+        required=False,
+        widget=forms.TextInput(_EXACT | {"placeholder": "https://id.example.com/oauth/token"}),
+    )
+    oauth_client_id = forms.CharField(
+        label="Client id", required=False, widget=forms.TextInput(_EXACT)
+    )
+    oauth_client_secret = forms.CharField(
+        label="Client secret",
+        required=False,
+        help_text="It is stored encrypted and never shown again.",
+        widget=forms.PasswordInput(_SECRET | {"autocomplete": "new-password"}),
+    )
+    oauth_scope = forms.CharField(
+        label="Scope",
+        required=False,
+        help_text="Optional. Separate several with spaces.",
+        widget=forms.TextInput(_EXACT),
+    )
+    remove_oauth = forms.BooleanField(label="Remove the stored client credentials", required=False)
     undo_seconds = forms.IntegerField(
         label="Seconds to undo",
         required=False,
@@ -124,6 +146,8 @@ class InboxForm(forms.Form):
         initial = {name: getattr(inbox, name, "") for name in (*shown, *_CALLBACK)} if inbox else {}
         if inbox:
             initial["callback_deduplicates"] = _ANSWERED[inbox.callback_deduplicates]
+        self.client = (oauth.shown(inbox) if inbox else None) or {}
+        initial |= {f"oauth_{name}": value for name, value in self.client.items()}
         super().__init__(
             data,
             initial=initial | {"members": current},
@@ -158,7 +182,20 @@ class InboxForm(forms.Form):
         for name in () if kind.has_callback else _CALLBACK:
             del self.fields[name]
 
+    @property
+    def oauth_fields(self) -> list[forms.BoundField]:
+        return [each for each in self if "oauth" in each.name]
+
+    @property
+    def shows_oauth(self) -> bool:
+        return any(each.value() or each.errors for each in self.oauth_fields)
+
     def _describe_stored(self, inbox: Inbox | None) -> None:
+        if self.client:
+            secret = self.fields["oauth_client_secret"]
+            secret.help_text = "A secret is stored. Leave this empty to keep it."
+        else:
+            del self.fields["remove_oauth"]
         try:
             stored = Credentials.of(inbox) if inbox else Credentials()
         except Undecryptable as error:
@@ -188,7 +225,21 @@ class InboxForm(forms.Form):
             send_strings=given["send_strings"],
             reviewers_may_end=given["reviewers_may_end"],
             callback=self._callback() if "callback_url" in self.fields else CallbackSettings(),
+            oauth=self._oauth(),
         )
+
+    def _oauth(self) -> oauth.OAuthSettings:
+        given = self.cleaned_data
+        if given.get("remove_oauth"):
+            return oauth.OAuthSettings(token_url="")
+        typed = oauth.OAuthSettings(
+            token_url=given.get("oauth_token_url"),
+            client_id=given.get("oauth_client_id"),
+            client_secret=given.get("oauth_client_secret") or None,
+            scope=given.get("oauth_scope"),
+        )
+        # As with the key, empty fields remove nothing.
+        return typed if typed.has_values else oauth.OAuthSettings()
 
     def _callback(self) -> CallbackSettings:
         given = self.cleaned_data

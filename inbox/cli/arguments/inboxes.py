@@ -18,7 +18,12 @@ def declare(commands: Any) -> None:
         flag("--graph", metavar="ID", help="a graph or assistant; default: every graph")
         flag("--name", help="default: the slug")
         # Secrets come by standard input or a file, since other users can see a command's flags.
-        flag("--api-key-stdin", action="store_true", help="read the API key from standard input")
+        piped = command.add_mutually_exclusive_group().add_argument
+        piped("--api-key-stdin", action="store_true", help="read the API key from standard input")
+        piped("--oauth-secret-stdin", action="store_true", help="read the OAuth client secret")
+        flag("--oauth-token-url", metavar="URL", help='where to get tokens; "" removes OAuth')
+        flag("--oauth-client-id", metavar="ID")
+        flag("--oauth-scope", metavar="SCOPES", help="separated by spaces")
         flag("--headers-file", metavar="FILE", help="extra headers, a 'Name: value' on each line")
         flag("--member", metavar="NAME", action="append", default=[], help="add a reviewer")
         flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")

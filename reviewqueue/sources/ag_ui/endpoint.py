@@ -105,7 +105,8 @@ def _refusal(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
     """The endpoint's own words are left out: they may repeat the whole request."""
     status = response.status_code
     if status in (401, 403):
-        return Unavailable(f"The endpoint refused the headers, or wants some (HTTP {status}).")
+        what = refusals.refused(response, "the headers, or wants some")
+        return Unavailable(f"The endpoint refused {what} (HTTP {status}).")
     if status in (409, 429):
         return Unavailable(f"The endpoint is busy (HTTP {status}).", refusals.retry_after(response))
     if 300 <= status < 400:

@@ -62,7 +62,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str | None = None) -> HttpRes
                 return _save(request, actor, inbox, kind, form)
     except (Invalid, Conflict, NotFound) as refusal:
         form.refuse(refusal)
-    typed_secrets = request.POST.get("api_key") or request.POST.get("headers")
+    typed_secrets = any(map(request.POST.get, ("api_key", "headers", "oauth_client_secret")))
     context["secrets_dropped"] = typed_secrets and not is_htmx(request)
     if inbox and inbox.sealed_hook_secret:
         context["hook_url"] = _hook_url(request, inbox)

@@ -1,0 +1,136 @@
+"""Access tokens by OAuth's client credentials grant. They are kept only in memory."""
+
+import base64
+import json
+import re
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote_plus
+
+import httpx
+
+from reviewqueue.lib.jsontext import storable
+from reviewqueue.sources.base import OAuthClient, Rejected, SourceError, Unavailable
+from reviewqueue.sources.refusals import LONGEST_ERROR_BYTES, retry_after, without
+
+RENEW_AHEAD_SECONDS = 60.0
+ASSUMED_SECONDS = 300.0  # For a token whose lifetime is not given.
+LONGEST_SECONDS = 24 * 3600.0
+REST_SECONDS = 2.0  # After a failure, so that those who waited for it do not each try in turn.
+
+Connect = Callable[[OAuthClient], httpx.Client]
+
+
+class Tokens:
+    """One client's token, which all of a process's threads share."""
+
+    def __init__(self, client: OAuthClient) -> None:
+        self._client, self._lock = client, threading.Lock()
+        self._token, self._failure, self._secret_in_body = "", "", False
+        # By the wall clock, since the steady one stands still while a machine sleeps.
+        self._got_at = self._renew_at = self._expires_at = self._rest_until = 0.0
+
+    def current(self, connect: Connect) -> str:
+        """Raises only Unavailable, since the request that needs the token has not left."""
+        with self._lock:
+            if time.time() < self._renew_at:
+                return self._token
+            if time.time() >= self._rest_until:
+                try:
+                    return self._renew(connect)
+                except SourceError as error:
+                    asked = error.retry_after if isinstance(error, Unavailable) else 0
+                    self._failure = f"No OAuth token could be had. {error}"
+                    self._rest_until = time.time() + max(REST_SECONDS, asked)
+            if time.time() < self._expires_at:
+                return self._token
+            raise Unavailable(self._failure, max(0, self._rest_until - time.time()))
+
+    def note_refusal(self, token: str, status: int) -> None:
+        """The next request gets a new token. The one that was refused is not repeated from here."""
+        with self._lock:
+            # Some gateways say 403 of a stale token, but of a new one it means a missing right.
+            is_old = time.time() - self._got_at > RENEW_AHEAD_SECONDS
+            if token == self._token and (status == 401 or (status == 403 and is_old)):
+                self._renew_at = self._expires_at = 0
+
+    def _renew(self, connect: Connect) -> str:
+        asked_at = time.time()
+        with connect(self._client) as http:
+            try:
+                reply = self._ask(http, self._secret_in_body)
+            except Rejected as refusal:
+                if refusal.status not in (400, 401, 403):
+                    raise
+                # Providers take the secret in a header or in the body, and few say which.
+                try:
+                    reply = self._ask(http, not self._secret_in_body)
+                except Rejected as second:
+                    raise second if "invalid_client" in str(refusal) else refusal from None
+                self._secret_in_body = not self._secret_in_body
+        self._token, seconds = _granted(reply)
+        self._got_at, self._expires_at = asked_at, asked_at + seconds
+        self._renew_at = self._expires_at - min(RENEW_AHEAD_SECONDS, seconds / 2)
+        return self._token
+
+    def _ask(self, http: httpx.Client, secret_in_body: bool) -> httpx.Response:
+        client, headers = self._client, {"Accept": "application/json"}
+        form = {"grant_type": "client_credentials"}
+        if client.scope:
+            form["scope"] = client.scope
+        if secret_in_body:
+            form |= {"client_id": client.client_id, "client_secret": client.client_secret}
+        else:
+            headers["Authorization"] = f"Basic {_basic(client)}"
+        return http.post(client.token_url, data=form, headers=headers)
+
+
+@lru_cache(maxsize=1024)
+def tokens_of(client: OAuthClient) -> Tokens:
+    return Tokens(client)
+
+
+def refusal(client: OAuthClient, response: httpx.Response, _: Sequence[str]) -> SourceError:
+    status, body = response.status_code, _object(response)
+    if status == 429:
+        message = "The token server asked for fewer requests (HTTP 429)."
+        return Unavailable(message, retry_after(response))
+    if status >= 500:
+        return Unavailable(f"The token server failed (HTTP {status}).")
+    words = (body.get(name) for name in ("error", "error_description"))
+    if said := " ".join(": ".join(each for each in words if isinstance(each, str)).split()):
+        secrets = [client.client_secret, quote_plus(client.client_secret), _basic(client)]
+        detail = storable(without(secrets, said), 300)
+        return Rejected(f"The token server refused (HTTP {status}): “{detail}”", status)
+    hint = "the client id and secret" if status in (401, 403) else "the token URL"
+    return Rejected(f"The token server answered HTTP {status}. Check {hint}.", status)
+
+
+def _basic(client: OAuthClient) -> str:
+    pair = f"{quote_plus(client.client_id)}:{quote_plus(client.client_secret)}"
+    return base64.b64encode(pair.encode()).decode()
+
+
+def _granted(reply: httpx.Response) -> tuple[str, float]:
+    body = _object(reply)
+    token = body.get("access_token")
+    if not isinstance(token, str) or not re.fullmatch(r"[!-~]{1,32000}", token):
+        raise Unavailable("The token server's reply holds no access token. Check the token URL.")
+    if str(body.get("token_type", "bearer")).lower() != "bearer":
+        raise Unavailable("The token server gave a token of another type than Bearer.")
+    try:
+        seconds = float(body["expires_in"])  # Some give it as a string.
+    except (KeyError, TypeError, ValueError, OverflowError):
+        seconds = ASSUMED_SECONDS
+    return token, min(seconds, LONGEST_SECONDS) if seconds > 0 else ASSUMED_SECONDS
+
+
+def _object(response: httpx.Response) -> dict[str, Any]:
+    try:
+        body = json.loads(response.content[:LONGEST_ERROR_BYTES])
+    except (ValueError, RecursionError):
+        return {}
+    return body if isinstance(body, dict) else {}
