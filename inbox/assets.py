@@ -25,6 +25,7 @@ _SCRIPTS = {
         "js/fields.js",
         "js/threads.js",
         "js/seen.js",
+        "js/reasons.js",
     ),
     "queue.js": ("js/live.js", "js/drafts.js", "js/keys.js", "js/screen-time.js"),
 }

@@ -75,6 +75,7 @@ TEMPLATES = [
                 "reviewqueue.web.tags",
                 "reviewqueue.web.argument_tags",
                 "reviewqueue.web.privacy_tags",
+                "reviewqueue.web.reason_tags",
             ],
         },
     }

@@ -17,6 +17,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import OPERATOR, Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.decisions import decide as decisions
+from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.items import quick_answers, remasking
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
@@ -103,6 +104,9 @@ def show(options: Namespace) -> None:
         print(f"\nPart {number} of {len(question.parts)}{name}")
         _print_part(part)
         _print_effect(shown["parts"][number - 1])
+    if item.status == Item.Status.OPEN:
+        for doing, labels in vars(Reasons.of(item.inbox)).items():
+            _print_text(f"Reasons for {doing} (--reason-label)", "\n".join(labels))
     if proposed:
         _print_text("Answers so far", jsontext.pretty(proposed))
     if "resume" in shown:
@@ -113,7 +117,14 @@ def decide(options: Namespace) -> None:
     actor = _actor(options)
     try:
         answers = parse_answers(_answers(options))
-        decisions.decide(actor, options.id, answers, options.version, reason=options.reason)
+        decisions.decide(
+            actor,
+            options.id,
+            answers,
+            options.version,
+            reason=options.reason,
+            reason_label=options.reason_label,
+        )
     except InvalidAnswer as error:
         raise Invalid(" ".join(map(_placed, error.problems))) from None
     item = access.find_item(actor, options.id)

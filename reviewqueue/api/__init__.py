@@ -16,11 +16,13 @@ from reviewqueue.api import (
     action_views,
     ag_ui,
     audit,
+    examples,
     inboxes,
     items,
     policies,
     privacy,
     pushing,
+    reasons,
     story,
     workflow,
 )
@@ -57,8 +59,20 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         docs=Reference(),
         docs_decorator=lambda view: csrf_exempt(require_safe(view)),
     )
-    areas = items, pushing, ag_ui, inboxes, policies, workflow, action_views, privacy, audit, story
-    for area in areas:
+    for area in (
+        items,
+        pushing,
+        ag_ui,
+        inboxes,
+        policies,
+        workflow,
+        action_views,
+        privacy,
+        audit,
+        story,
+        examples,
+        reasons,
+    ):
         api.add_router("", area.router)
     for kind in (Refused, InvalidAnswer, ValidationError, AuthenticationError, HttpError):
         api.add_exception_handler(kind, _explain)

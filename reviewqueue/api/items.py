@@ -40,6 +40,7 @@ class DecisionIn(Body):
     answers: list[AnswerIn]
     version: str | None = None
     reason: str = Field("", description="For the record alone. The agent does not see it.")
+    reason_label: str = Field("", description="One of the inbox's reasons, also for the record.")
 
 
 class ThreadActionIn(Body):
@@ -48,6 +49,7 @@ class ThreadActionIn(Body):
 
 class EndThreadIn(ThreadActionIn):
     reason: str = Field("", description="For the record.")
+    reason_label: str = Field("", description="One of the inbox's reasons for refusing.")
 
 
 class RemedyIn(Body):
@@ -98,7 +100,9 @@ def decide(request: HttpRequest, item_id: int, body: DecisionIn) -> Any:
     """One answer for each part, in order. It is recorded now, and sent by a worker."""
     actor = actor_of(request)
     answers = parse_answers([answer.model_dump(exclude_unset=True) for answer in body.answers])
-    decisions.decide(actor, item_id, answers, body.version, reason=body.reason)
+    decisions.decide(
+        actor, item_id, answers, body.version, reason=body.reason, reason_label=body.reason_label
+    )
     return _accepted(actor, item_id)
 
 
@@ -129,7 +133,9 @@ def get_thread(request: HttpRequest, item_id: int) -> Any:
 
 @router.post("/items/{id:item_id}/end-thread", response={202: ItemOut, ERRORS: Error})
 def end_thread(request: HttpRequest, item_id: int, body: EndThreadIn) -> Any:
-    decisions.end_thread(actor_of(request), item_id, body.version, reason=body.reason)
+    decisions.end_thread(
+        actor_of(request), item_id, body.version, reason=body.reason, reason_label=body.reason_label
+    )
     return _accepted(actor_of(request), item_id)
 
 

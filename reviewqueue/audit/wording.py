@@ -25,6 +25,7 @@ FAMILIES = {
     "user": "Users and sign-ins",
     "token": "Tokens",
     "audit": "Exports and triggers",
+    "examples": "Exports of examples",
     "backup": "Backups",
 }
 EFFECTS = {"ran": "Ran", "errored": "Errored", "not_run": "Not run"}
@@ -74,6 +75,7 @@ _HEADLINES = {
     "inbox.action_view_removed": "An action's view removed",
     "inbox.secret_rotated": "Signing secret replaced",
     "inbox.personal_data_changed": "Personal data settings changed",
+    "inbox.reasons_changed": "Reasons for refusing and editing changed",
     "user.signed_in": "Signed in",
     "user.signed_out": "Signed out",
     "user.sign_in_failed": "Sign-in failed",

@@ -1,5 +1,6 @@
 """One verdict on several items. Each is still its own decision, made through `decide`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -57,9 +58,18 @@ def plan(actor: Actor, item_ids: list[int], *, approve: bool) -> list[Entry]:
 
 
 def carry_out(
-    actor: Actor, key: UUID, versions: dict[int, str], *, approve: bool, reason: str
+    actor: Actor,
+    key: UUID,
+    versions: dict[int, str],
+    *,
+    approve: bool,
+    reason: str,
+    reason_labels: Mapping[int, str],
 ) -> QuerySet[BulkResult]:
-    """`versions` is what the confirmation listed, by item id. `key` names that confirmation."""
+    """`versions` is what the confirmation listed, by item id. `key` names that confirmation.
+
+    Each inbox has reasons of its own, so `reason_labels` is by inbox id.
+    """
     done = set(results(actor, key).values_list("item", flat=True))
     for context in _contexts(actor, [pk for pk in versions if pk not in done]):
         item = context.item
@@ -70,8 +80,10 @@ def carry_out(
             answers = _answers(context, shown_question(item), approve, reason)
             noted = "" if approve or all(each.text for each in answers) else reason
             with write_transaction():
-                hold = item.inbox.undo_time
-                decision = decide_on(context, answers, item.version, hold, noted, timing=IN_BULK)
+                hold, label = item.inbox.undo_time, reason_labels.get(item.inbox_id, "")
+                decision = decide_on(
+                    context, answers, item.version, hold, noted, timing=IN_BULK, reason_label=label
+                )
                 BulkResult.objects.update_or_create({"decision": decision, "obstacle": ""}, **row)
         except (Refused, InvalidAnswer) as refusal:
             # The other post of a double click may be what stopped this one.

@@ -10,6 +10,7 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions import queries
 from reviewqueue.decisions.own_answers import OwnAnswers, part_verdicts
+from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.decisions.recording import UNTIMED, NewDecision, PartVerdict, Timing, commit
 from reviewqueue.items import repeats
 from reviewqueue.items.content import refresh_item, shown_question
@@ -68,8 +69,10 @@ def decide(
     version: str | None,
     hold: timedelta = NO_HOLD,
     reason: str = "",
+    reason_label: str = "",
 ) -> Decision:
-    return decide_on(ItemContext.load(actor, item_id), answers, version, hold, reason)
+    context = ItemContext.load(actor, item_id)
+    return decide_on(context, answers, version, hold, reason, reason_label=reason_label)
 
 
 def decide_on(
@@ -80,6 +83,7 @@ def decide_on(
     reason: str = "",
     draft: Sequence[Answer] = (),
     timing: Timing = UNTIMED,
+    reason_label: str = "",
 ) -> Decision:
     """Takes answers to the item as it is shown, with its masks, any earlier approver's edit, and
     any draft that the form was filled in with.
@@ -112,16 +116,20 @@ def decide_on(
         part_verdicts(current.question, answers),
         strict=True,
     )
+    parts = [PartVerdict(*each) for each in verdicts]
+    picked = Reasons.of(item.inbox).pick(reason_label, [part.verdict for part in parts])
     made = NewDecision(
         Action.ANSWER,
         verdict_of(own.shown, meant),
         verdict_of(current.question, answers),
         content,
         _pressed(own, masked),
-        [PartVerdict(*each) for each in verdicts],
+        parts,
         text,
         timing,
+        picked,
     )
+    why = reason or picked.label_for(Verdict.REFUSED)
 
     def gives_same_value(earlier: Sequence[Answer]) -> bool:
         return jsontext.same(resume, current.resume(earlier, actor.name))
@@ -133,7 +141,7 @@ def decide_on(
         _refuse_while_thread_changes(locked.item)
         if locked.parser != context.parser or locked.approvals.version != seen.version:
             raise FormChanged
-        result = evaluate_answer(locked, current.question, answers, reason, gives_same_value)
+        result = evaluate_answer(locked, current.question, answers, why, gives_same_value)
         return commit(actor, locked.item, made, hold, result)
 
 
@@ -173,19 +181,21 @@ def end_thread(
     hold: timedelta = NO_HOLD,
     reason: str = "",
     timing: Timing = UNTIMED,
+    reason_label: str = "",
 ) -> Decision:
     locked = ItemAccess.load(actor, item_id).locked()
     locked.require_thread_ender()
     item = locked.item
     _require_confirmed(actor, item, version)
     others, reason = other_questions(item), _reason(reason)
-    require_reason_to_end([item, *others], reason)
+    picked = Reasons.of(item.inbox).pick(reason_label, [Verdict.REFUSED])
+    require_reason_to_end([item, *others], reason or picked.label)
     words = {"also_ends": [{"item": other.pk, "title": other.headline} for other in others]}
     made = _on_thread(item, Action.END_THREAD, END_THREAD, words, reason)
     # Clearing up after a graph's error judges no action.
     names = [] if item.jammed else [part.name for part in shown_question(item).parts]
     parts = [PartVerdict(name, Verdict.REFUSED, Verdict.REFUSED) for name in names]
-    return commit(actor, item, replace(made, parts=parts, timing=timing), hold)
+    return commit(actor, item, replace(made, parts=parts, timing=timing, picked=picked), hold)
 
 
 @write_transaction()

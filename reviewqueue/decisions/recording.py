@@ -11,6 +11,7 @@ from reviewqueue import audit
 from reviewqueue.audit.selection import DECIDED, TIMED
 from reviewqueue.core.access import Actor
 from reviewqueue.db import announce_work
+from reviewqueue.decisions.reasons import NOT_PICKED, Picked
 from reviewqueue.items import decided_text, headlines, triage
 from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
@@ -61,6 +62,7 @@ class NewDecision:
     parts: Sequence[PartVerdict] = ()
     text: decided_text.DecidedText = decided_text.NOTHING
     timing: Timing = UNTIMED
+    picked: Picked = NOT_PICKED
 
 
 def commit(
@@ -79,6 +81,7 @@ def commit(
         item_verdict=made.item_verdict,
         headline=made.text.headline,
         summary=made.text.summary,
+        reason_label=made.picked.label,
         seconds_on_screen=made.timing.seconds_on_screen,
         in_bulk=made.timing.in_bulk,
         content=made.content,
@@ -106,6 +109,7 @@ def commit(
         item_verdict=made.item_verdict.value,
         dialect=item.dialect,
         asked_at=item.asked_at.isoformat(),
+        **made.picked.facts,
         **result.facts,
     )
     if made.timing != UNTIMED:
@@ -141,6 +145,7 @@ def _save_filter_rows(decision: Decision, made: NewDecision, result: ApprovalRes
             action=jsontext.storable(part.action, 100),
             verdict=part.verdict,
             item_verdict=part.item_verdict,
+            reason_label=made.picked.label_for(part.verdict),
         )
         for position, part in enumerate(made.parts)
     )

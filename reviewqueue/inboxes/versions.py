@@ -11,6 +11,7 @@ from typing import Any, Concatenate
 from django.db.models import prefetch_related_objects
 
 from reviewqueue.core.preconditions import Hidden, Values, version_of
+from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.inboxes import oauth
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.masking.detection import Masking
@@ -138,6 +139,12 @@ def personal_data(found: Inbox, **_: Any) -> Values:
         "Items may be revealed": row.allow_reveal,
         "Days to keep a finished item": row.retention_days,
     }
+
+
+@_of_inbox
+def reasons(found: Inbox, **_: Any) -> Values:
+    stored = Reasons.of(found)
+    return {"For refusing": list(stored.refusing), "For editing": list(stored.editing)}
 
 
 @_of_inbox

@@ -19,6 +19,7 @@ _LABEL_BY_TONE = Case(
     When(tone=Tone.NO, then=Value("Refused")),
     default=Value("Answered"),
 )
+LONGEST_LABEL = 60
 ERASED_ACTION = "(erased)"
 VIA_POLICY = "policy"
 BY_POLICY = Q(via=VIA_POLICY)
@@ -90,6 +91,8 @@ class Decision(models.Model):
     # Masked. Where it sends edited arguments, lists show these in place of the item's.
     headline = erasable(models.CharField(max_length=300, blank=True, default=""))
     summary = erasable(models.CharField(max_length=300, blank=True, default=""))
+    # The one of its inbox's reasons that was picked, as it was worded then.
+    reason_label = permanent(models.CharField(max_length=LONGEST_LABEL, blank=True, default=""))
     seconds_on_screen = models.FloatField(null=True)  # As the browser reported it.
     in_bulk = models.BooleanField(null=True)  # Release 0.1 did not record it.
     # JSON: for each part, null or its effect's outcome and whether that is final.
@@ -143,6 +146,8 @@ class DecidedPart(models.Model):
     action = erasable(models.CharField(max_length=100, blank=True), to=ERASED_ACTION)  # Masked.
     verdict = permanent(models.CharField(max_length=16, choices=Decision.Verdict))
     item_verdict = permanent(models.CharField(max_length=16, choices=Decision.Verdict))
+    # The decision's, if it is a reason for what was done with this part.
+    reason_label = permanent(models.CharField(max_length=LONGEST_LABEL, blank=True, default=""))
 
     class Meta:
         constraints = [

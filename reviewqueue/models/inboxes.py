@@ -50,6 +50,8 @@ class Inbox(models.Model):
     masking = permanent(models.TextField(blank=True))
     # JSON: the views and headlines that admins gave to actions. See inboxes/action_views.py.
     action_views = permanent(models.TextField(blank=True, default=""))
+    # JSON: what reviewers can pick from. Blank if it never had any. See decisions/reasons.py.
+    reasons = permanent(models.TextField(blank=True, default=""))
     created_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True)  # The row stays, for history.
 

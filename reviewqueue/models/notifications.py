@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from reviewqueue.models.decisions import Decision
 from reviewqueue.models.fields import permanent
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.items import Item
@@ -75,7 +76,11 @@ class Notice(models.Model):
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="notices")
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     occasion = permanent(models.CharField(max_length=16))
-    noted_at = models.DateTimeField()  # For a digest, when that is due. It waits until then.
+    decision = models.ForeignKey(
+        Decision, models.CASCADE, null=True, related_name="+", db_index=False
+    )
+    # It waits until then: for a digest to be due, or a decision's time to undo to be over.
+    noted_at = models.DateTimeField()
     # For a delegate: the absent person whom it concerns.
     in_place_of = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+", db_index=False

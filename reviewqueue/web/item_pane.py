@@ -27,11 +27,12 @@ from reviewqueue.privacy import revealing
 from reviewqueue.questions.model import Answer, Kind, Problem
 from reviewqueue.queue import earlier
 from reviewqueue.web import queries
-from reviewqueue.web.answer_form import AnswerForm, PartForm
+from reviewqueue.web.answer_form import AnswerForm, Button, PartForm
 from reviewqueue.web.arguments import Arguments
 from reviewqueue.web.arrangement import Arrangement, PlacedPart
 from reviewqueue.web.decision_view import DecisionView, decision_views
 from reviewqueue.web.policy_pane import PolicyPane
+from reviewqueue.web.reason_picker import ReasonPicker, for_answer, for_ending
 from reviewqueue.web.team_pane import TeamPane
 
 
@@ -70,6 +71,7 @@ class ItemPane:
         self.note = item.note.real() if self.revealed else self._masks.show(item.note)
         posted = self.posted or {}
         self.reason = "" if "pick" in posted else posted.get("reason", "").replace("\r\n", "\n")
+        self.reason_label, self.reason_label_error = posted.get("reason_label", ""), ""
         # One key must not approve, or wipe out, what a colleague has proposed.
         self.shortcuts = not quick_answers.why_not(item) and self.approvals.is_plain
         self.form = self.new_form()
@@ -111,7 +113,17 @@ class ItemPane:
 
     def add_problems(self, problems: Sequence[Problem]) -> None:
         self.reason_error = next((each.message for each in problems if each.field == "reason"), "")
-        self.form.add_problems([each for each in problems if each.field != "reason"])
+        self.reason_label_error = " ".join(e.message for e in problems if e.field == "reason_label")
+        self.form.add_problems([e for e in problems if e.field not in ("reason", "reason_label")])
+
+    def reason_picker(self) -> ReasonPicker:
+        if self.confirming:
+            return for_ending(self.item.inbox, self.reason_label)
+        return for_answer(self.item.inbox, self.form, self.reason_label)
+
+    def buttons(self) -> list[Button]:
+        buttons = self.form.buttons()
+        return self.reason_picker().beside(buttons) if self.item.inbox.reasons else buttons
 
     @cached_property
     def arguments(self) -> list[Arguments]:
@@ -173,7 +185,7 @@ class ItemPane:
     @property
     def asks_reason(self) -> bool:
         if self.confirming == Decision.Action.END_THREAD:
-            return needs_reason([self.item, *self.others()])
+            return bool(self.reason_error) or needs_reason([self.item, *self.others()])
         return bool(self.reason_error or self.reason)
 
     def new_form(self) -> AnswerForm:

@@ -34,6 +34,7 @@ register_converter(RowId, "id")
 _AREAS = (
     "action_views",
     "ag_ui",
+    "examples",
     "groups",
     "history",
     "insights",
@@ -41,6 +42,7 @@ _AREAS = (
     "policies",
     "privacy",
     "pushing",
+    "reasons",
     "report",
     "story",
     "workflow",

@@ -84,6 +84,11 @@ FORMS = {
         meanwhile={"mask": ["email"]},
         named="Mask: was empty, and is now “email”",
     ),
+    f"{INBOX}reasons/": Form(
+        {"editing": "Wrong amount"},
+        meanwhile={"refusing": "Already paid"},
+        named="For refusing: was empty, and is now “Already paid”",
+    ),
     f"{INBOX}rules/import/": Form(
         rule(when="1 == 2"),
         page=f"{INBOX}rules/",

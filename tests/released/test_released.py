@@ -97,6 +97,11 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         headlines = {each["headline"] for each in later["/items?limit=200"]["items"]}
         assert {"pay: amount 5 · to ⟦email·1⟧", "wire: amount 8500", "Erased"} <= headlines
 
+        examples = api.get("/api/v1/examples").json()["items"]
+        assert {(each["verdict"], each["args"] == each["final_args"]) for each in examples} == {
+            ("accepted", True)
+        }
+
         [halfway] = [each for each in items if each.get("approvals")]
         form = {"version": halfway["version"], "send": "0"}
         browser.post(f"/items/{halfway['id']}/answer/", form)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from inbox.cli.arguments import audit, erasure, inboxes
+from inbox.cli.arguments import audit, erasure, examples, inboxes
 from inbox.cli.arguments.building import add_command, add_group, between
 
 
@@ -22,6 +22,7 @@ def parser() -> ArgumentParser:
     _review(commands)
     _threads(add_group(commands, "thread", "look at a thread's checkpoints"))
     audit.declare(commands)
+    examples.declare(commands)
     erasure.declare(commands)
     _backups(commands)
     return root
@@ -85,6 +86,7 @@ def _review(commands: Any) -> None:
     flag("--args", metavar="JSON", help="the arguments that change")
     flag("--value", metavar="JSON", help="the value for a form or a free answer")
     flag("--reason", default="", help="why, for the record alone")
+    flag("--reason-label", metavar="LABEL", default="", help="one of the inbox's reasons")
     flag("--version", help="refuse unless the item's form is still this one")
     for command in (listing, show, decide):
         command.add_argument("--as", dest="user", metavar="NAME", help="with this user's rights")

@@ -1,8 +1,6 @@
-from argparse import ArgumentTypeError
-from datetime import date
 from typing import Any
 
-from inbox.cli.arguments.building import add_command, add_group
+from inbox.cli.arguments.building import add_command, add_group, day
 
 
 def declare(commands: Any) -> None:
@@ -17,8 +15,8 @@ def declare(commands: Any) -> None:
     report = add_command(audit, "report", "print the oversight report, as HTML", "audit:report")
     report.add_argument("--inbox", metavar="SLUG", default="", help="only this inbox")
     for add in (flag, report.add_argument):
-        add("--since", metavar="DAY", type=_day, help="from this day, in UTC")
-        add("--until", metavar="DAY", type=_day, help="to the end of this day")
+        add("--since", metavar="DAY", type=day, help="from this day, in UTC")
+        add("--until", metavar="DAY", type=day, help="to the end of this day")
     verify = add_command(audit, "verify", "check the database, or an export", "audit:verify")
     verify.add_argument("file", metavar="FILE", nargs="?", help="an export; - is standard input")
     story = add_command(audit, "story", "check an export, and tell one item's story", "audit:story")
@@ -37,10 +35,3 @@ def declare(commands: Any) -> None:
     )
     for command in (verify, story, checkpoint):
         command.set_defaults(prepare=False)  # Looking at the record must not change it.
-
-
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError("must be a day, written like 2026-01-31") from None

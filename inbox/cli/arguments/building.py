@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 
@@ -27,3 +28,10 @@ def between(lowest: int, highest: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError("must be a day, written like 2026-01-31") from None

@@ -12,7 +12,7 @@ from reviewqueue.decisions import bulk
 from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.models import BulkResult, Decision
-from reviewqueue.web import panes
+from reviewqueue.web import panes, reason_picker
 from reviewqueue.web.arguments import Arguments
 from reviewqueue.web.arrangement import Arrangement
 from reviewqueue.web.guard import Who, allow, go_to
@@ -40,11 +40,14 @@ def decide_several(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.method == "POST":
         reason = given.get("reason", "").replace("\r\n", "\n").strip()
         key = _key(given.get("key", "")) or uuid4()
-        bulk.carry_out(actor, key, versions, approve=approve, reason=reason)
+        labels = reason_picker.picked_in_bulk(request.POST.dict())
+        bulk.carry_out(actor, key, versions, approve=approve, reason=reason, reason_labels=labels)
         return go_to(request, f"{reverse('bulk')}?results={key}&{params.query}")
     context: dict[str, object] = {"params": params, "verdict": verdict, "key": uuid4()}
     entries = bulk.plan(actor, list(versions), approve=approve)
     context["ready"] = [_laid_out(entry) for entry in entries if not entry.obstacle]
+    refusing = [] if approve else [each.item.inbox for each in entries if not each.obstacle]
+    context["reason_pickers"] = reason_picker.for_bulk_refusal(refusing)
     context["left_out"] = [entry for entry in entries if entry.obstacle]
     return render_page(request, actor, "queue", "queue/bulk.html", context)
 

@@ -71,7 +71,14 @@ def answer(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         if (answers := _answers(pane, request.POST["send"])) is not None:
             hold = context.item.inbox.undo_time
             decision = decide.decide_on(
-                context, answers, version, hold, pane.reason, pane.real_draft, _timing(request)
+                context,
+                answers,
+                version,
+                hold,
+                pane.reason,
+                pane.real_draft,
+                _timing(request),
+                pane.reason_label,
             )
             return _move_on(request, actor, decision)
     except Conflict as refusal:
@@ -99,7 +106,8 @@ def end_thread(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse
     context = ItemContext.load(actor, item_id)
     context.require_thread_ender()
     reason = request.POST.get("reason", "").replace("\r\n", "\n")
-    end = partial(decide.end_thread, reason=reason, timing=_timing(request))
+    label = request.POST.get("reason_label", "")
+    end = partial(decide.end_thread, reason=reason, timing=_timing(request), reason_label=label)
     return _confirmed(request, context, Decision.Action.END_THREAD, end)
 
 
@@ -128,7 +136,7 @@ def _confirmed(
         except InvalidAnswer as invalid:
             reason_error = str(invalid)
         context = ItemContext.load(actor, item.pk)  # What stopped it may have changed the item.
-    typed = {"reason": request.POST.get("reason", "")}
+    typed = {name: request.POST.get(name, "") for name in ("reason", "reason_label")}
     pane = ItemPane(context, typed, refusal, confirming=action, reason_error=reason_error)
     if not (pane.may_end if action == Decision.Action.END_THREAD else pane.may_ask_again):
         pane = ItemPane(context, refusal=refusal, not_taken=all_entered(typed) or None)

@@ -1,0 +1,18 @@
+"""examples."""
+
+import sys
+from argparse import Namespace
+
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.examples.exporting import Export, Filters
+
+
+def export(options: Namespace) -> None:
+    made = Export(OPERATOR, Filters(options.inbox, options.action, options.verdict, options.since))
+    for chunk in made.chunks():
+        sys.stdout.buffer.write(chunk.encode())
+    sys.stdout.buffer.flush()
+    if not made.count:
+        print(
+            "No examples match. Only what people decided and was delivered is one.", file=sys.stderr
+        )

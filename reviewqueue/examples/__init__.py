@@ -1,0 +1,1 @@
+"""What people decided, part by part, for testing and teaching an agent."""
