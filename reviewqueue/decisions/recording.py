@@ -24,6 +24,7 @@ from reviewqueue.models import (
     Delivery,
     Item,
 )
+from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
 from reviewqueue.policies.evaluate import ApprovalResult
 from reviewqueue.questions.model import Choice
@@ -165,6 +166,8 @@ def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision])
     )
     delivery.save()
     set_status(item, Item.Status.DECIDED)
+    if decision.action != Decision.Action.ASK_AGAIN:
+        outbox.note(outbox.Occasion.DECIDED, item, decision.pk, send_at)
     announce_work()
 
 

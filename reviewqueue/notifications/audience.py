@@ -18,6 +18,7 @@ _STILL_TRUE = (
     Q(_OPEN, occasion__in=[Occasion.NEW, Occasion.ASSIGNED])
     | Q(occasion=Occasion.FAILED, item__status__in=[Item.Status.FAILED, Item.Status.UNKNOWN])
     | Q(occasion=Occasion.FAILED, item__flagged=True)
+    | Q(~Q(decision__outcome=Outcome.NOT_SENT), occasion=Occasion.DECIDED)
     | _OVERDUE
 )
 _THEIRS = (

@@ -1,5 +1,7 @@
 """News as a signed Standard Webhooks message."""
 
+from dataclasses import asdict
+
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.notifications.failures import NotSent, without_url
@@ -38,6 +40,7 @@ def _body(news: News) -> dict[str, object]:
             "url": entry.url,
         }
         | ({"contradicted": True} if entry.contradicted else {})
+        | ({"decision": asdict(entry.decided)} if entry.decided else {})
         for entry in news.entries
     ]
     return {

@@ -15,7 +15,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Channel, Group, Inbox, Message, Notice
 from reviewqueue.notifications import apprise_urls, by_webhook, sending
-from reviewqueue.notifications.outbox import FOR_INBOXES
+from reviewqueue.notifications.outbox import FOR_INBOXES, USUAL
 from reviewqueue.sources import callback_signing
 
 
@@ -23,7 +23,7 @@ from reviewqueue.sources import callback_signing
 class Settings:
     name: str
     url: str = field(repr=False)  # Blank keeps the stored one.
-    occasions: Collection[str] = FOR_INBOXES
+    occasions: Collection[str] = USUAL
     only_for: Any = None  # A user or a Group.
 
 

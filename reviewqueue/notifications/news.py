@@ -13,6 +13,7 @@ from django.utils import timezone
 from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Channel, Inbox, Item, Message
 from reviewqueue.notifications import audience
+from reviewqueue.notifications.decided import Decided, decided_in
 from reviewqueue.notifications.outbox import Occasion
 
 MOST_ENTRIES = 100
@@ -24,6 +25,7 @@ _PRESSING_FIRST = (
     Occasion.TURN,
     Occasion.ASSIGNED,
     Occasion.NEW,
+    Occasion.DECIDED,
 )
 
 
@@ -41,9 +43,12 @@ class Entry:
     inbox_name: str = ""
     in_place_of: str = ""  # For a delegate: the absent person whom it concerns.
     headline: str = ""
+    decided: Decided | None = None
 
     @classmethod
-    def of(cls, item: Item, occasions: tuple[Occasion, ...], in_place_of: str = "") -> "Entry":
+    def of(
+        cls, item: Item, occasions: tuple[Occasion, ...], in_place_of: str, decided: Decided | None
+    ) -> "Entry":
         masking = Masking.parse(item.inbox.masking)
         # Stored items take a while to follow a change of masking, and a message cannot be recalled.
         lines = (item.title, item.current_summary, item.headline)
@@ -51,7 +56,7 @@ class Entry:
         handling = getattr(item, "handling", None)
         assignee = handling.assignee.username if handling and handling.assignee else None
         group = handling.group.name if handling and handling.group else None
-        more = (item.contradicted, item.flagged, item.inbox.name, in_place_of, headline)
+        more = (item.contradicted, item.flagged, item.inbox.name, in_place_of, headline, decided)
         return cls(item.pk, occasions, item.status, title, summary, assignee, group, *more)
 
     @property
@@ -86,7 +91,11 @@ class News:
         listed = sorted(told, key=lambda pk: (_PRESSING_FIRST.index(told[pk][0]), pk))
         items = Item.objects.select_related("inbox", "handling__assignee", "handling__group")
         found = items.in_bulk(listed[:MOST_ENTRIES])
-        entries = tuple(Entry.of(found[pk], told[pk], absent[pk]) for pk in listed[:MOST_ENTRIES])
+        decided = decided_in(message, found.keys())
+        entries = tuple(
+            Entry.of(found[pk], told[pk], absent[pk], decided.get(pk))
+            for pk in listed[:MOST_ENTRIES]
+        )
         counted = Counter(occasion for each in told.values() for occasion in each)
         counts = tuple((each, counted[each]) for each in _PRESSING_FIRST if each in counted)
         return cls(

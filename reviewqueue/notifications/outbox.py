@@ -1,5 +1,6 @@
 """Notes what channels are to be told. A worker tells them later."""
 
+from datetime import datetime
 from enum import StrEnum
 
 from django.db import connection
@@ -16,27 +17,37 @@ class Occasion(StrEnum):
     ASSIGNED = "assigned"
     OVERDUE = "overdue"
     FAILED = "failed"
+    DECIDED = "decided"
     TURN = "turn"
 
 
-FOR_INBOXES = (Occasion.NEW, Occasion.ASSIGNED, Occasion.OVERDUE, Occasion.FAILED)
+# What a new channel is told, unless its admin chooses otherwise.
+USUAL = (Occasion.NEW, Occasion.ASSIGNED, Occasion.OVERDUE, Occasion.FAILED)
+FOR_INBOXES = (*USUAL, Occasion.DECIDED)
 FOR_PEOPLE = (Occasion.ASSIGNED, Occasion.TURN, Occasion.OVERDUE, Occasion.FAILED)
 
 
 # One statement, since it runs for every item, and the ORM takes far longer to build it than the
 # database does to find that an inbox has no channels.
 _NOTE = """
-    INSERT INTO reviewqueue_notice (channel_id, item_id, occasion, noted_at)
-    SELECT id, %s, %s, %s FROM reviewqueue_channel
+    INSERT INTO reviewqueue_notice (channel_id, item_id, occasion, decision_id, noted_at)
+    SELECT id, %s, %s, %s, %s FROM reviewqueue_channel
     WHERE inbox_id = %s AND removed_at IS NULL AND occasions LIKE %s
 """
 
 
-def note(occasion: Occasion, item: Item) -> None:
+def note(
+    occasion: Occasion,
+    item: Item,
+    decision_id: int | None = None,
+    not_before: datetime | None = None,
+) -> None:
     """In the transaction that makes the change, so that neither happens without the other."""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    at = connection.ops.adapt_datetimefield_value(not_before or timezone.now())
     with connection.cursor() as cursor:
-        cursor.execute(_NOTE, [item.pk, occasion.value, now, item.inbox_id, f"%{occasion}%"])
+        cursor.execute(
+            _NOTE, [item.pk, occasion.value, decision_id, at, item.inbox_id, f"%{occasion}%"]
+        )
 
 
 def note_for(people: Q, occasion: Occasion, item: Item) -> None:

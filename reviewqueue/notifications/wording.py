@@ -88,6 +88,8 @@ def _label(occasion: Occasion, entry: Entry) -> str:
         return "may not have arrived"
     if occasion == Occasion.ASSIGNED and (owner := entry.assignee or entry.group):
         return f"assigned to {owner}"
+    if occasion == Occasion.DECIDED and entry.decided:
+        return entry.decided.words
     return occasion
 
 

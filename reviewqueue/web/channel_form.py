@@ -7,7 +7,7 @@ from django import forms
 from reviewqueue.core import access
 from reviewqueue.models import Channel, Group, Inbox
 from reviewqueue.notifications.channels import Settings
-from reviewqueue.notifications.outbox import FOR_INBOXES
+from reviewqueue.notifications.outbox import FOR_INBOXES, USUAL
 
 _OCCASIONS = [(each.value, each.capitalize()) for each in FOR_INBOXES]
 _EVERYONE = "everyone"
@@ -25,7 +25,7 @@ class ChannelForm(forms.Form):
     )
     occasions = forms.MultipleChoiceField(
         choices=_OCCASIONS,
-        initial=[each.value for each in FOR_INBOXES],
+        initial=[each.value for each in USUAL],
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
