@@ -68,6 +68,7 @@ def main() -> None:
             people = {ITEMS // 10: _seed(small, 10), ITEMS: _seed(large, 1)}
             measure_pages(database, {ITEMS // 10: small, ITEMS: large}, people)
             measure_record(database, large, people[ITEMS]["admin"])
+            measure_examples(database, {ITEMS // 10: small, ITEMS: large}, people)
 
 
 def measure_pages(
@@ -120,6 +121,26 @@ def measure_record(database: str, site: Installation, admin: Person) -> None:
         target="200 MB",
         met=max(exporting, verifying) <= 200 and lines >= EVENTS and status == 0,
         baseline=f"`serve` before the export: {before:.0f} MB",
+    )
+
+
+def measure_examples(
+    database: str, sites: dict[int, Installation], people: dict[int, dict[str, Person]]
+) -> None:
+    peaks, whole = {}, True
+    for size, site in sites.items():
+        admin = people[size]["admin"]
+        with site.run("serve", "--no-worker", "--port=0") as web, web.client(admin) as client:
+            with client.stream("GET", "/examples/export/") as download:
+                chunks = download.raise_for_status().iter_bytes()
+                whole &= sum(chunk.count(b"\n") for chunk in chunks) >= size
+            peaks[size] = web.megabytes("VmHWM")
+    report(
+        f"Peak memory for {ITEMS:,} examples, {database}",
+        f"{peaks[ITEMS]:.0f} MB",
+        target="1.1 times a tenth of the size",
+        met=whole and peaks[ITEMS] <= 1.1 * peaks[ITEMS // 10],
+        baseline=f"A tenth of the size: {peaks[ITEMS // 10]:.0f} MB",
     )
 
 
