@@ -6,7 +6,7 @@ from django import forms
 
 from inbox.accounts import users
 from inbox.accounts.models import User
-from reviewqueue.core.access import Actor
+from reviewqueue.core.access import Actor, Role
 from reviewqueue.core.preconditions import Values
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.notifications import personal
@@ -20,6 +20,7 @@ _OCCASIONS = {
     Occasion.ASSIGNED: "An item is assigned to me or my group",
     Occasion.TURN: "It is my turn to approve",
     Occasion.OVERDUE: "An item of mine, or of nobody's, is overdue",
+    Occasion.UNCOVERED: "Someone is away, and their item has no cover",
     Occasion.FAILED: "My answer failed, or the agent did something else",
 }
 
@@ -39,6 +40,9 @@ class NotificationForm(forms.Form):
         chosen = personal.choices_of(user)
         paces = {f"by_{name}": pace for name, pace in chosen.paces.items()}
         super().__init__(data, initial=vars(chosen) | paces | {"email": user.email})
+        if user.role != Role.ADMIN:
+            field: Any = self.fields["occasions"]
+            field.choices = [each for each in field.choices if each[0] != Occasion.UNCOVERED]
         for name, way in WAYS.items():
             self.fields[f"by_{name}"] = forms.ChoiceField(
                 label=way.label,

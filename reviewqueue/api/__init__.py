@@ -16,6 +16,7 @@ from reviewqueue.api import (
     action_views,
     ag_ui,
     audit,
+    cover,
     examples,
     inboxes,
     items,
@@ -25,6 +26,7 @@ from reviewqueue.api import (
     reasons,
     story,
     workflow,
+    working_hours,
 )
 from reviewqueue.api.reference import Reference
 from reviewqueue.core.access import Actor
@@ -65,6 +67,8 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         ag_ui,
         inboxes,
         policies,
+        working_hours,
+        cover,
         workflow,
         action_views,
         privacy,

@@ -14,7 +14,7 @@ from reviewqueue.items import remasking
 from reviewqueue.items.warnings import warnings_of
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
-from reviewqueue.models import Decision, Delivery, Item, Oversight
+from reviewqueue.models import Decision, Delivery, Handling, Item, Oversight
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.stored import answer_to_json, question_from_json, question_to_json
@@ -22,6 +22,11 @@ from reviewqueue.questions.stored import answer_to_json, question_from_json, que
 # An agent's text can hold half a surrogate pair, which Pydantic's own types refuse.
 Text = Annotated[Any, WithJsonSchema({"type": "string"})]
 Arguments = Annotated[Any, WithJsonSchema({"type": "object"})]
+_HOLDERS = {
+    "assignee": "assignee__username",
+    "assigned_group": "group__name",
+    "covering_for": "covering_for__username",
+}
 
 
 class ChoiceOut(BaseModel):
@@ -80,6 +85,9 @@ class ItemOut(BaseModel):
     version: str
     priority: int
     due_at: datetime | None
+    assignee: str | None
+    assigned_group: str | None
+    covering_for: str | None = Field(description="Whose it is, while they are away.")
     approvals: ApprovalsOut | None = Field(None, description="While a policy demands people.")
     resume: Any = Field(
         None, description="The value for the graph. Present once decided, until erased."
@@ -100,7 +108,17 @@ def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, A
     decided = [item for item in items if item.status != Item.Status.OPEN]
     prefetch_related_objects(decided, Prefetch("deliveries", deliveries.order_by("pk")))
     approvals_by_item = Approvals.of_each(items)
-    return [_described(approvals_by_item[item.pk], item.pk in revealed) for item in items]
+    holders = _holders(items)
+    return [
+        _described(approvals_by_item[item.pk], item.pk in revealed) | holders[item.pk]
+        for item in items
+    ]
+
+
+def _holders(items: list[Item]) -> dict[int, dict[str, str | None]]:
+    rows = Handling.objects.filter(item__in=items).values_list("pk", *_HOLDERS.values())
+    found = {pk: dict(zip(_HOLDERS, names, strict=True)) for pk, *names in rows}
+    return {item.pk: found.get(item.pk) or dict.fromkeys(_HOLDERS) for item in items}
 
 
 def _described(approvals: Approvals, revealed: bool) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from reviewqueue.models import Group, Policy
 from reviewqueue.policies import actions, groups
 from reviewqueue.policies.definition import definition_of, mistakes
 from reviewqueue.policies.staffing import Staff
+from reviewqueue.policies.warnings import warnings_about
 
 router = Router(tags=["Policies"])
 
@@ -27,7 +28,7 @@ class PolicyOut(BaseModel):
     name: str
     version: int
     definition: Any
-    warnings: list[str] = Field(description="Unknown names, and people whom the inbox lacks.")
+    warnings: list[str] = Field(description="Such as unknown names, or too few people.")
 
 
 class PoliciesOut(BaseModel):
@@ -117,7 +118,7 @@ def _policy(policy: Policy, staff: Staff) -> dict[str, Any]:
         "name": policy.name,
         "version": policy.version,
         "definition": json.loads(policy.definition),
-        "warnings": mistakes(definition_of(policy)) + staff.shortfalls(definition_of(policy)),
+        "warnings": mistakes(definition_of(policy)) + warnings_about(definition_of(policy), staff),
     }
 
 

@@ -15,9 +15,10 @@ from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.inboxes import oauth
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.masking.detection import Masking
-from reviewqueue.models import Group, Inbox, Item, Membership, Privacy
+from reviewqueue.models import Absence, Group, Inbox, Item, Membership, Privacy
 from reviewqueue.notifications import channels
 from reviewqueue.policies.groups import member_names
+from reviewqueue.policies.schedule import DAYS, schedule_of
 
 
 def _of_inbox(read: Callable[Concatenate[Inbox, ...], Values]) -> Callable[..., Values]:
@@ -97,6 +98,18 @@ def policies(found: Inbox, **_: Any) -> Values:
 
 
 @_of_inbox
+def working_hours(found: Inbox, **_: Any) -> Values:
+    if (stored := schedule_of(found.pk)) is None:
+        return {}
+    days = zip(DAYS, stored.week, strict=True)
+    return {
+        "Time zone": stored.time_zone.key,
+        **{day.capitalize(): [str(span) for span in spans] for day, spans in days},
+        "Holidays": [day.isoformat() for day in sorted(stored.holidays)],
+    }
+
+
+@_of_inbox
 def stage(found: Inbox, stage_id: str = "", **_: Any) -> Values:
     stages = workflow_of(found.pk).stages
     return next((_by_key(each.definition) for each in stages if each.id == stage_id), {})
@@ -169,6 +182,18 @@ def group(group_id: int = 0, **_: Any) -> Values:
 def groups(**_: Any) -> Values:
     stored = Group.objects.prefetch_related("members")
     return {each.name: Hidden([each.pk, member_names(each)]) for each in stored}
+
+
+def absence(username: str, **_: Any) -> Values:
+    theirs = Absence.objects.unfinished().filter(user__username__iexact=username)
+    stored = theirs.first() if username.isascii() and username.isprintable() else None
+    if stored is None:
+        return {}
+    return {
+        "Delegate": stored.delegate.username if stored.delegate else "",
+        "Away from": f"{stored.starts_at:%Y-%m-%d %H:%M:%S} UTC",
+        "Back at": f"{stored.ends_at:%Y-%m-%d %H:%M:%S} UTC" if stored.ends_at else "",
+    }
 
 
 def _by_key(definition: Values) -> Values:

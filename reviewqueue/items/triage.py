@@ -61,21 +61,36 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
     hand_over(actor, item, people.get(username), groups.get(group_name))
 
 
-def hand_over(actor: Actor, item: Item, person: Any, group: Group | None) -> None:
+def hand_over(
+    actor: Actor,
+    item: Item,
+    person: Any,
+    group: Group | None,
+    *,
+    cause: str = "",
+    covering_for: Any = None,
+) -> None:
+    """`cause` is for the record: "redraft", "away" or "back", where nobody chose the person."""
     require_thread_lock(item.thread_id)
-    handling = _stored(item)
-    if (handling.assignee, handling.group) == (person, group):
+    handling, wanted = stored(item), (person, group, covering_for)
+    if (handling.assignee, handling.group, handling.covering_for) == wanted:
         return
-    handling.assignee, handling.group = person, group
+    is_news = (handling.assignee, handling.group) != (person, group)
+    handling.assignee, handling.group, handling.covering_for = wanted
     handling.save()
     item.handling = handling
     _mark_changed(item)
-    if person or group:
+    if is_news and (person or group):
         outbox.note(outbox.Occasion.ASSIGNED, item)
         given_to = outbox.holders(Handling(assignee=person, group=group))
         outbox.note_for(given_to & ~Q(pk=actor.user_id or 0), outbox.Occasion.ASSIGNED, item)
-    to_group: dict[str, Any] = {"to_group": group.name} if group else {}
-    audit.record("item.assigned", actor, item=item, to=person and person.username, **to_group)
+    more = {
+        "to_group": group and group.name,
+        "cause": cause,
+        "away": covering_for and covering_for.username,
+    }
+    facts: dict[str, Any] = {name: fact for name, fact in more.items() if fact}
+    audit.record("item.assigned", actor, item=item, to=person and person.username, **facts)
 
 
 def keep_for(item: Item, group: Group | None) -> None:
@@ -89,7 +104,8 @@ def let_go(actor: Actor, item: Item) -> None:
     require_thread_lock(item.thread_id)
     row = Handling.objects.filter(item=item)
     row.filter(claimer_id=actor.user_id or 0).update(claimer=None, claimed_until=None)
-    row.filter(assignee_id=actor.user_id or 0).update(assignee=None)
+    row.filter(assignee_id=actor.user_id or 0).update(assignee=None, covering_for=None)
+    row.filter(covering_for_id=actor.user_id or 0).update(assignee=None, covering_for=None)
     _mark_changed(item)
 
 
@@ -145,7 +161,7 @@ def _open_and_locked(actor: Actor, item_id: int) -> Item:
     return item
 
 
-def _stored(item: Item) -> Handling:
+def stored(item: Item) -> Handling:
     return Handling.objects.filter(item=item).first() or Handling(item_id=item.pk)
 
 

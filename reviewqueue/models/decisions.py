@@ -22,6 +22,7 @@ _LABEL_BY_TONE = Case(
 LONGEST_LABEL = 60
 ERASED_ACTION = "(erased)"
 VIA_POLICY = "policy"
+VIA_SLACK = "slack"
 BY_POLICY = Q(via=VIA_POLICY)
 
 

@@ -14,12 +14,19 @@ Outcome = Decision.Outcome
 
 _OPEN = Q(item__status=Item.Status.OPEN)
 _OVERDUE = Q(occasion=Occasion.OVERDUE)  # It was missed, even if a default answer has followed.
+_UNCOVERED = Q(
+    _OPEN,
+    occasion=Occasion.UNCOVERED,
+    item__handling__covering_for__isnull=False,
+    item__handling__assignee=None,
+)
 _STILL_TRUE = (
     Q(_OPEN, occasion__in=[Occasion.NEW, Occasion.ASSIGNED])
     | Q(occasion=Occasion.FAILED, item__status__in=[Item.Status.FAILED, Item.Status.UNKNOWN])
     | Q(occasion=Occasion.FAILED, item__flagged=True)
     | Q(~Q(decision__outcome=Outcome.NOT_SENT), occasion=Occasion.DECIDED)
     | _OVERDUE
+    | _UNCOVERED
 )
 _THEIRS = (
     Q(channel__only_assigned=False)
@@ -55,6 +62,7 @@ def _of_person(user: Any) -> Q:
         | Q(_OPEN, is_next, ~has_approved, occasion=Occasion.TURN)
         | Q(Exists(answers.filter(_WENT_WRONG)), occasion=Occasion.FAILED)
         | _OVERDUE
+        | _UNCOVERED
     )
 
 

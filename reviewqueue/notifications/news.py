@@ -22,6 +22,7 @@ _ABSENT = "in_place_of__username"
 _PRESSING_FIRST = (
     Occasion.FAILED,
     Occasion.OVERDUE,
+    Occasion.UNCOVERED,
     Occasion.TURN,
     Occasion.ASSIGNED,
     Occasion.NEW,

@@ -19,12 +19,19 @@ class Occasion(StrEnum):
     FAILED = "failed"
     DECIDED = "decided"
     TURN = "turn"
+    UNCOVERED = "uncovered"  # Its assignee is away, and no delegate may decide it.
 
 
 # What a new channel is told, unless its admin chooses otherwise.
-USUAL = (Occasion.NEW, Occasion.ASSIGNED, Occasion.OVERDUE, Occasion.FAILED)
+USUAL = (Occasion.NEW, Occasion.ASSIGNED, Occasion.OVERDUE, Occasion.UNCOVERED, Occasion.FAILED)
 FOR_INBOXES = (*USUAL, Occasion.DECIDED)
-FOR_PEOPLE = (Occasion.ASSIGNED, Occasion.TURN, Occasion.OVERDUE, Occasion.FAILED)
+FOR_PEOPLE = (
+    Occasion.ASSIGNED,
+    Occasion.TURN,
+    Occasion.OVERDUE,
+    Occasion.UNCOVERED,
+    Occasion.FAILED,
+)
 
 
 # One statement, since it runs for every item, and the ORM takes far longer to build it than the

@@ -90,7 +90,7 @@ def _label(occasion: Occasion, entry: Entry) -> str:
         return f"assigned to {owner}"
     if occasion == Occasion.DECIDED and entry.decided:
         return entry.decided.words
-    return occasion
+    return "its assignee is away, with no cover" if occasion == Occasion.UNCOVERED else occasion
 
 
 def _label_for_a_person(occasion: Occasion, entry: Entry) -> str:

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json
@@ -16,6 +18,9 @@ _STRING = r"'(?:[^'\\]|\\.)*'"
 _PLAIN = rf"(?:{_STRING}|true|false|[-+.e0-9]+)"
 _STEP = rf"\.(\w+)|\[({_STRING})\]"
 _AND = " && "
+_QUOTED = rf'''{_STRING}|"(?:[^"\\]|\\.)*"'''
+_KEY = rf"(?<![\w.])metadata\s*(?:\.\??\s*(\w+)\b(?!\s*\()|\[\??\s*({_QUOTED})\s*\])"
+_IS_IN = rf"()({_QUOTED})\s*in\s+metadata\b(?!\s*[.\[])"
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Comparison:
     takes: str  # number, text, one or several
 
     def pattern(self) -> str:
-        path = rf"(?P<path>args(?:{_STEP})+)"
+        path = rf"(?P<path>graph|(?:args|metadata)(?:{_STEP})+)"
         value = rf"(?P<value>{_PLAIN}|\[{_PLAIN}(?:, {_PLAIN})*\])"
         return re.escape(self.template).replace("PATH", path).replace("VALUE", value)
 
@@ -49,7 +54,8 @@ COMPARISONS = {
 
 @dataclass(frozen=True)
 class Row:
-    argument: str = ""  # Dots lead into nested arguments.
+    # Dots lead into nested arguments. It can also be "graph", or "metadata." and a key.
+    argument: str = ""
     comparison: str = "more"
     value: str = ""
 
@@ -60,11 +66,8 @@ class Row:
     def source(self) -> str:
         if self.comparison not in COMPARISONS or not all(self.argument.split(".")):
             raise Invalid("Each condition needs an argument and a comparison.", "conditions")
-        path = "args"
-        for key in self.argument.split("."):
-            path = member(path, key)
         # In one pass, so that an argument named VALUE stays as it is.
-        filling = {"PATH": path, "VALUE": expression.literal(self._operand())}
+        filling = {"PATH": _path(self.argument), "VALUE": expression.literal(self._operand())}
         template = COMPARISONS[self.comparison].template
         return re.sub("PATH|VALUE", lambda found: filling[found[0]], template)
 
@@ -118,14 +121,60 @@ def read(when: str) -> tuple[list[Row], str]:
     return (rows, rest) if rows and write(rows, rest) == when else ([], when)
 
 
+def reads_metadata(when: str) -> bool:
+    return bool(when) and "metadata" in expression.variables(when)
+
+
+def metadata_keys(when: str) -> list[str]:
+    """Those that it names. One that it works out is not found."""
+    return sorted({*_keys(_KEY, when), *_keys(_IS_IN, when)}) if reads_metadata(when) else []
+
+
+def tested_keys(when: str) -> list[str]:
+    """The metadata keys of which it asks whether they are there."""
+    asking = (rf"\bhas\s*\(\s*{_KEY}", _IS_IN)
+    return [key for each in asking for key in _keys(each, when)] if reads_metadata(when) else []
+
+
+def for_argument(dotted: str) -> str:
+    """How a row names it. "args." comes first where it would otherwise mean something else."""
+    return f"args.{dotted}" if re.match(r"graph\Z|(args|metadata)\.", dotted) else dotted
+
+
+def _path(argument: str) -> str:
+    if argument == "graph":
+        return argument
+    if argument.startswith("metadata."):  # It is flat, so a further dot is part of the key.
+        return member("metadata", argument.removeprefix("metadata."))
+    return reduce(member, argument.removeprefix("args.").split("."), "args")
+
+
+def _argument(path: str, keys: Sequence[str]) -> str:
+    if path.startswith("args"):
+        return for_argument(".".join(keys))
+    return ".".join(["metadata", *keys]) if keys else path
+
+
+def _keys(pattern: str, source: str) -> list[str]:
+    """The pattern has two groups: a key as a name, and one in quotes."""
+    keys = []
+    for plain, quoted in re.findall(pattern, source):
+        with suppress(expression.BadExpression):  # What was found may be inside other text.
+            keys.append(plain or str(expression.evaluate(quoted, {})))
+    return keys
+
+
 def _leading_row(source: str) -> Row | None:
     for name, comparison in COMPARISONS.items():
         if not (found := re.match(comparison.pattern(), source)):
             continue
         try:
-            steps = re.findall(_STEP, found["path"])
-            keys = [plain or str(expression.evaluate(quoted, {})) for plain, quoted in steps]
-            row = Row(".".join(keys), name, _typed(expression.evaluate(found["value"], {})))
+            keys = _keys(_STEP, found["path"])
+            row = Row(
+                _argument(found["path"], keys),
+                name,
+                _typed(expression.evaluate(found["value"], {})),
+            )
             if row.source() == found[0] and _fits_a_field(row):
                 return row
         except (expression.BadExpression, Invalid):

@@ -32,7 +32,7 @@ STARTER_KEYS = (
 )  # fmt: skip
 
 # What matching.py gives a condition.
-CONDITION_NAMES = ("action", "args", "payload", "node")
+CONDITION_NAMES = ("action", "args", "payload", "node", "graph", "metadata")
 
 _BESIDE_ANSWER = ("dry_run", "spot_check")
 _UNKNOWN_KEY = "{key} is not a key of {owner}. The keys are {known}."
@@ -130,6 +130,7 @@ class Deadline(JsonModel):
     default: SetAnswer | None = None
     # Counted from the missed deadline.
     default_after: Annotated[timedelta, PlainValidator(_duration)] = timedelta()
+    working_hours: _Flag = False  # Both lengths count only the inbox's working hours.
 
     @pydantic.model_validator(mode="after")
     def _has_default(self) -> Self:
@@ -163,6 +164,8 @@ class PolicyDefinition(JsonModel):
     deadline: Deadline | None = None
     automatic: Automatic | None = None
     require_reason: _Flag = False
+    feedback_by_one: _Flag = False  # Asking for a redraft needs no more than refusing does.
+    slack: _Flag = True  # False forbids deciding there.
 
     @property
     def requires_people(self) -> bool:

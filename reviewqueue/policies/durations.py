@@ -26,8 +26,13 @@ def said(length: timedelta) -> str:
     return f"{count} {_UNITS[unit][1]}{'' if count == 1 else 's'}"
 
 
-def _largest_whole(length: timedelta) -> tuple[int, str]:
+def said_as_working_time(length: timedelta) -> str:
+    """Never in days, since 2d is 48 working hours and not two working days."""
+    count, unit = _largest_whole(length, "hms")
+    return f"{count} working {_UNITS[unit][1]}{'' if count == 1 else 's'}"
+
+
+def _largest_whole(length: timedelta, units: str = "dhms") -> tuple[int, str]:
     seconds = int(length.total_seconds())
-    return next(
-        (seconds // size, unit) for unit, (size, _) in _UNITS.items() if seconds % size == 0
-    )
+    unit = next(each for each in units if seconds % _UNITS[each][0] == 0)
+    return seconds // _UNITS[unit][0], unit

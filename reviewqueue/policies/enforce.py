@@ -1,6 +1,7 @@
 """Brings an open item into line with its policies: its place, its people and its timers."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.forms import model_to_dict
 from django.utils import timezone
@@ -10,13 +11,14 @@ from reviewqueue import audit
 from reviewqueue.core import access, people
 from reviewqueue.core.locks import lock_thread, require_thread_lock, share_policies
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.items import triage
+from reviewqueue.items import redrafts, triage
 from reviewqueue.models import Clock, Inbox, Item, Oversight
-from reviewqueue.policies import automatic, turns
+from reviewqueue.policies import automatic, cover, queries, turns
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.definition import Deadline
 from reviewqueue.policies.requirements import Applied, Requirements, requirements_for
+from reviewqueue.policies.schedule import Schedule, schedule_of
 from reviewqueue.policies.summary import answered
 
 Automatic = Oversight.Automatic
@@ -34,18 +36,25 @@ class Review:
         self.row = row_of(item) or Oversight(item=item)
         self._before, self._just_approved = _shown_of(self.row), just_approved
 
-    def save(self) -> None:
-        row, turn_before = self.row, (self.row.turn, self.row.approvals_given)
-        if row._state.adding and not self.requirements.applied:
-            return
-        self._record_policies()
+    def save(self, asker: Any = None) -> None:
+        """`asker` asked for this redraft, and has it in place of anyone whom a policy names."""
         count = self.requirements.count(self.approvals.approvers())
+        if self.requirements.applied or not self.row._state.adding:
+            self._apply_policies(count, names_a_person=asker is None)
+        if asker:
+            group = triage.of(self.item).group
+            triage.hand_over(access.WORKER, self.item, asker, group, cause="redraft")
+        cover.arrange(self.item, count)
+
+    def _apply_policies(self, count: Count, names_a_person: bool) -> None:
+        row, turn_before = self.row, (self.row.turn, self.row.approvals_given)
+        self._record_policies()
         row.approvals_needed, row.approvals_given = count.needed, len(count.names)
         row.due_at = min(
-            (clock.started_at + definition.after for _, definition, clock in self.clocks),
+            (self._later(each, clock.started_at, each.after) for _, each, clock in self.clocks),
             default=None,
         )
-        self._route(count)
+        self._route(count, names_a_person)
         if self._just_approved or turn_before != (row.turn, row.approvals_given):
             turns.announce(self.item, count)
         self._consider_automatic()
@@ -75,14 +84,22 @@ class Review:
 
     def next_step_at(self, deadline: Deadline, clock: Clock) -> datetime | None:
         if clock.missed_at is None:
-            return clock.started_at + deadline.after
+            return self._later(deadline, clock.started_at, deadline.after)
         if deadline.default is None or clock.default_tried:
             return None
         # From the escalation, so that its group has its time even after the workers were down.
-        at = clock.missed_at + deadline.default_after
+        at = self._later(deadline, clock.missed_at, deadline.default_after)
         if clock.claim_ends_at and (claimed_until := triage.of(self.item).claimed_until):
             at = max(at, min(clock.claim_ends_at, claimed_until))
         return max(at, self.row.spared_until or at)
+
+    @cached_property
+    def _schedule(self) -> Schedule | None:
+        return schedule_of(self.item.inbox_id)
+
+    def _later(self, deadline: Deadline, start: datetime, length: timedelta) -> datetime:
+        schedule = self._schedule if deadline.working_hours else None
+        return schedule.after(start, length) if schedule else start + length
 
     def _record_policies(self) -> None:
         applied = self.requirements.applied
@@ -98,7 +115,7 @@ class Review:
                 **self.requirements.facts,
             )
 
-    def _route(self, count: Count) -> None:
+    def _route(self, count: Count, names_a_person: bool) -> None:
         """Once to where a policy sends it, and then to each stage's group as its turn comes."""
         row, item = self.row, self.item
         turn = count.current.stage.group if count.current else ""
@@ -113,7 +130,8 @@ class Review:
         if routes and not row.routed and not count.names:
             definition, now = routes[0].definition, triage.of(item)
             if not (now.assignee_id or now.group_id):
-                person = access.deciders(item.inbox).filter(username=definition.assign_to).first()
+                name = definition.assign_to if names_a_person else ""
+                person = access.deciders(item.inbox).filter(username=name).first()
                 triage.hand_over(
                     routes[0].actor, item, person, people.group_named(definition.assign_to_group)
                 )
@@ -141,6 +159,15 @@ class Review:
         if row.automatic != Automatic.DUE and before != (row.automatic, chosen.policy.pk):
             kind, would = f"policy.{row.automatic}", answered(setting.answer)
             audit.record(kind, chosen.actor, item=self.item, would=would, **chosen.facts)
+
+
+def route_new(item: Item) -> None:
+    """An open item, in the transaction that stores it."""
+    share_policies(item.inbox_id)
+    # A thread that has never changed has asked nothing before.
+    asker = redrafts.asker(item) if item.thread.revision else None
+    if asker or queries.policies_of(item.inbox_id):
+        Review(item).save(asker)
 
 
 def review(item: Item, just_approved: bool = False) -> None:

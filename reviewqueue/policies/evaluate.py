@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reviewqueue.core.locks import require_thread_lock, share_policies
-from reviewqueue.items import quick_answers
+from reviewqueue.items import quick_answers, redrafts
+from reviewqueue.items.content import shown_question
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision, Item
-from reviewqueue.models.decisions import VIA_POLICY
+from reviewqueue.models.decisions import VIA_POLICY, VIA_SLACK
 from reviewqueue.policies.approvals import Approvals, approver, approvers_of
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.counting import Count
@@ -20,6 +21,7 @@ from reviewqueue.questions.stored import parse_answers
 Verdict = Decision.Verdict
 
 NEEDS_REASON = "A policy of this inbox asks for the reason for a refusal."
+NOT_IN_SLACK = "A policy of this inbox forbids deciding this item in Slack. Open it in the inbox."
 NEEDS_A_PERSON = (
     "A policy demands people for this item. On the command line, say who you are with --as NAME."
 )
@@ -32,6 +34,7 @@ class ApprovalResult:
     replaces: Sequence[Decision] = ()  # Earlier approvals of another.
     requirements: Requirements = field(default_factory=Requirements)
     count: Count | None = None
+    feedback_by_one: bool = False  # It is spared the approvals, since it only asks for a redraft.
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -39,6 +42,7 @@ class ApprovalResult:
             **self.requirements.facts,
             "joins": [each.pk for each in self.joins],
             "replaces": [each.pk for each in self.replaces],
+            "feedback_by_one": self.feedback_by_one,
         }
         if self.count and self.count.needed:
             found["approvals"] = {"by": self.count.names, "needed": self.count.needed}
@@ -78,10 +82,14 @@ def evaluate_answer(
     edits = any(answer.args or isinstance(answer.value, dict) for answer in answers)
     unchanged = refuses or not (edits or approvals.decisions)
     requirements = as_seen if unchanged else locked.requirements(answers, question)
+    if actor.via == VIA_SLACK and not (as_seen.slack and requirements.slack):
+        raise Forbidden(NOT_IN_SLACK)
     if requirements.reason and actor.via != VIA_POLICY:
         _require_reason(question, answers, reason)
     if refuses:
         return ApprovalResult(requirements=requirements)
+    if person and as_seen.feedback_by_one and redrafts.is_only_feedback(question, answers):
+        return ApprovalResult(requirements=as_seen, feedback_by_one=True)
     if person and (obstacle := count.obstacle(person)):
         raise Forbidden(f"{obstacle} You can still refuse it.")
     agrees = bool(approvals.decisions) and gives_same_value(approvals.answers)
@@ -102,7 +110,11 @@ def require_still_enough(item: Item, decision: Decision) -> None:
     """Before it is sent again: the policies and the approvers' rights may have changed since."""
     if decision.action != Decision.Action.ANSWER or decision.item_verdict == Verdict.REFUSED:
         return
-    requirements = requirements_for(item, parse_answers(decision.content.read()["answers"]))
+    answers = parse_answers(decision.content.read()["answers"])
+    requirements = requirements_for(item, answers)
+    by_one = requirements.feedback_by_one and approvers_of(item, [decision])
+    if by_one and redrafts.is_only_feedback(shown_question(item), answers):
+        return
     given = [*decision.completes.order_by("pk"), decision]
     if requirements.people and requirements.count(approvers_of(item, given)).current:
         raise Conflict(
@@ -127,6 +139,11 @@ def require_reason_to_end(items: Sequence[Item], reason: str) -> None:
     """Ending a thread refuses all that it asks."""
     if not reason and needs_reason(items):
         raise InvalidAnswer(Problem(NEEDS_REASON, field="reason"))
+
+
+def allows_slack(item: Item) -> bool:
+    """Whether its policies let it be decided there, with any edit that waits for approval."""
+    return requirements_for(item, Approvals.of(item).answers).slack
 
 
 def needs_reason(items: Sequence[Item]) -> bool:

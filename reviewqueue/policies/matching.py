@@ -1,16 +1,37 @@
 """Whether a policy applies to a question."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 from reviewqueue.lib.jsontext import Json, JsonObject
+from reviewqueue.models import Item
+from reviewqueue.policies import conditions
 from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.edited_payload import edited_payload
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Answer, Missing, Part, Question, RawQuestion
 from reviewqueue.questions.rules import expression
+from reviewqueue.questions.wording import shown
+
+
+@dataclass(frozen=True)
+class Run:
+    """What is known of the run that asked."""
+
+    graph: str = ""
+    metadata: JsonObject = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)  # Keys of its metadata, with the cause.
+
+    @classmethod
+    def of(cls, item: Item) -> "Run":
+        stored = (item.content.metadata, item.content.dropped_metadata)
+        return cls(item.thread.graph, *(json.loads(each.real()) for each in stored))
+
+
+NO_RUN = Run()
 
 
 @dataclass(frozen=True)
@@ -30,6 +51,7 @@ def match(
     asked: RawQuestion,
     question: Question,
     answers: Sequence[Answer] = (),
+    run: Run = NO_RUN,
 ) -> Match:
     """On real values, never masks. With answers, the question as edited is tried as well."""
     payload = see(asked).payload
@@ -39,6 +61,9 @@ def match(
     )
     payloads = [payload] if edited is payload or edited is Missing.VALUE else [payload, edited]
     sure, wholly, doubt = 0, 0, ""
+    shared: JsonObject = {"node": asked.node, "graph": run.graph, "metadata": run.metadata}
+    # Asking whether a key is there does not fail, and would say no of one that was dropped.
+    unknown = [key for key in conditions.tested_keys(definition.when) if key in run.dropped]
     for index, part in enumerate(question.parts):
         if definition.actions and part.name not in definition.actions:
             # Only a known contract says for sure which of a payload's words is its action.
@@ -48,18 +73,31 @@ def match(
                 read = "read by a rule as another action" if question.rule else "not recognised"
                 doubt = f"The payload is {read}, but it names one of the actions."
             continue
+        if unknown:
+            doubt = _dropped(unknown[0], run)
+            continue
         if edited is Missing.VALUE:
             doubt = "The condition reads the payload, which cannot be rebuilt with this edit."
         results, answer = [], answers[index] if index < len(answers) else None
         for each, args in product(payloads, _arguments(part, answer)):
-            variables = {"payload": each, "node": asked.node, "action": part.name, "args": args}
+            variables = {"payload": each, "action": part.name, "args": args, **shared}
             try:
                 results.append(_holds(definition.when, variables))
             except expression.BadExpression as error:
-                doubt = f"The condition {error}."
+                key = error.key if isinstance(error, expression.MissingKey) else None
+                was_dropped = key in run.dropped and key in conditions.metadata_keys(
+                    definition.when
+                )
+                doubt = _dropped(key, run) if key and was_dropped else f"The condition {error}."
         sure += any(results)
         wholly += all(results)
     return Match(sure, doubt, bool(sure) and wholly == len(question.parts) and not doubt)
+
+
+def _dropped(key: str, run: Run) -> str:
+    return (
+        f"The condition reads the metadata key {shown(key)}, which was dropped: {run.dropped[key]}."
+    )
 
 
 def _holds(when: str, variables: JsonObject) -> bool:

@@ -1,5 +1,6 @@
 """Which of an inbox's recent items a policy would match."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from django.db.models import Count
@@ -9,10 +10,11 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, NamedAction
-from reviewqueue.policies import automatic
+from reviewqueue.policies import automatic, conditions
 from reviewqueue.policies.definition import PolicyDefinition
-from reviewqueue.policies.matching import Match, match
+from reviewqueue.policies.matching import Match, Run, match
 from reviewqueue.questions.model import Question
+from reviewqueue.questions.wording import shown
 
 RECENT_ITEMS = 50
 LARGEST_PAYLOAD = 256 * 1024  # The preview is made again as the admin types.
@@ -32,10 +34,22 @@ class Preview:
     matched: list[Hit] = field(default_factory=list)
     doubtful: list[Hit] = field(default_factory=list)  # Only since the condition failed.
     arguments: set[str] = field(default_factory=set)  # What a condition could compare.
+    metadata_keys: set[str] = field(default_factory=set)
+    dropped: Counter[tuple[str, str]] = field(default_factory=Counter)  # Items, by key and cause.
 
     @property
     def suggested_arguments(self) -> list[str]:
-        return sorted(self.arguments)[: 3 * MOST_SUGGESTIONS]
+        keys = sorted(self.metadata_keys)[:MOST_SUGGESTIONS]
+        arguments = map(conditions.for_argument, sorted(self.arguments)[: 3 * MOST_SUGGESTIONS])
+        return [*arguments, "graph", *(f"metadata.{key}" for key in keys)]
+
+    @property
+    def dropped_notices(self) -> list[str]:
+        return [
+            f"The metadata key {shown(key)} was dropped from {count} of these items, so no "
+            f"condition sees it there: {cause}."
+            for (key, cause), count in sorted(self.dropped.items())
+        ]
 
 
 def preview(inbox: Inbox, definition: PolicyDefinition) -> Preview:
@@ -44,15 +58,19 @@ def preview(inbox: Inbox, definition: PolicyDefinition) -> Preview:
     recent = Item.objects.filter(pk__in=latest, erased_at=None)
     small = recent.alias(size=Length("content__payload")).filter(size__lte=LARGEST_PAYLOAD)
     parser, found = QuestionParser.of(inbox.pk), Preview()
-    for item in small.select_related("inbox", "content").order_by("-pk"):
-        asked = item.content.asked()
+    read = conditions.metadata_keys(definition.when)
+    for item in small.select_related("inbox", "thread", "content").order_by("-pk"):
+        asked, run = item.content.asked(), Run.of(item)
         question = parser.read(asked).question
-        result = match(definition, asked, question)
+        result = match(definition, asked, question, run=run)
         if result.parts:
             found.matched.append(Hit(item, _why_left_to_people(definition, item, question, result)))
         elif result.doubt:
             found.doubtful.append(Hit(item, masks_of(item).cover(result.doubt)))
         found.tried += 1
+        found.dropped.update((key, run.dropped[key]) for key in read if key in run.dropped)
+        keys = filter(str.isprintable, run.metadata)
+        found.metadata_keys.update(key for key in keys if masks_of(item).cover(key) == key)
         for part in shown_question(item).parts:
             if not definition.actions or part.name in definition.actions:
                 found.arguments.update(_paths(part.args))

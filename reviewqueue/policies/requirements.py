@@ -1,6 +1,5 @@
 """The policies that apply to an item, and what they ask for together."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.policies import queries
 from reviewqueue.policies.counting import Approver, Count, Members, stages_of
 from reviewqueue.policies.definition import PolicyDefinition, definition_of
-from reviewqueue.policies.matching import Match, match
+from reviewqueue.policies.matching import Match, Run, match
 from reviewqueue.policies.staffing import Staff
 from reviewqueue.policies.summary import sentence
 from reviewqueue.questions.model import Answer, Question
@@ -50,6 +49,14 @@ class Requirements:
         return any(each.definition.require_reason for each in self.applied)
 
     @property
+    def feedback_by_one(self) -> bool:
+        return self.people and all(each.definition.feedback_by_one for each in self.applied)
+
+    @property
+    def slack(self) -> bool:
+        return all(each.definition.slack for each in self.applied)
+
+    @property
     def facts(self) -> dict[str, Any]:
         """For each policy, `why` has its terms and how many parts surely meet its condition."""
         return {
@@ -77,14 +84,13 @@ def requirements_under(
     policies: Sequence[Policy], item: Item, question: Question, answers: Sequence[Answer]
 ) -> Requirements:
     """The question and the answers hold real values, not masks."""
-    asked = item.content.asked()
+    asked, run = item.content.asked(), Run.of(item)
     tried = (
-        Applied(policy, definition, match(definition, asked, question, answers))
+        Applied(policy, definition, match(definition, asked, question, answers, run))
         for policy in policies
         for definition in [definition_of(policy)]
     )
     applied = tuple(each for each in tried if each.match.applies)
-    metadata = json.loads(item.content.metadata.real())
-    named = (metadata.get(key) for each in applied for key in each.definition.bar_starter)
+    named = (run.metadata.get(key) for each in applied for key in each.definition.bar_starter)
     starters = frozenset(str(name).strip() for name in named if name is not None)
     return Requirements(applied, starters, Staff(item.inbox).members)

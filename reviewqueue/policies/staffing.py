@@ -14,7 +14,7 @@ class Staff:
     """Who may decide in one inbox, and which of them are in each group. Read when first needed."""
 
     def __init__(self, inbox: Inbox) -> None:
-        self._inbox = inbox
+        self.inbox = inbox
 
     def members(self, group: str) -> set[str]:
         return self._groups.get(group, set())
@@ -26,7 +26,7 @@ class Staff:
     @cached_property
     def _groups(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
-        for username, group in queries.deciders_and_groups(self._inbox.pk):
+        for username, group in queries.deciders_and_groups(self.inbox.pk):
             for name in ("", group or ""):
                 found.setdefault(name, set()).add(username)
         return found

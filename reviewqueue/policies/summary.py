@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from reviewqueue.policies import conditions
+from reviewqueue.policies import conditions, durations
 from reviewqueue.policies.definition import Automatic, Deadline, PolicyDefinition, SetAnswer
-from reviewqueue.policies.durations import said
 
 
 def sentence(definition: PolicyDefinition) -> str:
@@ -37,6 +36,10 @@ def _effects(definition: PolicyDefinition) -> Iterator[str]:
         yield "whoever started the run cannot approve"
     if definition.require_reason:
         yield "a refusal needs a reason"
+    if definition.feedback_by_one:
+        yield "one person can ask for a redraft"
+    if not definition.slack:
+        yield "it cannot be decided in Slack"
     if assignees := " and ".join(filter(None, (definition.assign_to, definition.assign_to_group))):
         yield f"assigned to {assignees}"
     if definition.priority is not None:
@@ -55,6 +58,7 @@ def _automatic(automatic: Automatic) -> str:
 
 
 def _deadline(deadline: Deadline) -> str:
+    said = durations.said_as_working_time if deadline.working_hours else durations.said
     steps = [f"due in {said(deadline.after)}"]
     if deadline.escalate_to:
         steps.append(f"escalated to {deadline.escalate_to}")

@@ -224,6 +224,7 @@ class Snapshot:
     one_at_a_time: bool = False  # Each answer travels in a request of its own.
     safe_to_repeat: bool = False  # Sending a decision again cannot make it count twice.
     metadata: JsonObject = field(default_factory=dict)  # Short, plain values: no secrets.
+    dropped_metadata: dict[str, str] = field(default_factory=dict)  # The other keys, and why.
     state: JsonObject = field(default_factory=dict, repr=False)  # For badges. It is never stored.
     at_stage: bool = False  # Its state has a waiting stage's value, answered or not.
     blocked: Blocked | None = None  # It waits, and has nothing to answer. Given even while busy.

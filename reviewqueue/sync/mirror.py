@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from django.db.models import Q
 from django.utils import timezone
 
-from reviewqueue.core.locks import require_thread_lock, share_policies
+from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.db import release_connection
 from reviewqueue.db.expressions import among
 from reviewqueue.items import badges, recheck, repeats, warnings
@@ -18,7 +18,6 @@ from reviewqueue.lib import jsontext
 from reviewqueue.models import Delivery, Item, ItemContent, Thread
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
-from reviewqueue.policies.queries import policies_of
 from reviewqueue.sources.base import AT_STAGE, PendingInterrupt, Snapshot
 from reviewqueue.sync import blocked, hints
 
@@ -231,7 +230,10 @@ def add(
         or repeats.is_repeat(item, rendered.content_fields["payload"])
         or repeats.asks_again(thread, snapshot.parent_checkpoint_id, pending.asked.payload)
     )
-    rendered.save(item, snapshot.metadata, **warnings.content_fields(pending))
+    dropped = jsontext.dump(snapshot.dropped_metadata)
+    rendered.save(
+        item, snapshot.metadata, dropped_metadata=dropped, **warnings.content_fields(pending)
+    )
     badges.pin(item, snapshot.state)
     on_item_created(item)
 
@@ -269,6 +271,5 @@ def on_item_created(item: Item) -> None:
     """In the transaction that stores it."""
     is_open = item.status == Item.Status.OPEN
     outbox.note(outbox.Occasion.NEW if is_open else outbox.Occasion.FAILED, item)
-    share_policies(item.inbox_id)
-    if policies_of(item.inbox_id):
-        enforce.review(item)
+    if is_open:
+        enforce.route_new(item)

@@ -183,6 +183,11 @@ class ItemPane:
         return bool(self.policy.obstacle or self.asks_reason)
 
     @property
+    def feedback_choice(self) -> str | None:
+        """The id of a choice that is offered even to someone who cannot approve."""
+        return None if self.asks_reason else self.policy.feedback or None
+
+    @property
     def asks_reason(self) -> bool:
         if self.confirming == Decision.Action.END_THREAD:
             return bool(self.reason_error) or needs_reason([self.item, *self.others()])

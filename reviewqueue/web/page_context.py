@@ -10,6 +10,7 @@ from django.utils.functional import cached_property
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Inbox, SavedView
+from reviewqueue.policies import absences
 from reviewqueue.queue import counters, health
 from reviewqueue.queue.health import Trouble
 from reviewqueue.queue.queries import FLAGGED
@@ -57,6 +58,11 @@ class PageContext:
         return queries.unread_outcomes(
             self.actor.user_id or 0, tuple(inbox.pk for inbox in self.inboxes)
         )
+
+    @cached_property
+    def uncovered(self) -> int:
+        """For admins: the open items of people who are away, which no delegate could take."""
+        return absences.uncovered().count() if self.actor.is_admin else 0
 
     @cached_property
     def saved_views(self) -> list[SavedView]:

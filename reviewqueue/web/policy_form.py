@@ -69,10 +69,18 @@ class PolicyForm(forms.Form):
         f"One to a line. If left empty: {', '.join(STARTER_KEYS)}.",
     )
     require_reason = _tick("A refusal needs a reason")
+    feedback_by_one = _tick(
+        "One person can ask for a redraft",
+        "With Respond, on a tool call or a HumanInterrupt. Every matching policy must allow it.",
+    )
+    no_slack = _tick("It cannot be decided in Slack")
     assign_to = forms.ChoiceField(label="Assign to a person", required=False)
     assign_to_group = forms.ChoiceField(label="Assign to a group", required=False)
     priority = forms.IntegerField(help_text="From -100 to 100. Higher is first.", required=False)
     after = _line("Due after", "Such as 90s, 15m, 4h or 2d.")
+    working_hours = _tick(
+        "Count only the inbox's working hours", "Then 8h is a day of eight hours, and 1d is three."
+    )
     escalate_to = forms.ChoiceField(label="Then escalate to", required=False)
     default = forms.ChoiceField(
         label="Then a default answer", choices=[("", "None"), *_ANSWERS], required=False
@@ -139,23 +147,26 @@ class PolicyForm(forms.Form):
             escalate_to=given["escalate_to"],
             default=self._answer("default"),
             default_after=given["default_after"] if given["default"] else None,
+            working_hours=given["working_hours"],
         )
         if automatic := self._answer("automatic"):
             share = float((given["spot_check"] or 0) / 100)
             automatic |= _without_blanks(dry_run=given["dry_run"], spot_check=share or None)
-        return _without_blanks(
+        terms = _without_blanks(
             name=given["name"],
             **self._scope(),
             approvals=given["approvals"],
             stages=[_without_blanks(group=s.group, approvals=s.approvals) for s in self.stages],
             bar_starter=given["bar_starter"] and (_listed(given["starter_keys"]) or True),
             require_reason=given["require_reason"],
+            feedback_by_one=given["feedback_by_one"],
             assign_to=given["assign_to"],
             assign_to_group=given["assign_to_group"],
             priority=given["priority"],
             deadline=deadline,
             automatic=automatic,
         )
+        return terms | ({"slack": False} if given["no_slack"] else {})
 
     def refuse(self, refusal: Refused) -> None:
         key = getattr(refusal, "field", None) or ""
@@ -208,6 +219,8 @@ def _initial(definition: PolicyDefinition) -> dict[str, object]:
         "bar_starter": bool(definition.bar_starter),
         "starter_keys": "\n".join(own_keys),
         "require_reason": definition.require_reason,
+        "feedback_by_one": definition.feedback_by_one,
+        "no_slack": not definition.slack,
         "assign_to": definition.assign_to,
         "assign_to_group": definition.assign_to_group,
         "priority": definition.priority,
@@ -216,6 +229,7 @@ def _initial(definition: PolicyDefinition) -> dict[str, object]:
     }
     if deadline := definition.deadline:
         shown |= {"after": durations.written(deadline.after), "escalate_to": deadline.escalate_to}
+        shown["working_hours"] = deadline.working_hours
         if deadline.default:
             shown |= _initial_answer("default", deadline.default)
         if deadline.default_after:

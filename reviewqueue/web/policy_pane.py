@@ -1,5 +1,6 @@
 """What an item's pane says of its policies: whose approval it waits for, and what is proposed."""
 
+from reviewqueue.items import redrafts
 from reviewqueue.models import Item, Oversight
 from reviewqueue.policies import enforce, staffing
 from reviewqueue.policies.context import ItemContext
@@ -16,6 +17,12 @@ class PolicyPane:
         self.requirements = context.requirements(approvals.answers) if is_open else Requirements()
         self.count = self.requirements.count(approvals.approvers())
         self.obstacle = approvals.obstacle(actor, self.count)
+        # The choice that one person may send, in or out of turn. Blank if there is none.
+        self.feedback = ""
+        if self.requirements.feedback_by_one:
+            question = context.reading.question
+            choice = redrafts.feedback_choice(question)
+            self.feedback = choice if any(part.choice(choice) for part in question.parts) else ""
         short = self.count.shortfall()
         self.shortfall = staffing.said(short, "can still approve it") if short else ""
         self.own = approvals.by(actor)

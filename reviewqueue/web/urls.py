@@ -34,6 +34,7 @@ register_converter(RowId, "id")
 _AREAS = (
     "action_views",
     "ag_ui",
+    "cover",
     "examples",
     "groups",
     "history",
@@ -46,6 +47,7 @@ _AREAS = (
     "report",
     "story",
     "workflow",
+    "working_hours",
 )
 
 urlpatterns = [

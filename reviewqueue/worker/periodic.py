@@ -8,6 +8,7 @@ from django.db import DatabaseError, InterfaceError, connection
 
 from reviewqueue.decisions import timers
 from reviewqueue.items import reindexing, remasking
+from reviewqueue.policies import absences
 from reviewqueue.privacy import retention
 from reviewqueue.push import spending
 from reviewqueue.push.ag_ui import pauses
@@ -45,6 +46,7 @@ def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
         PeriodicTask(
             "Reading effects", lambda: runner.start(jobs.claim_effects(runner.running)), 1
         ),
+        PeriodicTask("Covering for people who are away", absences.catch_up, 10),
         PeriodicTask("Masking stored items", remasking.catch_up, 10),
         PeriodicTask("Indexing stored items", reindexing.catch_up, 10),
         PeriodicTask("Folding the counters", counters.fold, 2),

@@ -106,6 +106,17 @@ FORMS = {
         meanwhile={"priority": "2", "save": ""},
         named="Priority: was not set, and is now 2",
     ),
+    f"{INBOX}working-hours/": Form(
+        {"time_zone": "Asia/Tokyo"},
+        meanwhile={"friday": "09:00-12:00"},
+        named="Friday: was empty, and is now “09:00-12:00”",
+    ),
+    "/users/{username}/absence/": Form(
+        {"delegate": "admin"},
+        meanwhile={"delegate": "reviewer-1"},
+        named="Delegate: was not set, and is now “reviewer-1”",
+    ),
+    "/reassign/": acts({"to": "user:admin"}, action="/reassign/?item={item_id}"),
     "/groups/new/": adds({"name": "New"}),
     GROUP: Form(
         {"name": "Renamed"},

@@ -13,7 +13,7 @@ from reviewqueue.inboxes import members
 from reviewqueue.items import remasking, triage
 from reviewqueue.models import Absence, AuditEvent, Channel, Group, Message, Notice
 from reviewqueue.notifications import digests
-from reviewqueue.policies import groups
+from reviewqueue.policies import absences, groups
 from reviewqueue.privacy import erasure
 from reviewqueue.privacy.settings import mask_everything
 from tests.effects.conftest import pushed  # noqa: F401
@@ -180,6 +180,16 @@ def test_a_delegate_is_told_instead_only_where_they_may_decide(
     Absence.objects.filter(pk=absence.pk).update(delegate=cast.outsider.user)
     triage.assign(cast.admin.actor, make_item().pk, group_name="managers")
     assert set(post.after()) == {"reviewer-1"}
+
+
+def test_an_item_reaches_the_delegate_or_else_admins_are_told(everyone, inbox, make_item, post):
+    add_policy(inbox, assign_to="reviewer-1")
+    absences.save(OPERATOR, "reviewer-1", "reviewer-2")
+    make_item()
+    assert post.after() == {"reviewer-2": ["Assigned to reviewer-2 (Payments)"]}
+
+    absences.save(OPERATOR, "reviewer-1", "outsider")
+    assert post.after() == {"admin": ["Its assignee is away, with no cover (Payments)"]}
 
 
 def test_a_contradiction_is_told_to_who_decided(everyone, pushed, post):  # noqa: F811

@@ -29,3 +29,13 @@ def on_its_way(item):
 
 def outcomes(item):
     return list(item.decisions.order_by("pk").values_list("actor", "outcome"))
+
+
+def holders(person, item):
+    found = shown(person, item)
+    return found["assignee"], found["assigned_group"], found["covering_for"]
+
+
+def told(person, item):
+    steps = person.api()("GET", f"/items/{item.pk}/story").json()["steps"]
+    return [step["text"] for step in steps]

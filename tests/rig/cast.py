@@ -95,7 +95,9 @@ def inbox(cast):
 def make_item(inbox):
     """An open item, stored as sync stores one."""
 
-    def make(payload=..., response_schema=None, *, inbox=inbox, kind=Kind.INTERRUPT, graph="pay"):
+    def make(
+        payload=..., response_schema=None, *, inbox=inbox, kind=Kind.INTERRUPT, graph="pay", **more
+    ):
         asked = RawQuestion(
             human_interrupt() if payload is ... else payload, response_schema, "ask", kind
         )
@@ -105,7 +107,9 @@ def make_item(inbox):
             thread = insert_thread(
                 Thread(inbox=inbox, deployment=inbox.deployment, key=str(key), graph=graph)
             )
-            snapshot = Snapshot(thread.key, (), busy=False, checkpoint_id="1", pending=(pending,))
+            snapshot = Snapshot(
+                thread.key, (), busy=False, checkpoint_id="1", pending=(pending,), **more
+            )
             mirror.apply(thread, snapshot)
         return thread.items.get()
 

@@ -107,6 +107,8 @@ class Decisions:
             yield from why(facts)
         if "reason_label" in facts:
             yield f"The reason was “{facts['reason_label']}”."
+        if facts.get("feedback_by_one"):
+            yield "It asked for a redraft, which every policy let one person do."
         if approvals := facts.get("approvals"):
             by = f": {listed(approvals['by'])}" if approvals["by"] else ""
             if event.actor not in approvals["by"] and facts["verdict"] != "refused":

@@ -63,9 +63,7 @@ def sentence(event: Event, decider: str, actions: Sequence[str]) -> str:
     facts, by = event.facts, who(event.actor)
     match event.kind:
         case "item.assigned":
-            group = facts.get("to_group") and f"the group “{facts['to_group']}”"
-            to = listed(list(filter(None, [facts.get("to"), group])))
-            return f"{by} assigned it to {to or 'nobody'}."
+            return _assigned(by, facts)
         case "item.snoozed":
             until = datetime.fromisoformat(facts["until"]).astimezone(UTC)
             return f"{by} snoozed it until {until:%Y-%m-%d %H:%M} UTC."
@@ -140,6 +138,21 @@ def why(facts: Mapping[str, Any], doubts: Sequence[str] = ()) -> Iterator[str]:
         else:
             cause = f"{doubt or 'It could not be worked out here.'} In doubt, its demands hold."
         yield f"{named} says: {terms['says']} {cause}"
+
+
+def _assigned(by: str, facts: Mapping[str, Any]) -> str:
+    person, group = facts.get("to"), facts.get("to_group") and f"the group “{facts['to_group']}”"
+    match facts.get("cause"):
+        case "redraft":
+            return f"{by} returned it to {person}, who had asked for this redraft."
+        case "away" if person:
+            return f"{by} passed it to {person}, who stands in while {facts['away']} is away."
+        case "away":
+            left = f"It was left to {group or 'all its reviewers'}, and admins were told."
+            return f"{facts['away']} was away, with no delegate who could decide it. {left}"
+        case "back" if person:
+            return f"{by} returned it to {person}, who was back."
+    return f"{by} assigned it to {listed(list(filter(None, [person, group]))) or 'nobody'}."
 
 
 def _effects(outcomes: Sequence[str | None], actions: Sequence[str]) -> str:

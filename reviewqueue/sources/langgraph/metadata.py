@@ -4,7 +4,8 @@ A server copies a run's settings into metadata, and those can hold keys and toke
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from reviewqueue.lib.jsontext import JsonObject
@@ -12,6 +13,7 @@ from reviewqueue.sources.langgraph import replies
 from reviewqueue.sources.langgraph.runs import CALLER, run
 
 MAX_KEYS = 100
+MOST_DROPPED = 300
 KEY_LENGTH = 100
 
 _NOISE = ("__", "langgraph_", "review_inbox_", "run_attempt")
@@ -30,16 +32,31 @@ _RANDOM = re.compile(r"(?=[A-Za-z0-9+/]*\d)[A-Za-z0-9+/]{32}")
 
 def gather(thread: object, runs: Sequence[dict[str, Any]]) -> JsonObject:
     """The runs come newest first, and the first to have a key wins over the rest and the thread."""
-    # Under auth, a run of ours would name the inbox as the one who started it.
-    theirs = [_of_run(row) for row in runs if not run(row).markers]
     found: JsonObject = {}
-    for notes in [*theirs, replies.mapping(replies.mapping(thread).get("metadata"))]:
-        for key, value in notes.items():
-            if key not in found and _is_plain(key, value) and not _looks_secret(key, value):
-                found[key] = value
+    for key, value in _given(thread, runs):
+        if key not in found and not _why_dropped(key, value):
+            found[key] = value
     # Policies look for people here, so those are the last to be left out.
     kept = sorted(found, key=lambda key: not _PERSON.search(key))[:MAX_KEYS]
     return {key: found[key] for key in kept}
+
+
+def dropped(thread: object, runs: Sequence[dict[str, Any]], kept: JsonObject) -> dict[str, str]:
+    """The keys that `gather` left out, each with the cause."""
+    causes: dict[str, str] = {}
+    for key, value in _given(thread, runs):
+        if key not in kept and key not in causes:
+            causes[key] = _why_dropped(key, value) or f"only {MAX_KEYS} keys are kept"
+    return dict(islice(causes.items(), MOST_DROPPED))
+
+
+def _given(thread: object, runs: Sequence[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
+    # Under auth, a run of ours would name the inbox as the one who started it.
+    theirs = [_of_run(row) for row in runs if not run(row).markers]
+    for notes in [*theirs, replies.mapping(replies.mapping(thread).get("metadata"))]:
+        for key, value in notes.items():
+            if replies.name(key) and value not in (None, ""):
+                yield key, value
 
 
 def _of_run(row: dict[str, Any]) -> dict[str, Any]:
@@ -49,10 +66,14 @@ def _of_run(row: dict[str, Any]) -> dict[str, Any]:
     return notes | {CALLER: caller}
 
 
-def _is_plain(key: str, value: object) -> bool:
-    if not replies.name(key) or len(key) > KEY_LENGTH or (key != CALLER and key.startswith(_NOISE)):
-        return False
-    return isinstance(value, int | float) or bool(replies.name(value))
+def _why_dropped(key: str, value: object) -> str:
+    if key != CALLER and key.startswith(_NOISE):
+        return "the name is the server's own"
+    if len(key) > KEY_LENGTH:
+        return f"its name is over {KEY_LENGTH} characters"
+    if not (isinstance(value, int | float) or replies.name(value)):
+        return "only numbers, true, false and one line of up to 200 characters are kept"
+    return "its name or its value looks like a secret" if _looks_secret(key, value) else ""
 
 
 def _looks_secret(key: str, value: object) -> bool:

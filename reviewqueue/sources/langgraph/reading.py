@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.base import (
     Blocked,
@@ -150,7 +149,7 @@ class ThreadReading:
             snapshot = self._with_what_is_hidden(snapshot)
         if not snapshot.pending:
             return snapshot
-        snapshot = replace(snapshot, state=head.values, metadata=self._metadata())
+        snapshot = self._with_metadata(replace(snapshot, state=head.values))
         return self._with_copy(self._with_risks(snapshot))
 
     def _failed_after_finishing(self) -> dict[str, list[dict[str, Any]]]:
@@ -281,13 +280,17 @@ class ThreadReading:
             original_key="" if named == self.key else named,
         )
 
-    def _metadata(self) -> JsonObject:
+    def _with_metadata(self, snapshot: Snapshot) -> Snapshot:
         made = [each.get("created_at") for each in (self.reply, *self.rows[:1])]
         listed = self.listed
         # Policies go by it, so a listing from before this question will not do.
         if listed and listed.status != "busy" and all(later(listed.updated_at, t) for t in made):
-            return metadata.gather({"metadata": listed.metadata}, self._all_rows)
-        return metadata.gather(self._thread, self._all_rows)
+            thread: object = {"metadata": listed.metadata}
+        else:
+            thread = self._thread
+        kept = metadata.gather(thread, self._all_rows)
+        dropped = metadata.dropped(thread, self._all_rows, kept)
+        return replace(snapshot, metadata=kept, dropped_metadata=dropped)
 
     def _with_settings(self, snapshot: Snapshot) -> Snapshot:
         if not self.rows:

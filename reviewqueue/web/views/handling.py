@@ -9,6 +9,7 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.items import triage
 from reviewqueue.lib.errors import Invalid, Refused
+from reviewqueue.policies import assigning
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, is_htmx
@@ -27,7 +28,7 @@ def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
             triage.release(actor, item_id)
         elif "assign" in posted or "assign_group" in posted:
             person, group = posted.get("assign", ""), posted.get("assign_group", "")
-            triage.assign(actor, item_id, person, group)
+            assigning.assign(actor, item_id, person, group)
         elif "wake" in posted:
             triage.snooze(actor, item_id, None)
         elif (period := posted.get("snooze", "")) in SNOOZES:

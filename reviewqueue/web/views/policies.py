@@ -26,6 +26,7 @@ from reviewqueue.policies.definition import (
 from reviewqueue.policies.preview import preview
 from reviewqueue.policies.staffing import Staff
 from reviewqueue.policies.summary import sentence
+from reviewqueue.policies.warnings import warnings_about
 from reviewqueue.questions.wording import one_line
 from reviewqueue.web.confirmation import Removal, confirm_removal
 from reviewqueue.web.form_versions import versioned
@@ -40,7 +41,7 @@ class Listed:
     definition: PolicyDefinition
     as_json: Json
     sentence: str
-    shortfalls: list[str]
+    warnings: list[str]
     agreements: list[Agreement]
 
 
@@ -108,7 +109,7 @@ def _listed(policy: Policy, staff: Staff) -> Listed:
         definition,
         json.loads(policy.definition),
         sentence(definition),
-        mistakes(definition) + staff.shortfalls(definition),
+        mistakes(definition) + warnings_about(definition, staff),
         agreements(policy, definition.automatic.answer) if definition.automatic else [],
     )
 
@@ -136,7 +137,7 @@ def _previewed(form: PolicyForm, inbox: Inbox) -> dict[str, object]:
     return {
         "definition": definition,
         "sentence": sentence(definition),
-        "shortfalls": Staff(inbox).shortfalls(definition),
+        "warnings": warnings_about(definition, Staff(inbox)),
         "preview": preview(inbox, definition),
     }
 

@@ -1,0 +1,39 @@
+"""Stores an inbox's working hours. The deadlines of open items take up a change."""
+
+from reviewqueue import audit
+from reviewqueue.core.access import Actor, require_admin
+from reviewqueue.core.locks import lock_configuration
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.items import recheck
+from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import Json
+from reviewqueue.models import Inbox, WorkingHours
+from reviewqueue.policies import enforce
+from reviewqueue.policies.schedule import Schedule, parse_schedule, schedule_of
+
+
+def save(actor: Actor, inbox: Inbox, definition: Json) -> Schedule:
+    require_admin(actor)
+    schedule = parse_schedule(definition)
+    _store(actor, inbox, schedule)
+    return schedule
+
+
+def remove(actor: Actor, inbox: Inbox) -> None:
+    require_admin(actor)
+    _store(actor, inbox, None)
+
+
+def _store(actor: Actor, inbox: Inbox, schedule: Schedule | None) -> None:
+    with write_transaction():
+        lock_configuration()
+        if schedule == schedule_of(inbox.pk):
+            return
+        recheck.schedule_all(inbox)
+        WorkingHours.objects.filter(inbox=inbox).delete()
+        hours = schedule.to_json() if schedule else None
+        if hours:
+            WorkingHours.objects.create(inbox=inbox, definition=jsontext.dump(hours))
+        kind = "inbox.working_hours_changed"
+        audit.record(kind, actor, inbox=inbox, slug=inbox.slug, working_hours=hours)
+    enforce.review_inbox(inbox)
