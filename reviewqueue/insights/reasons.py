@@ -1,13 +1,11 @@
 """How often each of the inboxes' reasons was picked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
 
 from django.db.models import Count
 
-from reviewqueue.db.expressions import unindexed
-from reviewqueue.models import Decision, Inbox
+from reviewqueue.insights.period import Period
+from reviewqueue.models import Decision
 from reviewqueue.models.decisions import BY_POLICY
 
 VERDICTS = (Decision.Verdict.REFUSED, Decision.Verdict.EDITED)
@@ -20,16 +18,10 @@ class ReasonCount:
     percent: float
 
 
-def count_reasons(inboxes: Sequence[Inbox], since: date) -> dict[str, list[ReasonCount]]:
+def count_reasons(period: Period) -> dict[str, list[ReasonCount]]:
     """By verdict, commonest first. Each part counts for the person who refused or edited it."""
-    if not (ids := [inbox.pk for inbox in inboxes if inbox.reasons]):
-        return {}
-    decisions = Decision.objects.counted().exclude(BY_POLICY).alias(whose=unindexed("inbox_id"))
-    within = decisions.filter(
-        whose__in=ids,
-        created_at__gte=datetime.combine(since, time(), UTC),
-        parts__verdict__in=VERDICTS,
-    )
+    decisions = period.within(Decision.objects.counted().exclude(BY_POLICY))
+    within = decisions.filter(parts__verdict__in=VERDICTS)
     rows = list(within.values_list("parts__verdict", "parts__reason_label").annotate(n=Count("*")))
     return {
         verdict.value: _shares({label: parts for done, label, parts in rows if done == verdict})

@@ -74,6 +74,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
         "chosen": chosen,
         "slug": slug,
         "days": days,
+        "covered": figures.period,
         "periods": PERIODS.values(),
         "open_now": figures.backlog[-1],
         "by_people": wait.decisions if wait else 0,
