@@ -37,12 +37,13 @@ def _steps(line: list[Span]) -> Iterator[list[Span]]:
 
 def draw(call: Call, folds: Folds) -> Drawing:
     command = call.text("command")
-    steps = [step for line in by_line(coloured(command, "bash")) for step in _steps(line)]
+    lines = by_line(coloured(command, "bash"))
+    steps = [step for line in lines for step in _steps(line)]
     notes = look_alike_notes(hosts_in(command)) + user_name_notes(command)
     if "\r\n" in command:
         notes.append("A line ends with a carriage return, which a shell reads as part of the line.")
     # Blank lines can push the last step far below the first.
-    size = f' <span class="action-size">{counted(len(steps), "line")}</span>' if steps[1:] else ""
+    size = f' <span class="action-size">{counted(len(lines), "line")}</span>' if lines[1:] else ""
     return Drawing(f"Shell command{size}", code_block(draw_lines(steps), "is-steps"), notes)
 
 
