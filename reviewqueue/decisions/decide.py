@@ -12,7 +12,7 @@ from reviewqueue.decisions import queries
 from reviewqueue.decisions.own_answers import OwnAnswers, part_verdicts
 from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.decisions.recording import UNTIMED, NewDecision, PartVerdict, Timing, commit
-from reviewqueue.items import repeats
+from reviewqueue.items import outdated, repeats
 from reviewqueue.items.content import refresh_item, shown_question
 from reviewqueue.items.decided_text import DecidedText
 from reviewqueue.items.status import UNFINISHED, awaits_a_person
@@ -94,7 +94,11 @@ def decide_on(
     actor, item, current, seen = context.actor, context.item, context.reading, context.approvals
     asked = item.content.asked()
     if current.version != item.version:
+        # A client that names no form is not refused because a new release draws it differently.
+        goes_on = version is None and outdated.is_outdated(item)
         refresh_item(item.pk, item.thread_id)
+        if goes_on:
+            return decide(actor, item.pk, answers, version, hold, reason)
         raise FormChanged
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)

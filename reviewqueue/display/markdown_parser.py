@@ -7,11 +7,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 from markdown import Markdown
 from markdown.extensions.tables import TableProcessor
-from markdown.inlinepatterns import InlineProcessor, SimpleTextInlineProcessor
+from markdown.inlinepatterns import InlineProcessor
 from markdown.util import AtomicString
 
 from reviewqueue.display.markdown_blocks import add_blocks
 from reviewqueue.display.markdown_budget import INLINE_SYNTAX, Budget
+from reviewqueue.lib.markup import literal_spans
 
 # Each of these drops text from the page. Without them it is shown as it was typed.
 _SWALLOWING = (
@@ -22,8 +23,10 @@ _BARE_ADDRESS = (
     r"(?<![\w/.@-])(?:https?://|www\.)"
     r"(?:[^\s<>()\x02\ue000\u3000-\u303f\uff00-\uff20]|\([^\s<>()\x02]*\)){1,4096}"
 )
-# GitHub reads 2*3*4 as 234 with a slanted 3.
-_TIMES_SIGN = r"(?<=\d)(\*+)(?=\d)"
+# The parser gets stand-ins for symbols that are not formatting. These are of private use, so
+# `visible` has replaced any that the agent wrote.
+_HIDDEN = {ord(symbol): 0xE100 + ord(symbol) for symbol in "\\*_~[]"}
+_RESTORED = {stand_in: symbol for symbol, stand_in in _HIDDEN.items()}
 
 
 def parse(text: str) -> Element:
@@ -36,7 +39,6 @@ def parse(text: str) -> Element:
     for name in _SWALLOWING:
         parser.inlinePatterns.deregister(name)
     parser.inlinePatterns.register(BareAddress(_BARE_ADDRESS), "bare_address", 115)
-    parser.inlinePatterns.register(SimpleTextInlineProcessor(_TIMES_SIGN), "times_sign", 70)
 
     root, budget = Element("div"), Budget()
     tables = WholeRowTables(parser.parser, {"use_align_attribute": True})
@@ -47,9 +49,23 @@ def parse(text: str) -> Element:
         budget.spend_on_inline(text)
         if text and not INLINE_SYNTAX.search(text):
             element.text = AtomicString(text)  # Most cells and lines. No pattern need read them.
+        elif text:
+            element.text = _with_stand_ins(text)
     for name in ("inline", "unescape"):
         parser.treeprocessors[name].run(root)
+    for element in root.iter():
+        element.text = element.text and element.text.translate(_RESTORED)
+        element.tail = element.tail and element.tail.translate(_RESTORED)
+        element.attrib = {name: each.translate(_RESTORED) for name, each in element.items()}
     return root
+
+
+def _with_stand_ins(text: str) -> str:
+    pieces, done = [], 0
+    for start, end in literal_spans(text):
+        pieces += [text[done:start], text[start:end].translate(_HIDDEN)]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 class BareAddress(InlineProcessor):

@@ -11,7 +11,7 @@ from reviewqueue.actions.settings import ActionSetting, parse_settings
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.display import render_markdown, render_text
-from reviewqueue.items import decided_text, queries, recheck, search
+from reviewqueue.items import decided_text, outdated, queries, recheck, search
 from reviewqueue.items.action_views import draw_views
 from reviewqueue.items.headlines import below_title, headline_of, summary_of
 from reviewqueue.lib import jsontext
@@ -26,6 +26,7 @@ from reviewqueue.questions.rules.dialect import mismatch
 from reviewqueue.questions.stored import question_from_json, question_to_json
 
 _FROM_SOURCE = ("metadata", "dropped_metadata", "warnings", "open_tool_calls")
+_DRAWN = ("rendered", "views")
 
 _parsed = lru_cache(maxsize=512)(lambda definition: parse_rule(json.loads(definition)))
 
@@ -79,10 +80,10 @@ class RenderedItem:
         )
 
     def is_as_stored(self, item: Item) -> bool:
-        """A view or a headline can differ in the same version, as when it has changed inboxes."""
-        stored = (item.version, item.asked_headline, item.content.views)
-        fields = self.item_fields
-        return stored == (fields["version"], fields["asked_headline"], self.content_fields["views"])
+        """One version can be drawn differently: in another inbox, or by a new release."""
+        lines = (self.item_fields["version"], self.item_fields["asked_headline"])
+        drawn = (getattr(item.content, name) == self.content_fields[name] for name in _DRAWN)
+        return lines == (item.version, item.asked_headline) and all(drawn)
 
     def save(self, item: Item, metadata: JsonObject | None = None, **from_source: str) -> None:
         """The arguments are for a new item. One that is stored keeps what its source said."""
@@ -170,6 +171,7 @@ def refresh_item(item_id: int, thread_id: int) -> None:
             lock_thread(thread_id)
             item = Item.objects.select_related("content", "thread").get(pk=item_id)
             if item.status == Item.Status.OPEN and QuestionParser.of(item.inbox_id) == parser:
+                outdated.keep_approvals(item, parser.read)
                 rendered.save(item)
                 return recheck.schedule(item)
 

@@ -10,6 +10,7 @@ from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.actions.telling import SEPARATOR, is_secret, shortened, whole_masks
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.lib import jsontext
+from reviewqueue.lib.markup import without_emphasis
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Item
 from reviewqueue.questions import wording
@@ -31,7 +32,7 @@ def summary_of(question: Question) -> str:
         line for line in prose[:2000].splitlines() if not line.lstrip().startswith(("|", "`", "!["))
     ]
     lead = wording.headline(re.sub(r"(?m)^\s*(>|[-*]|\d+\.)\s+", "", "\n".join(lines)))
-    lead = re.sub(r"(?<![\w*])\*(\w[^*]*)\*(?!\w)", r"\1", lead)
+    lead = without_emphasis(lead, "*")
     # The headline of a batch says more than the values of its first calls would.
     named = list(question.parts[0].args.items()) if len(question.parts) == 1 else []
     for key, value in (question.details or {}).items():

@@ -1,4 +1,4 @@
-"""Writes afresh the headlines, views and searchable words of stored items, and not their forms.
+"""Writes afresh the headlines, views and searchable words of stored items, and open ones' forms.
 
 It is for those that an earlier release stored, and those whose action has a new view.
 """
@@ -15,7 +15,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import decided_text, search
 from reviewqueue.items.action_views import draw_views
-from reviewqueue.items.content import shown_question
+from reviewqueue.items.content import refresh_item, shown_question
 from reviewqueue.items.headlines import headline_of, summary_of
 from reviewqueue.items.remasking import BEING_MASKED
 from reviewqueue.models import Inbox, Item, ItemContent, OutdatedWords
@@ -62,6 +62,9 @@ def _work_on(outdated: QuerySet[OutdatedWords], seconds: float) -> None:
 def _refresh(item_id: int) -> None:
     """Drawing a view can be slow, so it is done before the lock is taken."""
     item = _loaded(item_id)
+    if item.status == Item.Status.OPEN and item.masked_with == masks_of(item).masking.key:
+        refresh_item(item_id, item.thread_id)
+        item = _loaded(item_id)
     masks, question, settings = masks_of(item), shown_question(item), item.inbox.action_settings
     headline, views = headline_of(question, settings, masks), draw_views(question, settings)
     words = search.Entry.of(question, masks.cover(item.thread.key), headline)

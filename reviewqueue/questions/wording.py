@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import Json, JsonObject
+from reviewqueue.lib.markup import without_emphasis
 from reviewqueue.questions.form import DialectInput, without
+from reviewqueue.questions.messages import with_messages_as_text
 
 TITLE_LENGTH = 120
 ID_LENGTH = 64
@@ -46,7 +48,7 @@ def one_line(text: str, length: int = TITLE_LENGTH) -> str:
 def headline(markdown: str) -> str:
     """The first line that says something, without its heading and bold marks."""
     line = next((each for each in markdown[:4000].splitlines() if re.search(r"\w", each)), "")
-    return one_line(re.sub(r"\*\*([^*]+)\*\*", r"\1", re.sub(r"^\s*#{1,6}\s+", "", line)))
+    return one_line(without_emphasis(re.sub(r"^\s*#{1,6}\s+", "", line), "**"))
 
 
 def shown(value: Json, length: int = 60) -> str:
@@ -79,7 +81,7 @@ def choice_ids(words: Iterable[str], taken: Collection[str] = ()) -> list[str]:
 
 
 def outline(seen: DialectInput) -> Outline:
-    payload = seen.payload
+    payload = with_messages_as_text(seen.payload, _TITLE_KEYS)
     untitled = one_line(f"Question from {seen.node}" if seen.node else "Question")
     if isinstance(payload, str) and payload.strip():
         title = headline(payload) or untitled

@@ -1,11 +1,15 @@
 """Text that names its answers: "(yes/no)", "[y/n]", or "- **key**: meaning" lines."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
 
 from reviewqueue.lib.jsontext import Json
+from reviewqueue.questions.dialects.answer_words import STRICT, WIDE, Vocabulary
 from reviewqueue.questions.dialects.free import OPTION_KEYS
-from reviewqueue.questions.form import DialectInput, Form
-from reviewqueue.questions.model import Choice, Part, Question, Tone
+from reviewqueue.questions.form import Checked, DialectInput, Form
+from reviewqueue.questions.messages import with_messages_as_text
+from reviewqueue.questions.model import Asks, Choice, Part, Question, Tone
 from reviewqueue.questions.wording import (
     PROMPT_KEYS,
     action_name,
@@ -15,84 +19,85 @@ from reviewqueue.questions.wording import (
     texts_under,
 )
 
-# Only these pairs make a list of answers: "(km/h)" and "(and/or)" do not. Nor does
-# "(true/false)", which may mean booleans.
-_VERDICTS = (
-    ("yes", "no"), ("y", "n"), ("approve", "reject"), ("approve", "deny"), ("accept", "reject"),
-    ("approved", "rejected"), ("confirm", "cancel"),
-)  # fmt: skip
-_WORD = r"""['"`]?\w{1,30}['"`]?"""
-_SLASHED = re.compile(rf"[(\[] ?({_WORD}(?: ?/ ?{_WORD}){{1,7}}) ?[)\]]")
-_BULLET = re.compile(r"\s{0,3}[-*•] +\*\*(\w[\w-]{0,39})(?:\*\*:|:\*\*) +(\S.*)")
 _LIST_LINE = re.compile(r"\s*[-*•] ")
-# A list of facts looks just like a list of answers, so the words beside it must ask for one.
-_INVITES = re.compile(
-    r"\b(pick|choose|select|options|choices|which|prefer|(how|what) (would|should|do) (you|i|we)"
-    r"|(reply|answer|respond) with)\b(?! whether)",
-    re.IGNORECASE,
-)
+_OTHER = Choice("submit", "Other answer", asks=Asks.VALUE)
 
 
 def read(seen: DialectInput) -> Form | None:
-    payload = seen.payload
-    texts = texts_under(payload, PROMPT_KEYS).values() if isinstance(payload, dict) else [payload]
-    named = [found for text in texts if isinstance(text, str) for found in _named(text)]
-    if not named or any(_ids(each) != _ids(named[0]) for each in named):
-        return None
-    if isinstance(payload, dict) and _lists_others(payload, _ids(named[0])):
-        return None
+    choices = _agreed(seen.payload, STRICT)
+    if not choices:
+        choices = _agreed(with_messages_as_text(seen.payload, PROMPT_KEYS), WIDE)
+        if not choices or _OTHER.id in _ids(choices):
+            return None
+        choices += (_OTHER,)
     laid_out = outline(seen)
-    part = Part(action_name(payload), laid_out.args, named[0])
-    question = Question("named_answers", laid_out.title, (part,), laid_out.description)
-    return Form(question, lambda answers, reviewer: answers[0].choice.id)
+    part = Part(action_name(seen.payload), laid_out.args, choices)
+    return Form(Question("named_answers", laid_out.title, (part,), laid_out.description), _write)
 
 
-def _named(text: str) -> list[tuple[Choice, ...]]:
+def _write(answers: Sequence[Checked], reviewer: str) -> Json:
+    return answers[0].value if answers[0].choice == _OTHER else answers[0].choice.id
+
+
+def _agreed(payload: Json, known: Vocabulary) -> tuple[Choice, ...]:
+    texts = texts_under(payload, PROMPT_KEYS).values() if isinstance(payload, dict) else [payload]
+    named = [found for text in texts if isinstance(text, str) for found in _named(text, known)]
+    if not named or any(_ids(each) != _ids(named[0]) for each in named):
+        return ()
+    return () if isinstance(payload, dict) and _lists_others(payload, _ids(named[0])) else named[0]
+
+
+def _named(text: str, known: Vocabulary) -> list[tuple[Choice, ...]]:
     lines = [line for line in text.splitlines() if line.strip()]
     if not lines or re.match(r"\s*(\[\s*)?\{", text):  # JSON that could not be decoded.
         return []
-    return [choices for choices in (*_slashed(lines), _bulleted(lines)) if choices]
+    return [choices for choices in (*_slashed(lines, known), _bulleted(lines, known)) if choices]
 
 
-def _slashed(lines: list[str]) -> list[tuple[Choice, ...]]:
+def _slashed(lines: list[str], known: Vocabulary) -> list[tuple[Choice, ...]]:
     """Only the first and last lines ask. Those between may quote someone else's question."""
     found = []
     for line in dict.fromkeys((lines[0], lines[-1])):
         if line.lstrip().startswith(">"):
             continue
-        for match in _SLASHED.finditer(line[-2000:]):
-            choices = _verdict_choices([word.strip(" '\"`") for word in match[1].split("/")])
-            if choices and re.search(r"\bor\b", match.string[match.end() :], re.IGNORECASE):
+        for match in known.slashed.finditer(line[-2000:]):
+            words = [word.strip().strip("'\"`") for word in re.split("[/\uff0f]", match[1])]
+            choices = _verdict_choices(words, known)
+            if choices and known.alternative.search(match.string[match.end() :]):
                 return []  # "(yes/no), or say what to change": buttons would leave an answer out.
-            found.append(choices)
+            asks = re.search(r"[?\uff1f]\s*$", match.string[: match.start()])
+            if asks or any(choice.tone != Tone.NEUTRAL for choice in choices):
+                found.append(choices)  # Elsewhere "(S/N)" is a serial number.
     return found
 
 
-def _verdict_choices(words: list[str]) -> tuple[Choice, ...]:
-    lowered = [word.lower() for word in words]
-    pair = next((each for each in _VERDICTS if set(each) <= set(lowered)), None)
+def _verdict_choices(words: list[str], known: Vocabulary) -> tuple[Choice, ...]:
+    lowered = [unicodedata.normalize("NFC", word.lower()) for word in words]
+    pairs = (each for each in (*known.verdicts, *known.toneless) if set(each) <= set(lowered))
+    pair = next(pairs, None)
     if pair is None or len(set(lowered)) < len(words):
         return ()
     if sum(word != word.lower() for word in words) == 1:
-        words = lowered  # The capital in "[y/N]" marks the default; it is not a spelling.
-    tones = {pair[0]: Tone.YES, pair[1]: Tone.NO}
-    labels = {"y": "Yes", "n": "No"}
+        # The capital in "[y/N]" marks the default; it is not a spelling.
+        words = [word.lower() for word in words]
+    tones = {pair[0]: Tone.YES, pair[1]: Tone.NO} if pair in known.verdicts else {}
+    labels = {"y": "Yes", "n": "No"} if tones else {}
     return tuple(
         Choice(word, labels.get(low) or label_for(word), tones.get(low, Tone.NEUTRAL))
         for word, low in zip(words, lowered, strict=True)
     )
 
 
-def _bulleted(lines: list[str]) -> tuple[Choice, ...]:
+def _bulleted(lines: list[str], known: Vocabulary) -> tuple[Choice, ...]:
     """The list that ends the text, or that only one more line follows."""
     end = len(lines) if _LIST_LINE.match(lines[-1]) else len(lines) - 1
     start = end
     while start and _LIST_LINE.match(lines[start - 1]):
         start -= 1
-    bullets = [match for line in lines[start:end] if (match := _BULLET.fullmatch(line))]
+    bullets = [match for line in lines[start:end] if (match := known.bullet.fullmatch(line))]
     if len({match[1] for match in bullets}) < max(end - start, 2):
         return ()
-    if not any(_INVITES.search(line) for line in (*lines[:start][-1:], *lines[end:])):
+    if not any(known.invites.search(line) for line in (*lines[:start][-1:], *lines[end:])):
         return ()
     return tuple(Choice(each[1], label_for(each[1]), hint=one_line(each[2])) for each in bullets)
 
