@@ -51,7 +51,10 @@ def _wrong_way_in(request: HttpRequest) -> str:
 def security_headers(handle: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = handle(request)
-        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        # The page of an item names the hosts whose images its inbox shows.
+        images = " ".join(["data:", *getattr(response, "image_origins", ())])
+        policy = CONTENT_SECURITY_POLICY.replace("data:", images)
+        response.headers.setdefault("Content-Security-Policy", policy)
         # Back must show what is true now, and a shared computer must keep no payloads.
         response.headers.setdefault("Cache-Control", "no-store")
         return response

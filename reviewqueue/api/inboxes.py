@@ -52,6 +52,10 @@ class InboxChange(Body):
     paused: bool | None = None
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
+    allow_messages: bool | None = Field(
+        None, description="Messages to finished threads. Policies do not govern them."
+    )
+    image_hosts: list[str] | None = Field(None, description="Whose images its items show.")
     undo_seconds: int | None = Field(
         None, description="How long a decision made in the browser is held: 0 to 60."
     )
@@ -88,6 +92,8 @@ class InboxOut(BaseModel):
     paused: bool
     send_strings: bool
     reviewers_may_end: bool
+    allow_messages: bool
+    image_hosts: list[str]
     undo_seconds: int
     members: list[str]
     agents: list[str]
@@ -276,6 +282,7 @@ def _all_described(actor: Actor, inboxes: list[Inbox]) -> list[dict[str, Any]]:
         | {
             "members": _names(inbox, Membership.Role.REVIEWER),
             "agents": _names(inbox, Membership.Role.AGENT),
+            "image_hosts": inbox.image_hosts.split(),
             "callback_deduplicates": inbox.receiver_deduplicates,
             "oauth": oauth.shown(inbox) if actor.reads_everything else None,
             "synced_at": inbox.sync.synced_at,

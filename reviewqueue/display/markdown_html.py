@@ -2,11 +2,13 @@
 
 import html
 import re
+import unicodedata
 from html.entities import html5
 from xml.etree.ElementTree import Element
 
 from reviewqueue.display.characters import MARK, visible
 from reviewqueue.display.links import read_link
+from reviewqueue.display.remote_images import image_slot
 from reviewqueue.display.text import scrolling
 
 ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
@@ -49,12 +51,22 @@ def _element(element: Element, in_link: bool) -> str:
         case "li":
             return f"<li>{_marker(element)}<div>{content(element)}</div></li>"
         case "table":
-            return scrolling(f"<table>{content(element)}</table>")
+            table = scrolling(f"<table>{content(element)}</table>")
+            return f'<div dir="rtl">{table}</div>' if _reads_leftwards(element) else table
+        case "ul" | "ol" | "blockquote":
+            direction = "rtl" if _reads_leftwards(element) else "ltr"
+            return f'<{tag} dir="{direction}">{content(element)}</{tag}>'
         case "th" | "td" if side := element.get("align"):
             return f'<{tag} class="align-{side}" dir="auto">{content(element)}</{tag}>'
         case "p" | "th" | "td" | "h3" | "h4" | "h5" | "h6":
             return f'<{tag} dir="auto">{content(element)}</{tag}>'
     return f"<{tag}>{content(element, in_link)}</{tag}>"
+
+
+def _reads_leftwards(block: Element) -> bool:
+    """By its first letter. `dir="auto"` would skip the paragraphs, which have their own."""
+    kinds = (unicodedata.bidirectional(each) for text in block.itertext() for each in text)
+    return next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") != "L"
 
 
 def _marker(item: Element) -> str:
@@ -86,6 +98,8 @@ def _image(element: Element, in_link: bool) -> str:
     if link and not in_link:
         shown = link.around(shown)
     label = "<small>Image, not loaded</small>"
+    if link:
+        label = image_slot(link, label)
     return f'<span class="remote-image">{label} {description} {shown}{_title(element)}</span>'
 
 

@@ -32,6 +32,7 @@ _SECOND_WALL = nh3.Cleaner(
         "*": {"class", "dir"},
         "a": {"href", "title", "target"},
         "div": {"tabindex", "role", "aria-label"},
+        "span": {"data-image"},
         "input": {"checked", "aria-label"},
     },
     set_tag_attribute_values={"input": {"type": "checkbox", "disabled": ""}},

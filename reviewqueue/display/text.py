@@ -1,6 +1,7 @@
 """Plain text as HTML: every character shown, and long text folded."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import count
@@ -13,6 +14,7 @@ FOLD_CHARACTERS = 2000
 FOLD_LINES = 30
 # Later marks are bare text, so that a flood of them does not become a flood of elements.
 STYLED_MARKS = 100
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def render_text(text: str) -> SafeString:
@@ -30,6 +32,9 @@ def render_text(text: str) -> SafeString:
 def render_line(text: str) -> SafeString:
     """Inline text, such as a title or a key. A line break is shown as a mark."""
     shown = escaped(text).replace("\r", "").replace("\n", '<span class="unseen">↵</span>')
+    if " · " in text and _RIGHT_TO_LEFT.search(text):
+        # Each value has its own direction, or -50 would read as 50- after a name in Arabic.
+        shown = " · ".join(f"<bdi>{each}</bdi>" for each in shown.split(" · "))
     return SafeString(f'<bdi class="plain-line">{shown}</bdi>')
 
 

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from reviewqueue.display.exact import PAST_LIMITS, json_block
 from reviewqueue.display.images import DATA_URL, embedded_image
 from reviewqueue.display.links import read_link
+from reviewqueue.display.remote_images import slot_for_value
 from reviewqueue.display.text import counted, escaped, fold, render_line, render_text, scrolling
 from reviewqueue.lib.jsontext import Json, JsonObject
 
@@ -20,6 +21,7 @@ SHORT_TEXT = 120
 
 # Where LangChain, Anthropic, OpenAI and MCP content blocks keep bare base64.
 _IMAGE_KEYS = {"base64", "data", "b64_json"}
+_ADDRESS_KEYS = {"url", "uri", "src"}  # The key above one says what it is the address of.
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*+(?:e[-+]?\d++)?")
 _READS_AS_ANOTHER_VALUE = re.compile(
     rf"{_NUMBER.pattern}|true|false|null|none|nan|-?infinity"
@@ -53,7 +55,10 @@ class Layout:
             return _literal(value)
         if level >= MAX_LEVELS:
             return _as_json(value, "")
-        inside = self._fields(value, level) if isinstance(value, dict) else self._list(value, level)
+        if isinstance(value, dict):
+            inside = self._fields(value, level, key)
+        else:
+            inside = self._list(value, level, key)
         if level and (size := _size(value, MAX_NODES)) > FOLD_NODES:
             amount = _amount(value, "")
             if size > len(value):
@@ -61,25 +66,25 @@ class Layout:
             return fold(amount, inside)
         return inside
 
-    def _fields(self, fields: JsonObject, level: int) -> str:
+    def _fields(self, fields: JsonObject, level: int, outer: str) -> str:
         rows = []
         for key, value in fields.items():
             if self.nodes_left <= 0:
                 break
             nested = ' class="nested"' if value and isinstance(value, dict | list) else ""
-            shown = self.value(value, level + 1, key)
+            shown = self.value(value, level + 1, f"{outer} {key}" if key in _ADDRESS_KEYS else key)
             rows.append(f"<div{nested}><dt>{render_key(key)}</dt><dd>{shown}</dd></div>")
         rest = dict(islice(fields.items(), len(rows), None))
         return f'<dl class="json-fields">{"".join(rows)}</dl>{_as_json(rest, "more ")}'
 
-    def _list(self, entries: list[Json], level: int) -> str:
+    def _list(self, entries: list[Json], level: int, key: str) -> str:
         if records := _records(entries[:MAX_NODES]):
             return self._table(records, entries)
         rows = []
         for entry in entries:
             if self.nodes_left <= 0:
                 break
-            rows.append(f"<li><div>{self.value(entry, level + 1)}</div></li>")
+            rows.append(f"<li><div>{self.value(entry, level + 1, key)}</div></li>")
         return (
             f'<ol class="json-list">{"".join(rows)}</ol>{_as_json(entries[len(rows) :], "more ")}'
         )
@@ -129,7 +134,7 @@ def _text(text: str, key: str) -> str:
     if image := embedded_image(encoded):
         return image
     if link := read_link(text):
-        return link.around(link.address)
+        return slot_for_value(text, key) + link.around(link.address)
     if len(text) > SHORT_TEXT or "\n" in text:
         meaning = _blank_edges(text) or ("text" if _NUMBER.fullmatch(text) else "")
         return render_text(text) + _hint(meaning)

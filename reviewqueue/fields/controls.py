@@ -7,9 +7,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+from django.utils.safestring import SafeString
+
 from reviewqueue.display import visible
+from reviewqueue.display.remote_images import slot_for_value
 from reviewqueue.fields.field import Field, Slot
 from reviewqueue.fields.numbers import exact_float, read_number
+from reviewqueue.fields.pickers import Picker, picker_for
 from reviewqueue.fields.shapes import Option, is_same
 from reviewqueue.fields.text import (
     MAX_EDITABLE,
@@ -36,6 +40,7 @@ class TypedField(Field):
     kind: str
     input_type = "text"
     multiline = False
+    picker: Picker | None = None
     needed: str
 
     def __init__(self, slot: Slot) -> None:
@@ -110,7 +115,15 @@ class TextField(TypedField):
         example = slot.shape.example
         sample = self.original_text or (example if isinstance(example, str) else "")
         one_word = re.fullmatch(r"\S{1,40}", sample)
-        self.multiline = not (one_word or (not sample and slot.shape.format in _ONE_LINE_FORMATS))
+        self.picker = picker_for(sample or _FORMAT_EXAMPLES.get(slot.shape.format, ""))
+        one_line = (
+            one_word or self.picker or (not sample and slot.shape.format in _ONE_LINE_FORMATS)
+        )
+        self.multiline = not one_line
+
+    @property
+    def image(self) -> SafeString:
+        return SafeString(slot_for_value(self.original_text, self.label))
 
     def write(self, value: Json) -> str:
         return plain_newlines(str(value))
@@ -172,6 +185,8 @@ class DateField(TypedField):
         super().__init__(slot)
         # A date picker posts a half-typed date, or 31 February, as blank. Here blank is an answer.
         self.input_type = "text" if slot.optional or slot.nullable else "date"
+        if self.input_type == "text":
+            self.picker = picker_for(_FORMAT_EXAMPLES["date"])
 
     @staticmethod
     def holds(text: str) -> bool:

@@ -30,7 +30,7 @@ from reviewqueue.core.secrets import (
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work, release_connection
 from reviewqueue.display import visible
-from reviewqueue.inboxes import callbacks, handover, members, oauth
+from reviewqueue.inboxes import callbacks, handover, image_hosts, members, oauth
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.items.content import refresh_inbox
@@ -43,8 +43,8 @@ from reviewqueue.sources import addresses
 from reviewqueue.sources.kinds import DEFAULT_KIND
 from reviewqueue.sync import blocked
 
-_OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds")
-_RECORDED = ("slug", "name", "url", "graph", *_OPTIONS)
+_OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds", "allow_messages")
+_RECORDED = ("slug", "name", "url", "graph", "image_hosts", *_OPTIONS)
 _RESERVED_SLUGS = ("all", "import", "new")
 
 
@@ -61,6 +61,8 @@ class Settings:
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
     undo_seconds: int | None = None
+    allow_messages: bool | None = None
+    image_hosts: Sequence[str] | None = None
     callback: CallbackSettings = field(default_factory=CallbackSettings, repr=False)
     oauth: OAuthSettings = field(default_factory=OAuthSettings)
 
@@ -193,6 +195,10 @@ def draft(saved: Inbox, given: Settings) -> Inbox:
     for option in _OPTIONS:
         if getattr(given, option) is not None:
             setattr(inbox, option, getattr(given, option))
+    if inbox.allow_messages and not inbox.source_kind.has_threads:
+        raise Invalid("Only an inbox on a LangGraph server can send messages.", "allow_messages")
+    if given.image_hosts is not None:
+        inbox.image_hosts = image_hosts.cleaned(given.image_hosts)
     if not 0 <= inbox.undo_seconds <= LONGEST_UNDO_SECONDS:
         raise Invalid(f"The time to undo is 0 to {LONGEST_UNDO_SECONDS} seconds.", "undo_seconds")
     inbox.sealed_credentials = _credentials(saved, inbox.address, given)

@@ -52,6 +52,8 @@ def _connection(found: Inbox, **_: Any) -> Values:
         "Seconds to undo": found.undo_seconds,
         "Reviewers may end threads": found.reviewers_may_end,
         "Send arguments as strings": found.send_strings,
+        "Reviewers may send messages": found.allow_messages,
+        "Show images from": found.image_hosts.split(),
     }
 
 

@@ -44,6 +44,9 @@ class Inbox(models.Model):
     paused = models.BooleanField(default=False)
     send_strings = models.BooleanField(default=False)
     reviewers_may_end = models.BooleanField(default=True)
+    allow_messages = models.BooleanField(default=False)
+    # A space apart. See inboxes/image_hosts.py.
+    image_hosts = permanent(models.TextField(blank=True, default=""))
     # How long a decision made in the browser is held before it is sent.
     undo_seconds = models.PositiveSmallIntegerField(default=3)
     # JSON: what is masked. See privacy/settings.py.
@@ -73,6 +76,10 @@ class Inbox(models.Model):
     @property
     def undo_time(self) -> timedelta:
         return timedelta(seconds=self.undo_seconds)
+
+    @property
+    def image_origins(self) -> list[str]:
+        return [each if "://" in each else f"https://{each}" for each in self.image_hosts.split()]
 
     @property
     def source_kind(self) -> SourceKind:

@@ -139,12 +139,29 @@ class InboxForm(forms.Form):
         required=False,
         help_text="For graphs written for Agent Inbox that expect every argument as a string.",
     )
+    allow_messages = forms.BooleanField(
+        label="Reviewers may send messages",
+        required=False,
+        help_text="From a delivered item, to an agent that has finished its turn. Policies do not "
+        "govern messages: one reviewer can send one, and the agent may act on it.",
+    )
+    image_hosts = forms.CharField(
+        label="Show images from",
+        required=False,
+        help_text="Hosts, one to a line. A reviewer's browser fetches their images on opening an "
+        "item, so list only hosts that you trust with whatever an agent puts in an address.",
+        widget=forms.Textarea(
+            {"rows": "2", "placeholder": "images.example.com", "spellcheck": "false"}
+        ),
+    )
 
     def __init__(self, data: Any, kind: str, inbox: Inbox | None = None) -> None:
         current = members.names(inbox) if inbox else []
         shown = ("name", "url", "graph", "undo_seconds", "reviewers_may_end", "send_strings")
         initial = {name: getattr(inbox, name, "") for name in (*shown, *_CALLBACK)} if inbox else {}
         if inbox:
+            initial["allow_messages"] = inbox.allow_messages
+            initial["image_hosts"] = "\n".join(inbox.image_hosts.split())
             initial["callback_deduplicates"] = _ANSWERED[inbox.callback_deduplicates]
         self.client = (oauth.shown(inbox) if inbox else None) or {}
         initial |= {f"oauth_{name}": value for name, value in self.client.items()}
@@ -168,7 +185,7 @@ class InboxForm(forms.Form):
 
     def _fit(self, kind: SourceKind) -> None:
         if not kind.has_threads:
-            del self.fields["graph"]
+            del self.fields["graph"], self.fields["allow_messages"]
             headers = self.fields["headers"]
             headers.help_text = headers.help_text.replace("like the key", "encrypted")
             if "remove_api_key" not in self.fields:  # Only the API and the CLI can store one.
@@ -224,6 +241,8 @@ class InboxForm(forms.Form):
             undo_seconds=given.get("undo_seconds"),
             send_strings=given["send_strings"],
             reviewers_may_end=given["reviewers_may_end"],
+            allow_messages=given.get("allow_messages"),
+            image_hosts=[given.get("image_hosts", "")],
             callback=self._callback() if "callback_url" in self.fields else CallbackSettings(),
             oauth=self._oauth(),
         )

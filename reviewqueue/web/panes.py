@@ -4,14 +4,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reviewqueue.core.access import Actor, ItemAccess, Role
-from reviewqueue.models import Decision, Item
+from reviewqueue.models import Decision, Inbox, Item
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.queue import presence
 from reviewqueue.queue.listing import Page
 from reviewqueue.queue.positions import Position
 from reviewqueue.sync.job import watch
+from reviewqueue.web import images
 from reviewqueue.web.filter_menu import filter_options
-from reviewqueue.web.guard import is_htmx
+from reviewqueue.web.guard import go_to, is_htmx
 from reviewqueue.web.item_pane import ItemPane, state_of
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import ALL, VIEWS, QueueParams
@@ -47,10 +48,29 @@ def queue_context(page_context: PageContext, open_item: Item | None) -> dict[str
 def show(
     request: HttpRequest, page_context: PageContext, pane: ItemPane | None, status: int = 200
 ) -> HttpResponse:
+    in_view = [pane.item.inbox] if pane else page_context.params.inboxes(page_context.inboxes)
+    inbox = in_view[0] if len(in_view) == 1 else None
+    # A new page would lose a form that is being filled in, or the reason for a refusal.
+    just_opened = pane and status == 200 and not (pane.posted or pane.refusal or pane.confirming)
+    if pane and just_opened and not images.fits_the_page(request, pane.item.inbox):
+        return go_to(request, page_context.params.item_url(pane.item.pk))
+    response = _drawn(request, page_context, pane, inbox, status)
+    if inbox:
+        images.allow(request, response, inbox, pane.item if pane else None)
+    return response
+
+
+def _drawn(
+    request: HttpRequest,
+    page_context: PageContext,
+    pane: ItemPane | None,
+    inbox: Inbox | None,
+    status: int,
+) -> HttpResponse:
     trigger = request.headers.get("HX-Trigger", "")
     # A pane also reloads by itself, in a tab that nobody may be looking at.
     has_news = pane is not None and trigger != "reload" and _take_news(page_context, pane)
-    context: dict[str, object] = {"pane": pane}
+    context: dict[str, object] = {"pane": pane, "image_origins": inbox and inbox.image_origins}
     item = pane.item if pane else None
     if not is_htmx(request):
         context |= queue_context(page_context, item) | filter_options(page_context)

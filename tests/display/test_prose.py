@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from reviewqueue.display import markdown_html, prose, render_markdown
+from reviewqueue.questions.wording import headline
 from tests.display.fragment import PNG, Fragment
 
 
@@ -13,8 +14,35 @@ def formatted(text):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        r"Delete C:\data\_old\*.bak and \\srv\share, then rewrite __init__.py.",
+        r"The check is \(x^{*} = y^{*}\), or $a_1 * b_2$ and $x^*$, $y^*$",
+        "rm *.log *.tmp build* src/**/*.py lib/**/test_*.py *old*.txt *_new*",
+        "__init__ calls __main__ in /tmp/_old_/x",
+        "_config.yml and class_",
+        "a*b*c, x**2 + y**2, f(*args, **kwargs), a[i](x)",
+        r"COUNT(*) and COUNT(*) at 0 * * * * in C:\new\[1]\(x)",
+    ],
+)
+def test_paths_names_and_formulae_keep_their_symbols(text):
+    assert formatted(text).text == text
+    assert headline(text) == text
+    beside = formatted(f"- **First**: {text} is *last*")
+    assert (beside.texts("strong"), beside.texts("em")) == (["First"], ["last"])
+    assert text in beside.text
+
+
+def test_right_to_left_blocks_are_laid_out_as_such():
+    page = formatted("- البند\n\n| الصنف | x |\n|---|---|\n| قلم | 5 |\n\n> שלום\n\n1. One")
+    sides = {each.tag: each.get("dir") for each in page.all("*[@dir]") if each.get("dir") != "auto"}
+    assert sides == {"ul": "rtl", "div": "rtl", "blockquote": "rtl", "ol": "ltr"}
+
+
+@pytest.mark.parametrize(
     ("text", "path", "found"),
     [
+        ("**.env**, **a *b*** and **重要**です", "strong", [".env", "a b", "重要"]),
         ("Steps:\n- a\n- b", "ul/li", ["a", "b"]),
         ("- a\n  - b\n    - c", "li//li//li", ["c"]),
         ("1. a\n   - b\n2. c", "ol//ul/li", ["b"]),

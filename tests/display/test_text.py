@@ -64,3 +64,7 @@ def test_a_flood_of_marks_is_shown_whole_with_few_elements():
     page = Fragment(render_line("a\u200b" * 5000))
     assert page.text == "a⟨U+200B⟩" * 5000
     assert len(page.all("span")) == 100
+
+
+def test_a_number_after_a_right_to_left_name_keeps_its_sign_in_front():
+    assert Fragment(render_line("شركة النور · -50")).texts("bdi/bdi") == ["شركة النور", "-50"]

@@ -62,6 +62,8 @@ class Page(HTMLParser):
     def submit(self, typed=None, press=None):
         posted = {}
         for element in self.elements:
+            if element["tag"] == "input" and "name" not in element:
+                continue
             if element["tag"] == "textarea":
                 posted[element["name"]] = element["text"].removeprefix("\n")
             elif element["tag"] == "option":

@@ -62,7 +62,8 @@ def assert_sound(page):
     assert len(ids) == len(set(ids))
     assert all(set(name.removesuffix("labels")) <= set("pf-0123456789") for name in page.submit())
     for element in page.elements:
-        if element["tag"] in ("input", "select", "textarea") and element.get("type") != "hidden":
+        is_shown = element.get("type") != "hidden" and "aria-hidden" not in element
+        if element["tag"] in ("input", "select", "textarea") and is_shown:
             assert page.name_of(element).strip()
 
 

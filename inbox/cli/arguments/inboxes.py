@@ -28,6 +28,12 @@ def declare(commands: Any) -> None:
         flag("--member", metavar="NAME", action="append", default=[], help="add a reviewer")
         flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")
         flag("--reviewers-may-end", action=BooleanOptionalAction, help="let them end threads")
+        flag(
+            "--allow-messages",
+            action=BooleanOptionalAction,
+            help="to finished threads; policies do not govern them",
+        )
+        flag("--image-host", metavar="HOST", action="append", help="show its images; '' for none")
         flag("--undo-seconds", metavar="N", type=between(0, 60), help="hold browser decisions")
         flag("--callback-url", metavar="URL", help="where a push inbox posts its answers")
         flag("--callback-preset", choices=("mlflow",), help="write both bodies for that endpoint")
