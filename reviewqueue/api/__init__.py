@@ -25,6 +25,7 @@ from reviewqueue.api import (
     pushing,
     reasons,
     story,
+    threads,
     workflow,
     working_hours,
 )
@@ -65,6 +66,7 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         items,
         pushing,
         ag_ui,
+        threads,
         inboxes,
         policies,
         working_hours,

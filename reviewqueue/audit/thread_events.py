@@ -8,12 +8,13 @@ from reviewqueue.db.expressions import unindexed
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent
 
-STOP, RESUME, REWIND, START, DELETE = REQUESTS = (
+STOP, RESUME, REWIND, START, DELETE, MESSAGE = REQUESTS = (
     "thread.stop_requested",
     "thread.resume_requested",
     "thread.rewind_requested",
     "thread.start_requested",
     "thread.delete_requested",
+    "thread.message_requested",
 )
 DONE, NOT_DONE, UNKNOWN = OUTCOMES = (
     "thread.change_done",

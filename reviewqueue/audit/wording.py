@@ -66,6 +66,7 @@ _HEADLINES = {
     "thread.rewind_requested": "Asked to rewind a thread",
     "thread.start_requested": "Asked to start a run",
     "thread.delete_requested": "Asked to delete a thread",
+    "thread.message_requested": "Wrote a message to an agent",
     "thread.change_done": "Thread changed as asked",
     "thread.change_not_done": "Thread not changed",
     "thread.change_unknown": "Thread may have changed",

@@ -81,12 +81,12 @@ def asks_again(thread: Thread, parent_checkpoint_id: str, payload: Json) -> bool
     if not thread_events.was_rewound(thread.key):
         return False
     for event in thread_events.events(
-        (thread_events.REWIND, thread_events.START), "thread", thread.key
+        (thread_events.REWIND, thread_events.START, thread_events.MESSAGE), "thread", thread.key
     ):
         facts = event.facts()
         if thread_events.events((thread_events.NOT_DONE,), "change", facts["change"]).exists():
             continue
-        if event.kind == thread_events.START:
+        if event.kind != thread_events.REWIND:
             return False  # New input is new work.
         # History keeps only a step's last question, so its earlier ones are known by their place.
         if facts["was_answered"] and facts["to_checkpoint"] == parent_checkpoint_id:

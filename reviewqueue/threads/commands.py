@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviewqueue import audit
 from reviewqueue.audit import thread_events
@@ -17,11 +17,11 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 from reviewqueue.items.status import touch_thread
 from reviewqueue.lib.errors import Conflict, Invalid
-from reviewqueue.models import AuditEvent, Delivery, Inbox, Thread
+from reviewqueue.models import AuditEvent, Delivery, Inbox, Item, Thread
 from reviewqueue.policies.evaluate import require_no_approvals_awaited
 from reviewqueue.sources.base import LastCheck, Rejected, SourceError, Unavailable
 from reviewqueue.sync import hints
-from reviewqueue.threads import plans
+from reviewqueue.threads import messages, plans
 from reviewqueue.threads.client import PAGE_SECONDS, connect
 from reviewqueue.threads.plans import Plan, ThreadCommand
 
@@ -30,6 +30,7 @@ LEASE_WAIT_SECONDS = 5.0
 CHANGED = "The thread has changed since you looked, so nothing was done."
 OCCUPIED = "Something else is being sent to this thread, so nothing was done. Try again."
 GROWN_OLD = "The check of the thread had grown old."
+USED = "This form or id has been used for something else, so nothing was done this time."
 NO_OUTCOME = "No reply from the deployment is recorded."
 
 
@@ -42,6 +43,8 @@ class Outcome:
 def require_right(actor: Actor, inbox: Inbox, kind: str) -> None:
     if kind == thread_events.STOP:
         access.require_decider(actor, inbox)
+    elif kind == thread_events.MESSAGE:
+        messages.require_right(actor, inbox)
     else:
         access.require_admin(actor)
 
@@ -57,14 +60,14 @@ def carry_out(actor: Actor, inbox: Inbox, command: ThreadCommand) -> Outcome:
     """Raises when nothing was recorded or sent. The same command again gives the same outcome."""
     require_right(actor, inbox, command.kind)
     _check_form(command)
-    if earlier := outcome_of(command.change):
+    if earlier := _already_made(inbox, command):
         return earlier
     with connect(inbox, PAGE_SECONDS) as client:
         if not command.new_thread:
             client.thread(command.key)  # Before a row is made for it.
         with _as_sole_sender(inbox, command.key) as lease:
             # A double click's second request has waited here for its first.
-            if earlier := outcome_of(command.change):
+            if earlier := _already_made(inbox, command):
                 return earlier
             _refuse_if_held(inbox, command)
             release_connection()
@@ -73,11 +76,21 @@ def carry_out(actor: Actor, inbox: Inbox, command: ThreadCommand) -> Outcome:
             last_check = freshness.last_check(GROWN_OLD)
             if plan.version != command.version:
                 raise Conflict(CHANGED)
-            _record_request(actor, inbox, command, plan, lease)
+            item = _record_request(actor, inbox, command, plan, lease)
             release_connection()
             outcome, run_id = _send(plan, last_check)
-            _record_outcome(actor, inbox, command, outcome, run_id, lease)
+            _record_outcome(actor, inbox, item, command, outcome, run_id, lease)
             return outcome
+
+
+def carry_out_unseen(actor: Actor, inbox: Inbox, command: ThreadCommand) -> Outcome:
+    """With no confirmation: to the thread as it is now. Of two such calls at once, one is done."""
+    require_right(actor, inbox, command.kind)
+    _check_form(command)
+    if earlier := _already_made(inbox, command):
+        return earlier
+    version = preview(actor, inbox, command).version
+    return carry_out(actor, inbox, replace(command, version=version))
 
 
 def outcome_of(change: str) -> Outcome | None:
@@ -99,6 +112,19 @@ def made_here(inbox: Inbox, key: str) -> list[tuple[AuditEvent, Outcome | None]]
     return [(event, outcome_of(event.facts()["change"])) for event in requests]
 
 
+def _already_made(inbox: Inbox, command: ThreadCommand) -> Outcome | None:
+    request = thread_events.events(thread_events.REQUESTS, "change", command.change).first()
+    if request is None:
+        return None
+    made = (request.kind, request.inbox_id, request.facts()["thread"])
+    words = request.content.read() if request.content else {}
+    # The first outcome would say that these other words were sent.
+    reworded = words.get("text", words.get("input", command.typed)) != command.typed
+    if reworded or made != (command.kind, inbox.pk, command.key):
+        raise Conflict(USED)
+    return outcome_of(command.change)
+
+
 def _check_form(command: ThreadCommand) -> None:
     try:
         complete = str(uuid.UUID(command.change)) == command.change
@@ -108,11 +134,14 @@ def _check_form(command: ThreadCommand) -> None:
         raise Invalid("The form is incomplete, so nothing was done. Try again.")
     if command.kind == thread_events.START:
         plans.read_input(command.typed)
+    if command.kind == thread_events.MESSAGE:
+        messages.as_input(command.typed)
 
 
-def _refuse_if_held(inbox: Inbox, command: ThreadCommand) -> None:
+def _refuse_if_held(inbox: Inbox, command: ThreadCommand) -> Item | None:
+    """Gives the item that the change is recorded under, if it has one."""
     if command.kind == thread_events.STOP:
-        return
+        return None
     if inbox.paused:
         raise Conflict("This inbox is paused, so it sends nothing. Resume the inbox first.")
     deliveries = Delivery.objects.filter(
@@ -124,6 +153,7 @@ def _refuse_if_held(inbox: Inbox, command: ThreadCommand) -> None:
         )
     if command.kind in (thread_events.START, thread_events.RESUME):
         require_no_approvals_awaited(inbox.deployment, command.key)
+    return messages.item_for(inbox, command.key) if command.kind == thread_events.MESSAGE else None
 
 
 @contextmanager
@@ -147,14 +177,16 @@ def _as_sole_sender(inbox: Inbox, key: str) -> Iterator[Lease]:
 
 def _record_request(
     actor: Actor, inbox: Inbox, command: ThreadCommand, plan: Plan, lease: Lease
-) -> None:
+) -> Item | None:
     with write_transaction():
         lease.confirm()
-        _refuse_if_held(inbox, command)  # Someone may have decided while the thread was read.
+        # Someone may have decided while the thread was read.
+        item = _refuse_if_held(inbox, command)
         lease.renew()
         content = audit.keep(plan.words) if plan.words else None
         facts = plan.facts | {"thread": command.key, "change": command.change}
-        audit.record(command.kind, actor, inbox=inbox, item=None, content=content, **facts)
+        audit.record(command.kind, actor, inbox=inbox, item=item, content=content, **facts)
+    return item
 
 
 def _send(plan: Plan, last_check: LastCheck) -> tuple[Outcome, str | None]:
@@ -170,6 +202,7 @@ def _send(plan: Plan, last_check: LastCheck) -> tuple[Outcome, str | None]:
 def _record_outcome(
     actor: Actor,
     inbox: Inbox,
+    item: Item | None,
     command: ThreadCommand,
     outcome: Outcome,
     run_id: str | None,
@@ -184,6 +217,7 @@ def _record_outcome(
             outcome.kind,
             actor,
             inbox=inbox,
+            item=item,
             content=content,
             thread=command.key,
             change=command.change,

@@ -73,6 +73,12 @@ def conversations(scopes: Sequence[Scope]) -> list[Conversation]:
     return [Conversation(where, _messages(rows)) for where, rows in found]
 
 
+def last_words(scopes: Sequence[Scope]) -> Message | None:
+    """None unless the conversation ends with something that the agent said."""
+    last = [message for each in conversations(scopes) for message in each.messages[-1:]]
+    return last[0] if last and last[0].role == "Agent" and last[0].pieces else None
+
+
 def _is_conversation(key: str, rows: list[Json]) -> bool:
     if key == "messages":
         return bool(rows)

@@ -13,8 +13,9 @@ from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources.base import LastCheck, Rejected, Snapshot
 from reviewqueue.sources.langgraph import fidelity
-from reviewqueue.threads import history, run_status
+from reviewqueue.threads import history, messages, run_status
 from reviewqueue.threads.client import ThreadClient
+from reviewqueue.threads.conversation import Message, last_words
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Plan:
     at_once: list[str] = field(default_factory=list)  # What runs again before anyone is asked.
     questions: list[str] = field(default_factory=list)
     graphs: list[str] = field(default_factory=list)
+    follows: Message | None = None  # The agent's words that a message answers.
     facts: dict[str, object] = field(default_factory=dict)
     words: dict[str, object] = field(default_factory=dict)
 
@@ -170,6 +172,21 @@ def _start_thread(client: ThreadClient, command: ThreadCommand) -> Plan:
     )
 
 
+def _message(client: ThreadClient, command: ThreadCommand) -> Plan:
+    snapshot = _at_rest(client, command.key)
+    state = client.state(command.key)  # Second, so that what is shown is no older than the version.
+    messages.require_finished_turn(client, snapshot, state)
+    return Plan(
+        version=_version(snapshot),
+        send=lambda check: client.source.start(
+            snapshot, messages.as_input(command.typed), command.change, check
+        ),
+        follows=last_words(state.scopes),
+        facts=_standing(snapshot),
+        words={"text": command.typed},
+    )
+
+
 def _delete(client: ThreadClient, command: ThreadCommand) -> Plan:
     snapshot = _at_rest(client, command.key)
     return Plan(
@@ -185,6 +202,7 @@ _PLANNERS = {
     thread_events.REWIND: _rewind,
     thread_events.START: _start,
     thread_events.DELETE: _delete,
+    thread_events.MESSAGE: _message,
 }
 
 

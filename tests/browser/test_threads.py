@@ -4,10 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.inspection import faults_of
 from tests.faults import proxy as faults
 from tests.rig.desk import eventually
 from tests.rig.site import press
-from tests.threads.pages import let_finish, set_working, url
+from tests.threads.pages import delivered, let_finish, set_working, url
 
 CALLS = [{"name": "pay", "args": {"amount": 5, "lines": [{"sku": "A-17"}]}}]
 
@@ -92,10 +93,29 @@ def test_a_finished_run_shows_its_result(open_desk, cast, visit):
     thread, item = set_working(desk)
     page = visit(cast.reviewer, f"/items/{item.pk}/")
     expect(page.locator("#run-status")).to_contain_text("Running")
+    expect(page.locator("#run-log")).to_contain_text("The invoice is in order.")
 
     let_finish(desk, thread)
 
     expect(page.locator(".run-result")).to_have_text("The invoice is in order.")
+    expect(page.locator("#run-log")).to_have_text("Checking the ledger · done: 1")
+
+
+def test_a_reviewer_carries_on_the_conversation(open_desk, cast, visit):
+    desk = open_desk("chat", allow_messages=True)
+    thread, item = delivered(desk)
+    page = visit(cast.reviewer, f"/items/{item.pk}/")
+
+    follow(page, "Send a message…")
+    expect(page.get_by_role("region", name="last message")).to_contain_text("Shall I file it?")
+    page.get_by_label("Your message").fill("Yes,\nunder Tax")
+    assert not faults_of(page, "message")
+    page.get_by_role("button", name="Send the message").dblclick()
+
+    expect(page.locator("#run-status")).to_contain_text("Finished")
+    expect(page.locator("#main")).to_contain_text("Turn 2 is done")
+    expect(page.get_by_role("link", name="Send a message…")).to_be_visible()
+    assert desk.agent.answers(thread) == ["yes", ["human", "Yes,\nunder Tax"]]
 
 
 def test_an_admin_starts_rewinds_and_deletes_without_javascript(open_desk, cast, visit):

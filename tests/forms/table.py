@@ -172,6 +172,7 @@ NOT_HERE = {
     "A deployment posts it, and it only has a thread read again.": ["/hooks/{inbox_id}/{secret}"],
     "It needs a real deployment. See tests/threads/test_changes.py.": [
         *(f"{_THREAD}{change}/" for change in ("stop", "resume", "rewind", "start", "delete")),
+        f"{_THREAD}message/",
         f"{INBOX}threads/new/run/start/",
     ],
     "It is a reviewer's form, which works on the queue and its items.": [

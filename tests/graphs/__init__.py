@@ -52,6 +52,8 @@ GRAPHS = {
     "stage_edged": "tests.graphs.stages:edged",
     "stage_forked": "tests.graphs.stages:forked",
     "who_asks": "tests.graphs.settings:who_asks",
+    "chat": "tests.graphs.chat:plain",
+    "chat_without_input": "tests.graphs.chat:without_input",
     "narrator": "tests.graphs.narrator:plain",
     "nested_narrator": "tests.graphs.narrator:nested",
 }

@@ -1,3 +1,5 @@
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.inboxes import actions
 from tests.routes.roles import ADMINS, ANYONE, AUDITORS, DECIDERS, NO_ONE, READERS, SIGNED_IN
 
 RULE = {"name": "Never", "when": "false", "choices": [{"id": "go", "reply": "true"}]}
@@ -46,6 +48,9 @@ ROUTES = {
     "GET /inboxes/{slug}/threads/{key}/run/": READERS,
     "GET /inboxes/{slug}/threads/{key}/stop/": DECIDERS,
     "POST /inboxes/{slug}/threads/{key}/stop/": DECIDERS,
+    "GET /inboxes/{slug}/threads/{key}/message/": DECIDERS,
+    "POST /inboxes/{slug}/threads/{key}/message/": DECIDERS,
+    "POST /api/v1/inboxes/{slug}/threads/{key}/messages": (DECIDERS, {"text": "Yes, please"}),
     "GET /inboxes/{slug}/threads/{key}/resume/": ADMINS,
     "POST /inboxes/{slug}/threads/{key}/resume/": ADMINS,
     "GET /inboxes/{slug}/threads/{key}/rewind/": ADMINS,
@@ -90,4 +95,5 @@ ROUTES = {
 
 
 def things(inbox, item):
+    actions.change(OPERATOR, inbox, actions.Settings(allow_messages=True))
     return {"index": 0, "fold": 0}

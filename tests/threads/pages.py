@@ -42,6 +42,15 @@ def rewinding(desk, thread, checkpoint):
     return f"{url(desk, 'rewind_thread', thread)}?checkpoint={checkpoint}"
 
 
+def delivered(desk, **run_options):
+    """A thread that has finished after its question was answered here, and that item."""
+    thread = desk.pause({"payload": "Pay it? (yes/no)"}, **run_options)
+    desk.decide(desk.item(thread), {"choice": "yes"})
+    desk.deliver()
+    desk.agent.wait(thread)
+    return thread, desk.item(thread, "delivered")
+
+
 def set_working(desk, **more):
     """A narrator's thread whose question was answered here, and which waits in its node `work`."""
     thread = desk.pause({"payload": "Pay it? (yes/no)", **more})

@@ -101,6 +101,15 @@ class ThreadSource(LangGraphSource):
         self.info()
         return self.shows_requests and not self.repeats_ids()
 
+    def ignores_input(self, assistant: str, key: str) -> bool:
+        """Only where the graph's input schema is known, and leaves that key out."""
+        try:
+            schemas = replies.mapping(self.get(f"/assistants/{quote(assistant, safe='')}/schemas"))
+        except (Rejected, Uncertain):
+            return False  # Many graphs have a state that no schema can describe.
+        taken = replies.mapping(replies.mapping(schemas.get("input_schema")).get("properties"))
+        return bool(taken) and key not in taken
+
     def rewind(self, snapshot: Snapshot, checkpoint_id: str, marker: str, check: LastCheck) -> str:
         pinned: Json = {"checkpoint_id": checkpoint_id, "checkpoint_ns": ""}
         settings = snapshot.inherited | {"checkpoint": pinned}

@@ -108,6 +108,21 @@ def message(one: Message, budget: Budget, *, formatted: bool) -> ShownMessage:
     return ShownMessage(one, body, calls)
 
 
+def said(one: Message) -> SafeString:
+    return message(one, Budget(), formatted=True).body
+
+
+def without(result: Message, events: Sequence[Progress | Words]) -> list[Progress | Words]:
+    """A log less the words that are shown as its result. By text: a node can give a new id."""
+    texts: dict[str, list[str]] = {}
+    for event in events:
+        if isinstance(event, Words):
+            texts.setdefault(event.message_id, []).append(event.text)
+    whole = "".join(str(piece.value) for piece in result.pieces if piece.kind == "text").strip()
+    same = [name for name, pieces in texts.items() if "".join(pieces).strip() == whole][-1:]
+    return [each for each in events if not (isinstance(each, Words) and each.message_id in same)]
+
+
 def run_log(events: Sequence[Progress | Words], speaker: str) -> tuple[SafeString, str]:
     """HTML to add to a log, and the message that it ends in, for the next piece to go on with."""
     budget, shown = Budget(), []

@@ -11,8 +11,9 @@ from reviewqueue.audit import thread_events
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for
+from reviewqueue.fields.text import plain_newlines
 from reviewqueue.items.status import UNFINISHED
-from reviewqueue.lib.errors import Conflict, Invalid, NotFound
+from reviewqueue.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from reviewqueue.models import Inbox
 from reviewqueue.sources.base import SourceError
 from reviewqueue.threads import commands
@@ -20,6 +21,7 @@ from reviewqueue.threads.client import items_of
 from reviewqueue.threads.plans import ThreadCommand
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
+from reviewqueue.web.threads import render as thread_html
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ _WORDING = {
     ),
     thread_events.START: Wording("start", "Start a run", "Start the run", "Started."),
     thread_events.DELETE: Wording("delete", "Delete this thread?", "Delete the thread", "Deleted."),
+    thread_events.MESSAGE: Wording("message", "Send a message", "Send the message", "Sent."),
 }
 
 
@@ -79,23 +82,35 @@ def delete(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespo
     return _change(request, actor, slug, ThreadCommand(thread_events.DELETE, key))
 
 
+@allow(Who.SIGNED_IN, "GET", "POST")
+def message(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
+    return _change(request, actor, slug, ThreadCommand(thread_events.MESSAGE, key))
+
+
 def _change(request: HttpRequest, actor: Actor, slug: str, command: ThreadCommand) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
+    is_message = command.kind == thread_events.MESSAGE
     if request.method == "GET":
-        return _confirm(request, actor, inbox, replace(command, typed="{}"), {}, 200)
+        blank = "" if is_message else "{}"
+        return _confirm(request, actor, inbox, replace(command, typed=blank), {}, 200)
     form = request.POST
     command = replace(
         command,
         change=form.get("change", ""),
         version=form.get("version", ""),
-        typed=form.get("input", ""),
+        typed=plain_newlines(form.get("text", "")) if is_message else form.get("input", ""),
         graph=form.get("graph", ""),
     )
     try:
         outcome = commands.carry_out(actor, inbox, command)
     except (Conflict, Invalid, NotFound) as error:
-        place = "input_error" if getattr(error, "field", None) == "input" else "refusal"
+        place = "input_error" if getattr(error, "field", None) in ("input", "text") else "refusal"
         return _confirm(request, actor, inbox, command, {place: str(error)}, error.status)
+    except Forbidden as error:
+        if not (is_message and access.may_decide(actor, inbox)):
+            raise
+        # Messages were turned off while this one was being written.
+        return _page(request, actor, inbox, command, {"refusal": str(error)}, error.status)
     except SourceError as error:
         outcome = commands.Outcome(thread_events.NOT_DONE, str(error))
     cause = masks_for(inbox).cover_again(outcome.cause)
@@ -121,12 +136,14 @@ def _confirm(
     change = str(uuid.uuid4())
     afresh = replace(command, key=change, graph="") if command.new_thread else command
     try:
-        context = said | {"plan": commands.preview(actor, inbox, afresh), "change": change}
+        plan = commands.preview(actor, inbox, afresh)
     except (Conflict, NotFound, SourceError) as error:
         context = said | {"obstacle": str(error)}
         if not said:
             status = 502 if isinstance(error, SourceError) else error.status
     else:
+        context = said | {"plan": plan, "change": change}
+        context["follows"] = plan.follows and thread_html.said(plan.follows)
         items = list(items_of(inbox, [afresh.key]).order_by("pk"))
         context["unfinished"] = [each for each in items if each.status in UNFINISHED]
         if command.checkpoint_id:

@@ -16,9 +16,9 @@ from reviewqueue.models import Inbox, Item
 from reviewqueue.sources.base import AT_STAGE, SourceError
 from reviewqueue.sources.langgraph.checkpoints import State
 from reviewqueue.sources.langgraph.run_events import Cursor
-from reviewqueue.threads import run_status
+from reviewqueue.threads import messages, run_status
 from reviewqueue.threads.client import BESIDE_SECONDS, connect, items_of
-from reviewqueue.threads.conversation import conversations
+from reviewqueue.threads.conversation import Message, conversations, last_words
 from reviewqueue.threads.run_status import RunPhase, RunStatus
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
@@ -26,6 +26,7 @@ from reviewqueue.web.threads import render as thread_html
 
 # A tab left open on a long run settles down to the slower pace.
 QUICK_LOOKS, QUICK_PACE, SLOW_PACE = 120, "1s", "5s"
+_CARRIED = ("item", "run", "after", "speaker", "redrawn")
 
 
 @allow(Who.SIGNED_IN)
@@ -44,18 +45,26 @@ def state(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpRespon
 def run(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
     """Each reply adds to the log, and holds the request for the next look if there is one."""
     inbox = access.find_inbox(actor, slug)
-    asked = {name: request.GET.get(name, "") for name in ("item", "run", "after", "speaker")}
+    asked = {name: request.GET.get(name, "") for name in _CARRIED}
     item = _item(inbox, key, asked["item"])
     context: dict[str, object]
     try:
         look = _look(inbox, key, item, asked["run"], Cursor.parse(asked["after"]))
+        result, replaces_log = _result(look, item), False
+        if result and asked["speaker"] and not asked["redrawn"]:
+            # The page's log has the result's words in it already, so it is drawn afresh.
+            whole, asked["redrawn"] = _look(inbox, key, item, "", Cursor()), "yes"
+            if replaces_log := bool(whole.heard.events):
+                look, asked["speaker"] = whole, ""
     except (SourceError, NotFound) as error:
         context = {"failure": str(error)}
         goes_on, looks = isinstance(error, SourceError), QUICK_LOOKS
     else:
         context = run_context(actor, inbox, key, look, item)
         context["outdates_page"] = item is None and not look.in_flight
-        context["log"], asked["speaker"] = thread_html.run_log(look.heard.events, asked["speaker"])
+        events = thread_html.without(result, look.heard.events) if result else look.heard.events
+        context["log"], asked["speaker"] = thread_html.run_log(events, asked["speaker"])
+        context["replaces_log"] = replaces_log
         asked |= {"run": look.run_id, "after": str(look.heard.cursor)}
         awaited = look.stage == RunPhase.ASKING and not context["next_items"]
         unread = not look.heard.ended and bool(look.heard.events)
@@ -91,17 +100,19 @@ def run_context(
     asks = look.stage in (RunPhase.ASKING, RunPhase.MOVED_ON, RunPhase.FINISHED) or look.blocked
     context["next_items"] = list(waiting.order_by("pk")[:10]) if asks else []
     context["may_stop"] = look.in_flight and access.may_decide(actor, inbox)
-    if item and look.state and look.stage == RunPhase.FINISHED:
-        context |= _result(look.state)
+    is_over = look.stage in (RunPhase.FINISHED, RunPhase.MOVED_ON) and not context["next_items"]
+    context["may_message"] = is_over and messages.is_offered(actor, inbox, key)
+    if result := _result(look, item):
+        context["result"] = thread_html.said(result)
+    elif item and look.state and look.stage == RunPhase.FINISHED:
+        context["result"] = thread_html.state_tree(look.state.scopes[0].values)
     return context
 
 
-def _result(state: State) -> dict[str, object]:
-    """The agent's last words, or else the state that it ended with."""
-    last = [message for each in conversations(state.scopes) for message in each.messages[-1:]]
-    if last and last[0].role == "Agent" and last[0].pieces:
-        return {"result": thread_html.message(last[0], thread_html.Budget(), formatted=True).body}
-    return {"result": thread_html.state_tree(state.scopes[0].values)}
+def _result(look: RunStatus, item: Item | None) -> Message | None:
+    """The words that an item's run ended with."""
+    finished = item and look.stage == RunPhase.FINISHED
+    return last_words(look.state.scopes) if finished and look.state else None
 
 
 def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor) -> RunStatus:

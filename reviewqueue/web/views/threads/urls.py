@@ -35,5 +35,6 @@ urlpatterns = [
     path("<key:key>/resume/", changes.resume, name="resume_run"),
     path("<key:key>/rewind/", changes.rewind, name="rewind_thread"),
     path("<key:key>/start/", changes.start, name="start_run"),
+    path("<key:key>/message/", changes.message, name="send_message"),
     path("<key:key>/delete/", changes.delete, name="delete_thread"),
 ]
