@@ -3,7 +3,7 @@ WORKDIR /source
 COPY . .
 RUN python -m venv /opt/review-inbox \
     && /opt/review-inbox/bin/pip install --no-cache-dir --constraint constraints.txt \
-        ".[notifications,sso]"
+        ".[notifications,slack,sso]"
 
 FROM python:3.13-slim
 # A new named volume takes its owner from this folder.

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from pathlib import Path
 
-from inbox import environment, mail
+from inbox import environment, mail, slack_settings
 from inbox.accounts.sso import configuration as sso
 from reviewqueue.lib.jsontext import MAX_BYTES
 
@@ -26,6 +26,10 @@ EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
 EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.starts_tls, _mail.is_tls
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = _mail.sender
+
+_slack = slack_settings.read()
+SLACK_API_URL = _slack.api_url
+SLACK_BOT_TOKEN, SLACK_APP_TOKEN = _slack.bot_token, _slack.app_token
 
 DATABASES = {"default": environment.database(environment.secret("DATABASE_URL"), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -19,5 +19,6 @@ from inbox.settings import DATABASES, INSTALLED_APPS  # noqa: E402
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, because threads race on it as they do in production.
     DATABASES["default"]["TEST"] = {"NAME": os.path.join(_folder, "test.sqlite3")}
+SLACK_API_URL = ""  # So that no test can reach Slack. Those that need one start a stand-in.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 INSTALLED_APPS = [*INSTALLED_APPS, "tests.audit"]  # For its flush command.

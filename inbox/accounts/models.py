@@ -17,6 +17,10 @@ class Users(BaseUserManager["User"]):
             raise self.model.DoesNotExist
         return self.get(username__iexact=username)
 
+    def trusted(self) -> models.QuerySet["User"]:
+        """Those who may act without a session: active, and with no single sign-on that ran out."""
+        return self.filter(is_active=True).exclude(identity__trusted_until__lte=timezone.now())
+
 
 class User(AbstractBaseUser):
     """Never deleted, because history names them. Deactivate instead."""

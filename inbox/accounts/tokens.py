@@ -39,8 +39,7 @@ def revoke_token(actor: Actor, user: User, token_id: int) -> None:
 
 
 def actor_for_token(secret: str) -> Actor | None:
-    holders = User.objects.filter(tokens__digest=_digest(secret.strip()), is_active=True)
-    holder = holders.exclude(identity__trusted_until__lte=timezone.now()).first()
+    holder = User.objects.trusted().filter(tokens__digest=_digest(secret.strip())).first()
     return Actor.of(holder, "api") if holder else None
 
 

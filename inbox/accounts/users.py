@@ -13,6 +13,7 @@ from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.notifications import personal
+from reviewqueue.slack import links as slack_links
 
 
 def find(username: str) -> User:
@@ -68,7 +69,7 @@ def change(
         raise Conflict(f"{user.username} is the only admin. Make someone else an admin first.")
     if not user.is_active:
         # Or activating them again would bring back every old session and token.
-        shut_out(user)
+        shut_out(actor, user)
     changes = {
         key: {"from": before[key], "to": to} for key, to in after.items() if to != before[key]
     }
@@ -109,10 +110,10 @@ def clean_email(typed: str) -> str:
 
 @write_transaction()
 def reset(actor: Actor, user: User) -> None:
-    """Their password, sessions, tokens and links all stop working."""
+    """Their password, sessions, tokens, links and Slack account all stop working."""
     require_admin(actor)
     lock_configuration()
-    shut_out(user)
+    shut_out(actor, user)
     audit.record("user.reset", actor, user=user.username)
 
 
@@ -131,11 +132,12 @@ def has_admin() -> bool:
     return User.objects.filter(role=Role.ADMIN, is_active=True).exists()
 
 
-def shut_out(user: User) -> None:
+def shut_out(actor: Actor, user: User) -> None:
     user.set_unusable_password()  # A session lasts only as long as its password.
     user.save(update_fields=["password"])
     user.tokens.all().delete()
     user.links.all().delete()
+    slack_links.unlink(actor, user)
 
 
 def _give_password(user: User, password: str) -> None:

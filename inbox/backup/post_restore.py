@@ -22,6 +22,7 @@ from reviewqueue.models import (
     Message,
     Notice,
     Oversight,
+    SlackPost,
     StartedRun,
     Sync,
 )
@@ -76,6 +77,7 @@ def _forget_the_running_original(now: datetime) -> None:
     Heartbeat.objects.all().delete()
     for announcement in (Notice, Message):  # The original has sent them since.
         announcement.objects.all().delete()
+    SlackPost.objects.all().delete()  # Or a click that the original has used would work again.
     # It may have started these, and they must not start twice.
     StartedRun.objects.filter(status__in=["waiting", "running"]).update(status="unknown")
     for model in apps.get_models():

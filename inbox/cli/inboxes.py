@@ -160,6 +160,7 @@ def _settings(options: Namespace) -> Settings:
         headers=_headers(options.headers_file) if options.headers_file else None,
         send_strings=options.send_strings,
         reviewers_may_end=options.reviewers_may_end,
+        decide_in_slack=options.decide_in_slack,
         allow_messages=options.allow_messages,
         image_hosts=options.image_host,
         undo_seconds=options.undo_seconds,

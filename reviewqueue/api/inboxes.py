@@ -52,6 +52,7 @@ class InboxChange(Body):
     paused: bool | None = None
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
+    decide_in_slack: bool | None = None
     allow_messages: bool | None = Field(
         None, description="Messages to finished threads. Policies do not govern them."
     )
@@ -92,6 +93,7 @@ class InboxOut(BaseModel):
     paused: bool
     send_strings: bool
     reviewers_may_end: bool
+    decide_in_slack: bool
     allow_messages: bool
     image_hosts: list[str]
     undo_seconds: int

@@ -85,6 +85,8 @@ _HEADLINES = {
     "user.sign_in_failed": "Sign-in failed",
     "user.locked_out": "Locked out",
     "user.notifications_changed": "Own notifications changed",
+    "user.slack_linked": "Slack account linked",
+    "user.slack_unlinked": "Slack account unlinked",
     "user.linked": "Linked to single sign-on",
     "user.access_ended": "In no mapped group any more",
     "audit.exported": "History exported",

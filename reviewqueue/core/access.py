@@ -16,7 +16,7 @@ from reviewqueue.models import Inbox, Item, Membership
 class Actor:
     name: str
     role: Role
-    via: str  # browser, api, cli or worker
+    via: str  # browser, api, cli, slack or worker
     user_id: int | None = None
 
     @classmethod

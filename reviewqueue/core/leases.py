@@ -18,7 +18,7 @@ from django.utils import timezone
 from reviewqueue.core.locks import lock_free_rows, row_lock
 from reviewqueue.core.transactions import acquire, in_write_transaction
 from reviewqueue.db import is_postgresql, prepared_cursor
-from reviewqueue.models import Channel, Sync, Thread
+from reviewqueue.models import Channel, SlackSender, Sync, Thread
 
 DURATION = timedelta(seconds=15)
 
@@ -43,7 +43,7 @@ def unleased(prefix: str = "", now: datetime | None = None) -> Q:
 
 @dataclass(frozen=True)
 class Lease:
-    model: type[Sync] | type[Thread] | type[Channel]
+    model: type[Sync] | type[Thread] | type[Channel] | type[SlackSender]
     pk: int
     token: uuid.UUID
 

@@ -12,7 +12,7 @@ from reviewqueue.decisions import queries
 from reviewqueue.decisions.own_answers import OwnAnswers, part_verdicts
 from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.decisions.recording import UNTIMED, NewDecision, PartVerdict, Timing, commit
-from reviewqueue.items import outdated, repeats
+from reviewqueue.items import outdated, quick_answers, repeats
 from reviewqueue.items.content import refresh_item, shown_question
 from reviewqueue.items.decided_text import DecidedText
 from reviewqueue.items.status import UNFINISHED, awaits_a_person
@@ -21,6 +21,7 @@ from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
 from reviewqueue.models import AuditEvent, Content, Decision, Item
+from reviewqueue.models.decisions import VIA_SLACK
 from reviewqueue.policies import proposals
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.context import ItemContext
@@ -244,6 +245,8 @@ def require_answerable(access: ItemAccess) -> None:
         raise _no_longer_open(actor, item)
     if item.note:
         raise Conflict(masks_of(item).show(item.note))
+    if actor.via == VIA_SLACK and (reason := quick_answers.why_not_in_slack(item)):
+        raise Forbidden(f"{reason} Nothing was decided. Open it in the inbox.")
 
 
 def _require_confirmed(actor: Actor, item: Item, version: str | None) -> None:

@@ -43,7 +43,14 @@ from reviewqueue.sources import addresses
 from reviewqueue.sources.kinds import DEFAULT_KIND
 from reviewqueue.sync import blocked
 
-_OPTIONS = ("paused", "send_strings", "reviewers_may_end", "undo_seconds", "allow_messages")
+_OPTIONS = (
+    "paused",
+    "send_strings",
+    "reviewers_may_end",
+    "undo_seconds",
+    "allow_messages",
+    "decide_in_slack",
+)
 _RECORDED = ("slug", "name", "url", "graph", "image_hosts", *_OPTIONS)
 _RESERVED_SLUGS = ("all", "import", "new")
 
@@ -60,6 +67,7 @@ class Settings:
     paused: bool | None = None
     send_strings: bool | None = None
     reviewers_may_end: bool | None = None
+    decide_in_slack: bool | None = None
     undo_seconds: int | None = None
     allow_messages: bool | None = None
     image_hosts: Sequence[str] | None = None

@@ -51,6 +51,7 @@ def _connection(found: Inbox, **_: Any) -> Values:
         "Members": _names(found, Membership.Role.REVIEWER),
         "Seconds to undo": found.undo_seconds,
         "Reviewers may end threads": found.reviewers_may_end,
+        "Allow deciding in Slack": found.decide_in_slack,
         "Send arguments as strings": found.send_strings,
         "Reviewers may send messages": found.allow_messages,
         "Show images from": found.image_hosts.split(),

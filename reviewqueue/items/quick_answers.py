@@ -21,6 +21,15 @@ def why_not(item: Item) -> str:
     return ""
 
 
+def why_not_in_slack(item: Item) -> str:
+    """Blank when a message may stand for its page, as far as the item and its inbox say."""
+    if not item.inbox.decide_in_slack:
+        return "Deciding in Slack is off for this inbox."
+    if item.content.warnings.real() != "[]" or item.thread.blocked_by:
+        return "It has a warning to read first."
+    return why_not(item)
+
+
 def approval(part: Part) -> Choice | None:
     return _only(part, lambda choice: choice.tone == Tone.YES and choice.asks == Asks.NOTHING)
 

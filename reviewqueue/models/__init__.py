@@ -9,6 +9,7 @@ from reviewqueue.models.notifications import Channel, Message, Notice
 from reviewqueue.models.policies import Clock, Group, Oversight, Policy, WorkingHours
 from reviewqueue.models.privacy import Privacy, Residue
 from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.models.slack import SlackLink, SlackPost, SlackSender
 from reviewqueue.models.triage import (
     Handling,
     NamedAction,
@@ -57,6 +58,9 @@ __all__ = [
     "Residue",
     "Rule",
     "SavedView",
+    "SlackLink",
+    "SlackPost",
+    "SlackSender",
     "StartedRun",
     "Sync",
     "Tally",

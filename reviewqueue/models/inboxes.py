@@ -44,6 +44,7 @@ class Inbox(models.Model):
     paused = models.BooleanField(default=False)
     send_strings = models.BooleanField(default=False)
     reviewers_may_end = models.BooleanField(default=True)
+    decide_in_slack = models.BooleanField(default=False, db_default=False)
     allow_messages = models.BooleanField(default=False)
     # A space apart. See inboxes/image_hosts.py.
     image_hosts = permanent(models.TextField(blank=True, default=""))

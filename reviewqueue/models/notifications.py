@@ -21,6 +21,7 @@ class Channel(Leased):
     class Kind(models.TextChoices):
         APPRISE = "apprise", "Email or chat"
         WEBHOOK = "webhook", "Signed webhook"
+        SLACK = "slack", "Slack app"
 
     inbox = models.ForeignKey(Inbox, models.CASCADE, null=True, related_name="channels")
     name = permanent(models.CharField(max_length=60))

@@ -16,3 +16,5 @@ class Leased(models.Model):
 class Heartbeat(models.Model):
     worker = permanent(models.CharField(max_length=200, primary_key=True))
     seen_at = models.DateTimeField()
+    # The state of its connection to Slack.
+    slack = permanent(models.TextField(blank=True, default="", db_default=""))

@@ -14,9 +14,11 @@ from reviewqueue.core.secrets import seal
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Channel, Group, Inbox, Message, Notice
-from reviewqueue.notifications import apprise_urls, by_webhook, sending
+from reviewqueue.notifications import apprise_urls, by_slack, by_webhook, sending
 from reviewqueue.notifications.outbox import FOR_INBOXES, USUAL
 from reviewqueue.sources import callback_signing
+
+_CLEANERS = {Channel.Kind.WEBHOOK.value: by_webhook.clean, Channel.Kind.SLACK.value: by_slack.clean}
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,7 @@ def _apply(inbox: Inbox, channel: Channel, given: Settings) -> None:
     if of(inbox).filter(name=channel.name).exclude(pk=channel.pk).exists():
         raise Invalid("This inbox already has a channel with that name. Choose another.", "name")
     if given.url or not channel.sealed_url:
-        is_webhook = channel.kind == Channel.Kind.WEBHOOK
-        url = by_webhook.clean(given.url) if is_webhook else apprise_urls.clean(given.url)
+        url = _CLEANERS.get(channel.kind, apprise_urls.clean)(given.url)
         channel.scheme, channel.sealed_url = url.partition(":")[0].lower(), seal(url)
     channel.occasions = " ".join(each for each in FOR_INBOXES if each in given.occasions)
     if not channel.occasions:

@@ -62,7 +62,7 @@ class Entry:
 
     @property
     def url(self) -> str | None:
-        return _public(reverse("item", args=[self.item_id]))
+        return item_url(self.item_id)
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,10 @@ class News:
     @property
     def choices_url(self) -> str | None:
         return _public(f"{reverse('account')}#notifications")
+
+
+def item_url(item_id: int) -> str | None:
+    return _public(reverse("item", args=[item_id]))
 
 
 def _in_order(occasions: set[Occasion]) -> tuple[Occasion, ...]:

@@ -16,7 +16,7 @@ from reviewqueue.core.secrets import Undecryptable, unseal
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
 from reviewqueue.models import Channel, Message
-from reviewqueue.notifications import by_apprise, by_webhook, grouping
+from reviewqueue.notifications import by_apprise, by_slack, by_webhook, grouping
 from reviewqueue.notifications.failures import NotSent
 from reviewqueue.notifications.news import News
 from reviewqueue.notifications.ways import WAYS
@@ -56,6 +56,8 @@ def send(channel: Channel, news: News) -> None:
     release_connection()
     if channel.kind == Channel.Kind.WEBHOOK:
         by_webhook.send(url, secret, news)
+    elif channel.kind == Channel.Kind.SLACK:
+        by_slack.send_to(channel, url.removeprefix(by_slack.SCHEME), news)
     else:
         by_apprise.send(url, news)
 
@@ -109,13 +111,20 @@ def _put_off(lease: Lease, channel: Channel, message: Message, failure: NotSent)
     now = timezone.now()
     lease.update(failure=str(failure))
     if now - message.made_at < GIVE_UP_AFTER:
-        wait = min(FIRST_RETRY * 2 ** min(message.attempts, 10), LONGEST_RETRY)
-        due_at = now + max(wait, timedelta(seconds=failure.retry_after))
+        due_at = now + max(retry_wait(message.attempts), timedelta(seconds=failure.retry_after))
         Message.objects.filter(pk=message.pk).update(due_at=due_at, attempts=message.attempts + 1)
         return
     items = message.notices.values("item_id").distinct().count()
     lease.update(given_up_at=now)
     message.delete()
+    record_giving_up(channel, items)
+
+
+def retry_wait(attempts: int) -> timedelta:
+    return min(FIRST_RETRY * (1 << min(attempts, 10)), LONGEST_RETRY)
+
+
+def record_giving_up(channel: Channel, items: int) -> None:
     audit.record(
         "notification.given_up",
         WORKER,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from reviewqueue.notifications import by_email
+from reviewqueue.notifications import by_email, by_slack
 from reviewqueue.notifications.news import News
 
 
@@ -17,4 +17,5 @@ class Way:
 
 WAYS = {
     "email": Way("By email", by_email.obstacle, by_email.send),
+    by_slack.WAY: Way("In Slack", by_slack.obstacle, by_slack.send),
 }

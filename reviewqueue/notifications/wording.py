@@ -67,16 +67,21 @@ def body(news: News, markup: Markup, room: int, most: int = MOST_LISTED) -> str:
     return written(lines)
 
 
-def words(entry: Entry, news: News) -> str:
-    """One line, of inert characters."""
+def lead(entry: Entry, news: News) -> str:
+    """Why they are told of it. It holds nothing of an agent's."""
     label = _label if news.inbox else _label_for_a_person
     labels = ", ".join(label(occasion, entry) for occasion in entry.occasions)
     cover = f", in place of {entry.in_place_of}" if entry.in_place_of else ""
     where = "" if news.inbox else f" ({entry.inbox_name}{cover})"
+    return f"{capfirst(labels)}{where}"
+
+
+def words(entry: Entry, news: News) -> str:
+    """One line, of inert characters."""
     headline = entry.headline or entry.title
     lines = [headline, beyond(entry.summary, headline)]
     said = " — ".join(filter(None, lines)) or f"item {entry.item_id}"
-    return sanitize(f"{capfirst(labels)}{where}: {said}")
+    return sanitize(f"{lead(entry, news)}: {said}")
 
 
 def _label(occasion: Occasion, entry: Entry) -> str:

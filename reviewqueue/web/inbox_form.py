@@ -20,6 +20,7 @@ _SECRET = {"autocomplete": "off", "spellcheck": "false", "hx-preserve": "true"}
 _EXACT = {"spellcheck": "false", "autocapitalize": "off"}
 _CEL = {"rows": "3", "spellcheck": "false", "class": "cel"}
 _ANSWERED = {True: "yes", False: "no", None: ""}
+_TICKS = ("reviewers_may_end", "decide_in_slack", "send_strings")
 _CALLBACK = (
     "callback_url",
     "callback_preset",
@@ -134,6 +135,11 @@ class InboxForm(forms.Form):
         initial=True,
         help_text="Admins always may.",
     )
+    decide_in_slack = forms.BooleanField(
+        label="Allow deciding in Slack",
+        required=False,
+        help_text="People's direct messages then hold an item's arguments, masked as here.",
+    )
     send_strings = forms.BooleanField(
         label="Send arguments as strings",
         required=False,
@@ -157,7 +163,7 @@ class InboxForm(forms.Form):
 
     def __init__(self, data: Any, kind: str, inbox: Inbox | None = None) -> None:
         current = members.names(inbox) if inbox else []
-        shown = ("name", "url", "graph", "undo_seconds", "reviewers_may_end", "send_strings")
+        shown = ("name", "url", "graph", "undo_seconds", *_TICKS)
         initial = {name: getattr(inbox, name, "") for name in (*shown, *_CALLBACK)} if inbox else {}
         if inbox:
             initial["allow_messages"] = inbox.allow_messages
@@ -240,6 +246,7 @@ class InboxForm(forms.Form):
             headers=headers or ([] if given.get("remove_headers") else None),
             undo_seconds=given.get("undo_seconds"),
             send_strings=given["send_strings"],
+            decide_in_slack=given["decide_in_slack"],
             reviewers_may_end=given["reviewers_may_end"],
             allow_messages=given.get("allow_messages"),
             image_hosts=[given.get("image_hosts", "")],

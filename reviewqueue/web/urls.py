@@ -45,6 +45,7 @@ _AREAS = (
     "pushing",
     "reasons",
     "report",
+    "slack",
     "story",
     "workflow",
     "working_hours",

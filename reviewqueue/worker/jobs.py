@@ -24,6 +24,7 @@ from reviewqueue.models import Delivery, Inbox, StartedRun, Sync, Thread
 from reviewqueue.notifications import sending
 from reviewqueue.push.ag_ui import starting
 from reviewqueue.push.store import store_of
+from reviewqueue.slack import posts
 from reviewqueue.sources.base import EffectSource, Source, SourceError, Target
 from reviewqueue.sources.kinds import KINDS
 from reviewqueue.sync import job
@@ -87,6 +88,13 @@ class NotificationJob(Job):
 
     def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
         sending.send_next(self.lease)
+
+
+class SlackPostsJob(Job):
+    lease: Lease
+
+    def _attempt(self, connections: Connections, stopping: threading.Event) -> None:
+        posts.send_due(self.lease)
 
 
 class RunStartJob(Job):
@@ -176,6 +184,10 @@ def claim_effects(running: Iterable[Job] = ()) -> Iterator[Job]:
 
 def claim_notifications() -> Iterator[Job]:
     return map(NotificationJob, sending.claim_due())
+
+
+def claim_slack_posts() -> Iterator[Job]:
+    return map(SlackPostsJob, posts.claim())
 
 
 def claim_run_starts() -> Iterator[Job]:

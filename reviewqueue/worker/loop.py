@@ -17,6 +17,7 @@ from django.utils import timezone
 from reviewqueue.core import leases
 from reviewqueue.db import is_postgresql, release_connection, work_arrived
 from reviewqueue.models import Heartbeat
+from reviewqueue.slack import socket_mode
 from reviewqueue.worker import jobs
 from reviewqueue.worker.jobs import SourceJob
 from reviewqueue.worker.notices import listen
@@ -43,6 +44,8 @@ class Worker:
             threading.Thread(target=self._keep_doing, args=[task], daemon=True)
             for task in periodic_tasks(self._runner)
         ]
+        self._slack = socket_mode.Connection(self._stopping)
+        self._tasks.append(threading.Thread(target=self._slack.run, daemon=True))
 
     def stop(self) -> None:
         self._stopping.set()
@@ -91,9 +94,10 @@ class Worker:
     def _beat(self) -> None:
         now = timezone.now()
         self._runner.keep_alive()
-        if not Heartbeat.objects.filter(worker=self.name).update(seen_at=now):
+        state = {"seen_at": now, "slack": self._slack.state}
+        if not Heartbeat.objects.filter(worker=self.name).update(**state):
             Heartbeat.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
-            Heartbeat.objects.create(worker=self.name, seen_at=now)
+            Heartbeat.objects.create(worker=self.name, **state)
         self._beaten_at = time.monotonic()
 
     def _keep_doing(self, task: PeriodicTask) -> None:

@@ -47,6 +47,7 @@ def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
             "Reading effects", lambda: runner.start(jobs.claim_effects(runner.running)), 1
         ),
         PeriodicTask("Covering for people who are away", absences.catch_up, 10),
+        PeriodicTask("Sending Slack messages", lambda: runner.start(jobs.claim_slack_posts()), 1),
         PeriodicTask("Masking stored items", remasking.catch_up, 10),
         PeriodicTask("Indexing stored items", reindexing.catch_up, 10),
         PeriodicTask("Folding the counters", counters.fold, 2),

@@ -175,6 +175,7 @@ NOT_HERE = {
         f"{_THREAD}message/",
         f"{INBOX}threads/new/run/start/",
     ],
+    "It needs Slack. See tests/slack/test_setting_up.py.": ["/slack/", "/account/slack/"],
     "It is a reviewer's form, which works on the queue and its items.": [
         "/views/",
         "/send-again/",

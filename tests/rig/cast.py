@@ -41,6 +41,13 @@ class Person:
         self.user = users.add(OPERATOR, name, role, PASSWORD)
         self.actor = Actor.of(self.user, "api")
 
+    @classmethod
+    def existing(cls, name):
+        person = cls.__new__(cls)
+        person.name, person.user = name, users.find(name)
+        person.actor = Actor.of(person.user, "api")
+        return person
+
     def client(self, **options):
         client = Client(**options)
         client.force_login(self.user, "inbox.accounts.sessions.Backend")

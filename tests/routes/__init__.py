@@ -17,6 +17,7 @@ from tests.routes import (
     pushing,
     record,
     reviewing,
+    slack,
     workflow,
 )
 
@@ -33,6 +34,7 @@ AREAS = (
     pushing,
     record,
     reviewing,
+    slack,
     workflow,
 )
 ROUTES = {key: row for area in AREAS for key, row in area.ROUTES.items()}

@@ -81,7 +81,7 @@ def link(actor: Actor, user: User, subject: str) -> None:
     if holder:
         raise Conflict(f"That subject is already linked to {holder.user.username}.")
     Identity.objects.filter(user=user).delete()
-    users.shut_out(user)
+    users.shut_out(actor, user)
     _link(actor, user, settings.OIDC.issuer, subject)
 
 
@@ -114,7 +114,7 @@ def _renew(configuration: Configuration, user: User, role: str | None) -> None:
     identity.trusted_until = now + configuration.trust_time if role else now
     identity.save()
     if role is None and was_admitted:
-        users.shut_out(user)
+        users.shut_out(PROVIDER, user)
         personal.turn_off(user)
         audit.record("user.access_ended", PROVIDER, user=user.username)
     if role and role != user.role and not is_agent(user.pk):

@@ -11,8 +11,9 @@ from inbox.accounts.forms import ChangePasswordForm, TokenForm
 from inbox.accounts.notification_form import NotificationForm, settings_of
 from reviewqueue.core.access import Actor
 from reviewqueue.lib.errors import Invalid
-from reviewqueue.notifications import personal, sending
+from reviewqueue.notifications import personal, sending, slack_api
 from reviewqueue.notifications.failures import NotSent
+from reviewqueue.slack import links
 from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
@@ -103,6 +104,8 @@ def _page(
         "token_form": TokenForm(),
         "notification_form": NotificationForm(user),
         "failing": personal.channels_of(user).exclude(failure=""),
+        "has_slack": not slack_api.obstacle(),
+        "slack_link": links.of(user.pk),
         "tokens": user.tokens.order_by("pk"),
     }
     return render_page(request, actor, "account", "accounts/account.html", context | extra, status)

@@ -28,6 +28,7 @@ def declare(commands: Any) -> None:
         flag("--member", metavar="NAME", action="append", default=[], help="add a reviewer")
         flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")
         flag("--reviewers-may-end", action=BooleanOptionalAction, help="let them end threads")
+        flag("--decide-in-slack", action=BooleanOptionalAction, help="allow deciding in Slack")
         flag(
             "--allow-messages",
             action=BooleanOptionalAction,

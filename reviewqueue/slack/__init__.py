@@ -1,0 +1,1 @@
+"""Deciding in Slack: who a member is, an item's message, and what a click does."""

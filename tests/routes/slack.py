@@ -1,0 +1,7 @@
+from tests.routes.roles import ADMINS, SIGNED_IN
+
+ROUTES = {
+    "GET /slack/": ADMINS,
+    "POST /slack/": ADMINS,
+    "POST /account/slack/": SIGNED_IN,
+}
