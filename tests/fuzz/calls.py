@@ -130,6 +130,8 @@ class Scene:
             found |= {"slug": self.ag_ui, "thread_id": name}
         elif last in ("runs", "workflow"):
             found["slug"] = self.ag_ui if last == "runs" else self.langgraph
+        elif last == "messages":  # Its inbox takes none, so nothing connects out.
+            found["key"], bodies[last] = name, {"text": "Yes, please"}
         elif last == "signing-secret":
             found["slug"] = self.make("/inboxes", callback | {"kind": "push", "slug": name})["slug"]
         return found, bodies.get(last)
