@@ -45,7 +45,7 @@ def test_a_payment_and_a_proposed_reply_go_through_two_stages(cast, open_desk, w
     press(manager, "Respond")
     manager.locator(".action-bar textarea").fill("Split it in two")
     manager.locator("[data-send]").click()
-    expect(manager.locator("#toasts")).to_contain_text("wire. It waits")
+    expect(manager.locator("#toasts")).to_contain_text("wire: amount 7000. It waits")
     item_url = f"/items/{desk.item(thread).pk}/"
     phone = visit(cast.colleague, item_url, viewport=PHONE, color_scheme="dark")
     expect(phone.locator(".item-body")).to_contain_text("Split it in two")

@@ -17,7 +17,7 @@ SET_HIDDEN = """hidden => {
 def test_an_auditor_follows_a_payment_and_prints_it(cast, two_stage_payment, visit):  # noqa: F811
     page = visit(cast.auditor, "/history/?q=750")
     page.locator(".main-cell a").first.click()
-    page.get_by_role("link", name="story").click()
+    page.get_by_role("link", name="s story").click()
 
     expect(page.locator(".story .badge")).to_have_text(["Not counted"] * 3 + ["Counted"] * 2)
     assert not faults_of(page, "story")

@@ -56,7 +56,7 @@ def test_a_description_that_only_starts_with_the_stock_text_stays(cast, make_ite
 
 def test_a_notification_says_the_headline_no_value_twice_and_no_secret(inbox, make_item):
     item = make_item(calls(("pay", {"amount": 9000, "to": "Acme", "api_key": "sk-1"})))
-    entry = Entry.of(item, (Occasion.NEW,))
+    entry = Entry.of(item, (Occasion.NEW,), "", None)
     news = News(inbox, total=1, entries=(entry,))
 
     assert wording.body(news, wording.MARKUPS["text"], 500).splitlines()[0] == f"New: {ASKED}"

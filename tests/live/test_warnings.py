@@ -147,7 +147,7 @@ def test_end_thread_points_to_the_sibling_whose_call_it_leaves_open(open_desk):
     by_node = {each.content.node == "notice": each for each in desk.items(desk.pause(GO))}
     said = page(desk, f"/items/{by_node[True].pk}/end/")
     assert "The conversation cannot go on after this. The call to refund" in said
-    assert f"choose Reject on {by_node[False].title}" in said
+    assert f"choose Reject on {by_node[False].headline}" in said
 
 
 def test_end_thread_does_not_warn_where_no_call_is_open(open_desk):

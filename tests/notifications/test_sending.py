@@ -49,6 +49,7 @@ def test_the_worker_tells_a_mailbox_and_a_webhook_of_a_graphs_question(
     body = Webhook(secret).verify(got.body, got.headers)
     assert (got.path, body["type"]) == ("/hook/?team=finance", "notification.items")
     words = {"title": item.title, "summary": item.summary, "assignee": None, "group": None}
+    words["headline"] = "refund: amount 5"
     entry = {"id": item.pk, "occasions": ["new"], "status": "open", "url": link} | words
     assert body["data"] == {"inbox": desk.inbox.slug, "total": 1, "items": [entry]}
     assert item.title in mail.get_content()
