@@ -68,20 +68,27 @@ class _Approvals:
         self._address, self.wait = Address.of(url, inbox, token), wait
         self._tls = httpx.create_ssl_context()  # Slow to make, so not once for each call.
 
-    def _exchange(self, waiting: Waiting, seconds: float) -> "_Exchange":
+    def _exchange(self, waiting: Waiting, seconds: float | None) -> "_Exchange":
+        seconds = self.wait if seconds is None else seconds
         return _Exchange(self._address, waiting, time.monotonic() + seconds)
 
 
 class Approvals(_Approvals):
-    def request(self, call: ToolCall, *, on_asked: OnAsked | None = None) -> Verdict:
-        """`on_asked` is given the item's link, as soon as there is one."""
-        return self.request_all([call], on_asked=on_asked)[0]
+    def request(
+        self, call: ToolCall, *, on_asked: OnAsked | None = None, wait: float | None = None
+    ) -> Verdict:
+        """`on_asked` is given the item's link, once there is one. `wait` is for this call alone."""
+        return self.request_all([call], on_asked=on_asked, wait=wait)[0]
 
     def request_all(
-        self, calls: Sequence[ToolCall], *, on_asked: OnAsked | None = None
+        self,
+        calls: Sequence[ToolCall],
+        *,
+        on_asked: OnAsked | None = None,
+        wait: float | None = None,
     ) -> list[Verdict]:
         with httpx.Client(verify=self._tls) as http:
-            return finish(self._exchange(Blocking(http), self.wait).verdicts(calls, on_asked))
+            return finish(self._exchange(Blocking(http), wait).verdicts(calls, on_asked))
 
     def report(
         self,
@@ -100,14 +107,20 @@ class Approvals(_Approvals):
 class AsyncApprovals(_Approvals):
     """As Approvals, to be awaited. It keeps no connection, so any event loop may use it."""
 
-    async def request(self, call: ToolCall, *, on_asked: OnAsked | None = None) -> Verdict:
-        return (await self.request_all([call], on_asked=on_asked))[0]
+    async def request(
+        self, call: ToolCall, *, on_asked: OnAsked | None = None, wait: float | None = None
+    ) -> Verdict:
+        return (await self.request_all([call], on_asked=on_asked, wait=wait))[0]
 
     async def request_all(
-        self, calls: Sequence[ToolCall], *, on_asked: OnAsked | None = None
+        self,
+        calls: Sequence[ToolCall],
+        *,
+        on_asked: OnAsked | None = None,
+        wait: float | None = None,
     ) -> list[Verdict]:
         async with httpx.AsyncClient(verify=self._tls) as http:
-            return await self._exchange(Awaiting(http), self.wait).verdicts(calls, on_asked)
+            return await self._exchange(Awaiting(http), wait).verdicts(calls, on_asked)
 
     async def report(
         self,
@@ -169,7 +182,7 @@ class _Exchange:
             patient = replace(self, deadline=self.deadline + GRACE_SECONDS)
             path, body = f"/items/{verdict.item_id}/spend", {"nonce": secrets.token_hex(16)}
             try:
-                await patient._insist("POST", path, body, grace=0)
+                await patient._insist("POST", path, body, grace=False)
             except InboxError as error:
                 return verdict.failed(error)
         return verdict
@@ -199,12 +212,13 @@ class _Exchange:
         body: object = None,
         *,
         held: float = 0,
-        grace: float = GRACE_SECONDS,
+        grace: bool = True,
     ) -> dict[str, Any]:
-        """It tries again until the deadline. The last try may take `grace` seconds longer."""
+        """It tries again until the deadline. With `grace`, the last try may run past it."""
         content = None if body is None else json.dumps(body).encode()
         pause, trouble = FIRST_PAUSE_SECONDS, "The inbox did not reply in time."
-        while (seconds := min(held + REPLY_SECONDS, self.deadline + grace - time.monotonic())) > 0:
+        limit = self.deadline + (GRACE_SECONDS if grace else 0)
+        while (seconds := min(held + REPLY_SECONDS, limit - time.monotonic())) > 0:
             request = self.address.request(method, path, content, seconds)
             try:
                 response = await self.waiting.send_within(request, seconds)

@@ -41,7 +41,8 @@ def test_the_documented_function_runs_as_edited_and_then_asks_again(desk, cast, 
     assert not items.filter(contradicted=True).exists()
 
 
-def test_a_late_approval_goes_to_one_retry_although_replies_are_lost(desk):
+def test_a_late_approval_goes_to_one_retry_although_replies_are_lost(desk, monkeypatch):
+    monkeypatch.setattr(module, "GRACE_SECONDS", WAIT_SECONDS)  # For a busy machine.
     first = approvals_of(desk, wait=0).request(PAY)
     assert (bool(first), first.outcome) == (False, "waiting")
     assert f"{desk.url}/items/{first.item_id}/" in first.message

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.client.gate import bank
+from tests.client.gate.sessions import connected, said
 from tests.operations.installation import ROOT, Installation
 from tests.rig.programs import TOOLS
 
@@ -23,7 +25,7 @@ url, token, wait = sys.argv[1:]
 approvals = Approvals(url, "tools", token=token, wait=int(wait))
 verdict = approvals.request(ToolCall("pay", {"amount": 80}))
 assert "inbox" not in sys.modules
-print(verdict.outcome, verdict.args)
+print(verdict.outcome, verdict.args or verdict.message)
 """
 
 
@@ -119,9 +121,18 @@ def test_the_light_client_needs_only_httpx_and_shares_no_file(install, sources, 
     token = core.run("inbox", "token", "tools", "agent").strip()
     with core.serve(token=admin) as server:
         ask = [python, "-I", "-c", LIGHT, server.http.base_url, token]
-        assert run(*ask, 0) == "waiting {}"
+        assert run(*ask, 10).startswith("waiting This call awaits approval")
         server.api("/items/1/decision", {"answers": [{"choice": "approve"}]})
         assert run(*ask, 60) == "approved {'amount': 80}"
+        gate = [python.with_name("review-inbox-gate"), "--url", server.http.base_url]
+        gate += ["--inbox", "tools", "--wait", 10, "--", python, bank.__file__]
+        assert "review-inbox-client[mcp]" in Installation(tmp_path / "gate", gate).refusal()
+        extra = f"review-inbox-client[mcp] @ {wheel.as_uri() if source == 'wheel' else light}"
+        uv("pip", "install", "--python", python, extra)
+        with connected(gate, {"INBOX_TOKEN": token, "BANK": str(tmp_path)}) as client:
+            assert "awaits approval" in said(client.start("pay", amount=5, to="depot"))
+            server.api("/items/2/decision", {"answers": [{"choice": "approve"}]})
+            assert said(client.start("pay", amount=5, to="depot")) == "Paid 5 to depot."
     uv("pip", "uninstall", "--python", python, "review-inbox-client")
     run(python, "-I", "-c", "from inbox.client import Approvals, Client")
 
@@ -129,6 +140,7 @@ def test_the_light_client_needs_only_httpx_and_shares_no_file(install, sources, 
 def test_each_missing_extra_says_what_to_install(install, sources):
     core = install(OLDEST, sources["wheel"])
     assert 'pip install ".[demo]"' in core.refusal("demo")
+    assert "review-inbox[mcp]" in core.refusal("mcp", "--url=http://a", "--inbox=a", "--", "true")
 
     core.admin_token()
     core.run("inbox", "add", "pushed", "--kind", "push")

@@ -6,6 +6,7 @@ from typing import Any
 
 from inbox.cli.arguments import audit, erasure, examples, inboxes
 from inbox.cli.arguments.building import add_command, add_group, between
+from inbox.client.gate import command as gate
 
 
 def parser() -> ArgumentParser:
@@ -37,6 +38,9 @@ def _serving(commands: Any) -> None:
     serve.add_argument("--port", type=between(0, 65535), default=8000, help="default: %(default)s")
     serve.add_argument("--no-worker", action="store_true", help="serve pages and the API only")
     add_command(commands, "worker", "run the worker alone", "serving:worker")
+    mcp = add_command(commands, "mcp", gate.SUMMARY, "")
+    mcp.set_defaults(prepare=False, run="inbox.client.gate.command:run")
+    gate.declare(mcp)
 
 
 def _users(commands: Any) -> None:
