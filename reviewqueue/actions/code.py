@@ -65,7 +65,7 @@ def coloured(text: str, language: str) -> list[Span]:
 
 @cache
 def _look(kind: tuple[str, ...]) -> str:
-    return next((look for family, look in _LOOKS if kind in family), "")
+    return next((look for family, look in _LOOKS if kind[: len(family)] == family), "")
 
 
 def by_line(spans: Iterable[Span]) -> list[list[Span]]:

@@ -101,6 +101,8 @@ class Comparison:
 class Matcher(SequenceMatcher[str]):
     """difflib is cubic at worst. This one stops finding matches when the steps run out."""
 
+    b2j: dict[str, list[int]]  # Documented, but missing from the type stubs.
+
     def __init__(
         self, comparison: Comparison, old: list[str], new: list[str], autojunk: bool = False
     ) -> None:

@@ -57,9 +57,14 @@ def on_one_line(text):
     return Fragment(render_line(text)).text
 
 
+def singly(text):
+    """A run of one unseen character has one mark, or two where a change starts inside it."""
+    return re.sub(r"(⟨U\+\w+) \xd7(\d+)⟩", lambda run: f"{run[1]}⟩" * int(run[2]), text)
+
+
 def side(diff, without):
     return "".join(
-        text_of(line)
+        singly(text_of(line))
         for line in diff.iter()
         if line.get("class") == "code-line" and line.tag != without
     )
@@ -70,7 +75,8 @@ def check_edits(page, path, edits):
     for diff, (old, new) in zip(find(page, "is-diff"), edits, strict=True):
         # Pieces of a file are compared as lines. The two get the same ending, or neither gets one.
         assert (side(diff, "ins"), side(diff, "del")) in [
-            (old and visible(old + end), new and visible(new + end)) for end in ("", "\n", "\r\n")
+            tuple(text and singly(visible(text + end)) for text in (old, new))
+            for end in ("", "\n", "\r\n")
         ]
         assert bool(diff.findall(".//ins") + diff.findall(".//del")) == (old != new)
 
