@@ -56,7 +56,7 @@ def test_the_preview_matches_real_values_shows_masks_and_sets_failures_apart(
     assert [hit.item for hit in preview.doubtful] == [failure]
     assert "1 of the last 4 would match" in words(response)
     assert "reads the key &quot;amount&quot;, which is not there" in response.text
-    assert preview.suggested_arguments == ["amount", "to"]
+    assert preview.suggested_arguments == ["amount", "to", "graph"]
     # This cause would quote the address.
     quoting = admin.post(NEW, {"when": "args[args.to] == 1"})
     assert "reads the key &quot;⟦email" in quoting.text
