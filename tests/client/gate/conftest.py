@@ -4,10 +4,12 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from tests.client.gate import bank as bank_module
+from tests.client.gate import forking
 from tests.client.gate.sessions import connected
 from tests.operations.installation import ROOT
 from tests.rig.desk import WAIT_SECONDS
@@ -46,15 +48,27 @@ def bank(running_bank):
     return running_bank
 
 
+@pytest.fixture(scope="session")
+def forked_gate():
+    """The arguments for Python that start one. The folder's path is short enough for a socket."""
+    with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{folder}/gates")
+        listener.listen()
+        command = [sys.executable, "-m", forking.__name__, "serve", str(listener.fileno())]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=ROOT, pass_fds=[listener.fileno()], **pipes) as process:
+            yield ("-S", forking.__file__, address)
+            process.kill()
+
+
 class Gates:
     """Starts gates for the desk's inbox."""
 
-    # As review-inbox-gate does. It starts sooner than `review-inbox mcp`, which imports Django.
-    program = ("-c", "from inbox.client.gate.command import main; raise SystemExit(main())")
-
-    def __init__(self, desk, bank, folder):
+    def __init__(self, desk, bank, folder, program):
         self.url, self._slug, self._note = desk.url, desk.inbox.slug, folder / "pid"
+        self.program = program
         self.environment = {
+            "GATE_PID": str(self._note),
             "INBOX_TOKEN": desk.token,
             "BANK": str(bank.folder),
             "PYTHONPATH": str(ROOT),
@@ -62,22 +76,21 @@ class Gates:
         }
 
     def command(self, *server, wait=WAIT_SECONDS):
-        noting = ["sh", "-c", 'echo $$ >"$0"; exec "$@"', str(self._note)]
         flags = ["--url", self.url, "--inbox", self._slug, "--wait", str(wait), "--allow", "about"]
-        return [*noting, sys.executable, *self.program, *flags, *server]
+        return [sys.executable, *self.program, *flags, *server]
 
     def connect(self, *server, mode=NEWER, **options):
         return connected(self.command(*server, **options), self.environment, mode)
 
     @property
     def pid(self):
-        """Of the one that was started last."""
+        """Of the one that was forked last."""
         return int(self._note.read_text())
 
 
 @pytest.fixture
-def gates(desk, bank, tmp_path):
-    return Gates(desk, bank, tmp_path)
+def gates(desk, bank, tmp_path, forked_gate):
+    return Gates(desk, bank, tmp_path, forked_gate)
 
 
 def has_ended(pid):

@@ -20,7 +20,7 @@ from tests.rig.desk import WAIT_SECONDS, eventually
 @pytest.mark.parametrize("mode", [NEWER, OLDER])
 @pytest.mark.parametrize("over", ["stdio", "http"])
 def test_only_what_was_approved_runs(gates, desk, cast, bank, over, mode):
-    if over == "stdio":
+    if (over, mode) == ("stdio", NEWER):
         gates.program = ("-m", "inbox", "mcp")
     with gates.connect(*(STDIO if over == "stdio" else bank.http), mode=mode) as session:
         client = session.client

@@ -49,6 +49,7 @@ def test_the_gate_is_killed_at_each_step(gates, desk, cast, bank):
         for number, (step, arrives, runs, finds) in enumerate(STEPS):
             payee, before = f"{'slow' if step == 'tool' else 'depot'}-{number}", len(bank.ledger())
             earlier = Item.objects.count()
+            said(session.start("about"))  # It has started, so the id is its own.
             if step != "tool":
                 proxy.stage(step, killing(gates.pid, arrives))
             call = session.start("pay", amount=80, to=payee)
