@@ -177,6 +177,10 @@ def test_a_delegate_is_told_instead_only_where_they_may_decide(
     make_item(human_interrupt("wire"))  # The delegate is no manager.
     assert set(post.after()) == {"reviewer-1"}
 
+    add_policy(inbox, "Refunds", when="action == 'refund'", assign_to="reviewer-1")
+    make_item(human_interrupt("refund"))
+    assert post.after() == {"reviewer-2": ["Assigned to reviewer-2 (Payments)"]}
+
     Absence.objects.filter(pk=absence.pk).update(delegate=cast.outsider.user)
     triage.assign(cast.admin.actor, make_item().pk, group_name="managers")
     assert set(post.after()) == {"reviewer-1"}
@@ -218,7 +222,7 @@ def test_access_is_checked_again_at_each_attempt(cast, inbox, make_item, post, l
         cast.admin.client().get("/users/reviewer-1/"),
     ):
         assert "refused the message, with the code 451" in page.text
-    assert "secret" not in Channel.objects.get().failure
+    assert "secret" not in Channel.objects.get(way="email").failure
 
     lose_access(cast.reviewer.user, inbox)
 
@@ -327,4 +331,4 @@ def test_an_admin_sets_an_address_and_removing_it_turns_email_off(cast, make_ite
     assert set(post.after()) == {"desk"}
 
     set_address("")
-    assert Channel.objects.get().removed_at
+    assert Channel.objects.get(way="email").removed_at
