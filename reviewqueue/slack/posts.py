@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 
 from django.db import DatabaseError, InterfaceError
 from django.db.models import F, Max, Q, QuerySet
@@ -50,21 +51,18 @@ def send_due(lease: Lease) -> None:
     """A pass a second, with one call for each recipient, is what Slack allows."""
     _mark_changed(lease)
     due = SlackPost.objects.filter(due_at__lte=timezone.now()).order_by("due_at", "pk")
-    served = set()
-    for post_id, recipient in list(due.values_list("pk", "recipient"))[:DRAWN_PER_PASS]:
-        post = None if recipient in served else _loaded(post_id)
-        if post is None:
-            continue
-        lease.update(lease=lease.token)
+    served: set[str] = set()
+    waiting = (_loaded(pk) for pk, to in due.values_list("pk", "recipient") if to not in served)
+    for post in islice(filter(None, waiting), DRAWN_PER_PASS):
         try:
-            if _bring_up_to_date(post):
-                served.add(recipient)
+            if _bring_up_to_date(lease, post):
+                served.add(post.recipient)
         except NotSent as failure:
             if getattr(failure, "code", "") == RATE_LIMITED:
                 return
-            served.add(recipient)
+            served.add(post.recipient)
             _put_off(post, failure)
-        except (DatabaseError, InterfaceError):
+        except (Lease.Lost, DatabaseError, InterfaceError):
             raise
         except Exception:
             logger.exception("The Slack message for item %s could not be drawn.", post.item_id)
@@ -100,7 +98,7 @@ def _of_changed_items(sender: SlackSender) -> QuerySet[SlackPost]:
     return SlackPost.objects.filter(recent).exclude(item_changed_at=F("item__changed_at"))
 
 
-def _bring_up_to_date(post: SlackPost) -> bool:
+def _bring_up_to_date(lease: Lease, post: SlackPost) -> bool:
     """Whether that took a call to Slack."""
     row = SlackPost.objects.filter(pk=post.pk)
     drawing = draw(post)
@@ -111,8 +109,10 @@ def _bring_up_to_date(post: SlackPost) -> bool:
         drawing = Drawing(WITHDRAWN)
     digest = jsontext.digest(drawing.message.blocks)
     if digest != post.drawn:
-        if drawing.version:  # First, since a click can come before Slack's answer.
-            row.update(version=drawing.version)
+        with write_transaction():
+            lease.confirm()
+            # First, since a click can come before Slack's answer.
+            row.update(version=drawing.version or post.version)
         try:
             _send(post, drawing)
         except slack_api.SlackRefused as refusal:

@@ -45,10 +45,10 @@ class Connection:
         while not self._connect() and not self._stopping.wait(wait):
             wait = min(wait * 2, LONGEST_RETRY_SECONDS)
         self._stopping.wait()
-        if self._client:
-            self._client.close()
         for thread in self._clicks.copy():
             thread.join()
+        if self._client:
+            self._client.close()
 
     def _connect(self) -> bool:
         from slack_sdk.socket_mode import SocketModeClient

@@ -34,6 +34,7 @@ ONE_DATABASE_WILL_DO = (
     "tests/notifications/test_sending.py::test_the_worker_tells",
     "tests/operations/test_backup.py::test_a_move",
     "tests/push/ag_ui/",
+    "tests/slack/test_messages.py",
     "tests/slack/test_setting_up.py",
     "tests/sync/test_blocked.py",
     "tests/sync/test_pace.py",

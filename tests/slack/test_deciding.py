@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from inbox.accounts import users
 from inbox.accounts.models import Identity
+from inbox.backup import post_restore
 from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR, Actor
 from reviewqueue.core.transactions import write_transaction
@@ -76,6 +77,15 @@ def test_a_replayed_click_decides_nothing_even_once_the_item_is_open_again(
     assert on_its_way(item) == [
         {"type": "accept", "args": {"action": "pay", "args": {"amount": 5}}}
     ]
+
+
+def test_a_restored_backup_takes_no_click_that_the_original_may_have_used(slack, told, press):
+    item, message = told()
+
+    post_restore.make_safe(timezone.now())
+
+    assert press(slack.click(message, "Accept")) == clicks.USED
+    assert outcomes(item) == []
 
 
 def test_a_message_never_approves_values_other_than_its_own(slack, told, press, cast, inbox):

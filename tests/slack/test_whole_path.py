@@ -63,3 +63,6 @@ def test_an_absent_managers_delegate_approves_in_slack_and_a_director_in_the_bro
     set_up_company(agent.url, agent.id)
 
     approve_through_the_company(agent, slack, visit)
+
+    admin = Person.existing("admin").client()
+    eventually(lambda: ">Connected<" in admin.get("/slack/").text, "the worker's state")
