@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 CONNECTED = "Connected"
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 5.0, 300.0
+# The SDK takes six pings to give up a connection that was cut, and keeps a core busy meanwhile.
+PING_SECONDS = 2
 
 
 class Connection:
@@ -56,7 +58,9 @@ class Connection:
         try:
             with slack_api.web() as web:
                 if self._client is None:
-                    self._client = SocketModeClient(settings.SLACK_APP_TOKEN, web_client=web)
+                    self._client = SocketModeClient(
+                        settings.SLACK_APP_TOKEN, web_client=web, ping_interval=PING_SECONDS
+                    )
                     self._client.socket_mode_request_listeners.append(self._receive)
                 self._client.connect()
         except NotSent as failure:
