@@ -16,14 +16,17 @@ _FEEDBACK = {"middleware": "respond", "per_call": "respond", "human_interrupt": 
 
 def feedback_choice(question: Question) -> str:
     """Its id. Blank for any other question, whose text may itself be what the agent acts on."""
-    return _FEEDBACK.get(question.dialect, "")
+    return next(filter(None, (_feedback_on(part, question) for part in question.parts)), "")
 
 
 def is_only_feedback(question: Question, answers: Sequence[Answer]) -> bool:
     """For valid answers: some part is sent back with feedback, and any other is refused."""
-    picked = (part.choice(each.choice) for part, each in zip(question.parts, answers, strict=True))
-    unrefused = {choice.id for choice in picked if choice and choice.tone != Tone.NO}
-    return unrefused == {feedback_choice(question)}
+    unrefused = [
+        choice.id == _feedback_on(part, question)
+        for part, each in zip(question.parts, answers, strict=True)
+        if (choice := part.choice(each.choice)) and choice.tone != Tone.NO
+    ]
+    return bool(unrefused) and all(unrefused)
 
 
 def asker(item: Item) -> Any | None:
@@ -46,6 +49,12 @@ def asker(item: Item) -> Any | None:
             author = access.deciders(item.inbox).filter(pk=first.user_id or 0)
             return author.first() if any(same) else None
     return None
+
+
+def _feedback_on(part: Part, question: Question) -> str | None:
+    """A part with nothing to approve is no draft: it asks for words, and they are the answer."""
+    choice = part.choice(_FEEDBACK[question.dialect]) if question.dialect in _FEEDBACK else None
+    return choice.id if choice and any(each.tone == Tone.YES for each in part.choices) else None
 
 
 def _sends_back(part: Part, answer: Answer) -> bool:

@@ -21,6 +21,7 @@ _AND = " && "
 _QUOTED = rf'''{_STRING}|"(?:[^"\\]|\\.)*"'''
 _KEY = rf"(?<![\w.])metadata\s*(?:\.\??\s*(\w+)\b(?!\s*\()|\[\??\s*({_QUOTED})\s*\])"
 _IS_IN = rf"()({_QUOTED})\s*in\s+metadata\b(?!\s*[.\[])"
+_WHOLE = r"(?<![\w.])metadata\b"
 
 
 @dataclass(frozen=True)
@@ -127,13 +128,18 @@ def reads_metadata(when: str) -> bool:
 
 def metadata_keys(when: str) -> list[str]:
     """Those that it names. One that it works out is not found."""
-    return sorted({*_keys(_KEY, when), *_keys(_IS_IN, when)}) if reads_metadata(when) else []
+    return sorted({*_keys(_KEY, when), *tested_keys(when)}) if reads_metadata(when) else []
 
 
 def tested_keys(when: str) -> list[str]:
     """The metadata keys of which it asks whether they are there."""
-    asking = (rf"\bhas\s*\(\s*{_KEY}", _IS_IN)
-    return [key for each in asking for key in _keys(each, when)] if reads_metadata(when) else []
+    if not reads_metadata(when):
+        return []
+    asking = [rf"\bhas\s*\(\s*{_KEY}", _IS_IN]
+    # As in `metadata.exists(k, k == 'region')`, where any word may be meant as a key.
+    if re.search(_WHOLE, re.sub(f"{_KEY}|{_IS_IN}|{_QUOTED}", "", when)):
+        asking.append(rf"\.\s*([^\W\d]\w*)\b(?!\s*\()|({_QUOTED})")
+    return [key for each in asking for key in _keys(each, when)]
 
 
 def for_argument(dotted: str) -> str:

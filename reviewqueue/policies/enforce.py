@@ -128,12 +128,14 @@ class Review:
             if each.definition.assign_to or each.definition.assign_to_group
         ]
         if routes and not row.routed and not count.names:
-            definition, now = routes[0].definition, triage.of(item)
+            # One that only lacks a key must not take the item from one that it surely matches.
+            route = next((each for each in routes if each.match.parts), routes[0])
+            definition, now = route.definition, triage.of(item)
             if not (now.assignee_id or now.group_id):
                 name = definition.assign_to if names_a_person else ""
                 person = access.deciders(item.inbox).filter(username=name).first()
                 triage.hand_over(
-                    routes[0].actor, item, person, people.group_named(definition.assign_to_group)
+                    route.actor, item, person, people.group_named(definition.assign_to_group)
                 )
         elif turn_passed:
             asking = (each for each in self.requirements.applied if each.definition.requires_people)

@@ -61,7 +61,9 @@ def match(
     )
     payloads = [payload] if edited is payload or edited is Missing.VALUE else [payload, edited]
     sure, wholly, doubt = 0, 0, ""
-    shared: JsonObject = {"node": asked.node, "graph": run.graph, "metadata": run.metadata}
+    # An older run's value is no stand-in for a newer one that was dropped.
+    metadata = {key: value for key, value in run.metadata.items() if key not in run.dropped}
+    shared: JsonObject = {"node": asked.node, "graph": run.graph, "metadata": metadata}
     # Asking whether a key is there does not fail, and would say no of one that was dropped.
     unknown = [key for key in conditions.tested_keys(definition.when) if key in run.dropped]
     for index, part in enumerate(question.parts):

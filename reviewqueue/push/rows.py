@@ -17,7 +17,7 @@ from reviewqueue.sources.pushed import Posed
 def new(thread: Thread, asker_id: int | None, posed: Posed) -> PushedQuestion:
     asked = posed.asked
     kept = [asked.payload, asked.response_schema, asked.node, asked.kind]
-    kept += [posed.metadata, posed.context]
+    kept += [posed.metadata, posed.context, posed.dropped_metadata]
     return PushedQuestion(
         inbox_id=thread.inbox_id,
         thread=thread,
@@ -39,8 +39,8 @@ def digest(asker_id: int | None, posed: Posed) -> str:
 
 
 def posed_in(row: PushedQuestion) -> Posed:
-    payload, schema, node, kind, metadata, context = json.loads(row.posed.real())
-    return Posed(row.key.real(), RawQuestion(payload, schema, node, Kind(kind)), metadata, context)
+    payload, schema, node, kind, *rest = json.loads(row.posed.real())  # Older rows hold less.
+    return Posed(row.key.real(), RawQuestion(payload, schema, node, Kind(kind)), *rest)
 
 
 def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
@@ -92,6 +92,7 @@ def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedR
             PendingInterrupt(name, each.asked, name, name) for name, each in posed.items()
         ),
         metadata=posed[newest].metadata if newest else {},
+        dropped_metadata=posed[newest].dropped_metadata if newest else {},
     )
 
 

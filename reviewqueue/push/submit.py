@@ -28,6 +28,7 @@ LONGEST_KEY = 1000
 LONGEST_THREAD_ID = 200
 MOST_METADATA = 50
 LONGEST_METADATA = 200
+MOST_DROPPED = 300
 
 REPLACED = "The agent has asked something else under the same key."
 WITHDRAWN = "The agent has withdrawn this question."
@@ -40,7 +41,7 @@ def push(
     _require_storable("key", posed.key, LONGEST_KEY)
     thread_key = thread_id or (str(uuid.uuid4()) if once else _thread_for(posed.key, inbox))
     _require_storable("thread_id", thread_key, LONGEST_THREAD_ID)
-    posed = replace(posed, metadata=_short_and_plain(posed.metadata))
+    posed = _with_plain_metadata(posed)
     digest = rows.digest(actor.user_id, posed)
     while not (item := _asked_before(inbox, thread_id, digest)):
         parser = QuestionParser.of(inbox.pk)
@@ -160,11 +161,20 @@ def _require_storable(name: str, text: str, longest: int) -> None:
         raise Invalid(f"{name} holds a NUL or half a surrogate pair, which cannot be stored.")
 
 
-def _short_and_plain(metadata: JsonObject) -> JsonObject:
-    kept = [
-        (name, value)
-        for name, value in metadata.items()
-        if isinstance(value, str | int | float)
-        and max(len(name), len(str(value))) <= LONGEST_METADATA
-    ]
-    return dict(kept[:MOST_METADATA])
+def _with_plain_metadata(posed: Posed) -> Posed:
+    """A policy must be able to tell a key that was dropped from one that was never given."""
+    kept: JsonObject = {}
+    dropped: dict[str, str] = {}
+    for name, value in posed.metadata.items():
+        if value is None or len(name) > LONGEST_METADATA:
+            continue
+        if not isinstance(value, str | int | float) or len(str(value)) > LONGEST_METADATA:
+            cause = f"only numbers, true, false and up to {LONGEST_METADATA} characters are kept"
+        elif len(kept) == MOST_METADATA:
+            cause = f"only {MOST_METADATA} keys are kept"
+        else:
+            kept[name] = value
+            continue
+        if len(dropped) < MOST_DROPPED:
+            dropped[name] = cause
+    return replace(posed, metadata=kept, dropped_metadata=dropped)

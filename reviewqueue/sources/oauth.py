@@ -19,35 +19,47 @@ from reviewqueue.sources.refusals import LONGEST_ERROR_BYTES, retry_after, witho
 RENEW_AHEAD_SECONDS = 60.0
 ASSUMED_SECONDS = 300.0  # For a token whose lifetime is not given.
 LONGEST_SECONDS = 24 * 3600.0
+REPLY_SECONDS = 10.0
 REST_SECONDS = 2.0  # After a failure, so that those who waited for it do not each try in turn.
 
-Connect = Callable[[OAuthClient], httpx.Client]
+Connect = Callable[[OAuthClient, float], httpx.Client]  # With the seconds that a reply may take.
 
 
 class Tokens:
     """One client's token, which all of a process's threads share."""
 
     def __init__(self, client: OAuthClient) -> None:
-        self._client, self._lock = client, threading.Lock()
+        self._client = client
+        self._renewing = threading.Lock()  # Held while the token server is asked.
+        self._lock = threading.Lock()  # For the token and its times. Never held for long.
         self._token, self._failure, self._secret_in_body = "", "", False
         # By the wall clock, since the steady one stands still while a machine sleeps.
         self._got_at = self._renew_at = self._expires_at = self._rest_until = 0.0
 
-    def current(self, connect: Connect) -> str:
-        """Raises only Unavailable, since the request that needs the token has not left."""
-        with self._lock:
-            if time.time() < self._renew_at:
-                return self._token
-            if time.time() >= self._rest_until:
-                try:
-                    return self._renew(connect)
-                except SourceError as error:
-                    asked = error.retry_after if isinstance(error, Unavailable) else 0
-                    self._failure = f"No OAuth token could be had. {error}"
-                    self._rest_until = time.time() + max(REST_SECONDS, asked)
-            if time.time() < self._expires_at:
-                return self._token
-            raise Unavailable(self._failure, max(0, self._rest_until - time.time()))
+    def current(self, connect: Connect, seconds: float) -> str:
+        """Raises only Unavailable, since the request that needs the token has not left.
+
+        `seconds` is how long that request would itself wait, which on a page is not long.
+        """
+        seconds, lasting = min(seconds, REPLY_SECONDS), self._lasting()
+        # Nobody waits for another thread's renewal while the old token still works.
+        if not self._renewing.acquire(timeout=0 if lasting else seconds):
+            if lasting:
+                return lasting
+            raise Unavailable("No OAuth token could be had. The token server has not replied yet.")
+        try:
+            if time.time() >= max(self._renew_at, self._rest_until):
+                return self._renew(connect, seconds)
+        except SourceError as error:
+            asked = error.retry_after if isinstance(error, Unavailable) else 0
+            self._failure = str(error)
+            self._rest_until = time.time() + max(REST_SECONDS, asked)
+        finally:
+            self._renewing.release()
+        if token := self._lasting():
+            return token
+        rest = max(0, self._rest_until - time.time())
+        raise Unavailable(f"No OAuth token could be had. {self._failure}".strip(), rest)
 
     def note_refusal(self, token: str, status: int) -> None:
         """The next request gets a new token. The one that was refused is not repeated from here."""
@@ -57,9 +69,13 @@ class Tokens:
             if token == self._token and (status == 401 or (status == 403 and is_old)):
                 self._renew_at = self._expires_at = 0
 
-    def _renew(self, connect: Connect) -> str:
+    def _lasting(self) -> str:
+        with self._lock:
+            return self._token if time.time() < self._expires_at else ""
+
+    def _renew(self, connect: Connect, limit: float) -> str:
         asked_at = time.time()
-        with connect(self._client) as http:
+        with connect(self._client, limit) as http:
             try:
                 reply = self._ask(http, self._secret_in_body)
             except Rejected as refusal:
@@ -71,10 +87,11 @@ class Tokens:
                 except Rejected as second:
                     raise second if "invalid_client" in str(refusal) else refusal from None
                 self._secret_in_body = not self._secret_in_body
-        self._token, seconds = _granted(reply)
-        self._got_at, self._expires_at = asked_at, asked_at + seconds
-        self._renew_at = self._expires_at - min(RENEW_AHEAD_SECONDS, seconds / 2)
-        return self._token
+        token, seconds = _granted(reply)
+        with self._lock:
+            self._token, self._got_at, self._expires_at = token, asked_at, asked_at + seconds
+            self._renew_at = self._expires_at - min(RENEW_AHEAD_SECONDS, seconds / 2)
+        return token
 
     def _ask(self, http: httpx.Client, secret_in_body: bool) -> httpx.Response:
         client, headers = self._client, {"Accept": "application/json"}

@@ -19,6 +19,7 @@ class Posed:
     asked: RawQuestion
     metadata: JsonObject = field(default_factory=dict)
     context: Json = None  # Whatever its source needs in order to answer it. It is never shown.
+    dropped_metadata: dict[str, str] = field(default_factory=dict)  # The other keys, and why.
 
 
 @dataclass(frozen=True)

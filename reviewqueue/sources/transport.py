@@ -54,8 +54,9 @@ def client_for(
     return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
 
 
-def _token_server(client: OAuthClient) -> httpx.Client:
-    return client_for(Target(client.token_url), partial(oauth.refusal, client), "token server")
+def _token_server(client: OAuthClient, seconds: float) -> httpx.Client:
+    target, refusal = Target(client.token_url), partial(oauth.refusal, client)
+    return client_for(target, transport=Transport(target, refusal, "token server", seconds))
 
 
 def reach(target: Target, peer: str) -> None:
@@ -90,8 +91,13 @@ class Transport(httpx.BaseTransport):
     """For other limits, override `exchange`, and build it from the methods that follow it."""
 
     def __init__(
-        self, target: Target, refusal: Refusal = error_for, peer: str = "deployment"
+        self,
+        target: Target,
+        refusal: Refusal = error_for,
+        peer: str = "deployment",
+        seconds: float | None = None,
     ) -> None:
+        self._seconds = seconds or MAX_REPLY_SECONDS
         self._refusal, self._peer, self._oauth = refusal, peer, target.oauth
         self._secrets = [target.api_key, *(value for _, value in target.headers)]
         self._pool = httpcore.ConnectionPool(
@@ -129,7 +135,7 @@ class Transport(httpx.BaseTransport):
             if not left:
                 raise Unavailable(f"The {self._peer} is unreachable: {_reason(error)}.") from None
             if isinstance(error, httpcore.TimeoutException):
-                raise _too_slow(self._peer) from None
+                raise _too_slow(self._peer, self._seconds) from None
             raise Uncertain(f"The {self._peer} dropped the connection before it replied.") from None
         if not response.is_success:
             response.request = request
@@ -143,14 +149,14 @@ class Transport(httpx.BaseTransport):
             return ""
         # The check is for the request itself, and so also counts the time that this takes.
         with checked_last(None):
-            token = oauth.tokens_of(self._oauth).current(_token_server)
+            token = oauth.tokens_of(self._oauth).current(_token_server, self._seconds)
         request.headers["Authorization"] = f"Bearer {token}"
         request.extensions[BEARS_TOKEN] = True
         return token
 
     def exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
-        allow(MAX_REPLY_SECONDS)
-        timeouts = {"pool": MAX_REPLY_SECONDS, "connect": CONNECT_SECONDS}
+        allow(self._seconds)
+        timeouts = {"pool": self._seconds, "connect": min(self._seconds, CONNECT_SECONDS)}
         body = bytearray()
         with self.open_reply(request, trace, timeouts) as reply:
             for chunk in reply.iter_stream():
@@ -259,8 +265,8 @@ def _certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def _too_slow(peer: str) -> TooLarge:
-    return TooLarge(f"The {peer} took more than {MAX_REPLY_SECONDS:.0f} s to reply.")
+def _too_slow(peer: str, seconds: float) -> TooLarge:
+    return TooLarge(f"The {peer} took more than {seconds:g} s to reply.")
 
 
 def _reason(error: Exception) -> str:

@@ -20,9 +20,7 @@ class PolicyPane:
         # The choice that one person may send, in or out of turn. Blank if there is none.
         self.feedback = ""
         if self.requirements.feedback_by_one:
-            question = context.reading.question
-            choice = redrafts.feedback_choice(question)
-            self.feedback = choice if any(part.choice(choice) for part in question.parts) else ""
+            self.feedback = redrafts.feedback_choice(context.reading.question)
         short = self.count.shortfall()
         self.shortfall = staffing.said(short, "can still approve it") if short else ""
         self.own = approvals.by(actor)

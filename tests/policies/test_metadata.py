@@ -8,7 +8,9 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.policies import absences, conditions, groups
 from reviewqueue.policies.conditions import Row
 from reviewqueue.policies.warnings import TRUSTS_METADATA
-from tests.policies.answering import ACCEPT, holders
+from reviewqueue.sources.langgraph import metadata
+from tests.policies.answering import ACCEPT, answer, holders, status
+from tests.push.agents import open_push_desk
 from tests.rig.cast import human_interrupt
 from tests.rig.policies import TWO_STAGES, add_policy
 
@@ -35,7 +37,7 @@ def test_a_row_is_read_back_as_what_it_compares(argument, path):
 
 def test_the_keys_that_a_condition_names_are_found():
     when = "has(metadata.a) && \"b\" in metadata && 'x' in metadata.c && metadata['d-e'] == 1"
-    when += " && args.metadata.y == metadata.size()"
+    when += " && args.metadata.y == 'metadata'"
 
     assert conditions.metadata_keys(when) == ["a", "b", "c", "d-e"]
     assert conditions.tested_keys(when) == ["a", "b"]
@@ -67,6 +69,50 @@ def test_work_is_routed_by_metadata_to_an_absent_managers_delegate(open_desk, ca
         notes = [hit.note for hit in page.context["preview"].doubtful]
         assert ["which was dropped: its name or" in note for note in notes] == [True, True]
         assert 'value="metadata.region"' in page.text
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "metadata.region in ['eu']",
+        "has(metadata.region) && metadata.region == 'eu'",
+        "'region' in metadata",
+        "has((metadata).region)",
+        "metadata.exists(key, key == 'region')",
+        "['tenant', 'region'].exists(key, key in metadata)",
+    ],
+)
+def test_a_dropped_key_never_spares_an_item_its_approvals(cast, inbox, make_item, when):
+    desk, crowd = open_push_desk(cast), dict.fromkeys(map(str, range(50)), 1)
+    for each in (inbox, desk.inbox):
+        add_policy(each, when=when, approvals=2)
+    given = [{"region": ["eu"]}, {"region": "e" * 201}, crowd | {"region": "eu"}]
+    items = [desk.agent.ask(str(n), human_interrupt(), metadata=given[n]) for n in range(3)]
+    # The thread's own value is out of date, since the newest run gave another.
+    sources = (
+        {"metadata": {"region": "us"}},
+        [{"run_id": "r", "status": "success"} | {"metadata": given[0]}],
+    )
+    kept = metadata.gather(*sources)
+    items.append(make_item(metadata=kept, dropped_metadata=metadata.dropped(*sources, kept)))
+
+    for item in items:
+        assert (answer(cast.reviewer, item, ACCEPT).status_code, status(item)) == (202, "open")
+    page = unescape(cast.admin.client().post("/inboxes/cargo/policies/new/", {"when": when}).text)
+    assert '"region" was dropped from 2 of these items' in page
+    assert "only 50 keys are kept" in page
+
+
+def test_a_sure_match_routes_before_a_condition_that_lacks_its_key(cast, inbox, make_item):
+    add_policy(inbox, "Tenant", when="metadata.tenant in ['a']", assign_to="reviewer-1")
+    add_policy(inbox, "Europe", when="metadata.region in ['eu']", assign_to="reviewer-2")
+
+    for given, assignee in [
+        ({"region": "eu"}, "reviewer-2"),
+        ({"region": "eu", "tenant": "a"}, "reviewer-1"),
+        ({}, "reviewer-1"),
+    ]:
+        assert holders(cast.admin, make_item(metadata=given))[0] == assignee
 
 
 def test_an_approval_without_a_person_that_reads_metadata_has_a_warning(cast, inbox):

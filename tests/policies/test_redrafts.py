@@ -20,6 +20,8 @@ CALL = {
     "action_requests": [{"name": "pay", "args": {}}],
     "review_configs": [{"action_name": "pay", "allowed_decisions": ["approve", "respond"]}],
 }
+ONLY_WORDS = CALL | {"review_configs": [{"action_name": "pay", "allowed_decisions": ["respond"]}]}
+QUESTION = [human_interrupt()[0] | {"config": {"allow_respond": True, "allow_ignore": True}}]
 ASK_USER = {"type": "ask_user", "questions": [{"question": "Which account?", "type": "text"}]}
 
 
@@ -71,6 +73,10 @@ def test_one_is_enough_only_for_feedback_that_every_matching_policy_allows(cast,
         (human_interrupt() * 2, [RESPONSE, IGNORE], "decided"),
         (human_interrupt() * 2, [RESPONSE, ACCEPT], "open"),
         (human_interrupt("wire"), [RESPONSE], "open"),
+        (ONLY_WORDS, [RESPOND], "open"),
+        (QUESTION, [RESPONSE], "open"),
+        (human_interrupt() + QUESTION, [RESPONSE, RESPONSE], "open"),
+        (human_interrupt() + QUESTION, [RESPONSE, IGNORE], "decided"),
         (ASK_USER, [{"choice": "submit", "text": "The usual"}], "open"),
     ]:
         item = make_item(payload)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ from reviewqueue.models import AuditEvent, Inbox
 from reviewqueue.sources import callback_signing, oauth, transport
 from reviewqueue.sources.ag_ui import endpoint
 from reviewqueue.sources.base import OAuthClient, Rejected, Target, Unavailable
+from reviewqueue.sources.langgraph.short_timeout import ShortTimeoutTransport
 from tests.cli.conftest import cli  # noqa: F401
 from tests.faults.site import says
 from tests.forms.pages import everything_stored, fill, words
@@ -135,6 +137,43 @@ def test_threads_share_a_token_that_is_renewed_early_and_outlasts_an_outage(issu
     with pytest.raises(Unavailable, match="fewer requests") as failure:
         call(guarded, issuer.client)
     assert (len(issuer.requests), failure.value.retry_after > 400) == (3, True)
+
+
+def test_a_token_server_that_hangs_holds_a_page_no_longer_than_its_deployment_could(
+    issuer, guarded, clock
+):
+    target, asked, goes_on = (
+        Target(guarded.url, oauth=issuer.client),
+        *(threading.Event() for _ in "12"),
+    )
+
+    def page():
+        short = ShortTimeoutTransport(target, 0.2)
+        with transport.client_for(target, transport=short) as http:
+            return http.get("/ok").json()["detail"]
+
+    def hang(request):
+        asked.set()
+        goes_on.wait(20)
+        return grant(request)
+
+    call(guarded, issuer.client)
+    clock.ahead, grant, issuer.answer = 3550, issuer.answer, hang
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(call, guarded, issuer.client)
+        asked.wait(20)
+        assert call(guarded, issuer.client) == "Bearer access-1"  # The old one still works.
+        clock.ahead = 3700
+        with pytest.raises(Unavailable, match="has not replied yet"):
+            page()
+        goes_on.set()
+        assert worker.result() == "Bearer access-2"
+
+    goes_on.clear()
+    clock.ahead = 9000
+    with pytest.raises(Unavailable, match=r"token server took more than 0\.2 s"):
+        page()
+    goes_on.set()
 
 
 def test_a_server_that_wants_the_secret_in_the_body_gets_it_there(issuer, guarded, clock):

@@ -45,7 +45,8 @@ class AgUiSource(StoredSource):
         last_check: LastCheck,
     ) -> str:
         """Returns when the run has ended. The worker renews the thread's lease meanwhile."""
-        key, places = snapshot.key, self._places(snapshot.key)
+        key, waiting = snapshot.key, self.store.waiting(snapshot.key)
+        places = {name: Place.of(posed) for name, posed in waiting.items()}
         if not places.keys() >= answers.keys():
             raise Unavailable(NO_LONGER_ASKED)
         answered = [(place, answers[each]) for each, place in places.items() if each in answers]
@@ -72,7 +73,10 @@ class AgUiSource(StoredSource):
             raise Untraceable(f"{ending.error} {MAY_HAVE_ACTED}")
         if first.form == Form.TRPC and not ending.acknowledged:
             raise Untraceable(NOT_ACKNOWLEDGED)
-        asks = ending.pause.posed(str(request["runId"])) if ending.pause else []
+        # It is the same work, so the policies that read its metadata must go on applying.
+        before = waiting[next(iter(answers))]
+        asks = ending.pause.posed(str(request["runId"]), before.metadata) if ending.pause else []
+        asks = [replace(each, dropped_metadata=before.dropped_metadata) for each in asks]
         return self.store.answered(key, answers, markers, asks)
 
     def _places(self, key: str) -> dict[str, Place]:

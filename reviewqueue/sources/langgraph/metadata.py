@@ -42,12 +42,13 @@ def gather(thread: object, runs: Sequence[dict[str, Any]]) -> JsonObject:
 
 
 def dropped(thread: object, runs: Sequence[dict[str, Any]], kept: JsonObject) -> dict[str, str]:
-    """The keys that `gather` left out, each with the cause."""
+    """The keys whose newest value `gather` left out, each with the cause."""
     causes: dict[str, str] = {}
     for key, value in _given(thread, runs):
-        if key not in kept and key not in causes:
-            causes[key] = _why_dropped(key, value) or f"only {MAX_KEYS} keys are kept"
-    return dict(islice(causes.items(), MOST_DROPPED))
+        if key not in causes:
+            no_room = "" if key in kept else f"only {MAX_KEYS} keys are kept"
+            causes[key] = _why_dropped(key, value) or no_room
+    return dict(islice(((key, cause) for key, cause in causes.items() if cause), MOST_DROPPED))
 
 
 def _given(thread: object, runs: Sequence[dict[str, Any]]) -> Iterator[tuple[str, Any]]:

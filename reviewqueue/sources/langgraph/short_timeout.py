@@ -16,8 +16,7 @@ MAX_LISTEN_BYTES = 2 * 1024 * 1024
 
 class ShortTimeoutTransport(transport.Transport):
     def __init__(self, target: Target, seconds: float) -> None:
-        super().__init__(target)
-        self._seconds = seconds
+        super().__init__(target, seconds=seconds)
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         started = time.monotonic()

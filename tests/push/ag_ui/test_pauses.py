@@ -7,6 +7,7 @@ from reviewqueue.delivery import recovery
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.sources.ag_ui import pause
 from tests.rig.cast import human_interrupt
+from tests.rig.policies import add_policy
 from tests.sources.ag_ui import wire
 from tests.sources.ag_ui.wire import FINISHED, confirmation, outcome
 
@@ -54,6 +55,18 @@ def test_the_specification_s_interrupts_are_answered_together_and_a_no_is_resolv
         {"interruptId": "2", "status": "resolved", "payload": True}
     ]
     assert desk.statuses(THREAD) == ["delivered"] * 3
+
+
+def test_policies_that_read_metadata_hold_for_the_questions_that_follow(desk, server):
+    add_policy(desk.inbox, "Kept", when="has(metadata.region)", priority=5)
+    add_policy(desk.inbox, "Dropped", when="has(metadata.tags)", assign_to="reviewer-1")
+    desk.push(THREAD, [outcome(confirmation("1"))], metadata={"region": "eu", "tags": ["a"]})
+
+    for name in "23":
+        server.will(outcome(confirmation(name)))
+        desk.answer(THREAD, YES)
+        item = desk.item(THREAD)
+        assert (item.priority, item.handling.assignee.username) == (5, "reviewer-1")
 
 
 def test_ag_ui_langgraph_is_answered_by_id_in_its_default_and_its_outcome_mode(desk, server):
