@@ -1,10 +1,12 @@
 from django.urls import include, path
 
+from inbox.accounts.api import router as users_router
 from inbox.accounts.tokens import actor_for_token
 from inbox.accounts.views import own_account, people, signing_in, single_sign_on
 from reviewqueue.api import build_api
 
 api = build_api(actor_for_token)
+api.add_router("", users_router)
 
 urlpatterns = [
     path("", include("reviewqueue.web.urls")),

@@ -16,6 +16,7 @@ from reviewqueue.api import (
     action_views,
     ag_ui,
     audit,
+    channels,
     cover,
     examples,
     inboxes,
@@ -78,6 +79,7 @@ def build_api(find_actor: Callable[[str], Actor | None]) -> NinjaAPI:
         story,
         examples,
         reasons,
+        channels,
     ):
         api.add_router("", area.router)
     for kind in (Refused, InvalidAnswer, ValidationError, AuthenticationError, HttpError):

@@ -250,6 +250,14 @@ def add_rule(request: HttpRequest, slug: str, body: RuleIn) -> Any:
     return Status(201, _rule(rules.save(*as_admin(request, slug), body.root)))
 
 
+@router.put("/inboxes/{slug}/rules/{id:rule_id}", response={200: RuleOut, WRITE_ERRORS: Error})
+@etag(versions.rules)
+def replace_rule(request: HttpRequest, slug: str, rule_id: int, body: RuleIn) -> Any:
+    """It keeps its place in the order."""
+    actor, inbox = as_admin(request, slug)
+    return _rule(rules.save(actor, inbox, body.root, rules.find(inbox, rule_id)))
+
+
 @router.delete("/inboxes/{slug}/rules/{id:rule_id}", response={204: None, WRITE_ERRORS: Error})
 @etag(versions.rules)
 def remove_rule(request: HttpRequest, slug: str, rule_id: int) -> Any:

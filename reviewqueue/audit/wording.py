@@ -27,6 +27,7 @@ FAMILIES = {
     "audit": "Exports and triggers",
     "examples": "Exports of examples",
     "backup": "Backups",
+    "config": "Set-up files",
 }
 EFFECTS = {"ran": "Ran", "errored": "Errored", "not_run": "Not run"}
 _HEADLINES = {
@@ -78,6 +79,8 @@ _HEADLINES = {
     "inbox.personal_data_changed": "Personal data settings changed",
     "inbox.reasons_changed": "Reasons for refusing and editing changed",
     "inbox.working_hours_changed": "Working hours changed",
+    "inbox.policies_reordered": "Order of policies changed",
+    "config.applied": "Set-up file applied",
     "user.away": "Absence set",
     "user.back": "Absence ended",
     "user.signed_in": "Signed in",

@@ -113,7 +113,17 @@ def secrets_of(inbox: Inbox) -> list[str]:
     return [newest, older] if older and time.time() < until else [newest]
 
 
-def renewed(inbox: Inbox) -> str:
+def clean_signing_secret(typed: str) -> str:
+    """One that an operator chose, such as the one that a receiver already has."""
+    secret = typed.strip()
+    with suppress(ValueError):
+        key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
+        if secret.startswith("whsec_") and 24 <= len(key) <= 64:
+            return secret
+    raise Invalid("A signing secret is whsec_ and 24 to 64 bytes in base64.", "signing_secret")
+
+
+def renewed(inbox: Inbox, chosen: str = "") -> str:
     """A new secret, sealed with the one that it replaces."""
     # Late, so that a process which only serves pages does not load the HTTP libraries.
     from reviewqueue.sources.callback_signing import new_secret
@@ -121,7 +131,8 @@ def renewed(inbox: Inbox) -> str:
     older = ""
     with suppress(Unavailable):
         older = secrets_of(inbox)[0]
-    return seal(json.dumps([new_secret(), older, time.time() + OVERLAP_SECONDS]))
+    newest = clean_signing_secret(chosen) if chosen else new_secret()
+    return seal(json.dumps([newest, older, time.time() + OVERLAP_SECONDS]))
 
 
 def newly_made(saved: Inbox, before: Inbox | None) -> str | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
@@ -45,6 +45,7 @@ class _Transaction:
     # Each lock, with the highest that had been waited for by then.
     held: dict[Lock, Lock | None] = field(default_factory=dict)
     last_writes: list[Callable[[], None]] = field(default_factory=list)
+    follow_ups: list[tuple[Callable[..., None], tuple[Any, ...]]] = field(default_factory=list)
 
     @property
     def highest(self) -> Lock | None:
@@ -63,7 +64,7 @@ def write_transaction() -> Iterator[None]:
     """Inside another it is a savepoint, whose rollback also undoes its locks and its events."""
     outer = _local.open
     current = outer or _Transaction()
-    locks, writes = len(current.held), len(current.last_writes)
+    locks, writes, follow_ups = len(current.held), len(current.last_writes), len(current.follow_ups)
     with transaction.atomic():
         _local.open, kept = current, False
         try:
@@ -75,9 +76,12 @@ def write_transaction() -> Iterator[None]:
         finally:
             _local.open = outer  # Before the commit, whose callbacks may open another.
             if not kept:
-                del current.last_writes[writes:]
+                del current.last_writes[writes:], current.follow_ups[follow_ups:]
                 while len(current.held) > locks:
                     current.held.popitem()
+    if outer is None:
+        for work, arguments in current.follow_ups:
+            work(*arguments)
 
 
 def in_write_transaction() -> bool:
@@ -87,6 +91,14 @@ def in_write_transaction() -> bool:
 def write_last(write: Callable[[], None]) -> None:
     """Runs it after everything else, just before the outermost transaction commits."""
     _current().last_writes.append(write)
+
+
+def after_commit(work: Callable[..., None], *arguments: Any) -> None:
+    """For work in transactions of its own. It runs now, or once when the outermost has ended."""
+    if _local.open is None:
+        work(*arguments)
+    elif (work, arguments) not in _local.open.follow_ups:
+        _local.open.follow_ups.append((work, arguments))
 
 
 def acquire(lock: Lock) -> bool:

@@ -7,7 +7,7 @@ from reviewqueue import audit
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_rows
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.items import reindexing
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid, NotFound
@@ -73,7 +73,7 @@ def _change(actor: Actor, inbox: Inbox, changed: Callable[[ByAction], ByAction])
         reindexing.outdate(inbox, actions)
         for action in actions:
             _record(actor, inbox, old.get(action), new.get(action))
-    reindexing.begin_with(inbox)
+    after_commit(reindexing.begin_with, inbox)
 
 
 def _record(

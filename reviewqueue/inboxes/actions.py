@@ -32,6 +32,7 @@ from reviewqueue.db import announce_work, release_connection
 from reviewqueue.display import visible
 from reviewqueue.inboxes import callbacks, handover, image_hosts, members, oauth
 from reviewqueue.inboxes.callbacks import CallbackSettings
+from reviewqueue.inboxes.handover import Handover
 from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
@@ -95,7 +96,8 @@ def create(actor: Actor, slug: str, given: Settings, kind: str = DEFAULT_KIND) -
     return inbox
 
 
-def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
+def change(actor: Actor, inbox: Inbox, given: Settings, later: Handover | None = None) -> Inbox:
+    """A caller that changes several inboxes gives `later`, and carries it out after the last."""
     require_admin(actor)
     with write_transaction():
         before = _locked(inbox)
@@ -113,7 +115,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
         if changes.keys() & {"url", "graph", "credentials", "paused"}:
             _start_afresh(inbox)
         if changes.keys() & {"url", "graph"}:
-            handover.follow_move(actor, inbox, before.deployment)
+            _hand_over(actor, later, inbox, before.deployment)
         if inbox.source_kind.takes_pushes and changes.keys() & {"callback", "credentials"}:
             transaction.on_commit(lambda: _retry_now(inbox))
         if changes:
@@ -123,7 +125,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings) -> Inbox:
     return inbox
 
 
-def remove(actor: Actor, inbox: Inbox) -> None:
+def remove(actor: Actor, inbox: Inbox, later: Handover | None = None) -> None:
     require_admin(actor)
     with write_transaction():
         inbox = _locked(inbox)
@@ -134,19 +136,25 @@ def remove(actor: Actor, inbox: Inbox) -> None:
         inbox.save()
         Sync.objects.filter(inbox=inbox).delete()
         channels.close_all(inbox)
-        handover.reassign(actor, [inbox.deployment])
-        inbox.hints.all().delete()  # After the threads, whose holders write hints.
+        _hand_over(actor, later, inbox)
         facts: dict[str, Any] = {"slug": inbox.slug, **revoked}
         audit.record("inbox.removed", actor, inbox=inbox, **facts)
 
 
+def _hand_over(actor: Actor, later: Handover | None, inbox: Inbox, old_home: str = "") -> None:
+    threads = later or Handover()
+    threads.note(inbox, old_home)
+    if later is None:
+        threads.carry_out(actor)
+
+
 @write_transaction()
-def rotate_secret(actor: Actor, inbox: Inbox) -> str:
+def rotate_secret(actor: Actor, inbox: Inbox, chosen: str = "") -> str:
     require_admin(actor)
     inbox = _locked(inbox)
     if not inbox.callback_url:
         raise Conflict(f"The inbox “{inbox.slug}” has no callback, and so no signing secret.")
-    inbox.sealed_signing_secrets = renewed(inbox)
+    inbox.sealed_signing_secrets = renewed(inbox, chosen)
     inbox.save(update_fields=["sealed_signing_secrets"])
     audit.record("inbox.secret_rotated", actor, inbox=inbox, slug=inbox.slug)
     return secrets_of(inbox)[0]

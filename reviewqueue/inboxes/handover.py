@@ -1,6 +1,7 @@
 """When inboxes change, their threads go to whichever now owns them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
@@ -26,19 +27,41 @@ def reassign(actor: Actor, deployments: Collection[str]) -> None:
     _hand_over(actor, _leaving(deployments))
 
 
-def follow_move(actor: Actor, inbox: Inbox, old_deployment: str) -> None:
+@dataclass
+class Handover:
+    """The changes to inboxes in one transaction. Their threads follow once, after the last."""
+
+    deployments: set[str] = field(default_factory=set)
+    moved: dict[Inbox, str] = field(default_factory=dict)  # Each with its old deployment.
+    removed: list[Inbox] = field(default_factory=list)
+
+    def note(self, inbox: Inbox, old_deployment: str = "") -> None:
+        self.deployments.add(inbox.deployment)
+        if inbox.removed_at:
+            self.removed.append(inbox)
+        elif old_deployment not in ("", inbox.deployment):
+            self.deployments.add(old_deployment)
+            self.moved[inbox] = old_deployment
+
+    def carry_out(self, actor: Actor) -> None:
+        if self.moved:
+            _follow_moves(actor, self.moved, self.deployments)
+        elif self.deployments:
+            reassign(actor, self.deployments)
+        for inbox in self.removed:
+            inbox.hints.all().delete()  # After the threads, whose holders write hints.
+
+
+def _follow_moves(actor: Actor, moved: Mapping[Inbox, str], deployments: Collection[str]) -> None:
     """A deployment that moved keeps its threads, so answers that were waiting still go out."""
-    if old_deployment == inbox.deployment:
-        return reassign(actor, [inbox.deployment])
-    both = [old_deployment, inbox.deployment]
-    _restart_syncs(both)
-    locked = set(
-        lock_rows(Thread.objects.filter(Q(inbox=inbox) | _IS_WAITING, deployment__in=both))
-    )
-    known_there = Thread.objects.filter(deployment=inbox.deployment, key=OuterRef("key"))
-    ours = Thread.objects.filter(inbox=inbox, deployment=old_deployment)
-    ours.exclude(Exists(known_there)).update(deployment=inbox.deployment, stamp="", lease=None)
-    _hand_over(actor, {pk: owner for pk, owner in _leaving(both).items() if pk in locked})
+    _restart_syncs(deployments)
+    affected = Thread.objects.filter(Q(inbox__in=moved) | _IS_WAITING, deployment__in=deployments)
+    locked = set(lock_rows(affected))
+    for inbox, old_deployment in moved.items():
+        known_there = Thread.objects.filter(deployment=inbox.deployment, key=OuterRef("key"))
+        ours = Thread.objects.filter(inbox=inbox, deployment=old_deployment)
+        ours.exclude(Exists(known_there)).update(deployment=inbox.deployment, stamp="", lease=None)
+    _hand_over(actor, {pk: owner for pk, owner in _leaving(deployments).items() if pk in locked})
 
 
 def _restart_syncs(deployments: Iterable[str]) -> None:

@@ -51,6 +51,10 @@ class Move:
             return False
         return Masking.parse(self.source.masking) != Masking.parse(self.destination.masking)
 
+    @property
+    def matters(self) -> bool:
+        return bool(self.items or self.policies_lost or self.loses_masks)
+
     def __str__(self) -> str:
         return " ".join(self._sentences())
 
@@ -91,11 +95,11 @@ class Move:
             yield f"{at_stage} at a waiting stage will close, unless {new} has the same stage."
 
 
-def moves(drafts: Sequence[Inbox] = (), removed: Inbox | None = None) -> list[Move]:
+def moves(drafts: Sequence[Inbox] = (), removed: Sequence[Inbox] = ()) -> list[Move]:
     """A draft is a new inbox, or a stored one with changes that are not saved."""
     before = list(Inbox.objects.filter(removed_at=None).order_by("pk"))
     stored = {each.pk: each for each in before}
-    touched = [*drafts, *filter(None, [removed])]
+    touched = [*drafts, *removed]
     after = [each for each in before if each.pk not in {it.pk for it in touched}] + list(drafts)
     new_homes = {
         each.pk: each.deployment
@@ -112,7 +116,7 @@ def moves(drafts: Sequence[Inbox] = (), removed: Inbox | None = None) -> list[Mo
         for row in _waiting(deployment, list(new_homes.values())):
             if (source := stored.get(row["inbox"])) is None:
                 continue
-            # As in handover.follow_move, a thread that the new address already has stays behind.
+            # As in handover.py, a thread that the new address already has stays behind.
             home = deployment if row["known_there"] else new_homes.get(source.pk, deployment)
             owner = _owner(after, home, row["thread__graph"], row["thread__assistant"])
             if owner is None or owner.pk != source.pk or home != deployment:
@@ -122,7 +126,7 @@ def moves(drafts: Sequence[Inbox] = (), removed: Inbox | None = None) -> list[Mo
             old, new = _owner(before, deployment, *target), _owner(after, deployment, *target)
             if old and new and old.pk != new.pk:
                 move(old, new)
-    return [each for each in found.values() if each.items or each.policies_lost or each.loses_masks]
+    return [each for each in found.values() if each.matters]
 
 
 def _waiting(deployment: str, new_homes: list[str]) -> Any:

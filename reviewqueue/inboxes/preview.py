@@ -56,20 +56,26 @@ def of_changing(actor: Actor, inbox: Inbox, given: Settings) -> Preview:
 
 def of_removing(actor: Actor, inbox: Inbox) -> Preview:
     require_admin(actor)
-    return Preview(moves(removed=inbox))
+    return Preview(moves(removed=[inbox]))
 
 
 def _preview(before: Inbox, after: Inbox) -> Preview:
-    mistakes = [
+    return Preview(moves([after]) if has_new_target(before, after) else (), mistakes(before, after))
+
+
+def has_new_target(before: Inbox, after: Inbox) -> bool:
+    return (after.deployment, after.graph) != (before.deployment, before.graph)
+
+
+def mistakes(before: Inbox, after: Inbox) -> list[str]:
+    found = [
         unknown.said_of(label)
         for field, (label, known) in _BODIES.items()
         if getattr(after, field) != getattr(before, field)
         for unknown in names.in_expression(field, getattr(after, field), known)
     ]
-    if (after.deployment, after.graph) == (before.deployment, before.graph):
-        return Preview(mistakes=mistakes)
-    missing = _missing_graph(after)
-    return Preview(moves([after]), [missing, *mistakes] if missing else mistakes)
+    missing = has_new_target(before, after) and _missing_graph(after)
+    return [missing, *found] if missing else found
 
 
 def _missing_graph(inbox: Inbox) -> str:

@@ -7,7 +7,7 @@ from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.masks import refuse_masks
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
@@ -29,14 +29,14 @@ def find(inbox: Inbox, rule_id: int) -> Rule:
 
 def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Rule | None = None) -> Rule:
     require_admin(actor)
-    name = _checked_name(definition)
+    name = checked_name(definition)
     with write_transaction():
         lock_configuration()
         if inbox.rules.filter(name=name).exclude(pk=replacing.pk if replacing else 0).exists():
             raise Conflict(f"This inbox already has a rule named “{name}”. Choose another name.")
         rule = find(inbox, replacing.pk) if replacing else Rule(inbox=inbox)
         _store(actor, rule, name, definition)
-    refresh_inbox(inbox)
+    after_commit(refresh_inbox, inbox)
     return rule
 
 
@@ -49,7 +49,7 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
     named: dict[str, Json] = {}
     for number, definition in enumerate(definitions, 1):
         try:
-            name = _checked_name(definition)
+            name = checked_name(definition)
         except Invalid as error:
             raise Invalid(f"Rule {number}: {error} Nothing was imported.") from None
         if name in named:
@@ -62,7 +62,7 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
             _store(actor, existing.get(name) or Rule(inbox=inbox), name, definition)
             for name, definition in named.items()
         )
-    refresh_inbox(inbox)
+    after_commit(refresh_inbox, inbox)
     return changed
 
 
@@ -73,7 +73,7 @@ def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
         rule = find(inbox, rule_id)
         _record("rule.removed", actor, rule)
         rule.delete()
-    refresh_inbox(inbox)
+    after_commit(refresh_inbox, inbox)
 
 
 def mistakes(definition: Json) -> list[str]:
@@ -96,7 +96,7 @@ def _listed(document: Json) -> Sequence[Json]:
     return document if isinstance(document, list) else [document]
 
 
-def _checked_name(definition: Json) -> str:
+def checked_name(definition: Json) -> str:
     refuse_masks(definition)
     try:
         return jsontext.storable(parse_rule(definition).name, 200)

@@ -177,6 +177,14 @@ def channel(found: Inbox, channel_id: int = 0, **_: Any) -> Values:
     }
 
 
+@_of_inbox
+def channels_of(found: Inbox, **_: Any) -> Values:
+    return {
+        each.name: Hidden([each.pk, each.sealed_url, each.occasions, channels.only_for_text(each)])
+        for each in channels.of(found).select_related("assignee", "group")
+    }
+
+
 def group(group_id: int = 0, **_: Any) -> Values:
     stored = Group.objects.filter(pk=group_id).first()
     return {"Name": stored.name, "Members": member_names(stored)} if stored else {}

@@ -8,7 +8,7 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_thread
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.db import announce_work
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import badges
@@ -73,6 +73,11 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
         )
         content = audit.keep({"workflow": document})
         audit.record("workflow.changed", actor, inbox=inbox, content=content, slug=inbox.slug)
+    after_commit(_follow, inbox, old, new)
+    return new
+
+
+def _follow(inbox: Inbox, old: Definition, new: Definition) -> None:
     if (new.badge_keys, new.progress) != (old.badge_keys, old.progress):
         _redraw(inbox, new, needs_state=not set(new.badge_keys) <= set(old.badge_keys))
     # The sweep finds the threads that already wait at a new stage, and closes an old one's items.
@@ -81,7 +86,6 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
     sync = Sync.objects.filter(inbox=inbox)
     sync.update(due_at=now, sweep_due_at=now, lease=None, leased_until=None)
     announce_work()
-    return new
 
 
 def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:

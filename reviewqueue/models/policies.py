@@ -23,9 +23,10 @@ class Policy(models.Model):
     name = permanent(models.CharField(max_length=100))
     version = models.PositiveIntegerField(default=1)  # Moves with every change.
     definition = permanent(models.TextField())
+    position = models.PositiveIntegerField(default=0, db_default=0)  # Only a file sets an order.
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["position", "id"]
         constraints = [
             models.UniqueConstraint(fields=["inbox", "name"], name="one_policy_per_name")
         ]

@@ -1,5 +1,6 @@
 """Adding, changing, trying and removing an inbox's channels."""
 
+import copy
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +9,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
+from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_rows
-from reviewqueue.core.secrets import seal
+from reviewqueue.core.secrets import clean_signing_secret, seal, unseal
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.models import Channel, Group, Inbox, Message, Notice
@@ -19,6 +21,8 @@ from reviewqueue.notifications.outbox import FOR_INBOXES, USUAL
 from reviewqueue.sources import callback_signing
 
 _CLEANERS = {Channel.Kind.WEBHOOK.value: by_webhook.clean, Channel.Kind.SLACK.value: by_slack.clean}
+EVERYONE = "everyone"
+NOBODY = "nobody"  # Its group was removed.
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Settings:
     name: str
     url: str = field(repr=False)  # Blank keeps the stored one.
     occasions: Collection[str] = USUAL
-    only_for: Any = None  # A user or a Group.
+    only_for: Any = None  # A user, a Group or NOBODY.
+    signing_secret: str = field(default="", repr=False)  # Blank keeps it, or makes one.
 
 
 def of(inbox: Inbox) -> QuerySet[Channel]:
@@ -39,6 +44,41 @@ def find(inbox: Inbox, channel_id: int) -> Channel:
     raise NotFound(f"{inbox.name} has no channel {channel_id}. It may have been removed.")
 
 
+def only_for_text(channel: Channel) -> str:
+    """Whose items it is told about, as the API and the set-up file write it."""
+    if channel.group:
+        return f"group:{channel.group.name}"
+    if channel.assignee:
+        return f"user:{channel.assignee.username}"
+    return NOBODY if channel.only_assigned else EVERYONE
+
+
+def find_only_for(text: str) -> Any:
+    """The reverse, for `Settings.only_for`."""
+    kind, _, name = (each.strip() for each in text.partition(":"))
+    if text in (EVERYONE, NOBODY):
+        return None if text == EVERYONE else NOBODY
+    if kind == "user":
+        return people.find_user(name, "only_for")
+    if kind != "group":
+        raise Invalid("Write everyone, user:NAME or group:NAME.", "only_for")
+    if group := people.group_named(name):
+        return group
+    raise Invalid(f"There is no group “{name[:100]}”. Add it first.", "only_for")
+
+
+def would_change(inbox: Inbox, channel: Channel, given: Settings) -> bool:
+    """Giving the stored URL again is no change here, though saving it restarts the sending."""
+
+    def values(each: Channel) -> list[str]:
+        url = given.url and unseal(each.sealed_url)
+        secret = given.signing_secret and unseal(each.sealed_secret)
+        return [each.name, each.occasions, only_for_text(each), url, secret]
+
+    _apply(inbox, draft := copy.copy(channel), given)
+    return values(draft) != values(channel)
+
+
 @write_transaction()
 def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel, str]:
     """Also gives a webhook's signing secret, this once."""
@@ -49,7 +89,7 @@ def add(actor: Actor, inbox: Inbox, kind: str, given: Settings) -> tuple[Channel
     _apply(inbox, channel, given)
     channel.save()
     _record("channel.added", actor, channel)
-    return channel, secret
+    return channel, given.signing_secret or secret
 
 
 @write_transaction()
@@ -61,7 +101,8 @@ def change(actor: Actor, inbox: Inbox, channel_id: int, given: Settings) -> Chan
         sending.retry_now(channel)
     channel.save()
     channel.notices.filter(message=None).exclude(occasion__in=channel.occasions.split()).delete()
-    _record("channel.changed", actor, channel, new_url=bool(given.url))
+    facts = {"new_secret": True} if given.signing_secret else {}
+    _record("channel.changed", actor, channel, new_url=bool(given.url), **facts)
     return channel
 
 
@@ -100,13 +141,17 @@ def _apply(inbox: Inbox, channel: Channel, given: Settings) -> None:
     if given.url or not channel.sealed_url:
         url = _CLEANERS.get(channel.kind, apprise_urls.clean)(given.url)
         channel.scheme, channel.sealed_url = url.partition(":")[0].lower(), seal(url)
+    if given.signing_secret:
+        if channel.kind != Channel.Kind.WEBHOOK:
+            raise Invalid("Only a webhook has a signing secret.", "signing_secret")
+        channel.sealed_secret = seal(clean_signing_secret(given.signing_secret))
     channel.occasions = " ".join(each for each in FOR_INBOXES if each in given.occasions)
     if not channel.occasions:
         raise Invalid("Choose at least one thing to tell it about.", "occasions")
     is_group = isinstance(given.only_for, Group)
     channel.only_assigned = given.only_for is not None
     channel.group = given.only_for if is_group else None
-    channel.assignee = None if is_group else given.only_for
+    channel.assignee = None if is_group or given.only_for == NOBODY else given.only_for
 
 
 def _close(channel_ids: list[int]) -> None:

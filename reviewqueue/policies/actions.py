@@ -1,12 +1,13 @@
 """Stores an inbox's policies. Open items take up a change."""
 
 import json
+from collections.abc import Sequence
 
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.core.locks import lock_configuration
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.locks import lock_configuration, lock_policies
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.items import recheck
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
@@ -28,7 +29,7 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None 
     name = parse_policy(definition).name
     with write_transaction():
         lock_configuration()
-        policy = find(inbox, replacing.pk) if replacing else Policy(inbox=inbox, version=0)
+        policy = find(inbox, replacing.pk) if replacing else _new(inbox)
         if inbox.policies.filter(name=name).exclude(pk=policy.pk or 0).exists():
             raise Conflict(f"This inbox already has a policy named “{name}”. Choose another name.")
         text = jsontext.dump(_with_stored_names(definition))
@@ -38,7 +39,7 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None 
             recheck.schedule_all(inbox)
             policy.save()
             _record(kind, actor, policy)
-    enforce.review_inbox(inbox)
+    after_commit(enforce.review_inbox, inbox)
     return policy
 
 
@@ -50,7 +51,24 @@ def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
         recheck.schedule_all(inbox)
         inbox.policies.filter(pk=policy_id).delete()
         _record("policy.removed", actor, policy)
-    enforce.review_inbox(inbox)
+    after_commit(enforce.review_inbox, inbox)
+
+
+@write_transaction()
+def arrange(actor: Actor, inbox: Inbox, names: Sequence[str]) -> None:
+    """Takes all their names. The first that assigns an item does so; no open item is moved."""
+    require_admin(actor)
+    lock_configuration()
+    if list(inbox.policies.values_list("name", flat=True)) != list(names):
+        lock_policies(inbox.pk)
+        for position, name in enumerate(names):
+            inbox.policies.filter(name=name).update(position=position)
+        audit.record("inbox.policies_reordered", actor, inbox=inbox, slug=inbox.slug, order=names)
+
+
+def _new(inbox: Inbox) -> Policy:
+    last = inbox.policies.last()
+    return Policy(inbox=inbox, version=0, position=last.position if last else 0)
 
 
 def groups_named(definition: PolicyDefinition) -> set[str]:

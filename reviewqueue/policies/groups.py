@@ -7,7 +7,7 @@ from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.items import recheck
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
@@ -100,7 +100,7 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             removed=sorted(before - after),
         )
     for inbox in inboxes:
-        enforce.review_inbox(inbox)
+        after_commit(enforce.review_inbox, inbox)
 
 
 def _free_name(name: str, group: Group | None = None) -> str:

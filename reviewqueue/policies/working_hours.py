@@ -3,7 +3,7 @@
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.items import recheck
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
@@ -36,4 +36,4 @@ def _store(actor: Actor, inbox: Inbox, schedule: Schedule | None) -> None:
             WorkingHours.objects.create(inbox=inbox, definition=jsontext.dump(hours))
         kind = "inbox.working_hours_changed"
         audit.record(kind, actor, inbox=inbox, slug=inbox.slug, working_hours=hours)
-    enforce.review_inbox(inbox)
+    after_commit(enforce.review_inbox, inbox)

@@ -9,7 +9,7 @@ import regex
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_rows
-from reviewqueue.core.transactions import write_transaction
+from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.items import remasking
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
@@ -64,7 +64,7 @@ def save(actor: Actor, inbox: Inbox, settings: Settings) -> Settings:
                 retention_days=settings.retention_days,
             ).save()
             _record(actor, inbox, settings)
-    remasking.catch_up_with(inbox)
+    after_commit(remasking.catch_up_with, inbox)
     return settings
 
 

@@ -19,7 +19,7 @@ from tests.rig.desk import eventually
 from tests.rig.policies import add_policy
 
 PAGE = "/inboxes/payments/"
-NOT_SETTINGS = ("/items", "/runs", "/check", "/threads")
+NOT_SETTINGS = ("/items", "/runs", "/check", "/threads", "/agents")
 WRITES = [
     (method, route, body)
     for method, route, _, body in rows()

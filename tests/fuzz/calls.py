@@ -20,7 +20,10 @@ from schemathesis.specs.openapi import checks
 from tests.fuzz import samples
 from tests.fuzz.damage import damaged, unstorable
 
-CONNECTS_OUT = {"POST /api/v1/inboxes/{slug}/check"}
+CONNECTS_OUT = {
+    "POST /api/v1/inboxes/{slug}/check",
+    "POST /api/v1/inboxes/{slug}/channels/{channel_id}/check",
+}
 # These ask the deployment for its graphs, unless the inbox is paused.
 SAVES_AN_INBOX = {"POST /api/v1/inboxes", "PATCH /api/v1/inboxes/{slug}"}
 CHECKS = [
@@ -106,7 +109,19 @@ class Scene:
         bodies["actions"] = samples.ACTION_VIEWS
         bodies |= {"policies": policy, "{policy_id}": policy, "groups": group, "{group_id}": group}
         bodies["inboxes"] = random.choice([inbox, callback | {"kind": "push", "slug": name}])
-        if "{item_id}" in path:
+        channel = {"name": name, "url": "mailtos://mail.invalid", "only_for": "everyone"}
+        bodies |= {"channels": channel, "{channel_id}": channel, "{rule_id}": rule}
+        bodies |= {"users": {"username": name, "email": "a@example.com"}, "agents": {"name": name}}
+        if path.startswith("/api/v1/users/{username}"):
+            found["username"] = self.make("/users", {"username": name})["username"]
+            bodies["{username}"] = {"role": "auditor", "email": "a@example.com", "subject": name}
+        elif "{holder}" in path:
+            self.make(f"/inboxes/{self.push}/agents", {"name": name})
+            [token] = self.make(f"/users/{name}/tokens", None, method="GET")["tokens"]
+            found |= {"holder": name, "token_id": token["id"]}
+        elif last == "{channel_id}":
+            found["channel_id"] = self.make(f"/inboxes/{self.push}/channels", channel)["id"]
+        elif "{item_id}" in path:
             item = self.item(state)
             found["item_id"] = item["id"]
             bodies["remedy"] = {"remedy": "take_back", "delivery": item.get("delivery", item)["id"]}

@@ -18,6 +18,13 @@ ROUTES = {
     "POST /account/notifications/": SIGNED_IN,
     "POST /account/tokens/": SIGNED_IN,
     "POST /account/tokens/{token_id}/revoke/": {"reviewer"},  # Whose token it is.
+    "GET /api/v1/users": AUDITORS,
+    "POST /api/v1/users": (ADMINS, {"username": "reviewer-3", "role": "admin"}),
+    "GET /api/v1/users/{username}": AUDITORS,
+    "PATCH /api/v1/users/{username}": (ADMINS, {"role": "admin"}),
+    "POST /api/v1/users/{username}/reset": ADMINS,
+    "GET /api/v1/users/{holder}/tokens": ADMINS,
+    "DELETE /api/v1/users/{holder}/tokens/{token_id}": ADMINS,
 }
 
 

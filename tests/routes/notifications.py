@@ -2,6 +2,8 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.notifications import channels
 from tests.routes.roles import ADMINS
 
+CHANNEL = {"name": "Mail", "url": "mailtos://mail.invalid", "occasions": ["overdue"]}
+
 ROUTES = {
     "GET /inboxes/{slug}/notifications/": ADMINS,
     "GET /inboxes/{slug}/notifications/new/": ADMINS,
@@ -11,6 +13,11 @@ ROUTES = {
     "POST /inboxes/{slug}/notifications/{channel_id}/test/": ADMINS,
     "GET /inboxes/{slug}/notifications/{channel_id}/remove/": ADMINS,
     "POST /inboxes/{slug}/notifications/{channel_id}/remove/": ADMINS,
+    "GET /api/v1/inboxes/{slug}/channels": ADMINS,
+    "POST /api/v1/inboxes/{slug}/channels": (ADMINS, CHANNEL),
+    "PATCH /api/v1/inboxes/{slug}/channels/{channel_id}": (ADMINS, {"name": "On call"}),
+    "DELETE /api/v1/inboxes/{slug}/channels/{channel_id}": ADMINS,
+    "POST /api/v1/inboxes/{slug}/channels/{channel_id}/check": ADMINS,
 }
 
 

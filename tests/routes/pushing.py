@@ -6,6 +6,7 @@ ROUTES = {
     "POST /inboxes/{slug}/agents/": (ADMINS, {"name": "agent"}),
     "POST /inboxes/{slug}/agents/{username}/remove/": ADMINS,
     "POST /inboxes/{slug}/signing-secret/": ADMINS,
+    "POST /api/v1/inboxes/{slug}/agents": (ADMINS, {"name": "agent"}),
     "POST /api/v1/inboxes/{slug}/signing-secret": ADMINS,
     "POST /api/v1/inboxes/{slug}/items": (ADMINS, {"key": "1", "payload": "Ship it?"}),
     "GET /api/v1/inboxes/{slug}/items/{item_id}": ADMINS,

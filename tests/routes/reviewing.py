@@ -90,6 +90,7 @@ ROUTES = {
     "DELETE /api/v1/inboxes/{slug}/members/{username}": ADMINS,
     "GET /api/v1/inboxes/{slug}/rules": AUDITORS,
     "POST /api/v1/inboxes/{slug}/rules": (ADMINS, RULE | {"name": "Another"}),
+    "PUT /api/v1/inboxes/{slug}/rules/{rule_id}": (ADMINS, RULE | {"name": "Renamed"}),
     "DELETE /api/v1/inboxes/{slug}/rules/{rule_id}": ADMINS,
 }
 

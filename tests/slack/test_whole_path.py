@@ -3,9 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from reviewqueue.models import Item
+from inbox.config import applying, reading, stored, writing
+from reviewqueue.core.access import OPERATOR
+from reviewqueue.models import Inbox, Item
 from reviewqueue.notifications import grouping
 from reviewqueue.policies import absences
+from tests.config.conftest import thrown_away
 from tests.rig.cast import Person
 from tests.rig.company import set_up_company
 from tests.rig.desk import eventually
@@ -66,3 +69,18 @@ def test_an_absent_managers_delegate_approves_in_slack_and_a_director_in_the_bro
 
     admin = Person.existing("admin").client()
     eventually(lambda: ">Connected<" in admin.get("/slack/").text, "the worker's state")
+
+
+def test_the_same_installation_works_when_rebuilt_from_its_exported_file(
+    deployment, slack, visit, running
+):
+    agent = deployment.assistant("middleware")
+    with thrown_away():
+        set_up_company(agent.url, agent.id)
+        exported = writing.as_toml(stored.document())
+    assert not Inbox.objects.exists()
+
+    applying.apply(OPERATOR, reading.read(exported), {})
+
+    assert writing.as_toml(stored.document()) == exported
+    approve_through_the_company(agent, slack, visit)

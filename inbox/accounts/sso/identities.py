@@ -67,28 +67,36 @@ def admit(configuration: Configuration, person: Person) -> User:
 
 
 @write_transaction()
-def link(actor: Actor, user: User, subject: str) -> None:
+def link(actor: Actor, user: User, subject: str, issuer: str = "") -> None:
     """An admin's word that an existing user is this person. Their password ends."""
     require_admin(actor)
-    if settings.OIDC is None:
+    if not (issuer := issuer or current_issuer()):
         raise Conflict("Single sign-on is not set up.")
     if user.pk == actor.user_id:
         raise Forbidden("A mistake here would lock you out. Ask another admin to link you.")
     if not is_subject(subject):
         raise Invalid("Give the subject that they were shown when they tried to sign in.")
     lock_configuration()
-    holder = Identity.objects.filter(issuer=settings.OIDC.issuer, subject=subject).first()
+    holder = Identity.objects.filter(issuer=issuer, subject=subject).first()
     if holder:
         raise Conflict(f"That subject is already linked to {holder.user.username}.")
     Identity.objects.filter(user=user).delete()
     users.shut_out(actor, user)
-    _link(actor, user, settings.OIDC.issuer, subject)
+    _link(actor, user, issuer, subject)
 
 
 def signs_in_there(user: User) -> bool:
     """While this holds, a password would be a way round the provider."""
-    issuer = settings.OIDC.issuer if settings.OIDC else ""
-    return Identity.objects.filter(user=user, issuer=issuer).exists()
+    return Identity.objects.filter(user=user, issuer=current_issuer()).exists()
+
+
+def is_linked(user: User, subject: str, issuer: str = "") -> bool:
+    theirs = Identity.objects.filter(user=user, issuer=issuer or current_issuer())
+    return is_subject(subject) and theirs.filter(subject=subject).exists()
+
+
+def current_issuer() -> str:
+    return str(settings.OIDC.issuer) if settings.OIDC else ""
 
 
 def _add(configuration: Configuration, person: Person, role: Role) -> User | None:

@@ -6,12 +6,12 @@ from django.db.models import Exists, OuterRef, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from inbox.accounts import tokens, users
+from inbox.accounts import tokens, users, versions
 from inbox.accounts.forms import NewUserForm
-from inbox.accounts.models import Identity, Link, User
+from inbox.accounts.models import Link, User
 from inbox.accounts.sso import identities
 from reviewqueue.core.access import Actor, Role, require_admin
-from reviewqueue.core.preconditions import Stale, Values
+from reviewqueue.core.preconditions import Stale
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.models import Inbox, Membership
@@ -47,14 +47,8 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     )
 
 
-def _settings_of(username: str) -> Values:
-    user = users.find(username)
-    subject = Identity.objects.filter(user=user).values_list("subject", flat=True).first()
-    return {"Role": user.role, "Active": user.is_active, "Subject": subject, "Email": user.email}
-
-
 @allow(Who.ADMINS, "GET", "POST")
-@versioned(_settings_of)
+@versioned(versions.user)
 def edit(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
     problem, status = "", 200
     if request.method == "POST":

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from inbox.cli.arguments import audit, erasure, examples, inboxes
+from inbox.cli.arguments import audit, config, erasure, examples, inboxes
 from inbox.cli.arguments.building import add_command, add_group, between
 from inbox.client.gate import command as gate
 
@@ -20,6 +20,7 @@ def parser() -> ArgumentParser:
     _serving(commands)
     _users(commands)
     inboxes.declare(commands)
+    config.declare(commands)
     _review(commands)
     _threads(add_group(commands, "thread", "look at a thread's checkpoints"))
     audit.declare(commands)
