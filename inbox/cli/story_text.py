@@ -16,7 +16,7 @@ def lines(steps: Sequence[Step]) -> Iterator[str]:
             yield quoted("\n".join(filter(None, [question.title, question.description])))
             yield from (f"  {one_line(each.name)} {_json(each.args)}" for each in question.parts)
             yield from [f"  Also {_json(question.details)}"] if question.details else []
-        on_screen = bool(step.decision and step.decision.via == "browser")
+        on_screen = bool(step.decision and step.decision.via in ("browser", "slack"))
         for part in step.decision.parts if step.decision else ():
             yield f"  {one_line(part.name) or 'Answer'}: {', '.join(_done_to(part, on_screen))}"
         yield from map(quoted, step.quotes)

@@ -4,7 +4,7 @@ import json
 
 from reviewqueue.audit.selection import TIMED
 from reviewqueue.core.access import Actor
-from reviewqueue.core.masks import cover_words, masks_of
+from reviewqueue.core.masks import cover_words, masks_for, masks_of
 from reviewqueue.models import Item
 from reviewqueue.proof.story.steps import Event, Step
 from reviewqueue.proof.story.telling import tell
@@ -18,6 +18,10 @@ def story_of(actor: Actor, item: Item) -> list[Step]:
         for each in item.events.select_related("content").order_by("pk")
         if each.kind != TIMED or may_see_timing(actor, each.actor)
     ]
+    # The masks may be newer than the event that quotes a policy's condition.
+    cover = masks_for(item.inbox).cover_again
+    for terms in (terms for each in events for terms in each.facts.get("why", ())):
+        terms["says"] = cover(terms["says"])
     question = None if item.erased_at else question_from_json(json.loads(item.content.question))
     steps = tell(events, question, item.asked_at, is_over=item.status not in Item.UNFINISHED)
     # A question that goes away at its source is nobody's act, so it has no event.

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, TextField, Value
+from django.db.models.functions import Cast, Concat
 
-from reviewqueue.audit import batches
+from reviewqueue.audit import batches, decided_parts
 from reviewqueue.audit.selection import DECIDED, EFFECT_KINDS, TIMED
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import AuditEvent, AuditHead, Decision
@@ -40,16 +41,18 @@ class _Audit:
     def __init__(self, reached: Callable[[int], object]) -> None:
         self.reached = reached
         self.head = AuditHead.objects.first() or AuditHead()
-        self.decisions: dict[object, dict[str, Any]] = {}
+        self.decisions: dict[int, dict[str, Any]] = {}
+        self.parts: dict[int, list[decided_parts.Row]] = {}
         self.timings: dict[int, list[object]] = {}
         self.effects: dict[int, tuple[object, ...]] = {}  # By decision, as last recorded.
 
     def entries(self) -> Iterator[Entry]:
         for window in batches.windows():
             rows = Decision.objects.filter(content__in=window.events.values("content")).values(
-                "id", "content__digest", *_RECORDED
+                "id", "content__digest", "reason_label", *_RECORDED
             )
             self.decisions = {row["id"]: dict(row) for row in rows}
+            self.parts = decided_parts.rows_of(self.decisions)
             timed = Decision.objects.filter(
                 item__in=window.events.filter(kind=TIMED).values("item")
             )
@@ -83,6 +86,21 @@ class _Audit:
                 raise Fault(f"{about}, whose {key} has been changed since.")
         if row["content__digest"] != body["content"]:
             raise Fault(f"{about}, which has been given other contents.")
+        if row["reason_label"] != facts.get("reason_label", ""):
+            raise Fault(f"{about}, whose reason has been changed since.")
+        pk, contents = row["id"], entry.words.text if entry.words else ""
+        # Read a second time, since the item may have been erased while this window was read.
+        if not (
+            decided_parts.agree(self.parts[pk], row, facts, contents)
+            or decided_parts.agree(decided_parts.rows_of([pk])[pk], row, facts, contents)
+            or self._has_lost_contents(entry)
+        ):
+            raise Fault(f"{about}, whose parts have been changed since.")
+
+    def _has_lost_contents(self, entry: Entry) -> bool:
+        """With no erasure on the record, which is a fault of its own."""
+        erasures = AuditEvent.objects.filter(item=entry.copies["item"], kind="item.erased")
+        return bool(entry.words and entry.words.erased) and not erasures.exists()
 
     def check_end(self, found: Findings) -> None:
         if self.head.sequence > found.last:
@@ -94,7 +112,12 @@ class _Audit:
         made = AuditEvent.objects.filter(content=OuterRef("content"), kind__endswith=DECIDED)
         if stray := Decision.objects.filter(~Exists(made)).order_by("pk").first():
             raise Fault(f"Decision {stray.pk} has no event. It was added, or its event removed.")
-        timed = AuditEvent.objects.filter(item=OuterRef("item"), kind__endswith=TIMED)
+        its_own = Concat(Value('"decision":'), Cast(OuterRef("pk"), TextField()), Value(","))
+        timed = AuditEvent.objects.filter(
+            item=OuterRef("item"),
+            kind__endswith=TIMED,
+            body__contains=ExpressionWrapper(its_own, TextField()),
+        )
         claimed = Decision.objects.filter(Q(seconds_on_screen__isnull=False) | Q(in_bulk=True))
         if stray := claimed.filter(~Exists(timed)).order_by("pk").first():
             raise Fault(f"Decision {stray.pk} has a time on screen that no event records.")

@@ -99,7 +99,8 @@ def decide_on(
         goes_on = version is None and outdated.is_outdated(item)
         refresh_item(item.pk, item.thread_id)
         if goes_on:
-            return decide(actor, item.pk, answers, version, hold, reason)
+            afresh = ItemContext.load(actor, item.pk)
+            return decide_on(afresh, answers, version, hold, reason, draft, timing, reason_label)
         raise FormChanged
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)
@@ -133,6 +134,7 @@ def decide_on(
         text,
         timing,
         picked,
+        masked=_hides_something(item, seen.answers),
     )
     why = reason or picked.label_for(Verdict.REFUSED)
 
@@ -298,7 +300,8 @@ def _on_thread(
 ) -> NewDecision:
     """Its confirmation is shown under the question, with any edit that waits for approval."""
     asked = masks_of(item).real_question(shown_question(item))
-    shown = proposals.laid_over(asked, Approvals.of(item).answers)
+    proposed = Approvals.of(item).answers
+    shown = proposals.laid_over(asked, proposed)
     own = {
         "shown": [part.args for part in shown.parts],
         "choices": [choice.id],
@@ -306,7 +309,14 @@ def _on_thread(
     }
     content, text = _content(item, item.content.asked(), asked, {**words, **own}, reason)
     verdict = Verdict.REFUSED if choice.tone == Tone.NO else Verdict.OTHER
-    return NewDecision(action, verdict, verdict, content, [choice], text=text)
+    masked = _hides_something(item, proposed)
+    return NewDecision(action, verdict, verdict, content, [choice], text=text, masked=masked)
+
+
+def _hides_something(item: Item, proposed: Sequence[Answer]) -> bool:
+    masks = masks_of(item)
+    masks.hide_answers(proposed)
+    return bool(masks)
 
 
 def _may_hold_old_masks(seen: Approvals, answers: Sequence[Answer]) -> bool:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
+from reviewqueue.audit import decided_parts
 from reviewqueue.audit.selection import DECIDED, TIMED
 from reviewqueue.core.access import Actor
 from reviewqueue.db import announce_work
@@ -24,6 +25,7 @@ from reviewqueue.models import (
     Delivery,
     Item,
 )
+from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
 from reviewqueue.policies.evaluate import ApprovalResult
@@ -64,6 +66,7 @@ class NewDecision:
     text: decided_text.DecidedText = decided_text.NOTHING
     timing: Timing = UNTIMED
     picked: Picked = NOT_PICKED
+    masked: bool = False  # Its contents hold the real values of what was shown as masks.
 
 
 def commit(
@@ -91,7 +94,7 @@ def commit(
         created_at=now,
         firm_at=now + hold,
     )
-    _save_filter_rows(decision, made, result)
+    parts = _save_filter_rows(decision, made, result)
     headlines.show_edit(item, decision.headline, decision.summary)
     if result.replaces:
         _rows(result.replaces).update(outcome=Outcome.NOT_SENT, unread_outcome=True)
@@ -108,10 +111,12 @@ def commit(
         action=made.action.value,
         verdict=made.verdict.value,
         item_verdict=made.item_verdict.value,
+        parts=decided_parts.facts_of(parts),
         dialect=item.dialect,
         asked_at=item.asked_at.isoformat(),
         **made.picked.facts,
-        **result.facts,
+        **result.facts(item.inbox),
+        **({"masked": True} if made.masked and actor.via != VIA_POLICY else {}),
     )
     if made.timing != UNTIMED:
         # An event of its own, since reviewers can export one another's decisions.
@@ -127,7 +132,9 @@ def commit(
     return decision
 
 
-def _save_filter_rows(decision: Decision, made: NewDecision, result: ApprovalResult) -> None:
+def _save_filter_rows(
+    decision: Decision, made: NewDecision, result: ApprovalResult
+) -> list[DecidedPart]:
     """What History lists and searches, and Insights counts."""
     chosen = Chosen.objects.bulk_create(
         Chosen(
@@ -139,7 +146,7 @@ def _save_filter_rows(decision: Decision, made: NewDecision, result: ApprovalRes
         for choice in {(choice.id, choice.label): choice for choice in made.choices}.values()
     )
     decision.labels = [each.label for each in chosen]
-    DecidedPart.objects.bulk_create(
+    parts = DecidedPart.objects.bulk_create(
         DecidedPart(
             decision=decision,
             position=position,
@@ -155,6 +162,7 @@ def _save_filter_rows(decision: Decision, made: NewDecision, result: ApprovalRes
         for each in result.requirements.applied
     )
     made.text.make_searchable(decision.item)
+    return parts
 
 
 def _queue_delivery(item: Item, decision: Decision, earlier: Sequence[Decision]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewqueue.audit.approvers import counted_names
 from reviewqueue.masking.detection import Masking
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import DecidedPart, Decision, Delivery
@@ -28,6 +29,7 @@ def examples_of(
     typed = [masks.cover_typed(each.get("reason", "")) for each in contents]
     rows = [{part.position: part for part in each.parts.all()} for each in approvals]
     effects = dict(enumerate(effect_outcomes(decision.effects)))
+    decided_by = counted_names(approvals)
     for position in positions:
         part, answer = asked.parts[position], words["answers"][position]
         shown, choice = question.parts[position], part.choice(answer["choice"])
@@ -53,7 +55,7 @@ def examples_of(
             "reason": reason or label or None,
             "reason_label": label or None,
             "effect": effects.get(position),
-            "decided_by": [each.actor for each in approvals],
+            "decided_by": decided_by,
             "decided_at": decision.created_at.isoformat(),
         }
 

@@ -4,7 +4,7 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, Value, When
 from django.utils import timezone
 from django.utils.functional import cached_property
 
@@ -41,7 +41,10 @@ class DecisionQuerySet(models.QuerySet["Decision"]):
     def concluding(self) -> Self:
         """People's decisions that closed their items: of several approvals, only the last."""
         last = self.counted().filter(completed_by=None).exclude(outcome=Decision.Outcome.COLLECTING)
-        return last.exclude(BY_POLICY)
+        # One that failed or was in doubt can be reopened, and the item must still count once.
+        stands = ~Q(outcome__in=[Decision.Outcome.FAILED, Decision.Outcome.UNKNOWN])
+        later = Decision.objects.counted().filter(item=OuterRef("item"), pk__gt=OuterRef("pk"))
+        return last.filter(stands | ~Exists(later)).exclude(BY_POLICY)
 
 
 class Decision(models.Model):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from reviewqueue.audit.approvers import counted_names
 from reviewqueue.models import Decision, Message
 
 _WORDS: dict[str, str] = {Decision.Verdict.OTHER: "answered"}
@@ -19,8 +20,7 @@ class Decided:
     def of(cls, decision: Decision) -> "Decided":
         approvals = [*sorted(decision.completes.all(), key=lambda each: each.pk), decision]
         label = next((each.reason_label for each in approvals if each.reason_label), None)
-        people = [each.actor for each in approvals]
-        return cls(decision.action, decision.item_verdict, people, label)
+        return cls(decision.action, decision.item_verdict, counted_names(approvals), label)
 
     @property
     def words(self) -> str:

@@ -112,7 +112,7 @@ class Review:
                 access.WORKER,
                 item=self.item,
                 content=audit.keep({"doubts": doubts}) if any(doubts) else None,
-                **self.requirements.facts,
+                **self.requirements.facts(self.item.inbox),
             )
 
     def _route(self, count: Count, names_a_person: bool) -> None:

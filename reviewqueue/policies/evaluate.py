@@ -9,7 +9,7 @@ from reviewqueue.items import quick_answers, redrafts
 from reviewqueue.items.content import shown_question
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib.errors import Conflict, Forbidden
-from reviewqueue.models import Decision, Item
+from reviewqueue.models import Decision, Inbox, Item
 from reviewqueue.models.decisions import VIA_POLICY, VIA_SLACK
 from reviewqueue.policies.approvals import Approvals, approver, approvers_of
 from reviewqueue.policies.context import ItemContext
@@ -35,13 +35,14 @@ class ApprovalResult:
     requirements: Requirements = field(default_factory=Requirements)
     count: Count | None = None
     feedback_by_one: bool = False  # It is spared the approvals, since it only asks for a redraft.
+    lapsed: Sequence[Decision] = ()  # Those that it replaces because the item's form has changed.
 
-    @property
-    def facts(self) -> dict[str, Any]:
+    def facts(self, inbox: Inbox) -> dict[str, Any]:
         found: dict[str, object] = {
-            **self.requirements.facts,
+            **self.requirements.facts(inbox),
             "joins": [each.pk for each in self.joins],
             "replaces": [each.pk for each in self.replaces],
+            "lapsed": [each.pk for each in self.lapsed],
             "feedback_by_one": self.feedback_by_one,
         }
         if self.count and self.count.needed:
@@ -103,7 +104,10 @@ def evaluate_answer(
             raise Forbidden(count.obstacle(person))
         count.add(person)
     replaces = [each for each in approvals.collected if each not in joins]
-    return ApprovalResult(count.current is None, joins, replaces, requirements, count)
+    lapsed = [each for each in replaces if each not in approvals.decisions]
+    return ApprovalResult(
+        count.current is None, joins, replaces, requirements, count, lapsed=lapsed
+    )
 
 
 def require_still_enough(item: Item, decision: Decision) -> None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviewqueue.core.access import Actor, Role
+from reviewqueue.core.masks import masks_for
 from reviewqueue.items.content import QuestionParser
-from reviewqueue.models import Item, Policy
+from reviewqueue.models import Inbox, Item, Policy
 from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.policies import queries
 from reviewqueue.policies.counting import Approver, Count, Members, stages_of
@@ -56,13 +57,13 @@ class Requirements:
     def slack(self) -> bool:
         return all(each.definition.slack for each in self.applied)
 
-    @property
-    def facts(self) -> dict[str, Any]:
+    def facts(self, inbox: Inbox) -> dict[str, Any]:
         """For each policy, `why` has its terms and how many parts surely meet its condition."""
+        masks = masks_for(inbox)  # A value that a condition quotes would give the item's away.
         return {
             "policies": [each.facts for each in self.applied],
             "why": [
-                {"says": sentence(each.definition), "parts": each.match.parts}
+                {"says": masks.cover(sentence(each.definition)), "parts": each.match.parts}
                 for each in self.applied
             ],
         }

@@ -8,14 +8,15 @@ from django.db.models import F
 from reviewqueue.audit import verifying
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions import bulk
+from reviewqueue.inboxes import rules
 from reviewqueue.items import triage
 from reviewqueue.models import Decision
 from reviewqueue.policies import groups
-from reviewqueue.privacy import erasure
+from reviewqueue.privacy import erasure, revealing
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.proof.entries import Fault
 from tests.cli.conftest import cli  # noqa: F401
-from tests.policies.answering import ACCEPT, IGNORE, answer, edit
+from tests.policies.answering import ACCEPT, IGNORE, answer, edit, told
 from tests.rig.cast import change_status, human_interrupt, settle
 from tests.rig.policies import TWO_STAGES, add_policy, wait
 
@@ -88,8 +89,8 @@ def test_a_two_stage_payment_is_told_by_its_story_and_by_an_export_alone(
         ("reviewer-2", edited, ["approve"], [{}], "accepted", "edited", True),
     ]
     assert cast.auditor.api()("GET", f"/items/{item.pk}").json()["verdict"] == "edited"
-    told = [each["text"] for each in steps(cast.auditor, item)]
-    remaining = iter(told)
+    texts = told(cast.auditor, item)
+    remaining = iter(texts)
     for words in (
         "The agent asked.",
         "“Large” (version 1) says: For every action, when ",
@@ -105,8 +106,10 @@ def test_a_two_stage_payment_is_told_by_its_story_and_by_an_export_alone(
         "The agent took reviewer-2's decision.",
         "The action “pay” ran.",
     ):
-        assert any(words in each for each in remaining), (words, told)
-    assert "Small" not in "".join(told)
+        assert any(words in each for each in remaining), (words, texts)
+    assert "Small" not in "".join(texts)
+    [example] = cast.auditor.api()("GET", "/examples").json()["items"]
+    assert example["decided_by"] == ["reviewer-1", "reviewer-2"]
 
     offline = cli.run("audit", "story", item.pk, exported(cli, tmp_path))
 
@@ -175,6 +178,43 @@ def test_what_was_shown_is_masked_and_then_erased(cast, inbox, edited_item):
     for path in ("/history/", f"/items/{edited_item.pk}/story/"):
         assert "750" not in cast.auditor.client().get(path).text.partition("<main")[2]
     assert verifying.verify().erased == 3
+
+
+def test_the_story_says_what_was_masked_and_gives_none_of_it_away(cast, inbox, make_item):
+    mask_everything(OPERATOR, inbox)
+    add_policy(inbox, approvals=2, when="args.to == 'ops@example.com'")
+    item = make_item(human_interrupt("pay", {"to": "ops@example.com"}))
+    answer(cast.reviewer, item, ACCEPT)
+    revealing.reveal(cast.colleague.actor, item.pk)
+    answer(cast.colleague, item, ACCEPT)
+
+    first, second = (text for (text,) in decisions(cast.auditor, item, "text"))
+
+    assert "Its personal data was masked." in first
+    assert "Its personal data was masked, and they had revealed it." in second
+    assert "ops@" not in "".join(told(cast.auditor, item) + [e.body for e in item.events.all()])
+
+
+def test_an_edit_stays_its_makers_after_they_take_back_their_approval(cast, inbox, make_item):
+    add_policy(inbox, approvals=3)
+    item = make_item()
+    answer(cast.colleague, item, edit(amount=750))
+    answer(cast.reviewer, item, ACCEPT)
+    cast.colleague.api()("DELETE", f"/items/{item.pk}/decision")
+    answer(cast.admin, item, ACCEPT)
+
+    assert "admin approved it with reviewer-2's edit" in told(cast.auditor, item)[-1]
+
+
+def test_an_approval_that_lapsed_with_the_form_is_blamed_on_nobody(cast, inbox, make_item):
+    add_policy(inbox, approvals=2)
+    item = make_item()
+    answer(cast.reviewer, item, ACCEPT)
+    choices = [{"id": "accept", "tone": "yes", "reply": "true"}]
+    rules.save(OPERATOR, inbox, {"name": "Any", "when": "true", "choices": choices})
+    answer(cast.colleague, item, ACCEPT)
+
+    assert "the item's form changed afterwards" in decisions(cast.auditor, item, "text")[0][0]
 
 
 def test_an_export_with_other_shown_arguments_tells_no_story(edited_item, cli, tmp_path):  # noqa: F811

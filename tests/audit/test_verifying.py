@@ -11,11 +11,11 @@ from reviewqueue.audit import triggers, verifying
 from reviewqueue.audit.triggers import CONTENTS, EVENTS
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.models import AuditEvent, AuditHead, Decision
+from reviewqueue.models import AuditEvent, AuditHead, DecidedPart, Decision
 from reviewqueue.privacy import erasure
 from reviewqueue.proof.entries import link
 
-DECISIONS = Decision._meta.db_table
+DECISIONS, PARTS = Decision._meta.db_table, DecidedPart._meta.db_table
 
 
 @contextmanager
@@ -85,6 +85,10 @@ def test_the_first_event_that_is_changed_missing_or_reordered_is_named(cli, reco
         (f"Event {made} has lost", f"UPDATE {CONTENTS} SET text = '', salt = '' {its_content}"),
         (f"Event {made} records decision", f"UPDATE {DECISIONS} SET actor = 'admin'"),
         ("whose verdict has been changed", f"UPDATE {DECISIONS} SET verdict = 'refused'"),
+        ("whose reason has been changed", f"UPDATE {DECISIONS} SET reason_label = 'Typo'"),
+        ("whose parts have been changed", f"UPDATE {PARTS} SET item_verdict = 'accepted'"),
+        ("whose parts have been changed", f"UPDATE {PARTS} SET action = 'another'"),
+        ("whose parts have been changed", f"DELETE FROM {PARTS}"),
         ("has no event", f"DELETE FROM {EVENTS} WHERE sequence >= {made}", move_head),
         ("has no event", decide_with_a_comments_contents),
     ]

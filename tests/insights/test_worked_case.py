@@ -11,6 +11,7 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions.bulk import IN_BULK
 from reviewqueue.decisions.decide import decide_on
 from reviewqueue.decisions.recording import UNTIMED, Timing
+from reviewqueue.delivery import recovery
 from reviewqueue.insights.figures import Figures
 from reviewqueue.models import Decision
 from reviewqueue.policies.context import ItemContext
@@ -95,6 +96,16 @@ def test_only_admins_and_auditors_see_how_closely_another_person_read(cast, work
         "reviewer-1 mail 4 2 25 s 33% of 3",
         "reviewer-1 wire 1 0 Not timed Not recorded",
     ]
+
+
+def test_an_item_that_was_reopened_counts_once_as_it_was_last_decided(cast, make_item):
+    item = make_item(calls("pay"))
+    failed = press(cast.reviewer, item, APPROVE).deliveries.get()
+    settle(failed, "failed")
+    recovery.reopen(cast.reviewer.actor, item.pk, failed.pk)
+    last = press(cast.reviewer, item, REJECT)
+
+    assert list(Decision.objects.concluding()) == [last]
 
 
 def test_a_later_mask_covers_an_actions_name(cast, inbox, make_item):

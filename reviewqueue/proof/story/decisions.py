@@ -23,6 +23,8 @@ class Decisions:
         self._is_over = is_over or any(each.kind in _ENDS for each in events)
         self._attempts: dict[int, list[str]] = defaultdict(list)
         self._lost: dict[int, str] = {}
+        self._editors: dict[int, dict[int, str]] = {}  # Of each edited part, by decision.
+        self._revealed = [each for each in events if each.kind == "item.revealed"]
         self._policies_told: set[tuple[int, int]] = set()
         for event in events:
             self._note(event)
@@ -70,6 +72,20 @@ class Decisions:
         elif event.kind == "decision.made":
             cause = f"{whose(event.actor)} different answer started the count again"
             self._lost |= dict.fromkeys(facts.get("replaces", ()), cause)
+            cause = "the item's form changed afterwards, which started the count again"
+            self._lost |= dict.fromkeys(facts.get("lapsed", ()), cause)
+            self._note_editors(event)
+
+    def _note_editors(self, event: Event) -> None:
+        """An edit outlives its maker's approval, once someone else has agreed to it."""
+        facts = event.facts
+        earlier = facts.get("joins") or facts.get("replaces", ())
+        before = self._editors.get(max(earlier, default=0), {})
+        self._editors[facts["decision"]] = {
+            position: event.actor if part["verdict"] == "edited" else before.get(position, "")
+            for position, part in enumerate(facts.get("parts", ()))
+            if part["item_verdict"] == "edited"
+        }
 
     def _was_sent(self, pk: int) -> bool:
         """An attempt can begin, and then find that it must send nothing."""
@@ -93,18 +109,24 @@ class Decisions:
             return _ON_THREAD[facts["action"]]
         if "item_verdict" not in facts:
             return f"gave {_OLD.get(facts['verdict'], 'an answer')}"
+        if facts["item_verdict"] == "edited" and facts["verdict"] != "edited":
+            editors = dict.fromkeys(self._editors[facts["decision"]].values()) or {"": None}
+            named = [whose(each, event.actor) if each else "an earlier" for each in editors]
+            did = "approved it with" if facts["verdict"] == "accepted" else "agreed with"
+            return f"{did} {listed(named)} edit{'s' * (len(named) > 1)}"
         joined = [self._made[pk] for pk in facts.get("joins", ()) if pk in self._made]
         if joined and facts["item_verdict"] != "accepted":
-            what = "edit" if facts["item_verdict"] == "edited" else "answer"
-            did = "approved it with" if facts["verdict"] == "accepted" else "agreed with"
-            first = joined[0].actor
-            return f"{did} {'their own' if first == event.actor else whose(first)} {what}"
+            return f"agreed with {whose(joined[0].actor, event.actor)} answer"
         return _DID.get(facts["verdict"], "answered it")
 
     def _notes(self, event: Event, decision: DecisionStep, fate: str) -> Iterator[str]:
         facts = event.facts
         if not self._policies_told.issuperset(_policies(event)):
             yield from why(facts)
+        if facts.get("masked"):
+            theirs = (each for each in self._revealed if each.actor == event.actor)
+            revealed = any(each.sequence < event.sequence for each in theirs)
+            yield f"Its personal data was masked{', and they had revealed it' * revealed}."
         if "reason_label" in facts:
             yield f"The reason was “{facts['reason_label']}”."
         if facts.get("feedback_by_one"):

@@ -48,7 +48,10 @@ def who(actor: str) -> str:
     return _NOT_PEOPLE.get(actor, actor)
 
 
-def whose(actor: str) -> str:
+def whose(actor: str, subject: str = "") -> str:
+    """`subject` is whom the sentence is about."""
+    if actor == subject:
+        return "their own"
     if policy := _POLICY.fullmatch(actor):
         return f"the “{policy[1]}” policy's"
     return "the command line's" if actor in _NOT_PEOPLE else f"{actor}'s"
@@ -64,6 +67,8 @@ def sentence(event: Event, decider: str, actions: Sequence[str]) -> str:
     match event.kind:
         case "item.assigned":
             return _assigned(by, facts)
+        case "delivery.not_sent" if event.via != "worker" and decider:
+            return f"{by} stopped the sending of {whose(decider, event.actor)} decision."
         case "item.snoozed":
             until = datetime.fromisoformat(facts["until"]).astimezone(UTC)
             return f"{by} snoozed it until {until:%Y-%m-%d %H:%M} UTC."
