@@ -177,6 +177,7 @@ def _described(item: Item, key: str) -> dict[str, Any]:
     found: dict[str, Any] = described([item])[0] | {"key": key}
     for name in ("approvals", "resume", "decided_by"):
         found.pop(name, None)
+    found["headline"] = item.asked_headline or item.title
     stored = json.loads(item.content.question)["parts"]
     for part, asked in zip(found["parts"], stored, strict=True):
         part["args"] = asked["args"]

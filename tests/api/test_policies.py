@@ -33,6 +33,7 @@ def test_a_policy_is_added_replaced_and_removed_on_the_record_and_binds_open_ite
     assert [
         (each.kind, each.facts()["name"], each.facts()["version"], each.content.read()["policy"])
         for each in events("policy.")
+        if each.item_id is None
     ] == [
         ("policy.added", "Two people", 1, policy),
         ("policy.changed", "Two people", 2, policy | {"approvals": 4}),

@@ -14,7 +14,7 @@ from reviewqueue.display import render_line
 MAX_READ = 20_000
 
 _VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "TRUNCATE", "ALTER", "CREATE"}
-# As in ON DELETE CASCADE, FOR UPDATE, and GRANT SELECT, DELETE.
+# As in ON DELETE CASCADE, a locking read, and GRANT SELECT, DELETE.
 _NOT_BEFORE_A_VERB = {
     "ON",
     "FOR",
