@@ -81,7 +81,8 @@ def test_a_deadline_escalates_and_refusals_need_their_reasons(cast, open_desk, w
     press(director, "No")
     assert eventually(lambda: desk.agent.answers(thread)) == ["no"]
 
-    ended = desk.item(desk.pause({"payload": "Load it? (yes/no)"}))
+    other = desk.pause({"payload": "Load it? (yes/no)"})
+    [ended] = eventually(lambda: desk.items(other))  # The worker may be the one that syncs.
     phone = visit(cast.admin, f"/items/{ended.pk}/", viewport=PHONE, color_scheme="dark")
     phone.get_by_role("link", name="End thread").click()
     press(phone, "Yes, end thread")

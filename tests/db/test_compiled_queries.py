@@ -24,7 +24,7 @@ MOST_QUERIES = {
     "/?inbox=all&view=sending": 20,
     "/refresh/?inbox=all": 15,
     "/items/ID/": 32,
-    "/history/": 12,
+    "/history/": 13,
     "/api/v1/items?status=open": 8,
     "/api/v1/items?status=decided": 9,
 }

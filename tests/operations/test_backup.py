@@ -19,7 +19,7 @@ from inbox.backup import archive, restoring, saving, tables
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions.decide import decide
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
-from reviewqueue.models import AuditEvent, AuditHead, Item, StartedRun, Tally
+from reviewqueue.models import Absence, AuditEvent, AuditHead, Item, StartedRun, Tally
 from reviewqueue.proof.entries import link
 from reviewqueue.questions.model import Answer
 from reviewqueue.queue.listing import Selection
@@ -78,7 +78,7 @@ def fill_empty_tables():
             return row
         values = {"status": "finished"} if model is StartedRun else {}
         for field in model._meta.concrete_fields:
-            if field.is_relation:
+            if field.is_relation and not (model is Absence and field.null):  # Not one's own cover.
                 values[field.name] = a_row_of(field.related_model)
             elif not (field.has_default() or field.null or isinstance(field, AutoField)):
                 values[field.name] = samples.get(field.get_internal_type(), "1")

@@ -8,6 +8,7 @@ from reviewqueue.core.access import OPERATOR, Actor
 from reviewqueue.decisions.decide import decide
 from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Conflict, Forbidden
+from reviewqueue.models import Inbox
 from reviewqueue.policies import absences, actions
 from reviewqueue.policies.evaluate import allows_slack
 from reviewqueue.questions.model import Answer
@@ -103,6 +104,7 @@ def test_feedback_replaces_an_edit_and_is_sent_again_only_while_allowed(cast, in
 
 
 def test_any_matching_policy_can_forbid_slack(cast, inbox, make_item):
+    Inbox.objects.update(decide_in_slack=True)
     typed = {"name": "Large", "when": "args.amount > 100", "no_slack": "on", "save": ""}
     cast.admin.client().post("/inboxes/payments/policies/new/", typed)
     add_policy(inbox, approvals=2)
