@@ -1,18 +1,16 @@
 """Finds the view of an action, by its name and its keys together."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from reviewqueue.actions import frame
+from reviewqueue.actions.limits import Size
 from reviewqueue.actions.model import Call, Headline, View, tool_name
 from reviewqueue.actions.views import VIEWS
 from reviewqueue.lib.jsontext import JsonObject
 
 MAX_HEADLINE = 120
-# Each line of a view is an element. The plain view shows any text as one.
-MAX_CHARACTERS, MAX_LINES = 2_000_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -87,9 +85,4 @@ def _bind(view: View, name: str, args: JsonObject, wanted: Mapping[str, str]) ->
         elif role.required:
             return None
     call = Call(name, args, keys)
-    return BoundView(view, call) if view.accepts(call) and _is_within_limits(args) else None
-
-
-def _is_within_limits(args: JsonObject) -> bool:
-    text = json.dumps(args, ensure_ascii=False)
-    return len(text) <= MAX_CHARACTERS and text.count("\\n") <= MAX_LINES
+    return BoundView(view, call) if view.accepts(call) and Size.of(args).fits else None

@@ -1,9 +1,11 @@
 """What is particular to a question and to each of its parts, in one line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from reviewqueue.actions.binding import MAX_HEADLINE, view_for
+from reviewqueue.actions.limits import affordable
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.actions.telling import SEPARATOR, plain_headline, shortened
 from reviewqueue.questions import wording
@@ -30,12 +32,22 @@ def item_headline(question: Question, settings: Sequence[ActionSetting] = ()) ->
         return part_headline(question, parts[0], settings).text
     if not (parts and _names_only_actions(question)):
         return question.title
-    named = (part_headline(question, part, settings).text for part in parts[:MOST_PARTS_NAMED])
+    named = (each.text for each in islice(part_headlines(question, settings), MOST_PARTS_NAMED))
     return shortened(f"{len(parts)} actions: {'; '.join(named)}", MAX_HEADLINE)
 
 
+def part_headlines(question: Question, settings: Sequence[ActionSetting]) -> Iterator[PartHeadline]:
+    drawn = affordable([part.args for part in question.parts])
+    for index, part in enumerate(question.parts):
+        yield part_headline(question, part, settings, may_have_view=index in drawn)
+
+
 def part_headline(
-    question: Question, part: Part, settings: Sequence[ActionSetting] = ()
+    question: Question,
+    part: Part,
+    settings: Sequence[ActionSetting] = (),
+    *,
+    may_have_view: bool = True,
 ) -> PartHeadline:
     own = next((each for each in settings if each.action == part.name), None)
     if written := own and own.filled_in(part.args):
@@ -43,7 +55,7 @@ def part_headline(
     elif not _names_only_actions(question):
         asked = wording.headline(part.description) or part.name
         text, holds_all = question.title if len(question.parts) == 1 else asked, not part.args
-    elif bound := view_for(part.name, part.args, settings):
+    elif may_have_view and (bound := view_for(part.name, part.args, settings)):
         text, holds_all = bound.headline, bound.headline_holds_all
     else:
         text, holds_all = plain_headline(part.name, part.args)

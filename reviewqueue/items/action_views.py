@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from reviewqueue.actions import ActionMapping, view_for
+from reviewqueue.actions.limits import affordable
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
-
-MAX_PARTS = 50  # Each view has a budget of work, so their number is limited too.
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,11 @@ class StoredView:
 
 def draw_views(question: Question, mappings: Sequence[ActionMapping] = ()) -> str:
     """For `ItemContent.views`. The question is masked."""
-    found = (view_for(part.name, part.args, mappings) for part in question.parts[:MAX_PARTS])
+    drawn = affordable([part.args for part in question.parts])
+    found = (
+        view_for(part.name, part.args, mappings) if index in drawn else None
+        for index, part in enumerate(question.parts[: max(drawn, default=0) + 1])
+    )
     views: list[Json] = [
         asdict(StoredView(bound.mapping, bound.draw().html)) if bound else None for bound in found
     ]

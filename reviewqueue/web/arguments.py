@@ -1,6 +1,8 @@
 """A part's arguments on a page: in the view of their action, or else plain."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from django.urls import reverse
 from django.utils.functional import cached_property
@@ -9,8 +11,9 @@ from django.utils.safestring import SafeString
 
 from reviewqueue.actions import BoundView, view_for
 from reviewqueue.actions.folds import fill_folds
+from reviewqueue.actions.limits import affordable
 from reviewqueue.display import render_value
-from reviewqueue.items.action_views import MAX_PARTS, StoredView, stored_views
+from reviewqueue.items.action_views import StoredView, stored_views
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Part, Question
@@ -29,14 +32,16 @@ class Arguments:
     part: Part
     stored: StoredView | None
     as_stored: bool  # False once they are revealed or edited.
+    affordable: Callable[[], set[int]] = set  # Asked only where no view is stored.
 
     @classmethod
     def of(cls, item: Item, question: Question, stored: Question | None) -> list["Arguments"]:
         """`stored` is the item's own question, where `question` may share its parts."""
         views = stored_views(item)
         as_stored = stored is not None and question.parts is stored.parts
+        may_draw = cache(lambda: affordable([part.args for part in question.parts]))
         return [
-            cls(item, index, part, views.get(index), as_stored)
+            cls(item, index, part, views.get(index), as_stored, may_draw)
             for index, part in enumerate(question.parts)
         ]
 
@@ -57,7 +62,7 @@ class Arguments:
         return SafeString(bound.preview() if bound else "")
 
     def _bind(self, args: Json) -> BoundView | None:
-        if self.index >= MAX_PARTS or not isinstance(args, dict):
+        if not (isinstance(args, dict) and (self.stored or self.index in self.affordable())):
             return None
         return view_for(self.part.name, args, [self.stored.mapping] if self.stored else [])
 

@@ -1,12 +1,12 @@
 """Where a question's descriptions go, so that none pushes its arguments out of sight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 from django.utils.safestring import mark_safe
 
-from reviewqueue.actions.headlines import PartHeadline, own_description, part_headline
+from reviewqueue.actions.headlines import PartHeadline, own_description, part_headlines
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.items.headlines import below_title
 from reviewqueue.lib.jsontext import Json
@@ -19,15 +19,15 @@ SCREEN_LINES = 12  # Below more arguments than these, a description may go unnot
 
 @dataclass(frozen=True)
 class PlacedPart:
-    question: Question
     part: Part
-    settings: Sequence[ActionSetting]
+    index: int
+    headlines: Callable[[], list[PartHeadline]]  # Of all the parts. Many pages need none.
     above: str
     below: str
 
-    @cached_property
+    @property
     def headline(self) -> PartHeadline:
-        return part_headline(self.question, self.part, self.settings)
+        return self.headlines()[self.index]
 
     @property
     def is_long(self) -> bool:
@@ -43,11 +43,12 @@ class Arrangement:
         has_arguments = any(part.args for part in question.parts)
         self.above, self.below = _placed(below_title(question), own, has_arguments)
         self.parts = []
-        for part, html in zip(question.parts, of_parts, strict=True):
+        headlines = cache(lambda: list(part_headlines(question, settings)))
+        for index, (part, html) in enumerate(zip(question.parts, of_parts, strict=True)):
             above, below = _placed(own_description(part), html, bool(part.args))
             if len(question.parts) == 1:  # Before the fields, for which it may be the question.
                 below, self.below = self.below + below, ""
-            self.parts.append(PlacedPart(question, part, settings, above, below))
+            self.parts.append(PlacedPart(part, index, headlines, above, below))
 
     def held_by(self, headline: str) -> bool:
         """Whether that line, at the head of an item with one part, quotes all its arguments."""

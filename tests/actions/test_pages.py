@@ -1,8 +1,13 @@
 """Views as they are stored and served."""
 
 import re
+from dataclasses import replace
 
+import pytest
+
+from reviewqueue.actions import VIEWS, limits
 from reviewqueue.models import Item
+from tests.headlines.calls import calls
 from tests.privacy.planted import mask
 from tests.rig.cast import human_interrupt
 
@@ -55,3 +60,25 @@ def test_an_item_that_was_stored_without_views_is_drawn_in_one(cast, make_item):
     item.content.save(update_fields=["views"])
     page, _ = folds_of(cast.reviewer.client(), item)
     assert '<ins class="code-line">first\n</ins>' in page
+
+
+@pytest.mark.parametrize(
+    ("limit", "room"), [("MAX_SLOW", 2500), ("MAX_CHARACTERS", 2500), ("MAX_LINES", 250)]
+)
+def test_the_parts_of_an_item_share_its_limits(cast, make_item, monkeypatch, limit, room):
+    worked_on, view = set(), VIEWS["file_write"]
+
+    def noting(work):
+        return lambda call, *more: worked_on.add(call.text("path")) or work(call, *more)
+
+    watched = replace(view, draw=noting(view.draw), headline=noting(view.headline))
+    monkeypatch.setitem(VIEWS, view.id, watched)
+    monkeypatch.setattr(limits, limit, room)
+    files = [("Write", {"path": f"{n}.py", "content": f"x{n} = 1234\n" * 100}) for n in range(6)]
+
+    item = make_item(calls(*files, ("execute", {"command": "ls"})))
+    page, _ = folds_of(cast.reviewer.client(), item)
+
+    assert worked_on == {"0.py", "1.py"}
+    assert re.findall(r'class="action is-(\w+)', page) == ["file_write", "file_write", "shell"]
+    assert page.count("x5 = 1234") >= 100

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 import pytest
 
 from inbox.demo.coding_calls import CALLS
-from reviewqueue.actions import VIEWS, binding, code, comparing, view_for
+from reviewqueue.actions import VIEWS, code, comparing, limits, view_for
 from tests.display.fragment import Fragment
 
 LOOK_ALIKE = "ex\N{CYRILLIC SMALL LETTER A}mple.com"
@@ -162,9 +162,15 @@ def test_a_flood_of_unseen_characters_is_no_flood_of_elements():
 
 @pytest.mark.parametrize(
     "piece",
-    ["\n" * binding.MAX_LINES, "x" * (binding.MAX_CHARACTERS - 15)],
+    ["\n" * limits.MAX_LINES, "x" * (limits.MAX_CHARACTERS - 15)],
     ids=["lines", "characters"],
 )
 def test_past_the_limits_the_plain_view_is_used(piece):
     assert view_for("execute", {"command": piece})
     assert view_for("execute", {"command": piece + piece[0]}) is None
+
+
+def test_values_count_as_lines():
+    step = {"content": "Count", "numbers": list(range(limits.MAX_LINES // 100))}
+    assert view_for("write_todos", {"todos": [step] * 90})
+    assert view_for("write_todos", {"todos": [step] * 110}) is None
