@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reviewqueue.actions import frame
+from reviewqueue.actions.hosts import is_plain
 from reviewqueue.actions.limits import Size
 from reviewqueue.actions.model import Call, Headline, View, tool_name
 from reviewqueue.actions.views import VIEWS
@@ -39,7 +40,9 @@ class BoundView:
 
     @property
     def headline_holds_all(self) -> bool:
-        """Whether the headline shows every argument in full."""
+        """Whether the headline shows every argument in full, and with no room for a misreading."""
+        if self.view.is_code and not is_plain(self.headline):  # Look-alike letters need their note.
+            return False
         quoted = {key for role, key in self.call.keys.items() if role in self._headline.quotes}
         return self.headline == self._headline.text and quoted == self.call.args.keys()
 

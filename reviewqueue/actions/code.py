@@ -2,13 +2,14 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count, groupby
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
+from reviewqueue.actions.word_order import in_order
 from reviewqueue.display import visible
 from reviewqueue.display.text import escaped
 
@@ -82,11 +83,12 @@ def text_of(spans: Iterable[Span]) -> str:
     return "".join(text for _, text in spans)
 
 
-def draw_lines(lines: Sequence[Sequence[Span]], first: int = 1) -> str:
-    marks = count()
+def draw_lines(lines: Sequence[Sequence[Span]], first: int = 1, *, is_code: bool = False) -> str:
+    """`is_code` says that words outside quotes and comments are names, and never prose."""
+    marks, order = count(), in_order if is_code else str
     return "".join(
         f'<div class="code-line" data-line="{number}"{hanging(text_of(line))}>'
-        f"{_painted(line, marks)}</div>"
+        f"{_painted(line, marks, order)}</div>"
         for number, line in enumerate(lines, first)
     )
 
@@ -102,16 +104,17 @@ def code_block(inside: str, look: str = "") -> str:
     return f'<div class="code-lines {look}" dir="ltr" translate="no">{inside}</div>'
 
 
-def _painted(line: Sequence[Span], marks: Iterator[int]) -> str:
+def _painted(line: Sequence[Span], marks: Iterator[int], order: Callable[[str], str]) -> str:
     text = text_of(line)
     # Whether a character gets a mark depends on its neighbours, so such a line is not cut up.
     if not text.replace("\r\n", "").isascii() and visible(text) != text:
-        return escaped(text, marks)
+        return order(escaped(text, marks))
     body = text.removesuffix("\r\n") if text.endswith("\r\n") else text
     pieces, room = [], len(body)
     for look, run in groupby(line, key=lambda span: span[0]):
         piece = text_of(run)[:room]
         room -= len(piece)
         shown = escaped(piece, marks)
+        shown = shown if look in ("string", "comment") else order(shown)
         pieces.append(f'<span class="is-{look}">{shown}</span>' if look else shown)
     return "".join(pieces) + text[len(body) :]

@@ -1,6 +1,7 @@
 """What the views of files share."""
 
 from reviewqueue.actions.model import Role
+from reviewqueue.actions.word_order import in_order
 from reviewqueue.display.text import escaped
 
 PATH = Role("path", "Path", ("file_path", "path"))
@@ -16,4 +17,4 @@ def draw_path(path: str) -> str:
     if not path or path != path.strip():
         shown = f'"{shown}"'
     shown = shown.replace("\n", '<span class="unseen">↵</span>')
-    return f'<bdi class="action-target" dir="ltr">{shown}</bdi>'
+    return f'<bdi class="action-target" dir="ltr">{in_order(shown)}</bdi>'

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from reviewqueue.actions.folds import Folds, fill_folds
 from reviewqueue.actions.model import Call, Drawing, View
 from reviewqueue.display import render_exact, render_line, render_value
+from reviewqueue.display.text import counted
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,11 @@ def frame(view: View, call: Call) -> Framed:
     raw = folds.add("Raw arguments", size, partial(render_exact, call.args), "action-raw")
     others = {key: value for key, value in call.args.items() if key not in call.keys.values()}
     under = f'<div class="action-others">{render_value(others)}</div>' if others else ""
-    card = _card(view.draw(call, folds), raw, under)
+    drawing = view.draw(call, folds)
+    if others:  # A long body pushes them off the screen.
+        more = f'<span class="action-size">{counted(len(others), "more argument")} below</span>'
+        drawing = replace(drawing, head=f"{drawing.head} {more}")
+    card = _card(drawing, raw, under)
     return Framed(f'<div class="action is-{view.id}">{card}</div>', folds)
 
 

@@ -40,8 +40,12 @@ def user_name_notes(command: str) -> list[str]:
     ]
 
 
+def is_plain(text: str) -> bool:
+    return not _FOREIGN.search(text)
+
+
 def look_alike_notes(names: Iterable[str]) -> list[str]:
-    suspects = [name for name in dict.fromkeys(names) if _FOREIGN.search(name)]
+    suspects = [name for name in dict.fromkeys(names) if not is_plain(name)]
     notes = [_note(name) for name in suspects[:MAX_NOTES]]
     if more := len(suspects) - len(notes):
         notes.append(f"There are characters outside ASCII in {more:,} more.")

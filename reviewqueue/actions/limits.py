@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reviewqueue.actions.word_order import RIGHT_TO_LEFT_WORD
 from reviewqueue.lib.jsontext import JsonObject
 
 MAX_PARTS = 50
-# Each line and each value of a view is an element. The plain view shows any text as one.
+# In a view each line, value and right-to-left word can be an element. In the plain view a text is.
 MAX_CHARACTERS, MAX_LINES = 2_000_000, 50_000
 # Colouring, reading and comparing are slow, and a part of this size can use all its budget on them.
 SLOW_START, MAX_SLOW = 20_000, 160_000
@@ -20,7 +21,8 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, args: JsonObject) -> "Size":
         text = json.dumps(args, ensure_ascii=False, separators=(",\n", ": "))
-        return cls(len(text), text.count("\\n") + text.count("\n"))
+        words = 0 if text.isascii() else len(RIGHT_TO_LEFT_WORD.findall(text))
+        return cls(len(text), text.count("\\n") + text.count("\n") + words)
 
     @property
     def fits(self) -> bool:

@@ -9,6 +9,7 @@ EDITED = "Edit rates.py (+1 \N{MINUS SIGN}1)"
 MCP_EDIT = {"path": "rates.py", "edits": [{"oldText": "b", "newText": "c"}], "dryRun": False}
 EMAIL = {"to": "depot@example.com", "subject": "Late pallets", "content": "Hello"}
 POST = json.dumps({"url": "https://example.com/a", "data": {}})
+LONG_SELECT = f"SELECT {'column_name, ' * 9}id FROM t"
 TODOS = [{"content": "Read", "status": "completed"}, {"content": "Fix", "status": "pending"}]
 
 
@@ -26,6 +27,23 @@ TODOS = [{"content": "Read", "status": "completed"}, {"content": "Fix", "status"
         ("Bash", {"command": "x" * 200}, f"Run: {'x' * 114}…", False),
         ("sql_db_query", {"query": "DELETE FROM t"}, "SQL: DELETE FROM t", True),
         ("sql_db_query", {"query": "-- a\nDROP t"}, "SQL: -- a ↵ DROP t", False),
+        ("Bash", {"command": "ls" + "\n" * 200 + "rm b"}, "Run: ls ↵ rm b", False),
+        ("Bash", {"command": "curl \u0430.com"}, "Run: curl \u0430.com", False),
+        ("Bash", {"command": "cp \u05d0 1 2"}, "Run: cp \u05d0…", False),
+        ("run_sql", {"sql": LONG_SELECT}, f"SQL: SELECT {'column_name, ' * 4}…", False),
+        (
+            "run_sql",
+            {"sql": f"{LONG_SELECT}; DELETE FROM t"},
+            f"SQL (SELECT, DELETE): SELECT {'column_name, ' * 3}…",
+            False,
+        ),
+        (
+            "send_email",
+            EMAIL | {"cc": "", "bcc": [" "]},
+            "Email to depot@example.com: Late pallets",
+            False,
+        ),
+        ("send_sms", {"to": "a@\u0430.com", "text": "Hi"}, "Message to a@\u0430.com: Hi", False),
         ("write_email", EMAIL, "Email to depot@example.com: Late pallets", False),
         (
             "send_email",

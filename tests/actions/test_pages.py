@@ -8,7 +8,7 @@ import pytest
 from reviewqueue.actions import VIEWS, limits
 from reviewqueue.models import Item
 from tests.headlines.calls import calls
-from tests.privacy.planted import mask
+from tests.privacy.planted import leaks, mask
 from tests.rig.cast import human_interrupt
 
 OLD = "".join(f"line {number}\n" for number in range(2000)) + "owner = 'depot@example.com'\n"
@@ -82,3 +82,18 @@ def test_the_parts_of_an_item_share_its_limits(cast, make_item, monkeypatch, lim
     assert worked_on == {"0.py", "1.py"}
     assert re.findall(r'class="action is-(\w+)', page) == ["file_write", "file_write", "shell"]
     assert page.count("x5 = 1234") >= 100
+
+
+def test_a_masked_look_alike_address_has_a_note_that_gives_none_of_it_away(cast, inbox, make_item):
+    mask(inbox)
+    addresses = ("zanzibar@quokka.example", "zanzibar@qu\u043ekka.example")
+    item = make_item(calls(*[("send_message", {"to": each, "text": "Hi"}) for each in addresses]))
+
+    page, _ = folds_of(cast.reviewer.client(), item)
+
+    plain, odd = page.split('id="part-2"')
+    assert "not plain ASCII" not in plain
+    assert "The address behind ⟦email·2⟧ is not plain ASCII." in odd
+    assert re.findall(r'data-held-by="(.*?)"', page) == ["listed-1"]
+    assert not leaks(page)
+    assert not re.search("\u043e|U\\+043E|Cyrillic", page)

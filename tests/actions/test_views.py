@@ -174,3 +174,38 @@ def test_values_count_as_lines():
     step = {"content": "Count", "numbers": list(range(limits.MAX_LINES // 100))}
     assert view_for("write_todos", {"todos": [step] * 90})
     assert view_for("write_todos", {"todos": [step] * 110}) is None
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("SELECT 1--1; DROP TABLE t", "no comment in MySQL"),
+        ("SELECT 1 # 2; DROP TABLE t", "not in other databases"),
+        ("SELECT 1 /* /* */; DROP TABLE t; -- */", "where a comment ends"),
+        ("SELECT 1 /*M! ; DROP TABLE t */", "MariaDB"),
+        ("SELECT 'a\\'; DROP TABLE t; -- '", "ends a text"),
+    ],
+)
+def test_a_statement_that_passes_for_a_comment_or_a_text_has_a_note(query, words):
+    [note] = notes(drawn("run_sql", sql=query))
+    assert words in note
+
+
+def test_ordinary_comments_have_no_note():
+    query = "--first\nSELECT 'No. # 5';\n/* a */ /* b */ -- c; d\n-----\nSELECT 2;"
+    assert notes(drawn("run_sql", sql=query)) == []
+
+
+@pytest.mark.parametrize(("name", "key"), [("Bash", "command"), ("run_sql", "sql")])
+def test_a_gap_that_could_pass_for_the_end_has_a_note(name, key):
+    def noted(text):
+        return notes(drawn(name, **{key: text}))
+
+    assert noted("a;" + "\n " * 41 + "b") == ["It goes on after 40 blank lines."]
+    assert noted("a;" + " " * 3000 + "b") == ["It goes on after 3,000 blanks in a row."]
+    assert noted("a;\n\n\nb" + "\n" * 40) == []
+
+
+def test_the_head_counts_the_arguments_that_are_below_the_body():
+    page = drawn("send_email", to="a@example.com", body="Hello\n" * 30, attachments=["keys.pem"])
+    assert page.texts("div[@class='action-head']") == ["Email 1 more argument below"]

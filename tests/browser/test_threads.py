@@ -31,6 +31,7 @@ def test_the_conversation_and_state_are_beside_the_item_and_survive_a_redraw(
     beside = page.get_by_role("region", name="The thread")
 
     expect(beside.locator(".tool-call")).to_contain_text("No result yet")
+    expect(beside.locator(".tool-call").get_by_text("amount")).to_be_hidden()
     beside.get_by_text("State", exact=True).press("Enter")
     beside.locator(".thread-state > ul > li > details > summary", has_text="messages").click()
     confirm(page, "Copy thread id")

@@ -94,3 +94,29 @@ def test_an_edit_in_each_view_changes_only_what_was_typed(cast, open_desk, visit
     received = [each["edited_action"] for each in answer["decisions"]]
     wanted = [{"name": name, "args": {field: "UPDATE t"} | rest} for name, field, rest in cases]
     assert list(map(ascii, received)) == list(map(ascii, wanted))
+
+
+def test_right_to_left_names_keep_their_places_in_code(cast, make_item, visit):
+    one, two = "\u05d0\u05d1", "\u05d2\u05d3"
+    item = make_item(
+        asking(
+            {"name": "execute", "args": {"command": f"cp {one} {two} > 7"}},
+            {"name": "run_sql", "args": {"sql": f"INSERT INTO t VALUES ('{one}', '{two}', 7)"}},
+            {"name": "Write", "args": {"path": f"/{one}/{two}/7/a", "content": ""}},
+            {"name": "fetch", "args": {"url": f"https://example.com/{one}/{two}/7"}},
+        )
+    )
+    page = visit(cast.reviewer, f"/items/{item.pk}/")
+    left_to_right = """line => {
+        const texts = document.createTreeWalker(line, NodeFilter.SHOW_TEXT), found = [];
+        const wanted = /[\u05d0\u05d27]/g;
+        while (texts.nextNode()) for (const each of texts.currentNode.data.matchAll(wanted)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, each.index);
+            range.setEnd(texts.currentNode, each.index + 1);
+            found.push([range.getBoundingClientRect().x, each[0]]);
+        }
+        return found.sort((a, b) => a[0] - b[0]).map(each => each[1]).join("");
+    }"""
+    lines = page.locator(".code-line, .action-target").all()
+    assert [line.evaluate(left_to_right) for line in lines] == ["\u05d0\u05d27"] * 4

@@ -13,6 +13,7 @@ from reviewqueue.threads import client as thread_client
 from reviewqueue.threads import history
 from reviewqueue.web.views.threads import parts
 from tests.faults import proxy as faults
+from tests.privacy.planted import EMAIL, mask
 from tests.rig.cast import add_inbox
 from tests.threads.pages import let_finish, set_working, url, words
 
@@ -67,6 +68,20 @@ def test_the_conversation_pairs_each_call_with_its_result(open_desk, cast):
 
     said = words(client.get(path))
     assert "look_up invoice A-17 Result look_up ran. pay amount 5 Result pay ran." in said
+
+
+def test_beside_an_item_only_its_own_call_is_folded(open_desk, cast):
+    desk, client = open_desk("middleware"), cast.reviewer.client()
+    mask(desk.inbox)
+    thread = desk.pause({"tool_calls": [CALLS[0], {"name": "send_email", "args": {"to": EMAIL}}]})
+    path = url(desk, "thread_conversation", thread)
+
+    def unfolded(query):
+        found = r'"tool-call" open>\s*<summary><code><bdi[^>]*>(\w+)'
+        return re.findall(found, client.get(path + query).text)
+
+    assert unfolded("") == ["look_up", "send_email"]
+    assert unfolded(f"?item={desk.item(thread).pk}") == ["look_up"]
 
 
 def test_the_state_includes_that_of_the_subgraph_which_is_asking(open_desk, cast):

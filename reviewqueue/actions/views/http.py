@@ -7,6 +7,7 @@ from reviewqueue.actions.code import by_line, code_block, coloured, draw_lines
 from reviewqueue.actions.folds import Folds
 from reviewqueue.actions.hosts import look_alike_notes
 from reviewqueue.actions.model import ANYTHING, Call, Drawing, Headline, Role, Shape, View
+from reviewqueue.actions.word_order import in_order, orderly_start
 from reviewqueue.display import render_line, render_value
 from reviewqueue.display.text import escaped
 from reviewqueue.lib.jsontext import Json
@@ -48,7 +49,7 @@ def accepts(call: Call) -> bool:
 
 def headline(call: Call) -> Headline:
     quotes = ("method", "url") if _method(call) else ("url",)
-    return Headline(f"{_method(call) or 'Request to'} {_url(call)}", quotes)
+    return Headline(f"{_method(call) or 'Request to'} {orderly_start(_url(call))}", quotes)
 
 
 def _address(url: str) -> tuple[str, list[str]]:
@@ -79,7 +80,8 @@ def draw(call: Call, folds: Folds) -> Drawing:
         for role, label in (("headers", "Headers"), ("body", "Body"), ("request", "Request"))
         if role in call
     )
-    return Drawing(f'{head}<bdi class="action-target" dir="ltr">{address}</bdi>', body, notes)
+    head += f'<bdi class="action-target" dir="ltr">{in_order(address)}</bdi>'
+    return Drawing(head, body, notes)
 
 
 VIEW = View(

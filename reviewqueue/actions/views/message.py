@@ -1,7 +1,7 @@
 """An email or a chat message, laid out as one."""
 
 from reviewqueue.actions.folds import Folds
-from reviewqueue.actions.hosts import addresses_in, look_alike_notes
+from reviewqueue.actions.hosts import addresses_in, is_plain, look_alike_notes
 from reviewqueue.actions.model import TEXTS, Call, Drawing, Headline, Role, View
 from reviewqueue.display import render_line, render_text
 
@@ -19,12 +19,13 @@ def accepts(call: Call) -> bool:
 
 def headline(call: Call) -> Headline:
     first, *others = to = call.texts("to")
-    more = len(others) + len(call.texts("cc")) + len(call.texts("bcc"))
+    more = sum(bool(name.strip()) for name in (*others, *call.texts("cc"), *call.texts("bcc")))
     about = "subject" if call.text("subject").strip() else "body"
     text = f"{_kind(call)} to {first}" + (f" and {more:,} more" if more else "")
     if call.text(about):
         text += f": {call.text(about)}"
-    return Headline(text, ("to", about) if len(to) == 1 else ())
+    needs_no_note = all(map(is_plain, addresses_in(first)))
+    return Headline(text, ("to", about) if len(to) == 1 and needs_no_note else ())
 
 
 def _or_empty(text: str, html: str) -> str:

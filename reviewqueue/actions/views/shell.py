@@ -7,14 +7,15 @@ from reviewqueue.actions.code import Span, by_line, code_block, coloured, draw_l
 from reviewqueue.actions.folds import Folds
 from reviewqueue.actions.hosts import hosts_in, look_alike_notes, user_name_notes
 from reviewqueue.actions.model import Call, Drawing, Headline, Role, View
+from reviewqueue.actions.statements import gap_notes, on_one_line
+from reviewqueue.actions.word_order import orderly_start
 from reviewqueue.display.text import counted
 
 
 def headline(call: Call) -> Headline:
-    # A space in place of a line break would make two commands read as one.
     command = call.text("command")
     quotes = () if "\n" in command else ("command",)
-    return Headline("Run: " + command.strip("\n").replace("\n", " ↵ "), quotes)
+    return Headline(f"Run: {orderly_start(on_one_line(command))}", quotes)
 
 
 def _steps(line: list[Span]) -> Iterator[list[Span]]:
@@ -39,12 +40,12 @@ def draw(call: Call, folds: Folds) -> Drawing:
     command = call.text("command")
     lines = by_line(coloured(command, "bash"))
     steps = [step for line in lines for step in _steps(line)]
-    notes = look_alike_notes(hosts_in(command)) + user_name_notes(command)
+    notes = look_alike_notes(hosts_in(command)) + user_name_notes(command) + gap_notes(command)
     if "\r\n" in command:
         notes.append("A line ends with a carriage return, which a shell reads as part of the line.")
-    # Blank lines can push the last step far below the first.
     size = f' <span class="action-size">{counted(len(lines), "line")}</span>' if lines[1:] else ""
-    return Drawing(f"Shell command{size}", code_block(draw_lines(steps), "is-steps"), notes)
+    body = code_block(draw_lines(steps, is_code=True), "is-steps")
+    return Drawing(f"Shell command{size}", body, notes)
 
 
 VIEW = View(

@@ -1,5 +1,6 @@
 """A query, with the kind of each statement."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,9 +10,24 @@ from sqlparse import lexer, tokens
 from reviewqueue.actions.code import by_line, code_block, coloured, draw_lines
 from reviewqueue.actions.folds import Folds
 from reviewqueue.actions.model import Call, Drawing, Headline, Role, View
+from reviewqueue.actions.statements import gap_notes, on_one_line
+from reviewqueue.actions.word_order import orderly_start
 from reviewqueue.display import render_line
 
 MAX_READ = 20_000
+LONGEST_HEADLINE, MOST_KINDS = 70, 3
+# A page works out its headlines afresh, so they read less than a view does.
+MAX_READ_FOR_HEADLINE = 2_000
+
+_ANOTHER = r"[^\n;]{0,500}+;[ \t]*+\S"  # A further statement on the same line.
+# Where what is shown as a text or a comment may be run.
+_DOUBTS = {
+    r"\\'": "It holds \\', which ends a text in some databases and not in others.",
+    r"/\*M?!": "It holds a comment that starts with /*! or /*M!, which MySQL or MariaDB runs.",
+    r"/\*(?:(?!\*/|/\*).)*+/\*": "It holds /* after /*. Databases differ on where a comment ends.",
+    rf"(?<!-)--[^\s;]{_ANOTHER}": "It holds -- with no space, which is no comment in MySQL.",
+    rf"# {_ANOTHER}": "It holds #, which starts a comment in MySQL and not in other databases.",
+}
 
 _VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "DROP", "TRUNCATE", "ALTER", "CREATE"}
 # As in ON DELETE CASCADE, a locking read, and GRANT SELECT, DELETE.
@@ -32,9 +48,31 @@ _NOT_BEFORE_A_VERB = {
 
 def headline(call: Call) -> Headline:
     query = call.text("query")
-    if "--" in query or "#" in query:  # Only a line break says where such a comment ends.
-        return Headline("SQL: " + query.strip("\n").replace("\n", " ↵ "))
-    return Headline(f"SQL: {query}", ("query",))
+    has_comment = "--" in query or "#" in query  # Only a line break says where such a one ends.
+    line = " ".join((on_one_line(query) if has_comment else query).split(maxsplit=LONGEST_HEADLINE))
+    if len(whole := f"SQL: {line}") <= LONGEST_HEADLINE and orderly_start(line) == line:
+        return Headline(whole, ("query",) if line == query and not has_comment else ())
+    text = orderly_start(f"SQL{_kinds_named(query)}: {line}")
+    if len(text) > LONGEST_HEADLINE:
+        # Between words, since the start of a name or a number is another one.
+        text = text[:LONGEST_HEADLINE].rpartition(" ")[0] + " …"
+    return Headline(text)
+
+
+def _kinds_named(query: str) -> str:
+    """For a query that is cut short, whose first word may not say all that it does."""
+    kinds = read(query).kinds if len(query) <= MAX_READ_FOR_HEADLINE else []
+    kinds = list(dict.fromkeys(kinds))
+    if not kinds or _doubts(query) or kinds == query.upper().split(maxsplit=1)[:1]:
+        return ""
+    named = [kind for kind in kinds if kind in _VERBS][:MOST_KINDS]
+    more = [f"{len(kinds) - len(named)} more"] if len(kinds) > len(named) else []
+    return f" ({', '.join(named + more)})" if named else ""
+
+
+def _doubts(query: str) -> list[str]:
+    start = query[:MAX_READ]
+    return [note for pattern, note in _DOUBTS.items() if re.search(pattern, start, re.DOTALL)]
 
 
 @dataclass
@@ -99,16 +137,13 @@ def draw(call: Call, folds: Folds) -> Drawing:
     notes = [f"{verb} has no WHERE clause." for verb in dict.fromkeys(found.without_where)]
     if len(query) > MAX_READ:
         notes.append("This is too long for the inbox to find its statements, or a missing WHERE.")
-    if "\\'" in query:
-        notes.append("It holds \\', which ends a text in some databases and not in others.")
-    if "/*!" in query:
-        notes.append("It holds a comment that starts with /*!, whose contents MySQL runs.")
+    notes += _doubts(query) + gap_notes(query)
     head = "SQL"
     for kind, times in Counter(found.kinds).items():
         count = f" \N{MULTIPLICATION SIGN}{times:,}" if times > 1 else ""
         head += f' <span class="action-verb">{render_line(kind)}{count}</span>'
     lines = by_line(coloured(query, "sql"))
-    return Drawing(head, code_block(draw_lines(lines)), notes)
+    return Drawing(head, code_block(draw_lines(lines, is_code=True)), notes)
 
 
 VIEW = View(

@@ -67,6 +67,7 @@ class ShownCall:
     call: Call
     args: SafeString
     result: SafeString
+    is_asked: bool  # The item beside it shows this call already.
 
 
 @dataclass(frozen=True)
@@ -87,25 +88,39 @@ def state_tree(values: Json) -> SafeString:
     return SafeString(Budget().tree(values))
 
 
-def conversations(found: Sequence[Conversation]) -> list[ShownConversation]:
+def conversations(
+    found: Sequence[Conversation], asked: Sequence[Call] = ()
+) -> list[ShownConversation]:
     budget = Budget()
     return [
         ShownConversation(
             each,
-            latest=[message(one, budget, formatted=True) for one in each.latest],
+            latest=[message(one, budget, asked, formatted=True) for one in each.latest],
             earlier=[message(one, budget, formatted=False) for one in each.earlier],
         )
         for each in found
     ]
 
 
-def message(one: Message, budget: Budget, *, formatted: bool) -> ShownMessage:
+def message(
+    one: Message, budget: Budget, asked: Sequence[Call] = (), *, formatted: bool
+) -> ShownMessage:
     body = _pieces(one.pieces, budget, formatted and one.role == "Agent")
     calls = [
-        ShownCall(call, SafeString(budget.value(call.args)), _pieces(call.result or (), budget))
+        ShownCall(
+            call,
+            SafeString(budget.value(call.args)),
+            _pieces(call.result or (), budget),
+            _is_among(call, asked),
+        )
         for call in one.calls
     ]
     return ShownMessage(one, body, calls)
+
+
+def _is_among(call: Call, asked: Sequence[Call]) -> bool:
+    same = (each.name == call.name and jsontext.same(each.args, call.args) for each in asked)
+    return call.result is None and any(same)
 
 
 def said(one: Message) -> SafeString:

@@ -1,6 +1,7 @@
 """The pieces of a thread that a page loads on their own, so that nothing waits for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +11,8 @@ from django.urls import reverse
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.core.masks import masks_for, masks_of
+from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import NotFound
 from reviewqueue.models import Inbox, Item
@@ -18,7 +21,7 @@ from reviewqueue.sources.langgraph.checkpoints import State
 from reviewqueue.sources.langgraph.run_events import Cursor
 from reviewqueue.threads import messages, run_status
 from reviewqueue.threads.client import BESIDE_SECONDS, connect, items_of
-from reviewqueue.threads.conversation import Message, conversations, last_words
+from reviewqueue.threads.conversation import Call, Message, conversations, last_words
 from reviewqueue.threads.run_status import RunPhase, RunStatus
 from reviewqueue.web.guard import Who, allow
 from reviewqueue.web.numbers import number
@@ -31,9 +34,10 @@ _CARRIED = ("item", "run", "after", "speaker", "redrawn")
 
 @allow(Who.SIGNED_IN)
 def conversation(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse:
-    return _from_state(
-        request, access.find_inbox(actor, slug), key, "conversation", conversation_of
-    )
+    inbox = access.find_inbox(actor, slug)
+    item = _item(inbox, key, request.GET.get("item", ""))
+    show = partial(conversation_of, asked=_calls_of(item) if item else ())
+    return _from_state(request, inbox, key, "conversation", show)
 
 
 @allow(Who.SIGNED_IN)
@@ -81,8 +85,8 @@ def run(request: HttpRequest, actor: Actor, slug: str, key: str) -> HttpResponse
     return render(request, "threads/run_look.html", context)
 
 
-def conversation_of(state: State) -> dict[str, object]:
-    return {"conversations": thread_html.conversations(conversations(state.scopes))}
+def conversation_of(state: State, asked: Sequence[Call] = ()) -> dict[str, object]:
+    return {"conversations": thread_html.conversations(conversations(state.scopes), asked)}
 
 
 def state_of(state: State) -> dict[str, object]:
@@ -124,6 +128,12 @@ def _look(inbox: Inbox, key: str, item: Item | None, run_id: str, cursor: Cursor
     with connect(inbox, BESIDE_SECONDS) as client:
         client.thread(key)
         return run_status.look(client, key, run_id, cursor)
+
+
+def _calls_of(item: Item) -> list[Call]:
+    """Masked as a thread's state is, with no numbers."""
+    real, masks = masks_of(item).real_question(shown_question(item)), masks_for(item.inbox)
+    return [Call("", part.name, masks.hide(part.args)) for part in real.parts]
 
 
 def _item(inbox: Inbox, key: str, given: str) -> Item | None:
