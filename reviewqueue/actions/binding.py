@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reviewqueue.actions import frame
+from reviewqueue.actions.folds import Folds
 from reviewqueue.actions.hosts import is_plain
 from reviewqueue.actions.limits import Size
 from reviewqueue.actions.model import Call, Headline, View, tool_name
@@ -50,6 +51,10 @@ class BoundView:
     def mapping(self) -> ActionMapping:
         """Gives the same view to this action with other values."""
         return ActionMapping(self.call.name, self.view.id, self.call.keys)
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self.view.draw(self.call, Folds()).notes)
 
     def draw(self) -> frame.Framed:
         return frame.frame(self.view, self.call)

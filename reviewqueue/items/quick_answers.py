@@ -5,6 +5,7 @@ from collections.abc import Callable
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Answer, Asks, Choice, Part, Question, Tone
 
+HAS_A_WARNING = "It has a warning to read first."
 _TEXTS = (Asks.TEXT, Asks.OPTIONAL_TEXT)
 
 
@@ -26,7 +27,7 @@ def why_not_in_slack(item: Item) -> str:
     if not item.inbox.decide_in_slack:
         return "Deciding in Slack is off for this inbox."
     if item.content.warnings.real() != "[]" or item.thread.blocked_by:
-        return "It has a warning to read first."
+        return HAS_A_WARNING
     return why_not(item)
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
+from reviewqueue.actions import view_for
 from reviewqueue.core.masks import masks_of
 from reviewqueue.items import quick_answers
+from reviewqueue.items.action_views import MAX_PARTS
 from reviewqueue.items.content import shown_question
 from reviewqueue.policies import proposals
 from reviewqueue.policies.context import ItemContext
@@ -81,6 +83,11 @@ class Offer:
             return f"{self.approvals.decisions[0].actor} has proposed an answer."
         if all(each.opens_inbox for each in self.buttons):
             return self.obstacle or "Its answer needs the inbox's form."
+        # Its page would point out a lookalike host, say, or a DELETE with no WHERE.
+        mappings = item.inbox.action_settings
+        views = (view_for(each.name, each.args, mappings) for each in parts[:MAX_PARTS])
+        if any(each and each.has_notes for each in views):
+            return quick_answers.HAS_A_WARNING
         return ""
 
     @cached_property
