@@ -48,19 +48,6 @@ def release(actor: Actor, item_id: int) -> None:
         recheck.schedule(item)  # A default answer may have waited for it.
 
 
-@write_transaction()
-def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "") -> None:
-    """To nobody, when both names are blank."""
-    item = _open_and_locked(actor, item_id)
-    people = {person.username: person for person in access.deciders(item.inbox)}
-    groups = {group.name: group for group in queries.assignable_groups(item.inbox_id)}
-    if username and username not in people:
-        raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
-    if group_name and group_name not in groups:
-        raise Invalid(f"No group {group_name!r} has anyone who can decide in this inbox.")
-    hand_over(actor, item, people.get(username), groups.get(group_name))
-
-
 def hand_over(
     actor: Actor,
     item: Item,
@@ -145,7 +132,7 @@ def _changing(
     actor: Actor, item_id: int, kind: str
 ) -> Iterator[tuple[Item, Handling, dict[str, Any]]]:
     with write_transaction():
-        item = _open_and_locked(actor, item_id)
+        item = open_and_locked(actor, item_id)
         handling = of(item)
         facts: dict[str, Any] = {}
         yield item, handling, facts
@@ -154,7 +141,7 @@ def _changing(
         audit.record(kind, actor, item=item, **facts)
 
 
-def _open_and_locked(actor: Actor, item_id: int) -> Item:
+def open_and_locked(actor: Actor, item_id: int) -> Item:
     item = access.ItemAccess.load(actor, item_id).locked().item
     if item.status != Item.Status.OPEN:
         raise Conflict("This item is no longer open.")

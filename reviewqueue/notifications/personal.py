@@ -3,9 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,6 +12,7 @@ from reviewqueue import audit
 from reviewqueue.core.access import Actor
 from reviewqueue.core.locks import lock_configuration, lock_rows
 from reviewqueue.core.transactions import write_transaction
+from reviewqueue.lib import time_zones
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Channel, Message, Notice
 from reviewqueue.notifications import digests, sending
@@ -98,11 +97,6 @@ def _pace(channel: Channel) -> Pace:
 
 
 def _zone_named(typed: str) -> str:
-    if zone := _zones().get(typed.strip().replace(" ", "_").lower()):
-        return zone
-    raise Invalid("There is no such time zone. Give a name like Europe/Berlin.", "time_zone")
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+    if zone := time_zones.find(typed):
+        return zone.key
+    raise Invalid(time_zones.UNKNOWN, "time_zone")

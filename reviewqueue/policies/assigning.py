@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from django.db.models import Q, QuerySet
 
 from reviewqueue.core import people
-from reviewqueue.core.access import Actor, ItemAccess, require_admin
+from reviewqueue.core.access import Actor, ItemAccess, deciders, require_admin
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import triage
+from reviewqueue.items.queries import assignable_groups
 from reviewqueue.lib.errors import Conflict, Invalid, Refused
 from reviewqueue.models import Absence, Group, Handling, Inbox, Item
 from reviewqueue.policies import enforce
@@ -25,7 +26,15 @@ class Reassigned:
 
 @write_transaction()
 def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "") -> None:
-    triage.assign(actor, item_id, username, group_name)
+    """To nobody, when both names are blank."""
+    item = triage.open_and_locked(actor, item_id)
+    able = {person.username: person for person in deciders(item.inbox)}
+    groups = {group.name: group for group in assignable_groups(item.inbox_id)}
+    if username and username not in able:
+        raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
+    if group_name and group_name not in groups:
+        raise Invalid(f"No group {group_name!r} has anyone who can decide in this inbox.")
+    triage.hand_over(actor, item, able.get(username), groups.get(group_name))
     if Absence.objects.current().filter(user__username=username).exists():
         enforce.review(ItemAccess.load(actor, item_id).item)
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import count
 from typing import Annotated
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import PlainValidator
 
+from reviewqueue.lib import time_zones
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import WorkingHours
 from reviewqueue.questions.parsing import Fault, JsonModel, list_of, parse
@@ -39,16 +40,9 @@ class Span:
 Week = tuple[tuple[Span, ...], ...]  # Monday first.
 
 
-@cache
-def time_zones() -> list[str]:
-    # "localtime" is this machine's own zone, which another worker's may not be.
-    return sorted(available_timezones() - {"localtime"})
-
-
 def _zone(given: Json) -> ZoneInfo:
-    wanted = given.strip().casefold() if isinstance(given, str) else ""
-    if name := next((each for each in time_zones() if each.casefold() == wanted), None):
-        return ZoneInfo(name)
+    if isinstance(given, str) and (zone := time_zones.find(given)):
+        return zone
     raise Fault("must name a time zone, such as Europe/Berlin, America/New_York or UTC")
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils import timezone
 
+from reviewqueue.lib import time_zones
 from reviewqueue.models import Absence
 
 _TO_THE_MINUTE = "%Y-%m-%dT%H:%M"
@@ -20,8 +22,13 @@ class AbsenceForm(forms.Form):
     delegate = forms.ChoiceField(
         required=False, help_text="They get only the items that they may already decide."
     )
-    starts_at = _time("Away from (UTC)", "If left empty, from now.")
-    ends_at = _time("Back at (UTC)", "If left empty, until it is ended here.")
+    starts_at = _time("Away from", "If left empty, from now.")
+    ends_at = _time("Back at", "If left empty, until it is ended here.")
+    time_zone = forms.CharField(
+        initial="UTC",
+        help_text="Of both times, such as Europe/Berlin.",
+        widget=forms.TextInput({"list": "time-zones"}),
+    )
 
     def __init__(self, data: QueryDict | None, stored: Absence | None, names: list[str]) -> None:
         initial: dict[str, Any] = {}
@@ -36,8 +43,21 @@ class AbsenceForm(forms.Form):
         listed = sorted({*names, initial.get("delegate", "")} - {""})
         field.choices = [("", "Nobody"), *((name, name) for name in listed)]
 
+        if data is None:  # A script puts it in the reader's own zone, like every time shown.
+            self.fields["time_zone"].widget.attrs["data-local"] = True
+
+    def clean_time_zone(self) -> str:
+        if zone := time_zones.find(self.cleaned_data["time_zone"]):
+            return zone.key
+        raise forms.ValidationError(time_zones.UNKNOWN)
+
+    def full_clean(self) -> None:
+        with timezone.override(time_zones.find(self.data.get("time_zone", ""))):
+            super().full_clean()
+
     def terms(self) -> dict[str, str]:
         return {
             name: value.isoformat() if isinstance(value, datetime) else value or ""
             for name, value in self.cleaned_data.items()
+            if name != "time_zone"
         }

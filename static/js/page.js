@@ -14,6 +14,14 @@ const showLocalTimes = (content) => {
   for (const time of content.querySelectorAll("time[data-local]:not([title])")) {
     Object.assign(time, { title: time.textContent, textContent: localTime(time) });
   }
+  // A form whose times are drawn in UTC moves to the same zone.
+  for (const zone of content.querySelectorAll("input[name=time_zone][data-local]")) {
+    for (const input of zone.form.querySelectorAll("[type=datetime-local][value]")) {
+      const at = new Date(`${input.defaultValue}Z`);
+      input.value = new Date(at - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+    }
+    zone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
 };
 
 // What is new on screen appears where a doubled key or click would land, so a button waits a moment.

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from inbox.accounts.models import Token
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import actions, members
-from reviewqueue.models import Inbox
+from reviewqueue.models import Absence, Inbox
 from tests.browser.inspection import faults_of
 from tests.rig.policies import add_policy
 
@@ -89,3 +89,19 @@ def test_the_request_on_an_inboxs_page_works_as_it_is_copied(kind, status, cast,
 
     assert json.loads(ran.stdout)["status"] == status
     assert not faults_of(page, f"connect-{kind}")
+
+
+def test_an_absence_is_typed_and_shown_by_the_readers_own_clock(inbox, cast, visit):
+    page = visit(cast.reviewer, "/users/reviewer-1/absence/", timezone_id="Europe/Berlin")
+    expect(page.get_by_label("Time zone")).to_have_value("Europe/Berlin")
+    times = {"Away from": "2090-01-10T09:00", "Back at": "2090-07-10T09:00"}
+    for label, typed in times.items():
+        page.get_by_label(label).fill(typed)
+
+    for name in ("Set as away", "Save"):  # Saving it as it is drawn moves nothing.
+        with page.expect_navigation():
+            button(page, name).click()
+        for label, typed in times.items():
+            expect(page.get_by_label(label)).to_have_value(typed)
+        absence = Absence.objects.get()
+        assert (absence.starts_at.hour, absence.ends_at.hour) == (8, 7)

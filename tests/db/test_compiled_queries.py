@@ -12,8 +12,8 @@ from django.test.utils import CaptureQueriesContext, override_settings
 from reviewqueue.db.compiled import CompiledQuery, compiled_once
 from reviewqueue.db.expressions import among, is_among
 from reviewqueue.decisions.decide import decide
-from reviewqueue.items import triage
 from reviewqueue.models import Item
+from reviewqueue.policies import assigning
 from reviewqueue.questions.model import Answer
 from tests.db import workload
 from tests.rig.cast import add_inbox
@@ -95,7 +95,7 @@ def test_each_call_has_its_own_arguments_and_text_stays_text(make_item):
 
 def test_every_kind_of_result_is_what_the_orm_gives(cast, make_item):
     held, free = make_item("100%s sure? (y/n)"), make_item()
-    triage.assign(cast.admin.actor, held.pk, "reviewer-2")
+    assigning.assign(cast.admin.actor, held.pk, "reviewer-2")
 
     for shape in (
         lambda items: items.select_related("inbox__sync", "handling__assignee", "oversight"),
@@ -148,7 +148,7 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
         inbox = add_inbox(f"desk-{number}", f"https://{number}.invalid")
         decided, held, item = (make_item(inbox=inbox) for _ in range(3))
         decide(cast.reviewer.actor, decided.pk, [Answer("accept")], None)
-        triage.assign(cast.admin.actor, held.pk, "reviewer-2")
+        assigning.assign(cast.admin.actor, held.pk, "reviewer-2")
         return item
 
     def counted(request):

@@ -19,7 +19,7 @@ from reviewqueue.items import triage
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
 from reviewqueue.policies import actions as policy_actions
-from reviewqueue.policies import automatic, enforce
+from reviewqueue.policies import assigning, automatic, enforce
 from reviewqueue.questions.model import Answer
 from reviewqueue.queue import counters
 from reviewqueue.sync import mirror
@@ -47,7 +47,7 @@ def test_routing_assigns_once_and_sets_the_order_of_the_queue(cast, inbox, make_
 
     assert order() == [earlier.pk, later.pk, usual.pk]
     assert Handling.objects.filter(assignee=cast.colleague.user).count() == 2
-    triage.assign(cast.admin.actor, later.pk, "")
+    assigning.assign(cast.admin.actor, later.pk, "")
     add_policy(inbox, "Another", require_reason=True)
     assert Handling.objects.get(item=later).assignee is None
     policy_actions.remove(OPERATOR, inbox, policy.pk)

@@ -4,10 +4,9 @@ import pytest
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import actions, rules, workflow
-from reviewqueue.items import triage
 from reviewqueue.models import AuditEvent
 from reviewqueue.notifications import channels
-from reviewqueue.policies import groups
+from reviewqueue.policies import assigning, groups
 from reviewqueue.questions.model import Kind
 from tests.delivery.stages.stages import stage
 from tests.forms.pages import everything_stored, words
@@ -58,7 +57,7 @@ def test_a_stage_counts_the_open_items_that_close(admin, inbox, make_item):
 
 def test_a_group_names_its_items_and_the_channel_that_falls_silent(admin, inbox, make_item, cast):
     group = groups.add(OPERATOR, "Finance", ["reviewer-1"])
-    triage.assign(cast.admin.actor, make_item().pk, "", "Finance")
+    assigning.assign(cast.admin.actor, make_item().pk, "", "Finance")
     channels.add(OPERATOR, inbox, "webhook", channels.Settings("Pager", inbox.url, only_for=group))
 
     said = words(admin.get(f"/groups/{group.pk}/remove/"))

@@ -10,10 +10,10 @@ from aiosmtpd.smtp import AuthResult
 from inbox.accounts import users
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import members
-from reviewqueue.items import remasking, triage
+from reviewqueue.items import remasking
 from reviewqueue.models import Absence, AuditEvent, Channel, Group, Message, Notice
 from reviewqueue.notifications import digests
-from reviewqueue.policies import absences, groups
+from reviewqueue.policies import absences, assigning, groups
 from reviewqueue.privacy import erasure
 from reviewqueue.privacy.settings import mask_everything
 from tests.effects.conftest import pushed  # noqa: F401
@@ -130,12 +130,12 @@ def test_an_edit_makes_it_the_turn_of_whoever_approved_before(
 def test_only_whoever_still_has_an_item_and_asked_is_told_of_it(everyone, cast, make_item, post):
     choose(cast.admin, occasions=["overdue"])
     passed_on, answered, own, unasked = (make_item() for _ in range(4))
-    triage.assign(cast.admin.actor, passed_on.pk, "reviewer-1")
-    triage.assign(cast.admin.actor, passed_on.pk, "reviewer-2")
-    triage.assign(cast.admin.actor, answered.pk, "reviewer-1")
+    assigning.assign(cast.admin.actor, passed_on.pk, "reviewer-1")
+    assigning.assign(cast.admin.actor, passed_on.pk, "reviewer-2")
+    assigning.assign(cast.admin.actor, answered.pk, "reviewer-1")
     answer(cast.admin, answered, ACCEPT)
-    triage.assign(cast.reviewer.actor, own.pk, "reviewer-1")
-    triage.assign(cast.reviewer.actor, unasked.pk, "admin")
+    assigning.assign(cast.reviewer.actor, own.pk, "reviewer-1")
+    assigning.assign(cast.reviewer.actor, unasked.pk, "admin")
 
     assert post.after() == {"reviewer-2": ["Assigned to reviewer-2 (Payments)"]}
 
@@ -168,7 +168,7 @@ def test_a_delegate_is_told_instead_only_where_they_may_decide(
         "reviewer-2": ["An answer did not go through (Payments, in place of reviewer-1)"]
     }
 
-    triage.assign(cast.admin.actor, make_item().pk, group_name="managers")
+    assigning.assign(cast.admin.actor, make_item().pk, group_name="managers")
     assert post.after() == {
         "reviewer-2": ["Assigned to managers (Payments, in place of reviewer-1)"]
     }
@@ -182,7 +182,7 @@ def test_a_delegate_is_told_instead_only_where_they_may_decide(
     assert post.after() == {"reviewer-2": ["Assigned to reviewer-2 (Payments)"]}
 
     Absence.objects.filter(pk=absence.pk).update(delegate=cast.outsider.user)
-    triage.assign(cast.admin.actor, make_item().pk, group_name="managers")
+    assigning.assign(cast.admin.actor, make_item().pk, group_name="managers")
     assert set(post.after()) == {"reviewer-1"}
 
 
@@ -212,7 +212,7 @@ def test_a_contradiction_is_told_to_who_decided(everyone, pushed, post):  # noqa
 )
 def test_access_is_checked_again_at_each_attempt(cast, inbox, make_item, post, lose_access):
     choose(cast.reviewer)
-    triage.assign(cast.admin.actor, make_item(human_interrupt("secret_deal")).pk, "reviewer-1")
+    assigning.assign(cast.admin.actor, make_item(human_interrupt("secret_deal")).pk, "reviewer-1")
     post.reply = "451 Try secret_deal later"
     assert set(post.after()) == {"reviewer-1"}
     first = post.mails[0]["Message-ID"]
@@ -262,7 +262,7 @@ def test_a_digest_comes_once_a_day_masked_and_without_what_was_erased(
 def test_leaving_the_digest_sends_what_it_held_and_turning_off_drops_it(cast, make_item, post):
     for person in (cast.reviewer, cast.colleague):
         choose(person, by_email="daily")
-        triage.assign(cast.admin.actor, make_item().pk, person.name)
+        assigning.assign(cast.admin.actor, make_item().pk, person.name)
 
     choose(cast.reviewer)
     choose(cast.colleague, by_email="off")
@@ -326,7 +326,7 @@ def test_an_admin_sets_an_address_and_removing_it_turns_email_off(cast, make_ite
         return fill(cast.admin.client(), "/users/reviewer-1/", {"email": email})().status_code
 
     choose(cast.reviewer)
-    triage.assign(cast.admin.actor, make_item().pk, "reviewer-1")
+    assigning.assign(cast.admin.actor, make_item().pk, "reviewer-1")
     assert (set_address("nonsense"), set_address("desk@example.com")) == (422, 303)
     assert set(post.after()) == {"desk"}
 

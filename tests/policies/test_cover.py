@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import members
-from reviewqueue.items import triage
 from reviewqueue.models import Absence, AuditEvent, Channel, Notice
 from reviewqueue.policies import absences, assigning, enforce, groups
 from tests.forms.pages import fill, words
@@ -75,6 +74,29 @@ def test_a_delegate_who_started_the_run_does_not_get_it(cast, inbox, make_item):
     assert holders(cast.admin, item) == (None, None, "reviewer-1")
 
 
+def test_an_item_assigned_by_hand_to_someone_away_goes_to_their_delegate(cast, inbox, make_item):
+    absences.save(OPERATOR, "reviewer-1", "reviewer-2")
+    by_page, in_bulk = make_item(), make_item()
+
+    cast.admin.client().post(f"/items/{by_page.pk}/handle/", {"assign": "reviewer-1"})
+    cast.admin.api()("POST", "/items/reassign", {"items": [in_bulk.pk], "to_user": "REVIEWER-1"})
+
+    for item in (by_page, in_bulk):
+        assert holders(cast.admin, item) == ("reviewer-2", None, "reviewer-1")
+
+
+def test_the_forms_times_are_in_the_zone_that_it_names(cast, inbox):
+    def saved(zone, ends_at):
+        typed = {"time_zone": zone, "ends_at": ends_at}
+        return words(fill(cast.reviewer.client(), f"{OWN}/", typed)(follow=True))
+
+    assert "2090-07-01 13:30:00 UTC" in saved("america/new york", "2090-07-01T09:30")
+    assert "no such time zone" in saved("CEST", "2090-07-01T09:30")
+    for skipped_or_repeated in ("2090-03-26T02:30", "2090-10-29T02:30"):
+        assert "may be ambiguous" in saved("Europe/Berlin", skipped_or_repeated)
+    assert f"{Absence.objects.get().ends_at:%d %H:%M}" == "01 13:30"
+
+
 def test_a_worker_follows_the_clock_and_the_delegates_rights(cast, inbox, make_item, monkeypatch):
     monkeypatch.setattr(enforce, "AT_ONCE", 1)
     items, now, day = [make_item(), make_item()], timezone.now(), timedelta(days=1)
@@ -131,7 +153,7 @@ def test_bulk_reassignment_skips_what_it_cannot_move_and_says_why(cast, inbox, m
     assert (done["reassigned"], done["skipped"][0]["item"]) == (ids, 999999)
 
     post = fill(cast.admin.client(), "/reassign/?from=user:reviewer-1", {"to": "user:reviewer-2"})
-    triage.assign(cast.admin.actor, taken.pk, "admin")
+    assigning.assign(cast.admin.actor, taken.pk, "admin")
     answer(cast.reviewer, closed, ACCEPT)
     said = words(post(follow=True))
 

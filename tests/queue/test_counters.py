@@ -5,7 +5,7 @@ from datetime import timedelta
 from reviewqueue.items import triage
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Item, Tally
-from reviewqueue.policies import groups
+from reviewqueue.policies import assigning, groups
 from reviewqueue.queue import counters, listing, queries
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import VIEWS, QueueParams
@@ -27,8 +27,8 @@ def test_every_count_is_the_length_of_its_list_whatever_is_done(cast, inbox, mak
         triage.claim,
         triage.release,
         close,
-        lambda actor, pk: triage.assign(actor, pk, draw.choice(["", "reviewer-1", "admin"])),
-        lambda actor, pk: triage.assign(actor, pk, "", draw.choice(["managers", "directors"])),
+        lambda actor, pk: assigning.assign(actor, pk, draw.choice(["", "reviewer-1", "admin"])),
+        lambda actor, pk: assigning.assign(actor, pk, "", draw.choice(["managers", "directors"])),
         lambda actor, pk: triage.snooze(actor, pk, draw.choice([None, timedelta(hours=1)])),
         lambda _, pk: Item.objects.filter(pk=pk).update(inbox=draw.choice([inbox, other])),
         lambda *_: counters.fold(),
@@ -73,7 +73,7 @@ def test_walking_the_queue_and_sorting_a_few_give_the_same_pages(
     for number in range(14):
         item = make_item(f"Send crate{number % 2} on? (yes/no)", graph=f"g{number % 3}")
         status, priority = draw.choice(["open", "open", "dismissed"]), draw.randrange(3)
-        triage.assign(cast.admin.actor, item.pk, draw.choice(["", "admin"]))
+        assigning.assign(cast.admin.actor, item.pk, draw.choice(["", "admin"]))
         Item.objects.filter(pk=item.pk).update(status=status, priority=priority)
     Item.objects.filter(priority=1).update(asked_at=item.asked_at)
 

@@ -9,9 +9,9 @@ from django.db.models import F
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import actions
-from reviewqueue.items import triage
 from reviewqueue.models import Notice
 from reviewqueue.notifications import personal
+from reviewqueue.policies import assigning
 from reviewqueue.slack import envelopes, links
 from reviewqueue.slack.socket_mode import Connection
 from reviewqueue.worker import jobs
@@ -94,7 +94,7 @@ def told(slack, cast, inbox, make_item):
 
     def tell(*arguments, item=None, **options):
         item, before = item or make_item(*arguments, **options), len(slack.to(FIRST))
-        triage.assign(cast.admin.actor, item.pk, "reviewer-1")
+        assigning.assign(cast.admin.actor, item.pk, "reviewer-1")
         send_all()
         [message] = slack.to(FIRST)[before:]
         return item, message

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from reviewqueue.decisions.decide import decide
 from reviewqueue.items import triage
 from reviewqueue.models import Handling, Item, ItemContent
+from reviewqueue.policies import assigning
 from reviewqueue.questions.model import Answer
 from tests.rig.cast import add_inbox, human_interrupt
 
@@ -63,7 +64,7 @@ def test_filters_and_order(make_item, titles, cast):
     ]
     Item.objects.filter(pk=old.pk).update(asked_at=timezone.now() - timedelta(hours=2))
     Item.objects.filter(pk=urgent.pk).update(priority=5)
-    triage.assign(cast.admin.actor, old.pk, "reviewer-2")
+    assigning.assign(cast.admin.actor, old.pk, "reviewer-2")
 
     assert titles("") == ["urgent", "old", "new"]
     assert titles("sort=oldest") == ["old", "urgent", "new"]

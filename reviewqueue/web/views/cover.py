@@ -15,6 +15,7 @@ from reviewqueue.core.queries import deciders_in
 from reviewqueue.display.text import counted
 from reviewqueue.inboxes import versions
 from reviewqueue.items import remasking
+from reviewqueue.lib import time_zones
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Group, Item
 from reviewqueue.policies import absences, assigning
@@ -58,6 +59,7 @@ def absence(request: HttpRequest, actor: Actor, username: str) -> HttpResponse:
         "absence": stored,
         "gaps": absences.gaps(stored) if stored else [],
         "form": form,
+        "time_zones": time_zones.names(),
     }
     section, status = "account" if is_own else "users", 422 if form.errors else 200
     return render_page(request, actor, section, "cover/absence.html", context, status)

@@ -7,10 +7,11 @@ from django.urls import path, reverse
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import versions
+from reviewqueue.lib import time_zones
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.policies import working_hours
 from reviewqueue.policies.definition import definition_of
-from reviewqueue.policies.schedule import schedule_of, time_zones
+from reviewqueue.policies.schedule import schedule_of
 from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
 from reviewqueue.web.page_context import render_page
@@ -42,7 +43,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         "inbox": inbox,
         "form": form,
         "stored": stored,
-        "time_zones": time_zones(),
+        "time_zones": time_zones.names(),
         "counting": [name for name, each in deadlines.items() if each and each.working_hours],
     }
     status = 422 if form.errors else 200
