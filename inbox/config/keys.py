@@ -30,6 +30,8 @@ def at(key: Key) -> Iterator[None]:
 def _field_of(error: Refused, key: Key) -> Key:
     """The pages' name for the field, where the file has a key for it."""
     field = getattr(error, "field", None)
+    if field == "members" and key[-1] == "agents":
+        return ()
     if not field or field in ("slug", "username", key[-1]):
         return ()
     if field in ("api_key", "headers", "oauth_client_secret", "signing_secret") or (

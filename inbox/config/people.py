@@ -31,19 +31,20 @@ def save_user(run: Run, name: str, wanted: shape.User) -> None:
         users.change(run.actor, user, role=role, active=wanted.active)
         if wanted.email is not None:
             users.set_email(run.actor, user, wanted.email)
-        if wanted.sso:
-            _link(run, (*key, "sso"), user, wanted.sso)
+    if wanted.sso:
+        _link(run, (*key, "sso"), user, wanted.sso)
 
 
 def _link(run: Run, key: Key, user: User, wanted: shape.SingleSignOn) -> None:
-    issuer = wanted.issuer.rstrip("/")
-    if identities.is_linked(user, wanted.subject, issuer):
+    issuer, subject = wanted.issuer.rstrip("/"), wanted.subject.strip()
+    if identities.is_linked(user, subject, issuer):
         return
     if user.has_usable_password() or user.tokens.exists():
         run.warn(key, "Linking them ends their password and their tokens.")
     if issuer != identities.current_issuer():
         run.warn(key, "REVIEW_INBOX_OIDC_ISSUER does not name this issuer, so it lets nobody in.")
-    identities.link(run.actor, user, wanted.subject, issuer)
+    with keys.at(key):
+        identities.link(run.actor, user, subject, issuer)
 
 
 def add_group(run: Run, name: str, wanted: shape.Group) -> None:

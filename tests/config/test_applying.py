@@ -66,7 +66,8 @@ def test_only_prune_removes_and_it_leaves_users(config):
         ('assign_to = "manager"', 'assign_to = "x"', 'policies."Everything else".assign_to: There'),
         ('after = "4h"', 'after = "soon"', "inboxes.payments.policies[1]"),
         ('"Everything else"', '"Large"', "policies[2]: It repeats entry 1"),
-        ('agents = ["bot"]', 'agents = ["manager"]', "inboxes.cargo.agents"),
+        ('agents = ["bot"]', 'agents = ["manager"]', "inboxes.cargo.agents: "),
+        ('subject = "a-17"', 'subject = " "', "users.examiner.sso: Give the subject"),
         ('members = ["director"]', 'members = ["examiner"]', "auditors cannot review"),
         ("undo_seconds = 10", "undo_seconds = 99", "inboxes.payments.undo_seconds: The time"),
         ("undo_seconds = 10", "undo_secs = 10", "undo_secs: There is no such key. Did you mean"),
@@ -104,6 +105,7 @@ def test_a_file_means_the_same_however_it_was_saved(config):
 
     for data in (windows.encode("utf-8-sig"), windows.encode("utf-16"), EVERYTHING.rstrip()):
         assert config.apply(data, "--prune") == "Nothing to change.\n"
+    assert config.apply(edited('"a-17"', '"a-17 "')) == "Nothing to change.\n"
     assert "Save it as UTF-8" in config.refusal(windows.encode("cp1252"))
 
 
