@@ -25,6 +25,7 @@ class AbsenceForm(forms.Form):
     starts_at = _time("Away from", "If left empty, from now.")
     ends_at = _time("Back at", "If left empty, until it is ended here.")
     time_zone = forms.CharField(
+        required=False,
         initial="UTC",
         help_text="Of both times, such as Europe/Berlin.",
         widget=forms.TextInput({"list": "time-zones"}),
@@ -46,10 +47,11 @@ class AbsenceForm(forms.Form):
         if data is None:  # A script puts it in the reader's own zone, like every time shown.
             self.fields["time_zone"].widget.attrs["data-local"] = True
 
-    def clean_time_zone(self) -> str:
-        if zone := time_zones.find(self.cleaned_data["time_zone"]):
-            return zone.key
-        raise forms.ValidationError(time_zones.UNKNOWN)
+    def clean_time_zone(self) -> None:
+        given = self.cleaned_data
+        has_times = given.get("starts_at") or given.get("ends_at")
+        if has_times and not time_zones.find(given["time_zone"]):
+            raise forms.ValidationError(time_zones.UNKNOWN)
 
     def full_clean(self) -> None:
         with timezone.override(time_zones.find(self.data.get("time_zone", ""))):

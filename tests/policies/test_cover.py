@@ -91,7 +91,8 @@ def test_the_forms_times_are_in_the_zone_that_it_names(cast, inbox):
         return words(fill(cast.reviewer.client(), f"{OWN}/", typed)(follow=True))
 
     assert "2090-07-01 13:30:00 UTC" in saved("america/new york", "2090-07-01T09:30")
-    assert "no such time zone" in saved("CEST", "2090-07-01T09:30")
+    for unknown in ("CEST", ""):
+        assert "no such time zone" in saved(unknown, "2090-07-01T09:30")
     for skipped_or_repeated in ("2090-03-26T02:30", "2090-10-29T02:30"):
         assert "may be ambiguous" in saved("Europe/Berlin", skipped_or_repeated)
     assert f"{Absence.objects.get().ends_at:%d %H:%M}" == "01 13:30"
