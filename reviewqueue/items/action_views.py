@@ -8,6 +8,8 @@ from reviewqueue.actions import ActionMapping, view_for
 from reviewqueue.actions.limits import affordable
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
+from reviewqueue.masking.detection import MASK
+from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Question
 
@@ -40,3 +42,19 @@ def stored_views(item: Item) -> dict[int, StoredView]:
         for index, each in enumerate(json.loads(item.content.views))
         if each
     }
+
+
+def look_alike_masks(masks: Masks) -> list[str]:
+    """Those of addresses that are not plain ASCII."""
+    return [it.mask for it in masks.meanings() if it.kind == "email" and not it.written.isascii()]
+
+
+def has_notes(item: Item, question: Question, masks: Masks) -> bool:
+    """Whether its page would point out a lookalike host, say. The question has these masks."""
+    arguments = [part.args for part in question.parts]
+    used = set(MASK.findall(json.dumps(arguments, ensure_ascii=False)))
+    if used and used.intersection(look_alike_masks(masks)):
+        return True
+    drawn = (question.parts[index] for index in affordable(arguments))
+    views = (view_for(part.name, part.args, item.inbox.action_settings) for part in drawn)
+    return any(each and each.has_notes for each in views)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
-from reviewqueue.actions import view_for
 from reviewqueue.core.masks import masks_of
 from reviewqueue.items import quick_answers
-from reviewqueue.items.action_views import MAX_PARTS
+from reviewqueue.items.action_views import has_notes
 from reviewqueue.items.content import shown_question
 from reviewqueue.policies import proposals
 from reviewqueue.policies.context import ItemContext
@@ -54,6 +53,7 @@ class Button:
 class Offer:
     def __init__(self, context: ItemContext) -> None:
         self.context, self.approvals = context, context.approvals
+        self._masks = masks_of(context.item)
         self.requirements = context.requirements(self.approvals.answers)
         self.count = self.requirements.count(self.approvals.approvers())
         self.has_approved = bool(self.count.current and context.actor.name in self.count.names)
@@ -64,7 +64,7 @@ class Offer:
     def question(self) -> Question:
         """Masked, with any edit that waits for approval."""
         item = self.context.item
-        proposed = self.approvals.masked_answers(masks_of(item))
+        proposed = self.approvals.masked_answers(self._masks)
         return proposals.laid_over(shown_question(item), proposed)
 
     def why_not(self) -> str:
@@ -83,10 +83,7 @@ class Offer:
             return f"{self.approvals.decisions[0].actor} has proposed an answer."
         if all(each.opens_inbox for each in self.buttons):
             return self.obstacle or "Its answer needs the inbox's form."
-        # Its page would point out a lookalike host, say, or a DELETE with no WHERE.
-        mappings = item.inbox.action_settings
-        views = (view_for(each.name, each.args, mappings) for each in parts[:MAX_PARTS])
-        if any(each and each.has_notes for each in views):
+        if has_notes(item, self.question, self._masks):
             return quick_answers.HAS_A_WARNING
         return ""
 

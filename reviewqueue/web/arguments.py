@@ -16,7 +16,7 @@ from reviewqueue.actions.hosts import MAX_NOTES
 from reviewqueue.actions.limits import affordable
 from reviewqueue.core.masks import masks_of
 from reviewqueue.display import render_value
-from reviewqueue.items.action_views import StoredView, stored_views
+from reviewqueue.items.action_views import StoredView, look_alike_masks, stored_views
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
 from reviewqueue.models import Item
@@ -45,10 +45,7 @@ class Arguments:
         views = stored_views(item)
         as_stored = stored is not None and question.parts is stored.parts
         may_draw = cache(lambda: affordable([part.args for part in question.parts]))
-        meanings = masks_of(item).meanings() if item.inbox.masking else []
-        odd = [
-            each.mask for each in meanings if each.kind == "email" and not each.written.isascii()
-        ]
+        odd = look_alike_masks(masks_of(item)) if item.inbox.masking else []
         return [
             cls(item, index, part, views.get(index), as_stored, may_draw, odd)
             for index, part in enumerate(question.parts)

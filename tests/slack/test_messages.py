@@ -105,6 +105,10 @@ def test_what_its_page_would_point_out_is_not_approved_from_a_message(slack, tol
         assert "a warning" in message.words[-1]
         assert list(message.buttons) == ["Open in the inbox"]
 
+    mask_everything(OPERATOR, inbox)
+    _, message = told(human_interrupt(args={"to": "ana@ex\N{CYRILLIC SMALL LETTER A}mple.com"}))
+    assert "a warning" in message.words[-1]
+
     add_policy(inbox, approvals=2)
     item, message = told(human_interrupt("tidy", {"text": "DELETE FROM t WHERE id = 1"}))
     assert "Accept" in message.buttons
