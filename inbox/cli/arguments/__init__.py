@@ -6,6 +6,7 @@ from typing import Any
 
 from inbox.cli.arguments import audit, config, erasure, examples, inboxes
 from inbox.cli.arguments.building import add_command, add_group, between
+from inbox.client import claude_command
 from inbox.client.gate import command as gate
 
 
@@ -42,6 +43,9 @@ def _serving(commands: Any) -> None:
     mcp = add_command(commands, "mcp", gate.SUMMARY, "")
     mcp.set_defaults(prepare=False, run="inbox.client.gate.command:run")
     gate.declare(mcp)
+    hook = add_command(commands, "hook", claude_command.SUMMARY, "")
+    hook.set_defaults(prepare=False, run="inbox.client.claude_command:run")
+    claude_command.declare(hook)
 
 
 def _users(commands: Any) -> None:
