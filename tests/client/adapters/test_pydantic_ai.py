@@ -9,7 +9,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel
 
 from inbox.client import AsyncApprovals
-from reviewqueue.lib.errors import Refused
+from reviewqueue.questions.model import InvalidAnswer
 from tests.client.adapters.outcomes import REFUSE, answer_together, outcomes, parts
 from tests.client.adapters.snippets import run_snippet
 from tests.effects.steps import APPROVE, EDIT, shown
@@ -68,7 +68,7 @@ def pay(paid):
 def test_the_snippet_runs_what_was_approved_or_edited_and_nothing_else(desk, approvals, paid):
     names = {"model": paying(10, 20, 30), "send_money": lambda *args: paid.append(args) or "Paid."}
     finished = desk.meanwhile(run_snippet, desk, "Pydantic AI", **names)
-    with pytest.raises(Refused, match="amount"):
+    with pytest.raises(InvalidAnswer, match="amount"):
         desk.decide(desk.asked(), {"choice": "edit", "args": {"amount": "a lot"}})
     answer_together(desk, APPROVE, EDIT, REFUSE)
     told = finished()["result"].output
