@@ -33,7 +33,7 @@ class ServerError(Exception):
 
 
 def require_demo_extra() -> None:
-    needed = ("langgraph_cli", "langgraph_api", "langchain", "deepagents")
+    needed = ("langgraph_cli", "langgraph_api", "langchain", "deepagents", "pydantic_ai")
     if missing := [name for name in needed if find_spec(name) is None]:
         raise ServerError(
             f"The demo needs packages that are not installed ({', '.join(missing)}). Install "

@@ -13,7 +13,7 @@ from django.db import connection
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
 from inbox.cli import serving
-from inbox.demo import banking_inbox, examples, history, payments_inbox
+from inbox.demo import banking_inbox, credit_inbox, examples, history, payments_inbox
 from inbox.demo.server import langgraph_server
 from reviewqueue.core.access import OPERATOR, Role
 from reviewqueue.inboxes import actions, members
@@ -28,6 +28,7 @@ TOUR = f"""Things to try:
   2. Accept the €48,200 payment. It then waits for the director, whose link is below.
   3. Open History to see what the agents received, and Insights for charts of the made-up
      weeks in “{history.NAME}”.
+  4. Edit the amount in “{credit_inbox.NAME}”. The item then shows what the tool did.
 """
 
 
@@ -43,6 +44,7 @@ def run(folder: Path, port: int | None) -> None:
             threads = examples.pause_examples(deployment)
         links = accounts_and_inboxes(deployment, past.result())
         url = serving.address_of(listener)
+        running.enter_context(credit_inbox.agent(OPERATOR, url))
         print(f"{len(threads)} example threads are paused at {deployment}\n")
         print(f"Open this link to sign in as the admin:\n\n  {url}{links.pop('admin')}\n")
         print(TOUR)
@@ -83,7 +85,7 @@ def accounts_and_inboxes(deployment: str, past: Inbox) -> dict[str, str]:
         slug: actions.add(OPERATOR, slug, actions.Settings(name, url=deployment, graph=graph))
         for slug, name, graph in examples.INBOXES
     }
-    for inbox in (*inboxes.values(), past):
+    for inbox in (*inboxes.values(), credit_inbox.add(OPERATOR), past):
         members.add(OPERATOR, inbox, Role.REVIEWER.value)
     banking_inbox.set_up(OPERATOR, inboxes["banking"])
     payments_inbox.set_up(OPERATOR, inboxes["payments"])

@@ -55,13 +55,18 @@ def test_the_demo_signs_in_shows_its_examples_and_leaves_nothing_behind(fresh):
         demo.http.base_url = link.partition("/welcome/")[0]
         assert demo.http.get(link, follow_redirects=True).url.path != "/login/"
         eventually(lambda: len(links_to_items(demo)) >= 18, "about twenty items")
+        eventually(lambda: "The parcel came" in page_of(demo, "credit"), "the Pydantic AI agent")
         children = processes(of={str(demo.process.pid)})
         assert children
         assert demo.stop(signal.SIGINT) == 0
-    eventually(lambda: not processes(of=children), "the LangGraph server to end")
+    eventually(lambda: not processes(of=children), "the agents to end")
     assert "Traceback" not in demo.log.read_text()
     assert not fresh.data.exists()
     assert list(fresh.folder.glob("review-inbox-demo-*")) == []
+
+
+def page_of(demo, inbox):
+    return demo.http.get("/", params={"inbox": inbox}, follow_redirects=True).text
 
 
 def links_to_items(demo):

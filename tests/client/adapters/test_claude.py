@@ -14,6 +14,8 @@ from tests.effects.steps import APPROVE
 from tests.operations.installation import ROOT
 from tests.rig.desk import WAIT_SECONDS
 
+LIGHT = ("-c", "from inbox.client.claude_command import main; raise SystemExit(main())")
+MAIN = ("-m", "inbox", "hook")
 CALL = {"session_id": "s", "cwd": "/srv", "tool_name": "Bash", "tool_use_id": "toolu_1"}
 BEFORE = CALL | {"hook_event_name": "PreToolUse", "tool_input": {"command": "rm -r logs"}}
 
@@ -21,8 +23,8 @@ BEFORE = CALL | {"hook_event_name": "PreToolUse", "tool_input": {"command": "rm 
 @pytest.fixture
 def hook(desk, tmp_path):
     @contextmanager
-    def started(event, wait=WAIT_SECONDS, token=desk.token):
-        command = [sys.executable, "-m", "inbox", "hook", "--url", desk.url, "--wait", str(wait)]
+    def started(event, wait=WAIT_SECONDS, token=desk.token, program=LIGHT):
+        command = [sys.executable, *program, "--url", desk.url, "--wait", str(wait)]
         (tmp_path / "event").write_text(json.dumps(event))
         environment = os.environ | {"INBOX_TOKEN": token, "XDG_CACHE_HOME": str(tmp_path)}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -82,7 +84,7 @@ def test_a_hook_that_is_stopped_blocks_and_leaves_the_approval_for_a_retry(desk,
 
 
 def test_a_bad_set_up_or_event_ends_with_the_status_that_blocks(hook):
-    with hook(BEFORE, token="") as untold, hook([]) as misused:
+    with hook(BEFORE, token="") as untold, hook([], program=MAIN) as misused:
         for process, said in ((untold, "token is empty"), (misused, "not a tool event")):
             assert said in process.communicate(timeout=WAIT_SECONDS)[1]
             assert process.returncode == 2
