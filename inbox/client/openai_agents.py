@@ -141,8 +141,8 @@ class _Effects(RunHooks[Any]):
 
     def told_of_errors(self, config: RunConfig | dict[str, Any] | None) -> Any:
         """The SDK turns a tool's exception into a result. Only the error formatter sees it."""
-        is_object, name = isinstance(config, RunConfig), "tool_error_formatter"
-        theirs = getattr(config, name) if is_object else dict(config or {}).get(name)
+        config, name = config or {}, "tool_error_formatter"
+        theirs = config.tool_error_formatter if isinstance(config, RunConfig) else config.get(name)
 
         async def formatter(failure: ToolErrorFormatterArgs[Any]) -> Any:
             if failure.kind == "tool_exception":
@@ -151,7 +151,7 @@ class _Effects(RunHooks[Any]):
 
         if isinstance(config, RunConfig):
             return replace(config, tool_error_formatter=formatter)
-        return (config or {}) | {name: formatter}
+        return config | {name: formatter}
 
     async def read(self, items: Iterable[RunItem]) -> None:
         """For the calls that no hook names: shell commands, patches and hosted MCP tools."""
