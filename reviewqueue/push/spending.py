@@ -19,11 +19,14 @@ from reviewqueue.push import answers, rows
 Status, Use = Item.Status, PushedQuestion.Use
 
 LIFETIME = timedelta(hours=1)
+# Its answer may yet be delivered with no new decision.
+_UNSETTLED = (Status.DECIDED, Status.UNKNOWN)
 
 MAY_HAVE_RUN = (
     "The agent has spent this approval and has not reported an effect. The tool may have run."
 )
 EXPIRED = "The agent did not use this answer within an hour, so it has expired."
+REASKED = "The agent asked again in other words before it used this answer, so it has expired."
 VOIDED = (
     "A backup has been restored, so this answer is void. If it was spent after that backup was "
     "made, the tool may have run."
@@ -47,7 +50,7 @@ def spend(actor: Actor, row: PushedQuestion, nonce: str) -> None:
 
 def _why_not(row: PushedQuestion, item: Item) -> str:
     if row.spent_with:
-        return f"Another call has spent the approval of item {item.pk}."
+        return f"Another call has spent the approval of item {item.pk}, and may have run the tool."
     if item.status != Status.DELIVERED:
         return f"Item {item.pk} is {item.status}, so it has no approval to spend."
     if item.erased_at:
@@ -58,6 +61,8 @@ def _why_not(row: PushedQuestion, item: Item) -> str:
         return f"The approval of item {item.pk} is void, because a backup has been restored."
     if _has_expired(row):
         return f"The approval of item {item.pk} has expired. It was good for an hour."
+    if row.use == Use.UNUSED:
+        return f"The approval of item {item.pk} has expired, because its call was asked again."
     if row.use not in (Use.UNTRACKED, Use.UNSPENT):
         return f"The effect of item {item.pk} has been reported, so its approval is used up."
     return ""
@@ -71,7 +76,7 @@ def note_report(row: PushedQuestion) -> None:
         return
     row.use = Use.UNUSED if _is_refused(item) else Use.REPORTED
     row.save(update_fields=["use"])
-    if item.note.real() in (MAY_HAVE_RUN, EXPIRED, VOIDED):
+    if item.note.real() in (MAY_HAVE_RUN, EXPIRED, REASKED, VOIDED):
         set_status(item, Status.DELIVERED)
 
 
@@ -97,24 +102,30 @@ def expire_due() -> None:
     """A periodic task. It only puts on the record what the clock has already made so."""
     due = PushedQuestion.objects.filter(use=Use.UNSPENT, closed_at__lt=timezone.now() - LIFETIME)
     for row in due.defer("posed"):
-        _expire(row)
+        _expire(WORKER, row)
+
+
+def expire_under(actor: Actor, inbox_id: int, key_digest: str) -> None:
+    """Before a new question under the key. Otherwise one call could have two approvals."""
+    for row in unspent_under(inbox_id, key_digest):
+        _expire(actor, row)
 
 
 @write_transaction()
-def _expire(row: PushedQuestion) -> None:
+def _expire(actor: Actor, row: PushedQuestion) -> None:
     row, item = _locked(row)
     if row.use != Use.UNSPENT:
         return
     row.use = Use.UNUSED
     row.save(update_fields=["use"])
     if item.status == Status.DELIVERED and not item.erased_at:
-        set_status(item, Status.DELIVERED, EXPIRED)
-        audit.record("item.expired", WORKER, item=item)
+        set_status(item, Status.DELIVERED, EXPIRED if _has_expired(row) else REASKED)
+        audit.record("item.expired", actor, item=item)
 
 
 def unspent() -> list[PushedQuestion]:
-    """Those whose answer is out or on its way, and could still be spent."""
-    leaving = Delivery.objects.filter(state__in=Delivery.IN_FLIGHT).values("item__interrupt_id")
+    """Those whose answer is out, on its way or held, and could still be spent."""
+    leaving = Item.objects.filter(status__in=_UNSETTLED).values("interrupt_id")
     # By the backup's clock, any that is not yet marked as expired may have been in time.
     out = Q(use=Use.UNSPENT, waiting=False) | Q(closed_at__gte=timezone.now() - LIFETIME)
     found = PushedQuestion.objects.filter(out | Q(interrupt_id__in=leaving))
@@ -126,7 +137,7 @@ def void(actor: Actor, found: Sequence[PushedQuestion]) -> None:
     for row in found:
         require_thread_lock(row.thread_id)
         item = rows.item_of(row)
-        if item.status not in (Status.DECIDED, Status.DELIVERED) or _is_refused(item):
+        if item.status not in (*_UNSETTLED, Status.DELIVERED) or _is_refused(item):
             continue
         PushedQuestion.objects.filter(pk=row.pk).update(use=Use.VOID)
         if item.once:  # Other agents take an answer without spending it, so theirs stands.

@@ -126,6 +126,7 @@ def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem, onc
         repeat_of = spending.in_doubt_under(row.inbox_id, row.key_digest)
     for earlier in rows.waiting_under(row.inbox_id, row.key_digest):
         stop_asking(actor, earlier, REPLACED)
+    spending.expire_under(actor, row.inbox_id, row.key_digest)
     for closed in rows.with_digest(row.inbox_id, row.digest):
         closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
         closed.save(update_fields=["digest"])

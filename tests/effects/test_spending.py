@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import F
 
 from inbox.backup import post_restore
+from reviewqueue.delivery import recovery
 from reviewqueue.models import Decision, Delivery, Item, PushedQuestion
 from reviewqueue.privacy import erasure
 from reviewqueue.push import spending
@@ -143,3 +144,31 @@ def test_a_restore_voids_an_unspent_approval(cast, once, on_its_way):
     assert "backup has been restored" in call.spend("a").json()["detail"]
     assert ("voided the approval" in story(call)) is once
     assert again(call)["repeated"] is once
+
+
+@pytest.mark.parametrize("once", [True, False])
+@pytest.mark.parametrize("state", ["waiting", "unknown"])
+def test_sending_a_held_approval_again_does_not_make_it_spendable(cast, once, state):
+    """The original may have delivered it, and seen it spent, after the backup."""
+    call = Pushed(cast, once=once)
+    call.desk.decide(call.item, APPROVE)
+    if state == "unknown":
+        Delivery.objects.update(state=state)
+        Item.objects.update(status=state)
+    post_restore.make_safe(None)
+    recovery.send_again(cast.admin.actor, call.item.pk, call.item.deliveries.get().pk)
+    call.desk.deliver()
+
+    assert call.stored().status == "delivered"
+    assert "backup has been restored" in call.spend("a").json().get("detail", "")
+    assert again(call)["repeated"] is once
+
+
+def test_a_call_that_is_asked_in_other_words_ends_its_earlier_approval(call):
+    call.answer(APPROVE)
+
+    reworded = call.agent.ask("pay", PAYMENT | {"Note": "Reworded."}, once=True)
+
+    assert "asked again" in call.spend("a").json().get("detail", "")
+    assert again(call)["id"] not in (call.item.pk, reworded.pk)
+    assert "expired before the agent used it" in story(call)
