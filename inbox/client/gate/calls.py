@@ -13,6 +13,7 @@ from mcp_types import (
     INVALID_PARAMS,
     INVALID_REQUEST,
     PARSE_ERROR,
+    REQUEST_TIMEOUT,
     JSONRPCError,
     JSONRPCRequest,
     JSONRPCResponse,
@@ -35,8 +36,8 @@ REPORT_PAUSES = (5, 30, 120, 600)
 _TASKS = "io.modelcontextprotocol/tasks"
 # No other key is passed on: some servers would read "Arguments" as "arguments".
 _PASSED = ("name", "arguments", "_meta", "inputResponses", "requestState", "task")
-# The transports make these up when a reply is lost, so they do not show what the tool did.
-_LOST = {CONNECTION_CLOSED, PARSE_ERROR}
+# Transports and proxies make these up when a reply is lost, so they do not show what the tool did.
+_LOST = {CONNECTION_CLOSED, PARSE_ERROR, REQUEST_TIMEOUT}
 _LOST_OVER_HTTP = {*_LOST, INTERNAL_ERROR, INVALID_REQUEST}
 
 
@@ -136,9 +137,11 @@ class Call:
     async def _run(self, approved: Approved) -> None:
         verdict = approved.verdict
         params: Json = {"name": self._name, "arguments": verdict.args}
+        # Reviewers do not see input, so only a tool that has asked for some is given any.
+        continues = self._params.get("requestState") is not None
         optional = {
             "_meta": _without_tasks(self._meta) or None,
-            "inputResponses": self._params.get("inputResponses"),
+            "inputResponses": self._params.get("inputResponses") if continues else None,
             "requestState": approved.server_state,
         }
         params |= {key: value for key, value in optional.items() if value is not None}

@@ -52,10 +52,8 @@ class _Relay:
                     if isinstance(received, SessionMessage):  # The transport refused any other.
                         self._from_client(received.message)
             finally:
-                for call, task in self._calls.items():
-                    if not call.has_started:
-                        call.refuse("The tool did not run. The gate is closing.")
-                        task.cancel()
+                for call in self._calls:
+                    self._stop_holding(call, "The gate is closing.")
             if self._calls:
                 await asyncio.wait(self._calls.values(), timeout=CLOSING_SECONDS)
             for task in (writing, reading):
@@ -71,6 +69,13 @@ class _Relay:
 
     def _from_client(self, message: JSONRPCMessage) -> None:
         match message:
+            case JSONRPCRequest() if call := self._call(message.id):
+                # The client would take any reply with this id for the call's, and stop waiting.
+                self._stop_holding(call, "Another request came with its id.")
+                said = "A tool call with this id was still under way."
+                if call.has_started:
+                    said += " That tool may have run."
+                self.gate.client.send(error(message.id, INVALID_REQUEST, said))
             case JSONRPCRequest(method="tools/call"):
                 self._start(message)
             case JSONRPCNotification(method="tools/call"):
@@ -83,12 +88,14 @@ class _Relay:
                 self.gate.server.send(message)
 
     def _start(self, request: JSONRPCRequest) -> None:
-        if self._call(request.id):
-            said = "A call with this id is still under way."
-            return self.gate.client.send(error(request.id, INVALID_REQUEST, said))
         call = Call(self.gate, request)
         self._calls[call] = asyncio.create_task(call.handle())
         self._calls[call].add_done_callback(lambda _: self._calls.pop(call))
+
+    def _stop_holding(self, call: Call, cause: str) -> None:
+        if not call.has_started:
+            call.refuse(f"The tool did not run. {cause}")
+            self._calls[call].cancel()
 
     def _call(self, request_id: object) -> Call | None:
         # As text, since the SDKs take 7 and "7" for one id.

@@ -9,9 +9,16 @@ from typing import Annotated
 
 import anyio
 import uvicorn
+from mcp import MCPError
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp_types import ElicitRequest, ElicitRequestFormParams, InputRequiredResult, ToolAnnotations
+from mcp_types import (
+    REQUEST_TIMEOUT,
+    ElicitRequest,
+    ElicitRequestFormParams,
+    InputRequiredResult,
+    ToolAnnotations,
+)
 from pydantic import BaseModel, Field
 
 server = MCPServer("bank", log_level="CRITICAL")
@@ -35,6 +42,8 @@ async def pay(
     record(amount=amount, to=to)
     while to.startswith("slow") and not Path(os.environ["BANK"], to).exists():
         await anyio.sleep(0.02)
+    if to == "upstream":
+        raise MCPError(REQUEST_TIMEOUT, "Request timed out")  # As a server that is a proxy does.
     if amount < 0:
         raise ToolError("An amount cannot be negative.")
     return f"Paid {amount} to {to}."
@@ -45,8 +54,10 @@ async def wire(amount: int, ctx: Context) -> str | InputRequiredResult:
     """Asks for a code first, in the way of the client's protocol."""
     if ctx.protocol_version < "2026":
         code = (await ctx.elicit("The code?", Code)).data.code
-    elif ctx.request_state == "asked":
+    elif ctx.input_responses:  # It would take them unasked, as a server without state does.
         code = ctx.input_responses["code"].content["code"]
+        if ctx.request_state != "asked":
+            code += ", unasked"
     else:
         form = ElicitRequestFormParams(
             message="The code?", requested_schema=Code.model_json_schema()

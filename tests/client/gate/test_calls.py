@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
+from mcp import MCPError
 from mcp_types import ElicitResult
 
 from inbox.client.gate import command, continuations
@@ -65,13 +67,14 @@ def test_state_continues_an_approval_once_and_only_for_its_call(gates, desk, cas
 
         def call(state, tool="wire", **args):
             code = {"code": ElicitResult(action="accept", content={"code": "1234"})}
-            options = {"request_state": state, "input_responses": state and code}
+            options = {"request_state": state, "input_responses": code}
             method = session.client.session.call_tool
             return session.do(method, tool, args, allow_input_required=True, **options)
 
         first = desk.meanwhile(call, None, amount=5)
         desk.answer(APPROVE)
         state = first().request_state
+        assert bank.ledger() == []  # Input that nobody had asked for was not passed on.
         assert "may have run" in shown(cast, Item.objects.get())["note"]
         tries = [
             call("asked", amount=5),
@@ -123,31 +126,75 @@ def test_a_late_approval_waits_for_a_retry_and_an_outage_runs_nothing(gates, des
     assert effects(cast, Item.objects.get()) == ["errored"]
 
 
-def test_no_odd_message_reaches_a_tool(gates, bank):
-    """Written by hand, since the official client sends none of these."""
-    gates.environment["INBOX_TOKEN"] = "wrong"
-    pay = {"name": "pay", "arguments": {"amount": 1, "to": "depot"}}
+def test_a_timeout_behind_the_server_leaves_the_call_in_doubt(gates, desk, cast, bank):
+    with gates.connect(*bank.http) as session:
+        call = session.start("pay", amount=1, to="upstream")
+        desk.answer(APPROVE)
+        with pytest.raises(MCPError, match="may have run"):
+            said(call)
+        session.start("pay", amount=1, to="upstream")
+        assert desk.asked().repeated
+
+
+PAY = {"name": "pay", "arguments": {"amount": 1, "to": "depot"}}
+
+
+def message(method, params, **more):
+    return json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more})
+
+
+@contextmanager
+def by_hand(gates, bank):
+    """For what the official client never sends. It writes lines, and gives the next reply."""
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(gates.command(*bank.http), env=gates.environment, **pipes) as gate:
 
-        def send(method, params, **more):
-            message = {"jsonrpc": "2.0", "method": method, "params": params, **more}
-            print(json.dumps(message), file=gate.stdin, flush=True)
-            return gate.stdout.readline() if more else None
+        def send(*lines, reply=True):
+            gate.stdin.writelines(f"{line}\n" for line in lines)
+            gate.stdin.flush()
+            return gate.stdout.readline() if reply else None
 
-        send("initialize", hello | {"clientInfo": {"name": "test", "version": "1"}}, id=0)
-        send("notifications/initialized", {})
-        send("tools/call", pay)
-        print("not JSON", file=gate.stdin)
-        assert "cannot be called as a task" in send("tools/call", pay | {"task": {}}, id=1)
-        assert "needs a name" in send("tools/call", pay | {"name": ["about"]}, id=2)
-        assert "must be an object" in send("tools/call", pay | {"arguments": "{}"}, id=3)
-        assert "HTTP 401" in send("tools/call", pay, id=4)
-        assert "-32601" in send("bank/unheard_of", {}, id=5)
+        send(message("initialize", hello, id=0))
+        send(message("notifications/initialized", {}), reply=False)
+        yield send
         gate.stdin.close()
         assert gate.wait(WAIT_SECONDS) == 0
+
+
+def test_no_odd_message_reaches_a_tool(gates, bank):
+    gates.environment["INBOX_TOKEN"] = "wrong"
+    with by_hand(gates, bank) as send:
+
+        def pay(**changes):
+            return send(message("tools/call", PAY | changes, id=1))
+
+        whole = message("tools/call", PAY, id=2)
+        send(message("tools/call", PAY), "not JSON", f"[{whole}]", reply=False)
+        assert "cannot be called as a task" in pay(task={})
+        assert "needs a name" in pay(name=["about"])
+        assert "must be an object" in pay(arguments="{}")
+        assert "JSON cannot hold" in send(whole.replace('"amount": 1', '"amount": 1e400'))
+        assert "HTTP 401" in pay()
+        assert "HTTP 401" in send(whole.replace('"name"', '"name": "about", "name"'))
+        assert "HTTP 401" in send(whole.replace('"method"', '"method": "ping", "method"'))
+        assert "-32601" in send(message("bank/unheard_of", {}, id=3))
     assert bank.ledger() == []
+
+
+@pytest.mark.parametrize("method", ["tools/call", "ping"])
+def test_a_held_call_ends_when_its_id_is_used_again(gates, desk, bank, method):
+    """The client would take the reply to the second request for that to the first."""
+    with by_hand(gates, bank) as send:
+        send(message("tools/call", PAY, id=7), reply=False)
+        item = desk.asked()
+        assert "The tool did not run" in send(message(method, PAY, id=7))
+        assert "still under way" in send()
+        desk.decide(item, APPROVE)
+        eventually(Item.objects.filter(status="delivered").exists)
+        assert "Paid 1" in send(message("tools/call", PAY, id=8))
+    assert len(bank.ledger()) == 1
 
 
 @pytest.mark.parametrize(
