@@ -21,6 +21,10 @@ def test_an_auditor_follows_a_payment_and_prints_it(cast, two_stage_payment, vis
 
     expect(page.locator(".story .badge")).to_have_text(["Not counted"] * 3 + ["Counted"] * 2)
     assert not faults_of(page, "story")
+    when, what = (
+        page.locator(name).first.bounding_box() for name in (".story-when", ".story-what")
+    )
+    assert when["x"] + when["width"] <= what["x"]
     page.emulate_media(media="print")
     expect(page.locator("#sidebar")).to_be_hidden()
     last = page.locator(".story > li").last.bounding_box()
