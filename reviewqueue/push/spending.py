@@ -10,7 +10,7 @@ from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.core.locks import lock_thread, require_thread_lock
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.items.status import UNFINISHED, set_status
+from reviewqueue.items.status import NEEDS_ATTENTION, UNFINISHED, set_status
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Decision, Delivery, Item, PushedQuestion
@@ -20,7 +20,7 @@ Status, Use = Item.Status, PushedQuestion.Use
 
 LIFETIME = timedelta(hours=1)
 # Its answer may yet be delivered with no new decision.
-_UNSETTLED = (Status.DECIDED, Status.UNKNOWN)
+_UNSETTLED = (Status.DECIDED, *NEEDS_ATTENTION)
 
 MAY_HAVE_RUN = (
     "The agent has spent this approval and has not reported an effect. The tool may have run."

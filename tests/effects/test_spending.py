@@ -146,13 +146,14 @@ def test_a_restore_voids_an_unspent_approval(cast, once, on_its_way):
     assert again(call)["repeated"] is once
 
 
-@pytest.mark.parametrize("once", [True, False])
-@pytest.mark.parametrize("state", ["waiting", "unknown"])
+@pytest.mark.parametrize(
+    ("state", "once"), [("waiting", True), ("waiting", False), ("unknown", True), ("failed", True)]
+)
 def test_sending_a_held_approval_again_does_not_make_it_spendable(cast, once, state):
     """The original may have delivered it, and seen it spent, after the backup."""
     call = Pushed(cast, once=once)
     call.desk.decide(call.item, APPROVE)
-    if state == "unknown":
+    if state != "waiting":
         Delivery.objects.update(state=state)
         Item.objects.update(status=state)
     post_restore.make_safe(None)
