@@ -94,7 +94,7 @@ async def _advance(
         async for event in result.stream_events():
             await _awaited(on_event(event))
     except BaseException:
-        result.cancel()  # Or the run would go on behind its caller's back.
+        result.cancel()  # Or the run would go on unattended.
         raise
     return result
 

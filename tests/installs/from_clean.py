@@ -27,6 +27,12 @@ verdict = approvals.request(ToolCall("pay", {"amount": 80}))
 assert "inbox" not in sys.modules
 print(verdict.outcome, verdict.args or verdict.message)
 """
+SHARED_FILES = """
+from importlib.metadata import files
+main, light = (set(files(name)) for name in ("review-inbox", "review-inbox-client"))
+assert {each.name for each in light} >= {"review-inbox-gate", "review-inbox-hook"}
+print(sorted(main & light))
+"""
 
 
 def run(*command):
@@ -116,6 +122,7 @@ def test_the_light_client_needs_only_httpx_and_shares_no_file(install, sources, 
     assert not names & {"django", "psycopg", "pydantic", "review-inbox"}
 
     uv("pip", "install", "--python", python, sources["wheel"])
+    assert run(python, "-I", "-c", SHARED_FILES) == "[]"
     admin = core.admin_token()
     core.run("inbox", "add", "tools", "--kind", "push")
     token = core.run("inbox", "token", "tools", "agent").strip()
