@@ -13,7 +13,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import actions
 from reviewqueue.models import Inbox
 
-SLUG, NAME = "credit", "Store credit (Pydantic AI)"
+SLUG, NAME = "credit", "Store credit"
 SETTINGS = {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
 
 

@@ -28,7 +28,8 @@ TOUR = f"""Things to try:
   2. Accept the €48,200 payment. It then waits for the director, whose link is below.
   3. Open History to see what the agents received, and Insights for charts of the made-up
      weeks in “{history.NAME}”.
-  4. Edit the amount in “{credit_inbox.NAME}”. The item then shows what the tool did.
+  4. Edit the amount in “{credit_inbox.NAME}”, whose agent is Pydantic AI. The item then shows
+     what its tool did.
 """
 
 

@@ -131,8 +131,8 @@ def test_the_light_client_needs_only_httpx_and_shares_no_file(install, sources, 
         assert run(*ask, 10).startswith("waiting This call awaits approval")
         server.api("/items/1/decision", {"answers": [{"choice": "approve"}]})
         assert run(*ask, 60) == "approved {'amount': 80}"
-        gate = [python.with_name("review-inbox-gate"), "--url", server.http.base_url]
-        gate += ["--inbox", "tools", "--wait", 10, "--", python, bank.__file__]
+        gate = [python.with_name("review-inbox-gate"), "--url", str(server.http.base_url)]
+        gate += ["--inbox", "tools", "--wait", "10", "--", python, bank.__file__]
         assert "review-inbox-client[mcp]" in Installation(tmp_path / "gate", gate).refusal()
         extra = f"review-inbox-client[mcp] @ {wheel.as_uri() if source == 'wheel' else light}"
         uv("pip", "install", "--python", python, extra)
