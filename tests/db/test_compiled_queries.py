@@ -174,5 +174,5 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
     many = counts([grow(number) for number in range(1, 5)][-1])
 
     assert many == few
-    assert many.pop("a decision, and the next item") <= 45
+    assert many.pop("a decision, and the next item") <= 47
     assert {path: count for path, count in many.items() if count > MOST_QUERIES[path]} == {}

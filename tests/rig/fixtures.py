@@ -2,8 +2,10 @@
 
 import atexit
 import fcntl
+import gc
 import os
 from contextlib import ExitStack
+from importlib import import_module
 
 import pytest
 
@@ -91,6 +93,14 @@ def pytest_itemcollected(item):
     is_property = hasattr(getattr(item, "function", None), "hypothesis")
     if not (fixtures & SLOW_FIXTURES or is_property or item.nodeid.startswith(SLOW_TESTS)):
         item.add_marker("fast")
+
+
+def pytest_collection_finish():
+    # Otherwise a first request loads them, and PostgreSQL may end its test's idle transaction.
+    import_module("inbox.urls")
+    # What is loaded by now lasts, and every full collection would look it over again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
