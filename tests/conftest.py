@@ -1,1 +1,7 @@
-pytest_plugins = ["tests.rig.fixtures", "tests.rig.cast", "tests.rig.desk", "tests.rig.site"]
+pytest_plugins = [
+    "tests.rig.migrated",
+    "tests.rig.fixtures",
+    "tests.rig.cast",
+    "tests.rig.desk",
+    "tests.rig.site",
+]

@@ -1,7 +1,7 @@
 """Checks the database: the chain, and the rows beside it that History shows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, TextField, Value
 from django.db.models.functions import Cast, Concat
@@ -99,7 +99,8 @@ class _Audit:
 
     def _has_lost_contents(self, entry: Entry) -> bool:
         """With no erasure on the record, which is a fault of its own."""
-        erasures = AuditEvent.objects.filter(item=entry.copies["item"], kind="item.erased")
+        item_id = cast(int, entry.copies["item"])
+        erasures = AuditEvent.objects.filter(item=item_id, kind="item.erased")
         return bool(entry.words and entry.words.erased) and not erasures.exists()
 
     def check_end(self, found: Findings) -> None:

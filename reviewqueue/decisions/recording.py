@@ -116,7 +116,7 @@ def commit(
         asked_at=item.asked_at.isoformat(),
         **made.picked.facts,
         **result.facts(item.inbox),
-        **({"masked": True} if made.masked and actor.via != VIA_POLICY else {}),
+        masked=made.masked and actor.via != VIA_POLICY,
     )
     if made.timing != UNTIMED:
         # An event of its own, since reviewers can export one another's decisions.

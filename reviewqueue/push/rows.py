@@ -16,7 +16,7 @@ from reviewqueue.sources.pushed import Posed
 
 def new(thread: Thread, asker_id: int | None, posed: Posed) -> PushedQuestion:
     asked = posed.asked
-    kept = [asked.payload, asked.response_schema, asked.node, asked.kind]
+    kept: list[object] = [asked.payload, asked.response_schema, asked.node, asked.kind]
     kept += [posed.metadata, posed.context, posed.dropped_metadata]
     return PushedQuestion(
         inbox_id=thread.inbox_id,

@@ -21,8 +21,10 @@ def postgresql_site(postgres, tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def sqlite_site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
+def sqlite_site(tmp_path_factory, copy_migrated):
+    folder = tmp_path_factory.mktemp("site")
+    copy_migrated(folder / "data/inbox.sqlite3")
+    with Site(folder) as site:
         yield site
 
 

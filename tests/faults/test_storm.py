@@ -18,7 +18,8 @@ SQUALL = Weather(
 )
 
 
-def test_every_promise_holds_through_a_small_storm(deployment, tmp_path):
+def test_every_promise_holds_through_a_small_storm(deployment, tmp_path, copy_migrated):
+    copy_migrated(tmp_path / "data/inbox.sqlite3")
     with Proxy(deployment.url) as proxy, Site(tmp_path, seconds=HURRIED) as site:
         storm = Storm(site, deployment, proxy, SQUALL, seed=1)
         ledger = storm.run(decisions=50)

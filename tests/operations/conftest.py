@@ -15,8 +15,9 @@ def fresh(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _with_an_admin(tmp_path_factory):
+def _with_an_admin(tmp_path_factory, copy_migrated):
     installation = Installation(tmp_path_factory.mktemp("template"))
+    copy_migrated(installation.data / "inbox.sqlite3")
     return installation.data, installation.admin_token()
 
 

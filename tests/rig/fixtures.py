@@ -9,6 +9,8 @@ from importlib import import_module
 
 import pytest
 
+from tests.rig.migrated import shared_folder
+
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
 # These are about the network, a graph or a page, and other tests run their queries on PostgreSQL.
 ONE_DATABASE_WILL_DO = (
@@ -107,9 +109,7 @@ def pytest_collection_finish():
 def deployment(request, tmp_path_factory):
     from tests.rig.deployment import URL_VARIABLE, Deployment
 
-    folder = tmp_path_factory.getbasetemp()
-    if hasattr(request.config, "workerinput"):
-        folder = folder.parent  # Common to the xdist workers of this run.
+    folder = shared_folder(request.config, tmp_path_factory)
     deployment = Deployment(os.environ.get(URL_VARIABLE) or _shared_server(folder))
     with deployment.client:
         yield deployment
