@@ -97,7 +97,7 @@ class Transport(httpx.BaseTransport):
         peer: str = "deployment",
         seconds: float | None = None,
     ) -> None:
-        self._seconds = seconds or MAX_REPLY_SECONDS
+        self._limit = seconds
         self._refusal, self._peer, self._oauth = refusal, peer, target.oauth
         self._secrets = [target.api_key, *(value for _, value in target.headers)]
         self._pool = httpcore.ConnectionPool(
@@ -111,6 +111,10 @@ class Transport(httpx.BaseTransport):
 
     def close(self) -> None:
         self._pool.close()
+
+    @property
+    def _seconds(self) -> float:
+        return self._limit or MAX_REPLY_SECONDS
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         token, left = self._authorize(request), False

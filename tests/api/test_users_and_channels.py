@@ -59,12 +59,12 @@ def test_a_refused_call_leaves_every_user_as_they_were(api, inbox, method, path,
 def test_a_stale_etag_changes_no_user(api, cast):
     admin, path = Visitor(cast.admin), "/api/v1/users/outsider"
     tag = {"If-Match": admin.send("GET", path)["ETag"]}
+    assert admin.send("PATCH", path, {"role": "admin"}, headers=tag).status_code == 200
+    api("PATCH", "/users/outsider", {"role": "auditor"})
 
-    first, second = (
-        admin.send("PATCH", path, {"role": role}, headers=tag) for role in ("auditor", "admin")
-    )
+    stale = admin.send("PATCH", path, {"role": "admin"}, headers=tag)
 
-    assert (first.status_code, second.status_code, second.writes) == (200, 412, [])
+    assert (stale.status_code, stale.writes) == (412, [])
 
 
 def test_an_agents_token_works_until_it_is_revoked(api):

@@ -181,7 +181,8 @@ def test_a_move_to_postgresql_and_back_keeps_every_row_and_id(
     assert {name for name in before if before[name] != after[name]} == {
         "sessions.Session",
         *(f"reviewqueue.{name}" for name in ("AuditEvent", "AuditHead", "Item", "Sync", "Tally")),
-        *(f"reviewqueue.{name}" for name in ("Heartbeat", "Message", "Notice")),  # Dropped.
+        # These are dropped.
+        *(f"reviewqueue.{name}" for name in ("Heartbeat", "Message", "Notice", "SlackPost")),
     }
 
 

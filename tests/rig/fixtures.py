@@ -12,56 +12,75 @@ import pytest
 from tests.rig.migrated import shared_folder
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
-# These are about the network, a graph or a page, and other tests run their queries on PostgreSQL.
-ONE_DATABASE_WILL_DO = (
-    "tests/accounts/sso/test_signing_in.py",
-    "tests/api/test_reference.py",
-    "tests/cli/",
-    "tests/client/",
-    "tests/core/test_access.py",
-    "tests/delivery/stages/test_faults.py",
-    "tests/delivery/stages/test_pages.py",
-    "tests/delivery/test_network_faults.py",
-    "tests/demo/",
-    "tests/effects/test_hard_cases.py",
-    "tests/effects/test_reading.py",
-    "tests/forms/test_every_form.py",
-    "tests/forms/test_stale.py",
-    "tests/live/test_asking_again.py",
-    "tests/live/test_astray.py",
-    "tests/live/test_breakpoints.py",
-    "tests/live/test_cases.py",
-    "tests/live/test_editing_state.py",
-    "tests/live/test_hidden_steps.py",
-    "tests/live/test_stale.py",
-    "tests/live/test_warnings.py",
-    "tests/notifications/test_sending.py::test_the_worker_tells",
-    "tests/operations/test_backup.py::test_a_move",
-    "tests/push/ag_ui/",
-    "tests/slack/test_messages.py",
-    "tests/slack/test_setting_up.py",
-    "tests/sync/test_blocked.py",
-    "tests/sync/test_pace.py",
-    "tests/threads/test_changes.py",
-    "tests/web/test_answer_form.py",
+# Their locks, races or SQL differ between the databases. `-m database` chooses the others too.
+BOTH_DATABASES = (
+    "tests/accounts/test_users.py",
+    "tests/api/test_items.py",
+    "tests/audit/test_chain.py",
+    "tests/audit/test_exporting.py",
+    "tests/audit/test_triggers.py",
+    "tests/audit/test_verifying.py",
+    "tests/browser/test_live_updates.py::test_streams_hold_no",
+    "tests/config/test_exporting.py",
+    "tests/core/test_transactions.py",
+    "tests/db/",
+    "tests/decisions/",
+    "tests/delivery/test_guards.py",
+    "tests/delivery/test_recovery.py",
+    "tests/delivery/test_worker.py",
+    "tests/effects/test_spending.py",
+    "tests/examples/test_examples.py",
+    "tests/forms/test_resubmission.py",
+    "tests/forms/test_stale.py::test_a_change_just_before",
+    "tests/fuzz/",
+    "tests/headlines/test_items.py",
+    "tests/inboxes/",
+    "tests/insights/",
+    "tests/live/test_parallel.py",
+    "tests/models/",
+    "tests/notifications/test_sending.py::test_a",
+    "tests/operations/test_probes.py",
+    "tests/operations/test_restored_copy.py",
+    "tests/policies/test_approvals.py",
+    "tests/policies/test_cover.py",
+    "tests/privacy/test_erasure.py",
+    "tests/push/test_long_polls.py",
+    "tests/push/test_submit.py",
+    "tests/queue/",
+    "tests/slack/test_deciding.py::test_a_double_click",
+    "tests/sync/test_hooks.py",
+    "tests/sync/test_identity.py",
+    "tests/sync/test_job.py",
+    "tests/sync/test_owners.py",
+    "tests/threads/test_pages.py::test_a_hanging",
+    "tests/web/test_finding.py",
+    "tests/web/test_history",
 )
-
 
 # What keeps a test out of the fast tier: a server, other threads or processes, or many examples.
 SLOW_FIXTURES = {"browser", "deployment", "live_server", "transactional_db"}
 SLOW_TESTS = (
     "tests/accounts/sso/test_signing_in.py",
+    "tests/api/test_document.py",
     "tests/api/test_errors.py",
     "tests/api/test_reference.py",
     "tests/audit/test_exporting.py",
+    "tests/audit/test_story.py",
     "tests/audit/test_verifying.py",
     "tests/client/",
+    "tests/config/",
     "tests/core/test_access.py",
+    "tests/decisions/test_timers.py",
     "tests/demo/",
+    "tests/effects/",
+    "tests/examples/",
     "tests/faults/",
     "tests/fields/test_round_trip.py",
+    "tests/forms/",
     "tests/fuzz/",
+    "tests/insights/test_report.py",
     "tests/notifications/test_by_apprise.py",
+    "tests/notifications/test_personal.py",
     "tests/notifications/test_sending.py",
     "tests/operations/",
     "tests/privacy/test_sweep.py",
@@ -70,6 +89,8 @@ SLOW_TESTS = (
     "tests/released/",
     "tests/rig/",
     "tests/servers/",
+    "tests/sync/test_pace.py",
+    "tests/web/test_rules.py",
 )
 
 
@@ -90,7 +111,7 @@ def pytest_itemcollected(item):
     uses_database = fixtures & DATABASE_FIXTURES or item.get_closest_marker("django_db")
     if uses_database:
         item.add_marker("database")
-        if "browser" not in fixtures and not item.nodeid.startswith(ONE_DATABASE_WILL_DO):
+        if item.nodeid.startswith(BOTH_DATABASES):
             item.add_marker("both_databases")
     is_property = hasattr(getattr(item, "function", None), "hypothesis")
     if not (fixtures & SLOW_FIXTURES or is_property or item.nodeid.startswith(SLOW_TESTS)):
