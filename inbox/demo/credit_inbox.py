@@ -12,13 +12,14 @@ from inbox.demo.server import INHERITED
 from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import actions
 from reviewqueue.models import Inbox
+from reviewqueue.sources.kinds import PUSH
 
 SLUG, NAME = "credit", "Store credit"
 SETTINGS = {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
 
 
 def add(actor: Actor) -> Inbox:
-    return actions.add(actor, SLUG, actions.Settings(NAME), kind="push")
+    return actions.add(actor, SLUG, actions.Settings(NAME), PUSH.name)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, cast
 
-from django.db.models import Exists, ExpressionWrapper, OuterRef, Q, TextField, Value
+from django.db.models import Exists, OuterRef, Q, TextField, Value
 from django.db.models.functions import Cast, Concat
 
 from reviewqueue.audit import batches, decided_parts
@@ -113,11 +113,12 @@ class _Audit:
         made = AuditEvent.objects.filter(content=OuterRef("content"), kind__endswith=DECIDED)
         if stray := Decision.objects.filter(~Exists(made)).order_by("pk").first():
             raise Fault(f"Decision {stray.pk} has no event. It was added, or its event removed.")
-        its_own = Concat(Value('"decision":'), Cast(OuterRef("pk"), TextField()), Value(","))
+        number = Cast(OuterRef("pk"), TextField())
+        its_own = Concat(Value('"decision":'), number, Value(","), output_field=TextField())
         timed = AuditEvent.objects.filter(
             item=OuterRef("item"),
             kind__endswith=TIMED,
-            body__contains=ExpressionWrapper(its_own, TextField()),
+            body__contains=its_own,
         )
         claimed = Decision.objects.filter(Q(seconds_on_screen__isnull=False) | Q(in_bulk=True))
         if stray := claimed.filter(~Exists(timed)).order_by("pk").first():

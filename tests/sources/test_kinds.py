@@ -23,7 +23,7 @@ def test_outside_the_table_of_kinds_only_the_demo_names_one():
         if naming.search(each.read_text())
     }
 
-    assert found == {"inbox/demo/history.py"}
+    assert found == {"inbox/demo/credit_inbox.py", "inbox/demo/history.py"}
 
 
 def test_one_more_record_is_a_kind_that_an_admin_can_add_and_an_agent_can_ask_in(cast, monkeypatch):
