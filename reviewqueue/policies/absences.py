@@ -13,6 +13,7 @@ from reviewqueue.core.access import Actor, Role
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.queries import deciders_in
 from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db.expressions import unindexed
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.models import Absence, Handling, Item
@@ -123,7 +124,8 @@ def catch_up(most: int | None = None) -> None:
 
 
 def _open() -> QuerySet[Handling]:
-    return Handling.objects.filter(item__status=Item.Status.OPEN)
+    rows = Handling.objects.alias(state=unindexed("item__status"))
+    return rows.filter(state=Item.Status.OPEN.value)
 
 
 def _state(absence: Absence) -> str:

@@ -73,9 +73,10 @@ def sums(inbox_ids: tuple[int, ...]) -> QuerySet[Tally, Any]:
 
 @compiled_once
 def held_for_now(inbox_ids: tuple[int, ...], now: datetime) -> QuerySet[Handling, Any]:
-    rows = Handling.objects.filter(
-        Q(claimed_until__gt=now) | Q(snoozed_until__gt=now) | Q(kept_for__gt=0)
-    )
+    # Given these joined by OR, SQLite starts from the items.
+    ways = (Q(claimed_until__gt=now), Q(snoozed_until__gt=now), Q(kept_for__gt=0))
+    first, *others = (Handling.objects.filter(each).values("pk") for each in ways)
+    rows = Handling.objects.filter(pk__in=first.union(*others, all=True))
     rows = rows.alias(state=unindexed("item__status"), box=unindexed("item__inbox_id"))
     rows = rows.filter(state=Item.Status.OPEN.value, box__in=among(inbox_ids))
     return rows.values_list(
