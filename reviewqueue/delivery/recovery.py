@@ -14,6 +14,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work
 from reviewqueue.db.expressions import among
 from reviewqueue.delivery import outcomes
+from reviewqueue.delivery.effects import calls
 from reviewqueue.items.content import refresh_item
 from reviewqueue.items.headlines import follow_edit
 from reviewqueue.items.status import NEEDS_ATTENTION, awaits_a_person, set_status
@@ -96,9 +97,11 @@ def send_again(actor: Actor, item_id: int, delivery_id: int) -> None:
         require_still_enough(item, delivery.decision)
         _stop_looking(delivery)
         outcomes.revive(delivery.decision, item)
-        again = Delivery.objects.create(
+        again = Delivery(
             decision=delivery.decision, item=item, thread=item.thread, due_at=timezone.now()
         )
+        calls.carry_over(delivery, again)
+        again.save()
         audit.record(
             "delivery.sent_again", actor, item=item, decision=again.decision_id, delivery=again.pk
         )

@@ -10,7 +10,7 @@ from reviewqueue.delivery import recovery
 from reviewqueue.delivery.effects import reading
 from reviewqueue.delivery.job import DeliveryJob
 from reviewqueue.models import Delivery
-from reviewqueue.sources.base import Unavailable
+from reviewqueue.sources.base import Unavailable, Untraceable
 from reviewqueue.sources.langgraph.source import LangGraphSource
 from reviewqueue.worker import jobs
 from tests.effects.steps import (
@@ -194,6 +194,26 @@ def test_a_result_that_was_written_by_hand_is_no_evidence(ask, deployment, worke
     asked.catch_up()
 
     assert (asked.amounts, asked.effects, asked.shown["contradicted"]) == ([], ["not_run"], False)
+
+
+@pytest.mark.parametrize("arrives", [True, False], ids=["the first arrives", "it never does"])
+def test_an_answer_that_is_sent_again_has_its_effect(ask, cast, monkeypatch, arrives):
+    asked, resume, held = ask("effects", calling(gate="once")), LangGraphSource.resume, []
+
+    def hold(*arguments):
+        held.extend(arguments)
+        raise Untraceable("No reply.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LangGraphSource, "resume", hold)
+        assert asked.answer(REJECT)["status"] == "unknown"
+    recovery.send_again(cast.admin.actor, asked.item.pk, asked.item.deliveries.get().pk)
+    if arrives:
+        resume(*held)
+    asked.desk.deliver()
+
+    assert (asked.amounts, asked.effects, asked.shown["contradicted"]) == ([80], ["ran"], True)
+    assert effect_events(asked.item) == ["effect.contradicted"]
 
 
 def test_an_answer_that_another_client_overtook_has_no_effect(ask, monkeypatch):

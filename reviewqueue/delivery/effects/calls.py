@@ -67,6 +67,13 @@ def watch(delivery: Delivery, calls: Calls, snapshot: Snapshot) -> None:
         delivery.awaits_effects, delivery.effects_due_at = True, timezone.now()
 
 
+def carry_over(earlier: Delivery, again: Delivery) -> None:
+    """The earlier request may yet arrive, and then the thread no longer shows the question."""
+    if earlier.tool_calls:
+        again.tool_calls = earlier.tool_calls
+        again.awaits_effects, again.effects_due_at = True, timezone.now()
+
+
 def expect_run(thread_id: int) -> None:
     """The run that is about to start may get to tools that earlier answers were about."""
     earlier = Delivery.objects.filter(thread_id=thread_id, awaits_effects=True)
