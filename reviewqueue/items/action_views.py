@@ -49,11 +49,16 @@ def look_alike_masks(masks: Masks) -> list[str]:
     return [it.mask for it in masks.meanings() if it.kind == "email" and not it.written.isascii()]
 
 
+def used_in(args: object, masks: Sequence[str]) -> list[str]:
+    """Those of these masks that the arguments hold."""
+    used = set(MASK.findall(json.dumps(args, ensure_ascii=False))) if masks else ()
+    return [mask for mask in masks if mask in used]
+
+
 def has_notes(item: Item, question: Question, masks: Masks) -> bool:
     """Whether its page would point out a lookalike host, say. The question has these masks."""
     arguments = [part.args for part in question.parts]
-    used = set(MASK.findall(json.dumps(arguments, ensure_ascii=False)))
-    if used and used.intersection(look_alike_masks(masks)):
+    if used_in(arguments, look_alike_masks(masks)):
         return True
     drawn = (question.parts[index] for index in affordable(arguments))
     views = (view_for(part.name, part.args, item.inbox.action_settings) for part in drawn)

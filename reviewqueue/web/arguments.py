@@ -1,6 +1,5 @@
 """A part's arguments on a page: in the view of their action, or else plain."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,9 +15,8 @@ from reviewqueue.actions.hosts import MAX_NOTES
 from reviewqueue.actions.limits import affordable
 from reviewqueue.core.masks import masks_of
 from reviewqueue.display import render_value
-from reviewqueue.items.action_views import StoredView, look_alike_masks, stored_views
+from reviewqueue.items.action_views import StoredView, look_alike_masks, stored_views, used_in
 from reviewqueue.lib.jsontext import Json
-from reviewqueue.masking.detection import MASK
 from reviewqueue.models import Item
 from reviewqueue.questions.model import Part, Question
 
@@ -69,8 +67,7 @@ class Arguments:
 
     def _notes(self, args: Json) -> SafeString:
         """Neither the character nor its place is given, since they are part of the value."""
-        used = set(MASK.findall(json.dumps(args, ensure_ascii=False))) if self.look_alikes else ()
-        masks = [mask for mask in self.look_alikes if mask in used]
+        masks = used_in(args, self.look_alikes)
         notes = [f"The address behind {mask} is not plain ASCII." for mask in masks[:MAX_NOTES]]
         if more := len(masks) - len(notes):
             notes.append(f"The same holds for {more:,} more.")
