@@ -14,6 +14,8 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from inbox import textfiles
+from inbox.postgresql import ConnectionWithTimeouts
+from inbox.sqlite3 import features
 from reviewqueue.lib.errors import Invalid
 
 PREFIX = "REVIEW_INBOX_"
@@ -169,16 +171,13 @@ def database(url: str, folder: Path) -> dict[str, Any]:
     if url.startswith("sqlite"):
         # Not from the current folder, or each command could find a different database.
         return sqlite(folder / given["NAME"])
-    options = {
-        "pool": {"min_size": 1, "max_size": 16, "timeout": 5, "reconnect_timeout": 5},
-        "connect_timeout": 5,
-        # A frozen process must not keep its row locks, nor a locked table keep a page waiting.
-        "options": "-c lock_timeout=5s -c idle_in_transaction_session_timeout=15s",
-    }
+    pool = {"min_size": 1, "max_size": 16, "timeout": 5, "reconnect_timeout": 5}
+    options = {"pool": pool | {"connection_class": ConnectionWithTimeouts}, "connect_timeout": 5}
     return given | {"CONN_HEALTH_CHECKS": True, "OPTIONS": options | given.get("OPTIONS", {})}
 
 
 def sqlite(file: Path) -> dict[str, Any]:
+    features.require()
     return {
         "ENGINE": "inbox.sqlite3",
         "NAME": str(file),

@@ -60,7 +60,9 @@ def _postgresql_turn() -> Iterator[psycopg.Connection[Any]]:
 def _refuse_other_sessions(own: psycopg.Connection[Any]) -> None:
     others = (
         "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
-        "AND usesysid IS NOT NULL AND pid <> pg_backend_pid()"
+        "AND usesysid IS NOT NULL AND pid <> pg_backend_pid() "
+        # A pooler keeps a session open after its client has left, and resets it with this.
+        "AND query <> 'DISCARD ALL'"
     )
     deadline = time.monotonic() + CLOSING_SECONDS  # A session outlives its client for a moment.
     while own.execute(others).fetchone():

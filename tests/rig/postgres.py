@@ -80,7 +80,7 @@ class Postgres:
 
     def _create(self):
         (self.folder / "password").write_text(self.password)
-        if account := _account():
+        if account := unprivileged():
             for path in (self.folder, self.folder / "password"):
                 os.chown(path, account["user"], account["group"])
         options = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256"]
@@ -97,15 +97,15 @@ class Postgres:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                **_account(),
+                **unprivileged(),
             )
 
     def _failure(self, problem):
         return RuntimeError(f"PostgreSQL {problem}:\n{(self.folder / 'log').read_text()}")
 
 
-def _account():
-    """Popen's options for dropping root, as which PostgreSQL refuses to run."""
+def unprivileged():
+    """Popen's options for dropping root, as which PostgreSQL and PgBouncer refuse to run."""
     if os.geteuid() != 0:
         return {}
     nobody = pwd.getpwnam("nobody")

@@ -1,4 +1,4 @@
-"""Finds Chromium and PostgreSQL. `python -m tests.rig.programs NAME` prints where one is."""
+"""Finds the programs that tests run. `python -m tests.rig.programs NAME` prints where one is."""
 
 import os
 import re
@@ -59,6 +59,10 @@ def find_postgres():
     return None
 
 
+def find_pgbouncer():
+    return shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+
+
 def skip_for_lack_of(program):
     import pytest
 
@@ -67,7 +71,8 @@ def skip_for_lack_of(program):
 
 
 if __name__ == "__main__":
-    path = {"chromium": find_chromium, "postgres": find_postgres}[sys.argv[1]]()
+    finders = {"chromium": find_chromium, "postgres": find_postgres, "pgbouncer": find_pgbouncer}
+    path = finders[sys.argv[1]]()
     if path is None:
         sys.exit(1)
     print(path)
