@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import random
+import re
 import ssl
 import time
 from argparse import ArgumentParser
@@ -22,31 +23,44 @@ INBOXES = 50
 RATES = (10, 20, 50)
 SECONDS = 15
 WEB_PROCESSES = 2
+REFRESH = "/refresh/?inbox=all"
 KINDS = ("langgraph", "push")
 
 
 class Crowd:
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, api: httpx.Client) -> None:
+        self.kind, self.api = kind, api
         self.pages: list[float] = []
         self.bare: list[float] = []
         self.errors = Counter[str]()
         self.decided, self.last_decided_at = 0, 0.0
+        self.deciding: list[float] = []
+        self.refused = 0
 
     async def ask(self, client: httpx.AsyncClient, path: str, form: Any = None) -> bool:
         started = time.perf_counter()
         try:
             reply = await client.request("POST" if form else "GET", path, data=form)
+            if reply.status_code == 503 and path == REFRESH:
+                self.refused += 1  # Not among the pages, whose time it would flatter.
+                return False
             reply.raise_for_status()
         except httpx.HTTPError as error:
             self.errors[str(error)[:40] or type(error).__name__] += 1
             return False
         samples = self.bare if path == "/healthz" else self.pages
         samples.append((time.perf_counter() - started) * 1000)
+        self.deciding += samples[-1:] if form else []
         return True
 
+    def undelivered(self) -> str:
+        """As the sidebar counts them. Those of the last 3 s are waiting out their undo."""
+        page = self.api.get("/?inbox=all&size=10").raise_for_status().text
+        found = re.search(r'id="view-sending".*<small>(\d+)', page)
+        return found[1] if found else "0"
+
     async def watch(self, client: httpx.AsyncClient) -> None:
-        """As static/js/live.js does: ask for the list after each change, and every 15 s."""
+        """Asks for the list as static/js/live.js does, and in full after 15 s with no change."""
         changed = asyncio.Event()
 
         async def listen() -> None:
@@ -62,7 +76,10 @@ class Crowd:
                     await asyncio.wait_for(changed.wait(), 15)
                 changed.clear()
                 started = time.monotonic()
-                await self.ask(client, "/refresh/?inbox=all")
+                if not await self.ask(client, REFRESH):
+                    changed.set()
+                    await asyncio.sleep(random.uniform(1.5, 4.5))
+                    continue
                 await asyncio.sleep(min(3, 0.15 + 2 * (time.monotonic() - started)))
 
         await asyncio.sleep(random.uniform(0, 10))
@@ -100,7 +117,7 @@ class Crowd:
         self, rate: int, clients: list[httpx.AsyncClient], items: list[dict[str, Any]]
     ) -> None:
         """Decisions start on time, however long earlier ones take."""
-        self.pages, self.bare, self.decided = [], [], 0
+        self.pages, self.bare, self.deciding, self.decided, self.refused = [], [], [], 0, 0
         started, turns = time.monotonic(), Counter[int]()
         async with asyncio.TaskGroup() as group:
             for number, item in enumerate(items):
@@ -115,7 +132,9 @@ class Crowd:
         report(
             f"{REVIEWERS} reviewers, {INBOXES} {self.kind} inboxes, offered {rate} a second",
             f"{reached:.0f} decisions a second, {errors} errors{dict(self.errors) or ''}, "
-            f"pages p95 {p95(self.pages):.0f} ms",
+            f"pages p95 {p95(self.pages):.0f} ms, decisions p95 {p95(self.deciding):.0f} ms, "
+            f"{len(self.pages) - len(self.deciding)} refreshes drawn and {self.refused} refused, "
+            f"{self.undelivered()} answers not yet delivered",
             target=f"{RATES[-1]} a second, no errors, p95 200 ms",
             met=round(reached) >= rate and not errors and p95(self.pages) <= 200
             if rate == RATES[-1]
@@ -155,7 +174,7 @@ def _measure(kind: str) -> None:
         until(lambda: agents.open_count(api) == each * INBOXES, "the items", 900, every=2)
         queues = [agents.listed(api, inbox=f"desk-{number}") for number in range(INBOXES)]
         items = [item for turn in zip(*queues, strict=True) for item in turn]
-        asyncio.run(Crowd(kind).run([web.url for web in webs], list(people.values()), items))
+        asyncio.run(Crowd(kind, api).run([web.url for web in webs], list(people.values()), items))
 
 
 def _push(api: httpx.Client, each: int) -> None:

@@ -117,6 +117,7 @@ ALLOWED_HOSTS = environment.allowed_hosts(PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "reviewqueue.web.failures.csrf_failed"
 CSRF_COOKIE_NAME = "review_inbox_csrf"
+SESSION_ENGINE = "inbox.accounts.sessions"
 SESSION_COOKIE_NAME = "review_inbox_session"
 CSRF_COOKIE_HTTPONLY = True
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")

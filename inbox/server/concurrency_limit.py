@@ -2,43 +2,72 @@
 
 Each runs in a thread. Hundreds of them would share one interpreter, so each would hold its database
 connection and its locks for far longer, and the rest time out. In a queue they are only late.
+
+A page's background refreshes go in one at a time, and are refused while people are kept waiting.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 AT_ONCE = 3
 # One that takes longer is waiting on something else, such as a lock or a slow upload.
 LONGEST_TURN_SECONDS = 0.5
+BUSY_SECONDS = 1.0  # After a request had to wait.
+BACKGROUND = "/refresh/"
+BUSY = b"The server is busy, so this page may be out of date. Decisions are still taken."
+
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+
+
+@dataclass
+class _Gates:
+    all: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
+    background: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
+    busy_until: float = 0
 
 
 class ConcurrencyLimit:
     def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
         self.app = app
-        self._gates: dict[asyncio.AbstractEventLoop, asyncio.Semaphore] = {}
+        self._gates: dict[asyncio.AbstractEventLoop, _Gates] = {}
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Send) -> None:
         loop = asyncio.get_running_loop()
         if loop not in self._gates:
-            self._gates = {loop: asyncio.Semaphore(AT_ONCE)}
+            self._gates = {loop: _Gates()}
         # A busy process is still alive, and a thread's pages mostly wait for its deployment.
         if scope["path"] == "/healthz" or "/threads/" in scope["path"]:
             return await self.app(scope, receive, send)
-        await (gate := self._gates[loop]).acquire()
-        turn = [gate]
+        gates, held = self._gates[loop], list[asyncio.Semaphore]()
 
         def make_way() -> None:
-            if turn:
-                turn.pop().release()
+            while held:
+                held.pop().release()
 
         async def sending(message: Mapping[str, Any]) -> None:
             make_way()
             await send(message)
 
+        if scope["path"] == BACKGROUND:
+            await gates.background.acquire()
+            held.append(gates.background)
+            if gates.all.locked() or loop.time() < gates.busy_until:
+                return await _refuse(sending)
+        elif gates.all.locked():
+            gates.busy_until = loop.time() + BUSY_SECONDS
+        await gates.all.acquire()
+        held.append(gates.all)
         overdue = loop.call_later(LONGEST_TURN_SECONDS, make_way)
         try:
             await self.app(scope, receive, sending)
         finally:
             overdue.cancel()
             make_way()
+
+
+async def _refuse(send: Send) -> None:
+    headers = [(b"content-type", b"text/plain"), (b"retry-after", b"3")]
+    await send({"type": "http.response.start", "status": 503, "headers": headers})
+    await send({"type": "http.response.body", "body": BUSY})

@@ -2,16 +2,18 @@
 
 import secrets
 from collections.abc import Mapping
-from functools import partial
 
 from django.utils import timezone
 
 from reviewqueue.audit import queries
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
+from reviewqueue.db import execute_prepared
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
+
+_MOVE_HEAD = "UPDATE reviewqueue_audithead SET sequence = %s, hash = %s"
 
 
 def keep(words: Mapping[str, object]) -> Content:
@@ -49,15 +51,24 @@ def record(
         item=item,
         content=content,
     )
-    write_last(partial(_append, event, actor.via, facts))
+    write_last(_append, (event, actor.via, facts))
     return event
 
 
-def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
+def _append(entries: list[tuple[AuditEvent, str, Mapping[str, object]]]) -> None:
     acquire(Lock(Rank.AUDIT_HEAD))
     [head] = queries.locked_head() or AuditHead.objects.select_for_update().get_or_create(id=1)[:1]
-    event.sequence, event.at = head.sequence + 1, timezone.now()
-    event.body = jsontext.dump(
+    for event, via, facts in entries:
+        event.sequence, event.at = head.sequence + 1, timezone.now()
+        event.body = _body(event, via, facts)
+        event.hash = link(head.hash, event.body)
+        head.sequence, head.hash = event.sequence, event.hash
+    AuditEvent.objects.bulk_create(event for event, *_ in entries)
+    execute_prepared(_MOVE_HEAD, head.sequence, head.hash)
+
+
+def _body(event: AuditEvent, via: str, facts: Mapping[str, object]) -> str:
+    return jsontext.dump(
         {
             "sequence": event.sequence,
             "at": event.at.isoformat(),
@@ -70,6 +81,3 @@ def _append(event: AuditEvent, via: str, facts: Mapping[str, object]) -> None:
             "content": event.content.digest if event.content else None,
         }
     )
-    event.hash = link(head.hash, event.body)
-    event.save()
-    AuditHead.objects.update(sequence=event.sequence, hash=event.hash)

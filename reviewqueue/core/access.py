@@ -1,12 +1,13 @@
 """Who is acting, and what they may see and do."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from django.db.models import QuerySet
 
 from reviewqueue.core import queries
 from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.related import Related
 from reviewqueue.core.roles import Role as Role
 from reviewqueue.lib.errors import Conflict, Forbidden, NotFound
 from reviewqueue.models import Inbox, Item, Membership
@@ -80,11 +81,12 @@ class ItemAccess:
     actor: Actor
     item: Item
     may_decide: bool
+    has: Related = field(default_factory=Related)
 
     @classmethod
-    def load(cls, actor: Actor, item_id: int) -> Self:
-        for item in queries.item(item_id):
-            found = cls(actor, item, may_decide(actor, item.inbox))
+    def load(cls, actor: Actor, item_id: int, *, whole: bool = True) -> Self:
+        for item in queries.item(item_id, actor.user_id or 0, whole):
+            found = cls(actor, item, _decides(actor.role, item), Related.of(item))
             if found.may_decide or actor.reads_everything:
                 return found
         raise _no_item(item_id)
@@ -96,12 +98,14 @@ class ItemAccess:
         """
         self.require_decider()
         lock_thread(self.item.thread_id)
-        [item], actor = queries.item(self.item.pk), self.actor
+        actor = self.actor
+        [item] = queries.item(self.item.pk, actor.user_id or 0, True)
+        # Policies have a lock of their own, and count only as they are read under it.
+        has = replace(Related.of(item), policies=True)
         if actor.user_id is None:  # The command line, or a policy.
-            return type(self)(actor, item, True)
-        for role in queries.deciding_role(item.inbox_id, actor.user_id):
-            if role == Role.ADMIN or not item.inbox.removed_at:
-                return type(self)(replace(actor, role=Role(role)), item, True)
+            return type(self)(actor, item, True, has)
+        if _decides(item.present_role, item):
+            return type(self)(replace(actor, role=Role(item.present_role)), item, True, has)
         raise _no_item(item.pk) if actor.role == Role.REVIEWER else Forbidden(_NOT_A_DECIDER)
 
     @property
@@ -124,7 +128,7 @@ def find_item(actor: Actor, item_id: int) -> Item:
 
 def may_decide(actor: Actor, inbox: Inbox) -> bool:
     if actor.role == Role.REVIEWER:
-        return not inbox.removed_at and bool(queries.membership(inbox.pk, actor.user_id or 0))
+        return not inbox.removed_at and queries.visible(_member(actor)).filter(pk=inbox.pk).exists()
     return actor.is_admin
 
 
@@ -146,6 +150,12 @@ def require_decider(actor: Actor, inbox: Inbox) -> None:
 def require_admin(actor: Actor) -> None:
     if not actor.is_admin:
         raise Forbidden("Only an admin can do this.")
+
+
+def _decides(role: str | None, item: Any) -> bool:
+    """Of an item from `queries.item`."""
+    reviews = role == Role.REVIEWER and item.is_reviewer and not item.inbox.removed_at
+    return bool(reviews) or role == Role.ADMIN
 
 
 def _no_item(item_id: int) -> NotFound:

@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
 
+from reviewqueue.core.related import with_related
 from reviewqueue.core.roles import Role
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.models import Inbox, Item, Membership, Thread
@@ -18,19 +19,17 @@ def locked_thread(thread_id: int) -> QuerySet[Thread]:
 
 
 @compiled_once
-def item(item_id: int) -> QuerySet[Item]:
-    return Item.objects.select_related("inbox", "thread", "content", "handling").filter(pk=item_id)
-
-
-@compiled_once
-def deciding_role(inbox_id: int, user_id: int) -> QuerySet[Any, str]:
-    return deciders_in([inbox_id]).filter(pk=user_id).values_list("role", flat=True)
-
-
-@compiled_once
-def membership(inbox_id: int, user_id: int) -> QuerySet[Membership, int]:
-    found = Membership.objects.filter(inbox=inbox_id, user=user_id, role=Membership.Role.REVIEWER)
-    return found.values_list("pk", flat=True)
+def item(item_id: int, user_id: int, whole: bool) -> QuerySet[Any]:
+    """With the user's rights to it. Unless `whole`, without the bulk of its content."""
+    reviews = Membership.objects.filter(user=user_id, role=Membership.Role.REVIEWER)
+    user = get_user_model().objects.filter(pk=user_id, is_active=True)
+    found = with_related(Item.objects.filter(pk=item_id), user_id).annotate(
+        is_reviewer=Exists(reviews.filter(inbox=OuterRef("inbox_id"))),
+        present_role=Subquery(user.values("role")),
+    )
+    bulky = ("payload", "response_schema", "masks", "question", "rendered", "views")
+    joined = found.select_related("inbox", "thread", "content", "handling")
+    return joined if whole else joined.defer(*(f"content__{name}" for name in bulky))
 
 
 @compiled_once

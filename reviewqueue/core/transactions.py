@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -44,7 +46,7 @@ class LockOrderError(RuntimeError):
 class _Transaction:
     # Each lock, with the highest that had been waited for by then.
     held: dict[Lock, Lock | None] = field(default_factory=dict)
-    last_writes: list[Callable[[], None]] = field(default_factory=list)
+    last_writes: list[tuple[Callable[[list[Any]], None], Any]] = field(default_factory=list)
     follow_ups: list[tuple[Callable[..., None], tuple[Any, ...]]] = field(default_factory=list)
 
     @property
@@ -71,8 +73,8 @@ def write_transaction() -> Iterator[None]:
             yield
             kept = not transaction.get_rollback()
             if kept and outer is None:
-                for write in current.last_writes:
-                    write()
+                for write, pairs in groupby(current.last_writes, itemgetter(0)):
+                    write([entry for _, entry in pairs])
         finally:
             _local.open = outer  # Before the commit, whose callbacks may open another.
             if not kept:
@@ -88,9 +90,9 @@ def in_write_transaction() -> bool:
     return _local.open is not None
 
 
-def write_last(write: Callable[[], None]) -> None:
-    """Runs it after everything else, just before the outermost transaction commits."""
-    _current().last_writes.append(write)
+def write_last(write: Callable[[list[Any]], None], entry: Any) -> None:
+    """Just before the outermost transaction commits, `write` is given its entries all at once."""
+    _current().last_writes.append((write, entry))
 
 
 def after_commit(work: Callable[..., None], *arguments: Any) -> None:

@@ -1,6 +1,7 @@
 """The few places where SQLite and PostgreSQL differ."""
 
 import threading
+from datetime import datetime
 from typing import Any, Self
 
 import psycopg
@@ -35,6 +36,15 @@ def prepared_cursor(database: Any) -> CursorWrapper:
     if database.vendor == "postgresql" and not database.queries_logged:
         cursor.cursor = _PreparingCursor(database.connection)
     return cursor
+
+
+def execute_prepared(sql: str, *values: object) -> int:
+    """A write that runs for every decision, which the ORM is slow to build. Gives its row count."""
+    database = connections[DEFAULT_DB_ALIAS]
+    adapt = database.ops.adapt_datetimefield_value
+    with prepared_cursor(database) as cursor:
+        cursor.execute(sql, [adapt(v) if isinstance(v, datetime) else v for v in values])
+        return int(cursor.rowcount)
 
 
 def announce_work() -> None:

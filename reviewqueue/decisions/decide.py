@@ -145,7 +145,8 @@ def decide_on(
     with write_transaction():
         locked = context.locked()
         require_answerable(locked)
-        _refuse_while_thread_changes(locked.item)
+        if locked.has.decisions or locked.has.other_items:
+            _refuse_while_thread_changes(locked.item)
         if locked.parser != context.parser or locked.approvals.version != seen.version:
             raise FormChanged
         result = evaluate_answer(locked, current.question, answers, why, gives_same_value)

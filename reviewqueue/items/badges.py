@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.masks import masks_for
-from reviewqueue.db.expressions import among
 from reviewqueue.items import queries
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json, JsonObject
@@ -86,7 +85,7 @@ def _is_plain(value: Json) -> bool:
 
 
 def _pairs(ids: tuple[int, ...]) -> list[tuple[str, str]]:
-    return list(Badge.objects.filter(item_id__in=among(ids)).values_list("key", "value"))
+    return [(badge.key, badge.value) for badge in queries.badges_of(ids)] if ids else []
 
 
 def workflow_of(inbox_id: int) -> Definition:

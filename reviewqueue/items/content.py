@@ -115,9 +115,14 @@ class QuestionParser:
     @classmethod
     def of(cls, inbox_id: int) -> "QuestionParser":
         found = queries.settings_and_rules(inbox_id)
-        send_strings, masking, views, _ = found[0]
-        rules = tuple(_parsed(text) for *_, text in found if text)
-        return cls(rules, send_strings, Masking.parse(masking), parse_settings(views))
+        return cls.from_stored(*found[0][:3], *(text for *_, text in found if text))
+
+    @classmethod
+    def from_stored(
+        cls, send_strings: bool, masking: str, views: str, *rules: str
+    ) -> "QuestionParser":
+        parsed = tuple(map(_parsed, rules))
+        return cls(parsed, send_strings, Masking.parse(masking), parse_settings(views))
 
     def read(self, asked: RawQuestion) -> Reading:
         """With the real values."""

@@ -4,14 +4,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviewqueue.core import access
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.db.expressions import among, unindexed
 from reviewqueue.models import (
     AuditEvent,
     Badge,
     Delivery,
-    Group,
     Inbox,
     Item,
     Workflow,
@@ -45,16 +43,6 @@ def unfinished_items(thread_ids: tuple[int, ...]) -> QuerySet[Item]:
     return theirs.alias(state=unindexed("status")).filter(
         state__in=[s.value for s in Item.UNFINISHED]
     )
-
-
-@compiled_once
-def assignable_people(inbox_id: int) -> QuerySet[Any, str]:
-    return access.deciders(Inbox(pk=inbox_id)).values_list("username", flat=True)
-
-
-@compiled_once
-def assignable_groups(inbox_id: int) -> QuerySet[Group]:
-    return Group.objects.filter(members__in=access.deciders(Inbox(pk=inbox_id))).distinct()
 
 
 @compiled_once

@@ -1,17 +1,18 @@
 """Every status that an item can move to, and the one way to move it."""
 
-from django.db.models import F
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
+from reviewqueue.db import execute_prepared
 from reviewqueue.items import headlines, recheck
-from reviewqueue.models import Decision, Item, Thread
+from reviewqueue.models import Decision, Item
 
 Status = Item.Status
 
 NEEDS_ATTENTION = (Status.FAILED, Status.UNKNOWN)
 UNFINISHED = Item.UNFINISHED
 
+_TOUCH = "UPDATE reviewqueue_thread SET revision = revision + 1 WHERE id = %s"
 _ENDS = {Status.SUPERSEDED, Status.DISMISSED}
 _NEXT = {
     Status.OPEN: {Status.DECIDED, *_ENDS},
@@ -28,7 +29,7 @@ def awaits_a_person(item: Item) -> bool:
 
 def touch_thread(thread_id: int) -> None:
     require_thread_lock(thread_id)
-    Thread.objects.filter(pk=thread_id).update(revision=F("revision") + 1)
+    execute_prepared(_TOUCH, thread_id)
 
 
 def set_status(item: Item, status: Item.Status, note: str = "") -> None:

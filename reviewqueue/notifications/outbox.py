@@ -3,11 +3,11 @@
 from datetime import datetime
 from enum import StrEnum
 
-from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.core import access, delegates
+from reviewqueue.db import execute_prepared
 from reviewqueue.models import Absence, Channel, Decision, Handling, Item, Notice
 from reviewqueue.notifications import digests
 
@@ -50,11 +50,8 @@ def note(
     not_before: datetime | None = None,
 ) -> None:
     """In the transaction that makes the change, so that neither happens without the other."""
-    at = connection.ops.adapt_datetimefield_value(not_before or timezone.now())
-    with connection.cursor() as cursor:
-        cursor.execute(
-            _NOTE, [item.pk, occasion.value, decision_id, at, item.inbox_id, f"%{occasion}%"]
-        )
+    at, like = not_before or timezone.now(), f"%{occasion}%"
+    execute_prepared(_NOTE, item.pk, occasion.value, decision_id, at, item.inbox_id, like)
 
 
 def note_for(people: Q, occasion: Occasion, item: Item) -> None:

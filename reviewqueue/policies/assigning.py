@@ -9,7 +9,6 @@ from reviewqueue.core import people
 from reviewqueue.core.access import Actor, ItemAccess, deciders, require_admin
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import triage
-from reviewqueue.items.queries import assignable_groups
 from reviewqueue.lib.errors import Conflict, Invalid, Refused
 from reviewqueue.models import Absence, Group, Handling, Inbox, Item
 from reviewqueue.policies import enforce
@@ -29,7 +28,7 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
     """To nobody, when both names are blank."""
     item = triage.open_and_locked(actor, item_id)
     able = {person.username: person for person in deciders(item.inbox)}
-    groups = {group.name: group for group in assignable_groups(item.inbox_id)}
+    groups = {group.name: group for group in Group.objects.filter(members__in=able.values())}
     if username and username not in able:
         raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
     if group_name and group_name not in groups:

@@ -19,19 +19,22 @@ class ItemContext(ItemAccess):
     """Each part is read when it is first needed. The one that `locked` gives reads all afresh."""
 
     @classmethod
-    def load(cls, actor: Actor, item_id: int) -> Self:
-        context = super().load(actor, item_id)
+    def load(cls, actor: Actor, item_id: int, *, whole: bool = True) -> Self:
+        context = super().load(actor, item_id, whole=whole)
         remasking.bring_up_to_date(context.item)
         return context
 
     # Django's, since Python 3.11's own would make every request wait for the others' reads.
     @cached_property
     def approvals(self) -> Approvals:
-        return Approvals.of(self.item)
+        return Approvals.of(self.item) if self.has.decisions else Approvals(self.item, [])
 
     @cached_property
     def parser(self) -> QuestionParser:
-        return QuestionParser.of(self.item.inbox_id)
+        inbox = self.item.inbox
+        if self.has.rules:
+            return QuestionParser.of(inbox.pk)
+        return QuestionParser.from_stored(inbox.send_strings, inbox.masking, inbox.action_views)
 
     @cached_property
     def reading(self) -> Reading:
@@ -40,7 +43,7 @@ class ItemContext(ItemAccess):
 
     @cached_property
     def policies(self) -> list[Policy]:
-        return policies_of(self.item.inbox_id)
+        return policies_of(self.item.inbox_id) if self.has.policies else []
 
     def requirements(
         self, answers: Sequence[Answer], question: Question | None = None

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
@@ -24,8 +25,10 @@ REST = 20  # Times as long as looking took, so that a busy server looks less oft
 # Changes commit out of order, so a window is compared, and not the newest time alone.
 WINDOW = timedelta(seconds=10)
 
-Facts = set[tuple[object, ...]]
-Listener = Callable[[set[int]], None]
+Facts = set[tuple[Any, ...]]
+# An inbox's id, with an item's where only a page that has it open would look different.
+Change = tuple[int, int | None]
+Listener = Callable[[set[Change]], None]
 
 _listeners: set[Listener] = set()
 _lock = threading.Lock()
@@ -36,7 +39,7 @@ closing = threading.Event()
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """The listener is called from another thread, with the ids of the inboxes that changed."""
+    """The listener is called from another thread."""
     global _beating
     with _lock:
         _listeners.add(listener)
@@ -55,13 +58,17 @@ def audience() -> int:
 
 
 def take() -> tuple[Facts, Facts]:
-    """What has lately happened, and what is so now. Each fact starts with its inbox's id."""
+    """What has lately happened, and what is so now. Each fact starts with a Change."""
     workers, now = bool(health.live_workers()), timezone.now()
-    current: Facts = {(*row, synced_at is None, workers) for *row, synced_at in queries.syncs()}
-    current.update(
-        queries.live_deliveries(), queries.unread_threads(), queries.presences(now - presence.LASTS)
-    )
-    return set(queries.changed_items(now - WINDOW)), current
+    syncs = [(*row, synced_at is None, workers) for *row, synced_at in queries.syncs()]
+    current = _of_inboxes([*syncs, *queries.live_deliveries(), *queries.unread_threads()])
+    current |= _of_inboxes(queries.running_out(now))
+    current.update(queries.presences(now - presence.LASTS))
+    return _of_inboxes(queries.changed_items(now - WINDOW)), current
+
+
+def _of_inboxes(rows: list[tuple[Any, ...]]) -> Facts:
+    return {(inbox_id, None, *rest) for inbox_id, *rest in rows}
 
 
 def _beat() -> None:
@@ -85,7 +92,7 @@ def _beat() -> None:
             now = before
         news = (now[0] - before[0]) | (now[1] ^ before[1])
         before = now
-        changed = {fact[0] for fact in news if isinstance(fact[0], int)}
+        changed = {(inbox_id, item_id) for inbox_id, item_id, *_ in news}
         if changed or closing.is_set():
             for listener in listeners:
                 listener(changed)

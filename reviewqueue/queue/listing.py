@@ -93,12 +93,14 @@ class Selection:
         alone = len(self.inbox_ids) == 1 and self.order == Order.PRIORITY and not few
         inboxes = self.inbox_ids[0] if alone else self.inbox_ids
         statuses = [None] if few else list(map(Item.Status, self.statuses or Item.Status.values))
+        left_out = tuple(self.without) or None
+        awake_at = timezone.now() if self.snoozed is False else None
         found: list[Position] = []
         for status in statuses:
             rows: list[Any] = []
             for start in self._starts(after):
                 if len(rows) < most:
-                    stretch = (self.order, status, inboxes, self._left_out, *start)
+                    stretch = (self.order, status, inboxes, left_out, awake_at, *start)
                     rows += (
                         queries.stretch(*stretch).filter(*conditions)[:most]
                         if conditions
@@ -118,13 +120,6 @@ class Selection:
         if self.order != Order.PRIORITY:
             return [(None, at.asked_at, at.id)]
         return [at, (at.priority, None, None)]
-
-    @cached_property
-    def _left_out(self) -> tuple[int, ...] | None:
-        return (
-            *self.without,
-            *(queries.snoozed(timezone.now()) if self.snoozed is False else ()),
-        ) or None
 
     @cached_property
     def _conditions(self) -> tuple[bool, list[Any]]:

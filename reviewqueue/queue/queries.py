@@ -57,6 +57,18 @@ def presences(since: datetime) -> QuerySet[Presence, Any]:
 
 
 @compiled_once
+def running_out(now: datetime) -> QuerySet[Handling, Any]:
+    """Claims and snoozes, which end by the clock alone."""
+    claims, snoozes = (
+        Handling.objects.filter(**{f"{column}__gt": now}).values_list(
+            "item__inbox_id", "pk", column
+        )
+        for column in ("claimed_until", "snoozed_until")
+    )
+    return claims.union(snoozes, all=True)
+
+
+@compiled_once
 def sums(inbox_ids: tuple[int, ...]) -> QuerySet[Tally, Any]:
     rows = Tally.objects.filter(inbox_id__in=among(inbox_ids))
     tallied = rows.values_list("inbox_id", "status", "assignee_id", "group_id")
@@ -116,11 +128,6 @@ def listed_items(ids: tuple[int, ...]) -> QuerySet[Item]:
 
 
 @compiled_once
-def snoozed(now: datetime) -> QuerySet[Handling, int]:
-    return Handling.objects.filter(snoozed_until__gt=now).values_list("item", flat=True)
-
-
-@compiled_once
 def not_for(user_id: int, now: datetime) -> QuerySet[Handling, int]:
     claimed = Handling.objects.filter(claimed_until__gt=now).exclude(claimer_id=user_id)
     waiting = Decision.objects.filter(outcome=Decision.Outcome.COLLECTING.value)
@@ -139,6 +146,7 @@ def stretch(
     status: Item.Status | None,
     inboxes: int | tuple[int, ...],
     left_out: tuple[int, ...] | None,
+    awake_at: datetime | None,
     priority: int | None,
     asked_at: datetime | None,
     pk: int | None,
@@ -153,6 +161,9 @@ def stretch(
         items = items.filter(is_among(unindexed("inbox_id"), inboxes))
     if left_out:
         items = items.exclude(is_among(F("pk"), left_out))
+    if awake_at:
+        snoozed = Handling.objects.filter(snoozed_until__gt=awake_at)
+        items = items.exclude(pk__in=snoozed.values("item"))
     if priority is not None:
         items = items.filter(Q(priority=priority) if asked_at else Q(priority__lt=priority))
     if asked_at and order == Order.NEWEST:

@@ -50,11 +50,18 @@ LOOK_BACK = 1000
 Listing = Callable[..., list[Listed]]  # It takes an offset and a limit.
 
 
+def needs_watching(inbox: Inbox) -> bool:
+    """Of one loaded with its sync. It spares `watch` its query."""
+    watched_at = inbox.sync.watched_at
+    is_recent = watched_at and timedelta() <= timezone.now() - watched_at < WATCHED_FOR / 3
+    return inbox.source_kind.has_threads and not is_recent
+
+
 def watch(inbox_ids: Sequence[int]) -> None:
     """Someone is looking at these inboxes, so poll them quickly for a while."""
     now = timezone.now()
     # Most calls find nothing to renew, and so write nothing.
-    stale = queries.unwatched(tuple(inbox_ids), now - WATCHED_FOR / 3)
+    stale = queries.unwatched(tuple(inbox_ids), now - WATCHED_FOR / 3) if inbox_ids else []
     if not stale:
         return
     # A database that is full or locked can still be read.

@@ -14,7 +14,9 @@ MOST_SUGGESTIONS = 1000
 def filter_options(page_context: PageContext) -> dict[str, object]:
     """Badges come from the first open items, so that a page costs the same at any size."""
     inbox_ids = tuple(inbox.pk for inbox in page_context.params.inboxes(page_context.inboxes))
-    first = Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids
+    first = (
+        Selection(inbox_ids, (Item.Status.OPEN,)).page(200).ids if page_context.has_badges else ()
+    )
     return {
         "assignees": queries.assignees(inbox_ids),
         "ages": [(key, words) for key, (words, _) in AGES.items()],

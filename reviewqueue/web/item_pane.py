@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.functional import cached_property
 
 from reviewqueue.actions.settings import is_name
+from reviewqueue.core.access import ItemAccess
 from reviewqueue.core.masks import masks_of
 from reviewqueue.decisions import decide
 from reviewqueue.decisions.drafts import Draft, draft_for
@@ -50,7 +51,7 @@ class ItemPane:
         context = self.context
         self.actor, self.may_decide = context.actor, context.may_decide
         self.item = item = context.item
-        progress = queries.progress(item.pk)  # First, so that it is never newer than what is drawn.
+        progress = _progress(context)  # First, so that it is never newer than what is drawn.
         self.state, self._has_decisions = _state(item, progress), bool(progress)
         self.approvals = context.approvals
         self.version = self.approvals.version
@@ -225,14 +226,15 @@ class ItemPane:
 
     @cached_property
     def _earlier_items(self) -> list[Item]:
-        return earlier.questions_before(self.actor, self.item)
+        has_any = self.context.has.other_items
+        return earlier.questions_before(self.actor, self.item) if has_any else []
 
     def changes_since_draft(self) -> str:
         found = earlier.redraft(self.item, [self.draft.decision.item] if self.draft else [])
         return render_diff(found.before, found.after) if found else ""
 
     def badges(self) -> list[Badge]:
-        return badges_of((self.item.pk,))
+        return badges_of((self.item.pk,)) if self.context.has.badges else []
 
     def redraft(self) -> str:
         found = earlier.redraft(self.item, self._earlier_items)
@@ -247,9 +249,14 @@ class ItemPane:
         return decide.thread_version(self.item)
 
 
-def state_of(item: Item) -> str:
+def state_of(access: ItemAccess) -> str:
     """Changes whenever the item's pane would, so that the page can tell it is out of date."""
-    return _state(item, queries.progress(item.pk))
+    return _state(access.item, _progress(access))
+
+
+def _progress(access: ItemAccess) -> list[Any]:
+    item = access.item
+    return queries.progress(item.pk) if access.has.decisions or item.flagged else []
 
 
 def _state(item: Item, rows: Sequence[Any]) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 from django.utils.functional import cached_property
 
-from reviewqueue.core import access
+from reviewqueue.core import access, leases
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.policies import absences
@@ -49,12 +50,24 @@ class PageContext:
         return health.troubles(self.inboxes)
 
     @cached_property
+    def _surroundings(self) -> dict[str, bool]:
+        beaten_since = timezone.now() - leases.DURATION
+        [row] = queries.surroundings(self.actor.user_id or 0, beaten_since)
+        return dict(row)
+
+    @property
+    def has_badges(self) -> bool:
+        return self._surroundings["has_badges"]
+
+    @property
     def no_worker(self) -> bool:
-        return bool(self.inboxes) and not health.live_workers()
+        return bool(self.inboxes) and not self._surroundings["has_worker"]
 
     @cached_property
     def bad_news(self) -> list[Decision]:
         """This person's own decisions that did not go through, until they have looked."""
+        if not self._surroundings["has_bad_news"]:
+            return []
         return queries.unread_outcomes(
             self.actor.user_id or 0, tuple(inbox.pk for inbox in self.inboxes)
         )
@@ -66,7 +79,8 @@ class PageContext:
 
     @cached_property
     def saved_views(self) -> list[SavedView]:
-        return queries.saved_views(self.actor.user_id or 0)
+        has_any = self._surroundings["has_saved_views"]
+        return queries.saved_views(self.actor.user_id or 0) if has_any else []
 
     @property
     def saved_here(self) -> SavedView | None:

@@ -9,7 +9,7 @@ from reviewqueue.policies.context import ItemContext
 from reviewqueue.queue import presence
 from reviewqueue.queue.listing import Page
 from reviewqueue.queue.positions import Position
-from reviewqueue.sync.job import watch
+from reviewqueue.sync.job import needs_watching, watch
 from reviewqueue.web import images
 from reviewqueue.web.filter_menu import filter_options
 from reviewqueue.web.guard import go_to, is_htmx
@@ -20,10 +20,15 @@ from reviewqueue.web.rows import rows_of
 from reviewqueue.web.team_pane import TeamPane
 
 
+def keep_watching(page_context: PageContext) -> None:
+    inboxes = page_context.params.inboxes(page_context.inboxes)
+    watch([inbox.pk for inbox in inboxes if needs_watching(inbox)])
+
+
 def queue_context(page_context: PageContext, open_item: Item | None) -> dict[str, object]:
     params = page_context.params
     inboxes = params.inboxes(page_context.inboxes)
-    watch([inbox.pk for inbox in inboxes])
+    keep_watching(page_context)
     page = _page(page_context, params)
     decides = page_context.actor.role != Role.AUDITOR
     selectable = decides and params.is_of_open_items
@@ -37,7 +42,7 @@ def queue_context(page_context: PageContext, open_item: Item | None) -> dict[str
         "heading": "All inboxes" if params.inbox == ALL else inboxes[0].name,
         "troubles": troubles,
         "any_blocked": any(trouble.blocked for trouble in troubles),
-        "rows": rows_of(page.ids, page_context.inboxes, params, open_id, selectable),
+        "rows": rows_of(page.ids, page_context, open_id, selectable),
         "first_page": params.at().url if params.after else "",
         "next_page": params.at(after=page.next_cursor).url if page.next_cursor else "",
         "selectable": selectable,
@@ -98,7 +103,7 @@ def refresh(
     context = queue_context(page_context, opened.item if opened else None)
     if opened:
         context["team"] = TeamPane(opened)
-        if request.GET.get("state", "") not in ("", state_of(opened.item)):
+        if request.GET.get("state", "") not in ("", state_of(opened)):
             context["changed_item"] = opened.item
     return render(request, "queue/refresh.html", context)
 

@@ -1,13 +1,15 @@
 """The queries that every page or item's pane runs."""
 
+from datetime import datetime
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.contrib.auth import get_user_model
+from django.db.models import Exists, F, Q, QuerySet
 
 from reviewqueue.core.queries import deciders_in
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.db.expressions import among, unindexed
-from reviewqueue.models import Decision, Item, SavedView
+from reviewqueue.models import Badge, Decision, Heartbeat, Item, SavedView
 
 
 @compiled_once
@@ -46,13 +48,15 @@ def unread_outcomes(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decisi
 
 
 @compiled_once
-def open_in_pane(item_id: int) -> QuerySet[Item]:
-    """Without the bulk of its content."""
-    bulky = ("payload", "response_schema", "masks", "question", "rendered", "views")
-    joined = Item.objects.filter(pk=item_id).select_related(
-        "inbox", "handling", "thread", "content"
+def surroundings(user_id: int, beaten_since: datetime) -> QuerySet[Any, Any]:
+    """One row, which says what else is worth asking for. Mostly nothing is."""
+    user = get_user_model().objects.filter(pk=user_id)
+    return user.values(
+        has_worker=Exists(Heartbeat.objects.filter(seen_at__gt=beaten_since)),
+        has_bad_news=Exists(Decision.objects.filter(user_id=user_id, unread_outcome=True)),
+        has_saved_views=Exists(SavedView.objects.filter(user_id=user_id)),
+        has_badges=Exists(Badge.objects.all()),
     )
-    return joined.defer(*(f"content__{name}" for name in bulky))
 
 
 @compiled_once

@@ -1,7 +1,6 @@
 """The rows of the queue. Fifty of them are drawn for almost every page."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -12,9 +11,10 @@ from django.utils.safestring import SafeString
 
 from reviewqueue.audit.wording import with_contradiction
 from reviewqueue.items.queries import badges_of
-from reviewqueue.models import Inbox, Item
+from reviewqueue.models import Item
 from reviewqueue.web import queries
-from reviewqueue.web.queue_params import ALL, QueueParams
+from reviewqueue.web.page_context import PageContext
+from reviewqueue.web.queue_params import ALL
 from reviewqueue.web.tags import age, due, mood
 
 Values = dict[str, Any]
@@ -22,13 +22,13 @@ Values = dict[str, Any]
 
 def rows_of(
     ids: tuple[int, ...],
-    inboxes: Sequence[Inbox],
-    params: QueueParams,
+    page_context: PageContext,
     open_id: int | None,
     ticks: bool,
 ) -> list[SafeString]:
-    by_id, badges = {inbox.pk: inbox for inbox in inboxes}, defaultdict(list)
-    for badge in badges_of(ids):
+    params, badges = page_context.params, defaultdict(list)
+    by_id = {inbox.pk: inbox for inbox in page_context.inboxes}
+    for badge in badges_of(ids) if page_context.has_badges else ():
         badges[badge.item_id].append((badge.key, badge.value, badge.step, len(badge.step_names)))
     found, query = {}, escape(params.query)
     for row in queries.rows(ids):

@@ -4,31 +4,42 @@
   const REPORT_MS = 15000;
   const POLL_MS = 3000;
   const SILENCE_MS = 12000;
+  const STALE_MS = 10000;
 
   let wanted = false;
   let restUntil = 0;
   let running = false;
   let refreshedAt = Date.now();
-  const refresh = async () => {
-    wanted = true;
+  let refusedSince = 0;
+  // With nothing to draw, it only says that someone is still here.
+  const refresh = async (draw = true) => {
+    wanted ||= draw;
     if (running) return;
     running = true;
-    while (wanted) {
-      const wait = requestUnderWay() || pressed ? 50 : restUntil - Date.now();
-      if (wait > 0) {
+    do {
+      for (let wait; (wait = requestUnderWay() || pressed ? 50 : restUntil - Date.now()) > 0; ) {
         await new Promise((resolve) => setTimeout(resolve, wait));
-        continue;
       }
+      const source = $("[data-refresh]");
+      const url = source.dataset.refresh + (document.hidden ? "" : "&looking") + (wanted ? "" : "&still_here");
       wanted = false;
       refreshedAt = Date.now();
-      const source = $("[data-refresh]");
-      const url = source.dataset.refresh + (document.hidden ? "" : "&looking");
       await htmx.ajax("GET", url, { source, swap: "none" }).catch(() => {});
       // A slow server is asked less often.
-      restUntil = Date.now() + Math.min(3000, (document.hidden ? 2000 : 150) + 2 * (Date.now() - refreshedAt));
-    }
+      const rest = (document.hidden ? 2000 : 150) + 2 * (Date.now() - refreshedAt);
+      restUntil = Date.now() + (refusedSince ? 1500 + 3000 * Math.random() : Math.min(3000, rest));
+    } while (wanted);
     running = false;
   };
+
+  // A busy server refuses refreshes. It is asked again, and its refusal is shown once it has lasted.
+  on("htmx:beforeSwap", ({ detail }) => {
+    if (!detail.requestConfig.elt.matches("[data-refresh]")) return;
+    refusedSince = detail.xhr.status === 503 ? refusedSince || Date.now() : 0;
+    if (!refusedSince) return;
+    wanted = true;
+    detail.isError = Date.now() - refusedSince > STALE_MS;
+  }, true);
 
   // A browser has six connections to a host, so one tab holds the stream and tells the others.
   const tabs = new BroadcastChannel("review-inbox");
@@ -37,7 +48,7 @@
   let heardAt = 0;
   const hear = (news) => {
     heardAt = Date.now();
-    if (news === "change") refresh();
+    if (news === "change" || news.split(" ").includes($("[data-open]")?.dataset.open)) refresh();
   };
   const lead = () => {
     if (stream || Date.now() - heardAt < SILENCE_MS) return;
@@ -72,8 +83,8 @@
   setInterval(() => {
     const silent = Date.now() - heardAt > SILENCE_MS;
     if (silent) lead();
-    // Ages, claims and snoozes change with the clock alone.
-    if (silent || Date.now() - refreshedAt > REPORT_MS) refresh();
+    // Ages are drawn again each minute, when the stream starts afresh.
+    if (silent || Date.now() - refreshedAt > REPORT_MS) refresh(silent || $("#alerts").hasChildNodes());
   }, POLL_MS);
 
   // Swapping between the press and the release of a click would swallow it.

@@ -1,15 +1,17 @@
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 from django.db import connection
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from reviewqueue.decisions.decide import decide
-from reviewqueue.models import Item
+from reviewqueue.items import triage
+from reviewqueue.models import Handling, Item
 from reviewqueue.questions.model import Answer
-from reviewqueue.queue import changes
+from reviewqueue.queue import changes, presence
 from tests.rig.cast import human_interrupt
 from tests.rig.desk import eventually
 from tests.rig.site import key, open_row, press
@@ -126,6 +128,51 @@ def test_two_reviewers_share_a_queue(make_item, cast, visit):
     expect(mine.locator(".row-title")).to_have_text(headlines("fourth"))
     mine.locator("#view-snoozed").click()
     expect(mine.locator(".row-title")).to_have_text(headlines("third"))
+
+
+def test_a_colleague_on_another_item_brings_no_refresh(make_item, cast, visit):
+    here, there = make_item(human_interrupt("here")), make_item(human_interrupt("there"))
+    page = visit(cast.reviewer, f"/items/{here.pk}/")
+    stop_the_clock(page)
+    expect(page.locator(".row")).to_have_count(2)
+    page.evaluate(
+        "() => { new BroadcastChannel('review-inbox').onmessage = e => window.said = e.data.news }"
+    )
+    presence.look_at(cast.admin.actor, here, only=True)
+    expect(page.locator("#team")).to_contain_text("is looking")
+    page.wait_for_timeout(500)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+
+    presence.look_at(cast.colleague.actor, there, only=True)
+
+    page.wait_for_function(f"() => window.said === 'ping {there.pk}'")
+    page.wait_for_timeout(300)
+    assert asked == []
+
+
+def test_a_claim_that_runs_out_reaches_the_page_by_the_stream(make_item, cast, visit):
+    item = make_item()
+    triage.claim(cast.colleague.actor, item.pk)
+    page = visit(cast.reviewer)
+    stop_the_clock(page)
+    expect(page.locator(".row")).to_contain_text("Claimed by")
+
+    Handling.objects.update(claimed_until=timezone.now() + timedelta(seconds=1))
+
+    expect(page.locator(".row")).not_to_contain_text("Claimed by")
+
+
+def test_a_refused_refresh_is_asked_for_again_without_alarm(make_item, cast, visit):
+    page = visit(cast.reviewer)
+    stop_the_clock(page)
+    page.route("**/refresh/**", lambda route: route.fulfill(status=503, body="Busy"), times=1)
+
+    with page.expect_response(lambda response: response.status == 503):
+        make_item(human_interrupt("news"))
+
+    expect(page.locator("#alerts")).to_be_empty()
+    expect(page.locator(".row-title")).to_have_text(headlines("news"), timeout=10_000)
 
 
 def test_a_failed_post_leaves_the_form_as_it_was(make_item, cast, visit, browser_problems):

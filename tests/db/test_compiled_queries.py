@@ -19,11 +19,11 @@ from tests.db import workload
 from tests.rig.cast import add_inbox
 
 MOST_QUERIES = {
-    "/?inbox=all": 20,
-    "/?inbox=all&q=pay": 21,
-    "/?inbox=all&view=sending": 20,
-    "/refresh/?inbox=all": 15,
-    "/items/ID/": 32,
+    "/?inbox=all": 12,
+    "/?inbox=all&q=pay": 13,
+    "/?inbox=all&view=sending": 12,
+    "/refresh/?inbox=all": 9,
+    "/items/ID/": 15,
     "/history/": 13,
     "/api/v1/items?status=open": 8,
     "/api/v1/items?status=decided": 9,
@@ -149,6 +149,7 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
         decided, held, item = (make_item(inbox=inbox) for _ in range(3))
         decide(cast.reviewer.actor, decided.pk, [Answer("accept")], None)
         assigning.assign(cast.admin.actor, held.pk, "reviewer-2")
+        make_item(inbox=inbox)  # To come next.
         return item
 
     def counted(request):
@@ -165,8 +166,9 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
             get(path)
         found = {path: counted(lambda path=path: get(path)) for path in MOST_QUERIES}
         form = {"version": item.version, "send": "0"}
+        as_htmx = {"HX-Request": "true", "On-Screen-Ms": "900"}
         found["a decision, and the next item"] = counted(
-            lambda: client.post(f"/items/{item.pk}/answer/", form, headers={"HX-Request": "true"})
+            lambda: client.post(f"/items/{item.pk}/answer/", form, headers=as_htmx)
         )
         return found
 
@@ -174,5 +176,15 @@ def test_queries_do_not_grow_with_items_or_inboxes(cast, make_item):
     many = counts([grow(number) for number in range(1, 5)][-1])
 
     assert many == few
-    assert many.pop("a decision, and the next item") <= 47
+    assert many.pop("a decision, and the next item") <= 25
     assert {path: count for path, count in many.items() if count > MOST_QUERIES[path]} == {}
+
+
+def test_a_page_that_is_only_still_there_draws_nothing(cast, make_item, django_assert_num_queries):
+    client, item = cast.reviewer.client(), make_item()
+    path = f"/refresh/?item={item.pk}&looking&still_here"
+    client.get(path)
+
+    with django_assert_num_queries(5):
+        assert client.get(path).status_code == 204
+    assert item.presences.get().user == cast.reviewer.user

@@ -65,7 +65,7 @@ def work(admin, reviewer, colleague):
     _add_troubles(reviewer)
     for person in (colleague, reviewer):
         client = person.client()
-        for item in (second, wire, first):
+        for item in (second, first, wire):
             assert client.get(f"/items/{item}/?inbox=all").status_code == 200
     form = {"version": Item.objects.get(pk=second).version, "send": "0"}
     assert client.post(f"/items/{second}/answer/?inbox=all", form).status_code == 303

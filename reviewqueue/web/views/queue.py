@@ -1,5 +1,7 @@
 """The queue, the parts of it that keep themselves up to date, and saved views of it."""
 
+from contextlib import suppress
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -8,10 +10,10 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.lib.errors import Conflict, Invalid
+from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import SavedView
 from reviewqueue.queue import presence
-from reviewqueue.web import filter_menu, old_links, panes, queries
+from reviewqueue.web import filter_menu, old_links, panes
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
 from reviewqueue.web.queue_params import ALL
@@ -40,13 +42,15 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
 @allow(Who.SIGNED_IN)
 def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
     page_context = panes.page_context_for(request, actor)
-    open_id, item = request.GET.get("item", ""), None
+    open_id, opened = request.GET.get("item", ""), None
     if open_id.isdecimal() and len(open_id) < 19:
-        for found in queries.open_in_pane(int(open_id)):
-            item = found if actor.reads_everything or found.inbox in page_context.inboxes else None
-    if item and "looking" in request.GET:
-        presence.look_at(actor, item, only=False)
-    opened = ItemAccess(actor, item, access.may_decide(actor, item.inbox)) if item else None
+        with suppress(NotFound):
+            opened = ItemAccess.load(actor, int(open_id), whole=False)
+    if opened and "looking" in request.GET:
+        presence.look_at(actor, opened.item, only=False)
+    if "still_here" in request.GET:  # Its stream says when there is something to draw.
+        panes.keep_watching(page_context)
+        return HttpResponse(status=204)
     return panes.refresh(request, page_context, opened)
 
 

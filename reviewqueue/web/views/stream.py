@@ -1,4 +1,7 @@
-"""Server-sent events. They say only that something changed; the page then asks what."""
+"""Server-sent events. They say only that something changed; the page then asks what.
+
+"change" is for every page. A "ping" names the items, if any, whose own pages would look different.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -32,16 +35,16 @@ def stream(request: HttpRequest, actor: Actor) -> HttpResponseBase:
 
 async def _events(visible: set[int] | None) -> AsyncIterator[str]:
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
-    changed: set[int] = set()
+    changed: set[int | None] = set()  # Items' ids, and None for the list.
 
-    def note(inboxes: set[int]) -> None:
-        changed.update(inboxes if visible is None else inboxes & visible)
+    def note(news: set[changes.Change]) -> None:
+        changed.update(item for inbox, item in news if visible is None or inbox in visible)
         if changed or changes.closing.is_set():
             woken.set()
 
-    def listener(inboxes: set[int]) -> None:
+    def listener(news: set[changes.Change]) -> None:
         with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(note, inboxes)
+            loop.call_soon_threadsafe(note, news)
 
     ends_at, ping_at = loop.time() + LIFE_SECONDS, loop.time() + PING_SECONDS
     with changes.listening(listener):
@@ -52,10 +55,10 @@ async def _events(visible: set[int] | None) -> AsyncIterator[str]:
                 await asyncio.wait_for(woken.wait(), max(0.01, ping_at - loop.time()))
             ping_at = loop.time() + PING_SECONDS
             woken.clear()
-            news = bool(changed)
+            said = "change" if None in changed else " ".join(["ping", *map(str, changed)])
             changed.clear()
-            yield "data: change\n\n" if news else "data: ping\n\n"
-            if news:
+            yield f"data: {said}\n\n"
+            if said != "ping":
                 await _rest(REST_PER_PAGE * changes.audience())
 
 
