@@ -124,6 +124,8 @@ def show_all(options: Namespace) -> None:
         print_table(rows)
     else:
         print("There are no inboxes. Add one with: review-inbox inbox add SLUG --url URL")
+    if step := health.clock_step():
+        print(step.headline, step.advice, file=sys.stderr)
 
 
 def _print_secret(saved: Inbox, before: Inbox | None) -> None:

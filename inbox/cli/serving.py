@@ -13,19 +13,23 @@ from collections.abc import Callable
 from types import FrameType
 
 import uvicorn
+from axes.models import AccessAttempt
 from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
 
 from inbox.accounts import tokens, users
 from inbox.accounts.models import Link
+from inbox.server import open_files
 from inbox.sqlite3.base import keep_connections
 from reviewqueue.lib.errors import Conflict, Refused
 from reviewqueue.queue import changes
+from reviewqueue.worker.clock import StoredTime
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
 EXIT_SECONDS = DRAIN_SECONDS + 1
 M_ARENA_MAX = -8  # From glibc's malloc.h.
+LOCK_OUTS = StoredTime(AccessAttempt.objects.all(), "attempt_time")  # They count from this.
 
 
 def serve(options: Namespace) -> None:
@@ -41,7 +45,7 @@ def serve(options: Namespace) -> None:
 
 def worker(options: Namespace) -> None:
     _settle_in()
-    running, asked_to_stop = Worker(), False
+    running, asked_to_stop = Worker([LOCK_OUTS]), False
 
     def stop() -> None:
         nonlocal asked_to_stop
@@ -83,7 +87,7 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
     connection.close()
     get_resolver().check()  # Loads the views now, and not during the first request.
     _settle_in()
-    running = Worker()
+    running = Worker([LOCK_OUTS])
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -119,6 +123,7 @@ def run(listener: socket.socket, *, with_worker: bool) -> None:
 def _settle_in() -> None:
     """Before any thread starts."""
     keep_connections()
+    open_files.raise_limit()
     if platform.libc_ver()[0] == "glibc":
         # Each thread would get a heap of its own, and what one has freed no other could use.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

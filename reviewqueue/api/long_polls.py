@@ -37,8 +37,11 @@ def wait_for(request: HttpRequest, item_id: int, seconds: float) -> None:
 
 
 class LongPolls:
-    def __init__(self, app: Callable[..., Awaitable[None]]) -> None:
-        self.app = app
+    def __init__(
+        self, app: Callable[..., Awaitable[None]], refuses: Callable[[Send], Awaitable[bool]]
+    ) -> None:
+        """`refuses` is asked just before a wait, and has replied if it says so."""
+        self.app, self._refuses = app, refuses
         self._waiting: dict[asyncio.Future[None], int] = {}
         self._watcher: asyncio.Task[None] | None = None
 
@@ -50,7 +53,7 @@ class LongPolls:
                 await send(message)
 
         await self.app(scope | {_SCOPE_KEY: wait}, receive, unless_waiting)
-        if wait.seconds and await self._sleep(wait, receive):
+        if wait.seconds and not await self._refuses(send) and await self._sleep(wait, receive):
             body = [{"type": "http.request"}]
 
             async def receive_again() -> Message:

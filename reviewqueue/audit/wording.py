@@ -27,6 +27,7 @@ FAMILIES = {
     "audit": "Exports and triggers",
     "examples": "Exports of examples",
     "backup": "Backups",
+    "clock": "The system clock",
     "config": "Set-up files",
 }
 EFFECTS = {"ran": "Ran", "errored": "Errored", "not_run": "Not run"}

@@ -1,6 +1,6 @@
 """How old the check of a thread may be when a request that rests on it leaves."""
 
-from reviewqueue.core.leases import stopwatch
+from reviewqueue.lib.clock import stopwatch
 from reviewqueue.sources.base import LastCheck, Unavailable
 
 # Well inside a lease, so a sender that froze after its check cannot send once it is replaced.

@@ -4,9 +4,8 @@ A lease that runs out only lets another worker in. What keeps the first one out,
 up, is that each of its writes checks the token.
 """
 
-import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -28,12 +27,6 @@ _TAKE = """
         WHERE {pk} = %s AND (leased_until IS NULL OR leased_until < %s) {lock}
     )
 """
-
-
-def stopwatch() -> Callable[[], float]:
-    """Seconds since now, by both clocks: the steady one stands still while a machine sleeps."""
-    steady, wall = time.monotonic(), time.time()
-    return lambda: max(time.monotonic() - steady, time.time() - wall)
 
 
 def unleased(prefix: str = "", now: datetime | None = None) -> Q:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core.access import WORKER
 from reviewqueue.core.freshness import Freshness
-from reviewqueue.core.leases import Lease, stopwatch
+from reviewqueue.core.leases import Lease
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
@@ -32,6 +32,7 @@ from reviewqueue.delivery.tracking import Evidence
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.items.queries import unfinished_items
 from reviewqueue.items.status import touch_thread
+from reviewqueue.lib.clock import stopwatch
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.questions.stages import WaitingStage
 from reviewqueue.sources.backoff import backoff

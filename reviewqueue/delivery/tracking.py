@@ -145,7 +145,7 @@ def _conclude(delivery: Delivery, result: DeliveryResult, snapshot: Snapshot) ->
 
 def _next_look(delivery: Delivery, longest: timedelta) -> datetime:
     now = timezone.now()
-    age = now - (delivery.sent_at or delivery.not_before)
+    age = abs(now - (delivery.sent_at or delivery.not_before))  # The clock may have stepped back.
     return now + min(max(age / 2, SHORTEST_WAIT), longest)
 
 

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from reviewqueue.core import leases
 from reviewqueue.core.masks import masks_for
+from reviewqueue.lib.clock import TOLERANCE
 from reviewqueue.masking.unmasked import Unmasked
-from reviewqueue.models import Delivery, Inbox, Sync, Thread
+from reviewqueue.models import AuditEvent, Delivery, Inbox, Sync, Thread
 from reviewqueue.queue import queries
 from reviewqueue.sources.base import Cause
 from reviewqueue.sync import blocked
 
 FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
 MOST_NAMED = 5
+CLOCK_MOVED = "clock.moved_back"
+CLOCK_STEP_SHOWN_FOR = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,37 @@ class Trouble:
         return self.kind in ("failing", "partial", "blocked")
 
 
+@dataclass(frozen=True)
+class ClockStep:
+    noticed_at: datetime
+    seconds: int  # At least.
+
+    @property
+    def headline(self) -> str:
+        minutes = self.seconds // 60
+        length = f"{minutes:,} minutes" if minutes > 1 else f"{self.seconds} seconds"
+        return f"The system clock moved back by at least {length}."
+
+    @property
+    def advice(self) -> str:
+        return (
+            "Work that was waiting has been rescheduled. Deadlines that were already set come "
+            "later, and times in History may be out of order. Check the clock of every machine."
+        )
+
+
+def clock_step() -> ClockStep | None:
+    """The last that a worker noticed, if that was lately."""
+    event = AuditEvent.objects.filter(kind=CLOCK_MOVED).order_by("-sequence").first()
+    if event is None or event.at < timezone.now() - CLOCK_STEP_SHOWN_FOR:
+        return None
+    return ClockStep(event.at, event.facts()["seconds"])
+
+
 def live_workers() -> int:
-    return len(queries.workers_since(timezone.now() - leases.DURATION))
+    """A heartbeat from the future was written before the clock stepped back, and proves nothing."""
+    now = timezone.now()
+    return len(queries.workers_since(now - leases.DURATION, now + TOLERANCE))
 
 
 def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:

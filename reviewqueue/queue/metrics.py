@@ -22,6 +22,12 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "review_inbox_workers", "Workers with a recent heartbeat.", health.live_workers()
         )
+        step = health.clock_step()
+        yield GaugeMetricFamily(
+            "review_inbox_clock_moved_back_seconds",
+            "How far the clock last stepped back, at least, if that was in the past day.",
+            step.seconds if step else 0,
+        )
 
 
 def _items(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:

@@ -104,8 +104,8 @@ def earlier_items(thread_id: int, item_id: int, checkpoint_id: str) -> QuerySet[
 
 
 @compiled_once
-def workers_since(moment: datetime) -> QuerySet[Heartbeat, str]:
-    return Heartbeat.objects.filter(seen_at__gt=moment).values_list("pk", flat=True)
+def workers_since(moment: datetime, latest: datetime) -> QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(seen_at__range=(moment, latest)).values_list("pk", flat=True)
 
 
 @compiled_once

@@ -4,7 +4,6 @@ import base64
 import json
 import re
 import threading
-import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,6 +11,7 @@ from urllib.parse import quote_plus
 
 import httpx
 
+from reviewqueue.lib.clock import stopwatch
 from reviewqueue.lib.jsontext import storable
 from reviewqueue.sources.base import OAuthClient, Rejected, SourceError, Unavailable
 from reviewqueue.sources.refusals import LONGEST_ERROR_BYTES, retry_after, without
@@ -33,8 +33,8 @@ class Tokens:
         self._renewing = threading.Lock()  # Held while the token server is asked.
         self._lock = threading.Lock()  # For the token and its times. Never held for long.
         self._token, self._failure, self._secret_in_body = "", "", False
-        # By the wall clock, since the steady one stands still while a machine sleeps.
-        self._got_at = self._renew_at = self._expires_at = self._rest_until = 0.0
+        self._age, self._renew_after, self._lifetime = stopwatch(), 0.0, 0.0
+        self._since_failure, self._rest = stopwatch(), 0.0
 
     def current(self, connect: Connect, seconds: float) -> str:
         """Raises only Unavailable, since the request that needs the token has not left.
@@ -48,33 +48,33 @@ class Tokens:
                 return lasting
             raise Unavailable("No OAuth token could be had. The token server has not replied yet.")
         try:
-            if time.time() >= max(self._renew_at, self._rest_until):
+            if self._age() >= self._renew_after and self._since_failure() >= self._rest:
                 return self._renew(connect, seconds)
         except SourceError as error:
             asked = error.retry_after if isinstance(error, Unavailable) else 0
             self._failure = str(error)
-            self._rest_until = time.time() + max(REST_SECONDS, asked)
+            self._since_failure, self._rest = stopwatch(), max(REST_SECONDS, asked)
         finally:
             self._renewing.release()
         if token := self._lasting():
             return token
-        rest = max(0, self._rest_until - time.time())
+        rest = max(0, self._rest - self._since_failure())
         raise Unavailable(f"No OAuth token could be had. {self._failure}".strip(), rest)
 
     def note_refusal(self, token: str, status: int) -> None:
         """The next request gets a new token. The one that was refused is not repeated from here."""
         with self._lock:
             # Some gateways say 403 of a stale token, but of a new one it means a missing right.
-            is_old = time.time() - self._got_at > RENEW_AHEAD_SECONDS
+            is_old = self._age() > RENEW_AHEAD_SECONDS
             if token == self._token and (status == 401 or (status == 403 and is_old)):
-                self._renew_at = self._expires_at = 0
+                self._renew_after = self._lifetime = 0
 
     def _lasting(self) -> str:
         with self._lock:
-            return self._token if time.time() < self._expires_at else ""
+            return self._token if self._age() < self._lifetime else ""
 
     def _renew(self, connect: Connect, limit: float) -> str:
-        asked_at = time.time()
+        age = stopwatch()
         with connect(self._client, limit) as http:
             try:
                 reply = self._ask(http, self._secret_in_body)
@@ -89,8 +89,8 @@ class Tokens:
                 self._secret_in_body = not self._secret_in_body
         token, seconds = _granted(reply)
         with self._lock:
-            self._token, self._got_at, self._expires_at = token, asked_at, asked_at + seconds
-            self._renew_at = self._expires_at - min(RENEW_AHEAD_SECONDS, seconds / 2)
+            self._token, self._age, self._lifetime = token, age, seconds
+            self._renew_after = seconds - min(RENEW_AHEAD_SECONDS, seconds / 2)
         return token
 
     def _ask(self, http: httpx.Client, secret_in_body: bool) -> httpx.Response:

@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
@@ -19,6 +20,7 @@ from reviewqueue.db import is_postgresql, release_connection, work_arrived
 from reviewqueue.models import Heartbeat
 from reviewqueue.slack import socket_mode
 from reviewqueue.worker import jobs
+from reviewqueue.worker.clock import StoredTime
 from reviewqueue.worker.jobs import SourceJob
 from reviewqueue.worker.notices import listen
 from reviewqueue.worker.periodic import PeriodicTask, periodic_tasks
@@ -34,7 +36,8 @@ DELIVERIES_PER_TICK = 8  # So that the next tick can tell whether they are backi
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, other_times: Sequence[StoredTime] = ()) -> None:
+        """`other_times` are those of other apps, to be corrected if the clock steps back."""
         self.name = f"{socket.gethostname()[:150]}:{os.getpid()}:{uuid.uuid4().hex[:6]}"
         self._stopping = threading.Event()
         self._runner = JobRunner(self._stopping)
@@ -42,7 +45,7 @@ class Worker:
         # A thread each, so that a slow one holds up no deadline.
         self._tasks = [
             threading.Thread(target=self._keep_doing, args=[task], daemon=True)
-            for task in periodic_tasks(self._runner)
+            for task in periodic_tasks(self._runner, other_times)
         ]
         self._slack = socket_mode.Connection(self._stopping)
         self._tasks.append(threading.Thread(target=self._slack.run, daemon=True))

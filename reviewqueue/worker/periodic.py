@@ -1,7 +1,7 @@
 """Work that belongs to no one inbox's lease. Each task is safe for several workers at once."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from django.db import DatabaseError, InterfaceError, connection
@@ -14,6 +14,7 @@ from reviewqueue.push import spending
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.queue import counters
 from reviewqueue.worker import jobs
+from reviewqueue.worker.clock import ClockCheck, StoredTime
 from reviewqueue.worker.runner import JobRunner
 
 logger = logging.getLogger(__name__)
@@ -36,8 +37,9 @@ class PeriodicTask:
             connection.close()
 
 
-def periodic_tasks(runner: JobRunner) -> list[PeriodicTask]:
+def periodic_tasks(runner: JobRunner, other_times: Sequence[StoredTime]) -> list[PeriodicTask]:
     return [
+        PeriodicTask("Checking the clock", ClockCheck(other_times).run, 5),
         PeriodicTask("Applying policies", timers.fire_due, 0.5),
         PeriodicTask("Starting AG-UI runs", lambda: runner.start(jobs.claim_run_starts()), 0.5),
         PeriodicTask("Closing expired AG-UI questions", pauses.close_expired, 5),

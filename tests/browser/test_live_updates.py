@@ -7,6 +7,7 @@ from django.db import connection
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from inbox.server import open_files
 from reviewqueue.decisions.decide import decide
 from reviewqueue.items import triage
 from reviewqueue.models import Handling, Item
@@ -79,6 +80,25 @@ def test_ten_tabs_share_one_stream_and_hand_it_on(make_item, cast, visit):
 
     for tab in tabs[7:]:
         expect(tab.locator(".row-title")).to_have_text(headlines("news"))
+
+
+def test_a_page_whose_stream_is_refused_polls_and_later_gets_one(
+    make_item, cast, visit, monkeypatch
+):
+    monkeypatch.setattr(open_files, "FOR_STREAMS", 0)
+    page = visit(cast.reviewer, "/healthz")
+    page.clock.install()
+    with page.expect_response("**/stream/") as refused:
+        page.goto("/")
+    assert refused.value.status == 503
+
+    make_item(human_interrupt("news"))
+    page.clock.fast_forward(3000)
+    expect(page.locator(".row-title")).to_have_text(headlines("news"))
+    expect(page.get_by_role("alert").filter(has_text=re.compile(r"\S"))).to_have_count(0)
+
+    monkeypatch.setattr(open_files, "FOR_STREAMS", 1)
+    eventually(lambda: page.clock.fast_forward(3000) or changes.audience(), "a stream")
 
 
 def test_streams_hold_no_database_connection(site, inbox, cast):

@@ -12,7 +12,6 @@ from django.db import DatabaseError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from reviewqueue.core import leases
 from reviewqueue.core.access import ItemAccess
 from reviewqueue.core.leases import Lease
 from reviewqueue.decisions.decide import decide, end_thread
@@ -136,7 +135,7 @@ def test_a_worker_that_slept_checks_again_before_it_sends(scene, monkeypatch, du
     with monkeypatch.context() as patch:
         # As on a suspended machine, where only the wall clock moves.
         clocks = SimpleNamespace(monotonic=time.monotonic, time=lambda: time.time() + sum(slept))
-        patch.setattr(leases, "time", clocks)
+        patch.setattr("reviewqueue.lib.clock.time", clocks)
         patch.setattr(DeliveryJob, during, sleep_through)
         scene.visit()
     assert (scene.delivery.state, scene.proxy.sends) == ("waiting", 0)

@@ -73,7 +73,7 @@ def test_metrics_describe_each_inbox(scrape, make_item, inbox, cast):
     waiting.deliveries.update(not_before=now - timedelta(days=2))
     add_inbox("quiet", "https://quiet.invalid")
     Sync.objects.filter(inbox=inbox).update(failure="Down.", synced_at=now - timedelta(days=3))
-    Heartbeat.objects.create(worker="alive", seen_at=now + timedelta(hours=1))
+    Heartbeat.objects.create(worker="alive", seen_at=timezone.now() + timedelta(seconds=9))
     Heartbeat.objects.create(worker="dead", seen_at=now - timedelta(hours=1))
 
     found = scrape()

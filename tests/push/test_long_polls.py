@@ -8,8 +8,8 @@ import httpx
 import pytest
 from django.db import connection
 
+from inbox import asgi
 from inbox.accounts.models import Token
-from inbox.asgi import application
 from reviewqueue.api import long_polls
 from reviewqueue.queue import changes
 from tests.push.agents import YES
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def test_a_wait_holds_no_thread_and_ends_with_the_answer_the_time_or_the_server(desk, monkeypatch):
     monkeypatch.setattr(long_polls, "LOOK_SECONDS", 0.01)
     answered, unanswered = desk.agent.ask("a"), desk.agent.ask("b")
-    waiting = application.app.app._waiting
+    waiting = asgi.long_polls._waiting
 
     async def aside(work):
         await asyncio.to_thread(lambda: (work(), connection.close()))
@@ -52,7 +52,7 @@ def test_a_wait_holds_no_thread_and_ends_with_the_answer_the_time_or_the_server(
 
     async def run():
         headers = {"Authorization": f"Bearer {desk.agent.token}"}
-        transport = httpx.ASGITransport(application)
+        transport = httpx.ASGITransport(asgi.application)
         async with httpx.AsyncClient(
             transport=transport, base_url="http://localhost", headers=headers
         ) as client:

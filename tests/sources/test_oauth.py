@@ -28,8 +28,10 @@ SECRET = "s3cret with+symbols/and:more"
 
 @pytest.fixture
 def clock(monkeypatch):
-    clock = SimpleNamespace(ahead=0)
-    monkeypatch.setattr(oauth, "time", SimpleNamespace(time=lambda: time.time() + clock.ahead))
+    clock = SimpleNamespace(ahead=0, steady_ahead=0)
+    clock.time = lambda: time.time() + clock.ahead
+    clock.monotonic = lambda: time.monotonic() + clock.steady_ahead
+    monkeypatch.setattr("reviewqueue.lib.clock.time", clock)
     return clock
 
 
@@ -265,3 +267,13 @@ def test_the_page_the_api_and_the_command_set_it_and_never_show_the_secret(cast,
         assert api("PATCH", path, {"oauth": shown | {"client_secret": SECRET}}).status_code == 200
         remove()
         assert Credentials.of(Inbox.objects.get()) == Credentials("beside-it")
+
+
+def test_a_clock_that_steps_back_does_not_keep_a_token_or_a_rest(issuer, guarded, clock):
+    grant, issuer.answer = issuer.answer, reply(status=503)
+    with pytest.raises(Unavailable):
+        call(guarded, issuer.client)
+    issuer.answer, clock.ahead, clock.steady_ahead = grant, -7200, 3
+    first = call(guarded, issuer.client)
+    clock.steady_ahead += 3600
+    assert call(guarded, issuer.client) != first

@@ -161,7 +161,8 @@ def _put_off(delivery: Delivery) -> None:
     if age > GIVE_UP_AFTER:
         logger.warning("The effects of item %s will not be looked for again.", delivery.item_id)
         return _finish(delivery)
-    _unless_rescheduled(delivery).update(effects_due_at=now + min(age / 4, LONGEST_WAIT))
+    wait = min(abs(age) / 4, LONGEST_WAIT)  # The clock may have stepped back.
+    _unless_rescheduled(delivery).update(effects_due_at=now + wait)
 
 
 def _finish(delivery: Delivery) -> None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
+from reviewqueue.lib.clock import TOLERANCE
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Heartbeat
 from reviewqueue.notifications import slack_api
@@ -28,7 +29,8 @@ def set_up(request: HttpRequest, actor: Actor) -> HttpResponse:
             worked = setup.try_out(actor)
         except NotSent as failure:
             problem = str(failure)
-    alive = Heartbeat.objects.filter(seen_at__gt=timezone.now() - timedelta(seconds=30))
+    now = timezone.now()
+    alive = Heartbeat.objects.filter(seen_at__range=(now - timedelta(seconds=30), now + TOLERANCE))
     context = {
         "worked": worked,
         "problem": problem,
