@@ -6,7 +6,7 @@ import sys
 from argparse import REMAINDER, ArgumentParser
 from importlib import import_module
 
-SPEED = ("reviewing", "views", "syncing", "scale", "crowd", "idle", "soak", "queries")
+SPEED = ("reviewing", "views", "syncing", "scale", "crowd", "idle", "soak", "queries", "conditions")
 OTHERS = ("faults", "fuzzing", "guards", "handover", "limits")
 
 

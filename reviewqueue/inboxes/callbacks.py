@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
-from reviewqueue.questions.rules import expression
+from reviewqueue.questions.cel import expression
+from reviewqueue.questions.cel.errors import BadExpression
 from reviewqueue.sources import addresses
 from reviewqueue.sources.callback_bodies import PRESETS
 
@@ -80,6 +81,6 @@ def _expression(typed: str, name: str) -> str:
     try:
         if source:
             expression.check(source)
-    except expression.BadExpression as error:
+    except BadExpression as error:
         raise Invalid(f"The callback's body {error}.", name) from None
     return source

@@ -22,7 +22,7 @@ from reviewqueue.models import Inbox, Item, ItemContent
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Question, RawQuestion, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
-from reviewqueue.questions.rules.dialect import mismatch
+from reviewqueue.questions.rules.dialect import takes
 from reviewqueue.questions.stored import question_from_json, question_to_json
 
 _FROM_SOURCE = ("metadata", "dropped_metadata", "warnings", "open_tool_calls")
@@ -144,7 +144,7 @@ class QuestionParser:
     def rule_for(self, asked: RawQuestion) -> str:
         """The name of the first rule that matches, even one that then fails on this payload."""
         seen = see(asked)
-        return next((rule.name for rule in self.rules if not mismatch(rule, seen)), "")
+        return next((rule.name for rule in self.rules if takes(rule, seen)), "")
 
     def _unmasked(self, asked: RawQuestion) -> Reading:
         return questions.read(asked, self.rules, send_strings=self.send_strings)

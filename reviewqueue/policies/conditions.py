@@ -9,7 +9,8 @@ from functools import reduce
 
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json
-from reviewqueue.questions.rules import expression
+from reviewqueue.questions.cel import expression
+from reviewqueue.questions.cel.errors import BadExpression
 from reviewqueue.questions.rules.shape import member
 from reviewqueue.questions.wording import shown
 
@@ -117,7 +118,7 @@ def read(when: str) -> tuple[list[Row], str]:
     try:
         if rest:
             expression.check(rest)
-    except expression.BadExpression:
+    except BadExpression:
         return [], when
     return (rows, rest) if rows and write(rows, rest) == when else ([], when)
 
@@ -165,7 +166,7 @@ def _keys(pattern: str, source: str) -> list[str]:
     """The pattern has two groups: a key as a name, and one in quotes."""
     keys = []
     for plain, quoted in re.findall(pattern, source):
-        with suppress(expression.BadExpression):  # What was found may be inside other text.
+        with suppress(BadExpression):  # What was found may be inside other text.
             keys.append(plain or str(expression.evaluate(quoted, {})))
     return keys
 
@@ -183,7 +184,7 @@ def _leading_row(source: str) -> Row | None:
             )
             if row.source() == found[0] and _fits_a_field(row):
                 return row
-        except (expression.BadExpression, Invalid):
+        except (BadExpression, Invalid):
             continue
     return None
 

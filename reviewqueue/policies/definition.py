@@ -13,9 +13,10 @@ from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Policy
 from reviewqueue.policies import durations
+from reviewqueue.questions.cel import expression
 from reviewqueue.questions.form import without
 from reviewqueue.questions.parsing import WHOLE, Fault, JsonModel, list_of, parse, says, written_as
-from reviewqueue.questions.rules import expression, names
+from reviewqueue.questions.rules import names
 from reviewqueue.questions.rules.definition import valid_cel
 from reviewqueue.questions.wording import shown
 
@@ -198,7 +199,7 @@ def parse_scope(definition: Json) -> PolicyDefinition:
 def mistakes(definition: PolicyDefinition) -> list[str]:
     """The page refuses these, and the API saves the policy with a warning."""
     return [
-        f"{each} If it is an argument, write args.{each.name}."
+        str(each) if each.is_function else f"{each} If it is an argument, write args.{each.name}."
         for each in names.in_expression("when", definition.when, CONDITION_NAMES)
     ]
 

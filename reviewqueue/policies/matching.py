@@ -11,9 +11,10 @@ from reviewqueue.models import Item
 from reviewqueue.policies import conditions
 from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.edited_payload import edited_payload
+from reviewqueue.questions.cel import expression
+from reviewqueue.questions.cel.errors import BadExpression, MissingKey, OverBudget
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Answer, Missing, Part, Question, RawQuestion
-from reviewqueue.questions.rules import expression
 from reviewqueue.questions.wording import shown
 
 
@@ -66,6 +67,7 @@ def match(
     shared: JsonObject = {"node": asked.node, "graph": run.graph, "metadata": metadata}
     # Asking whether a key is there does not fail, and would say no of one that was dropped.
     unknown = [key for key in conditions.tested_keys(definition.when) if key in run.dropped]
+    evaluator = expression.Evaluator()  # One budget for all the parts.
     for index, part in enumerate(question.parts):
         if definition.actions and part.name not in definition.actions:
             # Only a known contract says for sure which of a payload's words is its action.
@@ -84,9 +86,11 @@ def match(
         for each, args in product(payloads, _arguments(part, answer)):
             variables = {"payload": each, "action": part.name, "args": args, **shared}
             try:
-                results.append(_holds(definition.when, variables))
-            except expression.BadExpression as error:
-                key = error.key if isinstance(error, expression.MissingKey) else None
+                results.append(_holds(evaluator, definition.when, variables))
+            except OverBudget as error:
+                return Match(sure + any(results), f"The condition {error}.", covers_all=False)
+            except BadExpression as error:
+                key = error.key if isinstance(error, MissingKey) else None
                 was_dropped = key in run.dropped and key in conditions.metadata_keys(
                     definition.when
                 )
@@ -102,10 +106,10 @@ def _dropped(key: str, run: Run) -> str:
     )
 
 
-def _holds(when: str, variables: JsonObject) -> bool:
-    result = expression.evaluate(when, variables) if when else True
+def _holds(evaluator: expression.Evaluator, when: str, variables: JsonObject) -> bool:
+    result = evaluator.evaluate(when, variables) if when else True
     if not isinstance(result, bool):
-        raise expression.BadExpression("gives something other than true or false")
+        raise BadExpression("gives something other than true or false")
     return result
 
 

@@ -1,6 +1,8 @@
 """Which of an inbox's recent items a policy would match."""
 
+import time
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from django.db.models import Count
@@ -18,6 +20,7 @@ from reviewqueue.questions.wording import shown
 
 RECENT_ITEMS = 50
 LARGEST_PAYLOAD = 256 * 1024  # The preview is made again as the admin types.
+MOST_SECONDS = 2.0  # Of the processor. A costly expression may use its whole budget on each item.
 MOST_SUGGESTIONS = 30
 
 
@@ -59,7 +62,7 @@ def preview(inbox: Inbox, definition: PolicyDefinition) -> Preview:
     small = recent.alias(size=Length("content__payload")).filter(size__lte=LARGEST_PAYLOAD)
     parser, found = QuestionParser.of(inbox.pk), Preview()
     read = conditions.metadata_keys(definition.when)
-    for item in small.select_related("inbox", "thread", "content").order_by("-pk"):
+    for item in while_quick(small.select_related("inbox", "thread", "content").order_by("-pk")):
         asked, run = item.content.asked(), Run.of(item)
         question = parser.read(asked).question
         result = match(definition, asked, question, run=run)
@@ -76,6 +79,15 @@ def preview(inbox: Inbox, definition: PolicyDefinition) -> Preview:
                 found.arguments.update(_paths(part.args))
     found.too_large = recent.count() - found.tried
     return found
+
+
+def while_quick(items: Iterable[Item]) -> Iterator[Item]:
+    """The first, and as many more as a preview has time for."""
+    started = time.thread_time()
+    for item in items:
+        yield item
+        if time.thread_time() - started >= MOST_SECONDS:
+            return
 
 
 def common_actions(inbox: Inbox) -> list[str]:

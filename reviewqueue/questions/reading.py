@@ -9,7 +9,7 @@ from reviewqueue.questions.checking import reading_of
 from reviewqueue.questions.dialects import DIALECTS, free, pauses, schema
 from reviewqueue.questions.form import Checked, DialectInput, Form, NearMiss, see
 from reviewqueue.questions.model import InvalidAnswer, Kind, RawQuestion, Reading
-from reviewqueue.questions.rules.definition import InvalidRule, Rule
+from reviewqueue.questions.rules.definition import InvalidRule, Rule, RuleOverBudget
 from reviewqueue.questions.rules.dialect import mismatch, rule_form
 
 logger = logging.getLogger(__name__)
@@ -35,14 +35,17 @@ def read(asked: RawQuestion, rules: Sequence[Rule] = (), *, send_strings: bool =
 
 
 def _taught(seen: DialectInput, rules: Sequence[Rule]) -> Form | None:
-    rule = next((each for each in rules if not mismatch(each, seen)), None)
-    if rule is None:
-        return None
-    try:
-        return rule_form(rule, seen)
-    except InvalidRule as error:
+    for rule in rules:
         # Not on to detection: the rule may exist because detection gets this payload wrong.
-        return free.read(seen, f"The rule “{rule.name}” matches but cannot be used here. {error}")
+        try:
+            if not mismatch(rule, seen):
+                return rule_form(rule, seen)
+        except RuleOverBudget as error:
+            return free.read(seen, f"The rule “{rule.name}” cannot be used here. {error}")
+        except InvalidRule as error:
+            why = f"The rule “{rule.name}” matches but cannot be used here. {error}"
+            return free.read(seen, why)
+    return None
 
 
 def _detected(seen: DialectInput) -> Form:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, WrapValidator
 
 from reviewqueue.lib.jsontext import Json, JsonObject, digest, same
+from reviewqueue.questions.cel.expression import literal
 from reviewqueue.questions.dialects import free
 from reviewqueue.questions.form import DialectInput, Form
 from reviewqueue.questions.model import Kind, RawQuestion
@@ -20,7 +21,6 @@ from reviewqueue.questions.rules.definition import (
     parse_written,
 )
 from reviewqueue.questions.rules.dialect import rule_form
-from reviewqueue.questions.rules.expression import literal
 
 KEY_LENGTH = 100
 MAX_SHOWN = 50

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.questions.rules import expression
+from reviewqueue.questions.cel import expression
+from reviewqueue.questions.cel.errors import BadExpression
 from reviewqueue.sources.base import Rejected
 from reviewqueue.sources.pushed import Callback, Outgoing, Posed
 
@@ -78,7 +79,7 @@ def _custom(source: str, data: JsonObject, outgoing: Outgoing, posed: Posed) -> 
     more = {"text": outgoing.text, "payload": posed.asked.payload, "metadata": posed.metadata}
     try:
         return jsontext.dump(expression.evaluate(source, data | more))
-    except expression.BadExpression as error:
+    except BadExpression as error:
         raise Rejected(
             f"Nothing was sent: for this decision, the callback's body {error}. "
             "Answer in another way, or have an admin change the body."

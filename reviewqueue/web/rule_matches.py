@@ -8,11 +8,11 @@ from django.db.models.functions import Length
 from reviewqueue import models
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Item
-from reviewqueue.policies.preview import LARGEST_PAYLOAD, RECENT_ITEMS, Hit
+from reviewqueue.policies.preview import LARGEST_PAYLOAD, RECENT_ITEMS, Hit, while_quick
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.questions.rules import InvalidRule, Rule, try_rule
-from reviewqueue.questions.rules.dialect import mismatch
+from reviewqueue.questions.rules.dialect import takes
 
 
 @dataclass
@@ -30,21 +30,23 @@ def recent_matches(taught: Item, rule: Rule, replacing: models.Rule | None) -> M
     small = [pk for pk, size in sizes if size <= LARGEST_PAYLOAD]
     stored = QuestionParser.of(taught.inbox_id).rules
     earlier = list(takewhile(lambda each: not replacing or each.name != replacing.name, stored))
-    found = Matches(tried=len(small), too_large=len(sizes) - len(small))
-    for item in items.filter(pk__in=small).select_related("content"):
+    found = Matches()
+    for item in while_quick(items.filter(pk__in=small).select_related("content")):
+        found.tried += 1
         asked = item.content.asked()
         if asked.kind != Kind.INTERRUPT:
             continue
-        if not mismatch(rule, see(asked)):
+        if takes(rule, see(asked)):
             found.matched.append(Hit(item, _why_not_read(rule, earlier, asked)))
         elif asked.node == taught.content.node:
             found.passed_over.append(Hit(item))
+    found.too_large = len(sizes) - found.tried
     return found
 
 
 def _why_not_read(rule: Rule, earlier: list[Rule], asked: RawQuestion) -> str:
     seen = see(asked)
-    if first := next((each for each in earlier if not mismatch(each, seen)), None):
+    if first := next((each for each in earlier if takes(each, seen)), None):
         return f"The rule “{first.name}” comes first, and goes on reading it."
     try:
         try_rule(rule, asked)

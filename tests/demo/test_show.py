@@ -9,7 +9,7 @@ from reviewqueue.insights.figures import Figures
 from reviewqueue.models import Decision, Item, Policy
 from reviewqueue.policies.definition import definition_of
 from reviewqueue.policies.staffing import Staff
-from reviewqueue.questions.rules.expression import evaluate
+from reviewqueue.questions.cel.expression import evaluate
 
 
 def test_the_demo_has_labelled_history_on_a_sound_record_and_a_policy_that_can_be_met(db, client):

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.policies.conditions import Row, read, write
-from reviewqueue.questions.rules.expression import BadExpression, evaluate
+from reviewqueue.questions.cel.errors import BadExpression
+from reviewqueue.questions.cel.expression import evaluate
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from reviewqueue.lib.jsontext import dump, parse
 from reviewqueue.questions import reading as reading_module
+from reviewqueue.questions.cel.expression import evaluate, literal
 from reviewqueue.questions.model import InvalidAnswer, RawQuestion
 from reviewqueue.questions.rules import PRESETS, InvalidRule
-from reviewqueue.questions.rules.expression import evaluate, literal
 from reviewqueue.questions.stored import question_from_json, question_to_json
 from tests.questions.answering import ask, human_interrupt, send
 from tests.questions.cases import CASES

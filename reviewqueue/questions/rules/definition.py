@@ -7,9 +7,10 @@ from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import Json, JsonObject
+from reviewqueue.questions.cel import expression
+from reviewqueue.questions.cel.errors import BadExpression, OverBudget
 from reviewqueue.questions.model import Asks, Tone
 from reviewqueue.questions.parsing import WHOLE, Fault, JsonModel, Model, list_of, parse, written_as
-from reviewqueue.questions.rules import expression
 from reviewqueue.questions.wording import ID_LENGTH, label_for, one_line, shown
 
 MAX_CHOICES = 200
@@ -23,15 +24,21 @@ class InvalidRule(Exception):
     """The message names the key at fault and the cause."""
 
 
+class RuleOverBudget(InvalidRule):
+    """Nothing is known of what the expression would have given."""
+
+
 @dataclass(frozen=True)
 class Expression:
     key: str  # Where the rule holds it, such as choices[1].reply.
     source: str
 
-    def evaluate(self, variables: JsonObject) -> Json:
+    def evaluate(self, variables: JsonObject, evaluator: expression.Evaluator) -> Json:
         try:
-            return expression.evaluate(self.source, variables)
-        except expression.BadExpression as error:
+            return evaluator.evaluate(self.source, variables)
+        except OverBudget as error:
+            raise RuleOverBudget(f'"{self.key}" {error}.') from error
+        except BadExpression as error:
             raise InvalidRule(f'"{self.key}" {error}.') from error
 
 
@@ -46,7 +53,7 @@ def valid_cel(source: str) -> str:
     try:
         if source:
             expression.check(source)
-    except expression.BadExpression as error:
+    except BadExpression as error:
         raise Fault(str(error)) from None
     return source
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from reviewqueue.lib.jsontext import Json, JsonObject, same
+from reviewqueue.questions.cel.errors import MissingKey
+from reviewqueue.questions.cel.expression import Evaluator
 from reviewqueue.questions.checking import reading_of
 from reviewqueue.questions.form import Checked, DialectInput, Form, see
 from reviewqueue.questions.model import (
@@ -26,8 +28,8 @@ from reviewqueue.questions.rules.definition import (
     InvalidRule,
     ListedChoices,
     Rule,
+    RuleOverBudget,
 )
-from reviewqueue.questions.rules.expression import MissingKey
 from reviewqueue.questions.wording import (
     action_name,
     choice_ids,
@@ -59,37 +61,49 @@ def try_rule(rule: Rule, asked: RawQuestion) -> Reading:
 
 
 def mismatch(rule: Rule, seen: DialectInput) -> str:
-    """Why the rule does not match, or "" when it does."""
+    """Why the rule does not match, or "" when it does. Raises RuleOverBudget if that is unknown."""
     try:
-        verdict = rule.when.evaluate({"payload": seen.payload, "node": seen.node})
+        verdict = rule.when.evaluate({"payload": seen.payload, "node": seen.node}, Evaluator())
+    except RuleOverBudget:
+        raise
     except InvalidRule as error:
         return str(error)
     return "" if verdict is True else f'"when" gives {shown(verdict)}, and must give true.'
 
 
+def takes(rule: Rule, seen: DialectInput) -> bool:
+    """Whether it keeps later rules from the question, as one that is past its budget does."""
+    try:
+        return not mismatch(rule, seen)
+    except RuleOverBudget:
+        return True
+
+
 def rule_form(rule: Rule, seen: DialectInput) -> Form:
     scope: JsonObject = {"payload": seen.payload, "node": seen.node}
-    laid_out = outline(seen)
-    heading = _text(rule.title, scope) if rule.title else laid_out.title
-    description = _text(rule.description, scope) if rule.description else laid_out.description
-    args = rule.args.evaluate(scope) if rule.args else laid_out.args
+    laid_out, evaluator = outline(seen), Evaluator()
+    heading = _text(rule.title, scope, evaluator) if rule.title else laid_out.title
+    description = (
+        _text(rule.description, scope, evaluator) if rule.description else laid_out.description
+    )
+    args = rule.args.evaluate(scope, evaluator) if rule.args else laid_out.args
     if not isinstance(args, dict):
         raise InvalidRule(f'"args" gives {shown(args)}, and must give a map.')
-    name = _text(rule.action, scope) if rule.action else action_name(seen.payload)
-    offers = _offers(rule, scope)
+    name = _text(rule.action, scope, evaluator) if rule.action else action_name(seen.payload)
+    offers = _offers(rule, scope, evaluator)
     choices = tuple(
         Choice(key, offer.label, offer.button.tone, offer.button.asks, offer.button.hint)
         for key, offer in offers.items()
     )
 
-    def reply(answer: Checked, reviewer: str) -> Json:
+    def reply(answer: Checked, reviewer: str, evaluator: Evaluator) -> Json:
         offer = offers[answer.choice.id]
         given: JsonObject = {"args": answer.args, "text": answer.text, "reviewer": reviewer}
-        return offer.button.reply.evaluate(given | offer.element | scope)
+        return offer.button.reply.evaluate(given | offer.element | scope, evaluator)
 
     def write(answers: Sequence[Checked], reviewer: str) -> Json:
         try:
-            return reply(answers[0], reviewer)
+            return reply(answers[0], reviewer, Evaluator())
         except InvalidRule as error:
             message = f"The rule “{rule.name}” cannot make a reply of this answer: {error}"
             raise InvalidAnswer(
@@ -97,7 +111,13 @@ def rule_form(rule: Rule, seen: DialectInput) -> Form:
             ) from None
 
     for choice in choices:
-        _try_button(reply, Checked(choice, args, "1" if choice.asks is Asks.TEXT else ""))
+        trial = Checked(choice, args, "1" if choice.asks is Asks.TEXT else "")
+        try:
+            _try_button(reply, trial, evaluator)
+        except RuleOverBudget:
+            # An answer has a budget to itself. If that is enough here, the rest are not tried.
+            _try_button(reply, trial, Evaluator())
+            break
     title = (headline(heading) if rule.title else heading) or laid_out.title
     question = Question(
         "rule",
@@ -110,10 +130,14 @@ def rule_form(rule: Rule, seen: DialectInput) -> Form:
     return Form(question, write, [[o.button.reply.source, o.element] for o in offers.values()])
 
 
-def _try_button(reply: Callable[[Checked, str], Json], trial: Checked) -> None:
+def _try_button(
+    reply: Callable[[Checked, str, Evaluator], Json], trial: Checked, evaluator: Evaluator
+) -> None:
     """A button that can never work fails now, and not when it is pressed."""
     try:
-        reply(trial, "reviewer")
+        reply(trial, "reviewer", evaluator)
+    except RuleOverBudget:
+        raise
     except InvalidRule as error:
         # Other failures may be down to the trial's own input, as with `timestamp(text)`.
         misspelt = isinstance(error.__cause__, MissingKey) and error.__cause__.key != trial.text
@@ -121,14 +145,14 @@ def _try_button(reply: Callable[[Checked, str], Json], trial: Checked) -> None:
             raise
 
 
-def _offers(rule: Rule, scope: JsonObject) -> dict[str, _Offer]:
+def _offers(rule: Rule, scope: JsonObject, evaluator: Evaluator) -> dict[str, _Offer]:
     fixed = [choice.id for choice in rule.choices if isinstance(choice, FixedChoice)]
     offers: dict[str, _Offer] = {}
     for choice in rule.choices:
         if isinstance(choice, FixedChoice):
             offers[choice.id] = _Offer(choice.id, choice.label, choice.button, {})
         else:
-            listed = list(_listed(choice, scope))
+            listed = list(_listed(choice, scope, evaluator))
             ids = choice_ids((offer.word for offer in listed), taken={*fixed, *offers})
             offers.update(zip(ids, listed, strict=True))
     if not offers:
@@ -136,8 +160,8 @@ def _offers(rule: Rule, scope: JsonObject) -> dict[str, _Offer]:
     return offers
 
 
-def _listed(choices: ListedChoices, scope: JsonObject) -> Iterator[_Offer]:
-    options = choices.each.evaluate(scope)
+def _listed(choices: ListedChoices, scope: JsonObject, evaluator: Evaluator) -> Iterator[_Offer]:
+    options = choices.each.evaluate(scope, evaluator)
     if not isinstance(options, list | dict) or len(options) > MAX_CHOICES:
         wanted = f"a list or a map of at most {MAX_CHOICES} options"
         raise InvalidRule(f'"{choices.each.key}" gives {shown(options)}, and must give {wanted}.')
@@ -145,8 +169,10 @@ def _listed(choices: ListedChoices, scope: JsonObject) -> Iterator[_Offer]:
         element: JsonObject = {"option": option, "index": index}
         word = option if isinstance(option, str) and isinstance(index, int) else str(index)
         if choices.id:
-            word = _plain(choices.id.evaluate(element | scope))
-        label = _plain(choices.label.evaluate(element | scope) if choices.label else option)
+            word = _plain(choices.id.evaluate(element | scope, evaluator))
+        label = _plain(
+            choices.label.evaluate(element | scope, evaluator) if choices.label else option
+        )
         yield _Offer(word, one_line(label) or shown(label), choices.button, element)
 
 
@@ -154,8 +180,8 @@ def _plain(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _text(expression: Expression, scope: JsonObject) -> str:
-    value = expression.evaluate(scope)
+def _text(expression: Expression, scope: JsonObject, evaluator: Evaluator) -> str:
+    value = expression.evaluate(scope, evaluator)
     if isinstance(value, dict | list):
         raise InvalidRule(f'"{expression.key}" gives {shown(value)}, and must give text.')
     return "" if value is None else _plain(value)

@@ -3,28 +3,20 @@
 This is apart from parsing, so that a stored expression keeps opening and keeps its results.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reviewqueue.questions.rules import expression
+from reviewqueue.questions.cel import expression, values
+from reviewqueue.questions.cel.tree import Is
+from reviewqueue.questions.cel.walker import TYPES
 from reviewqueue.questions.rules.definition import Expression, ListedChoices, Rule
 from reviewqueue.questions.wording import one_line
 
 _OF_A_RULE = ("payload", "node")
 _OF_AN_OPTION = ("option", "index")
 _OF_AN_ANSWER = ("args", "text", "reviewer")
-_TYPES = (
-    "bool", "bytes", "double", "int", "list", "map", "null_type", "optional_type", "string", "type",
-    "uint",
-)  # fmt: skip
 _CONSTANTS = {"true": "true", "false": "false", "null": "null", "none": "null"}
-_TEXT_OR_COMMENT = re.compile(
-    r"""//[^\n]*|\b[bB]?[rR]('''|\"""|'|").*?\1|(?:\b[bB])?('''|\"""|'|")(?:\\.|[^\\])*?\2""", re.S
-)
-_MACRO = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\s*\(\s*(\w+)\s*,")
-_NAME = re.compile(r"(?P<dot>\.\s*)?\b(?P<name>[A-Za-z_]\w*)\b(?P<call>\s*\()?")
-_NAMESPACE = re.compile(r"\boptional(?=\s*\.\s*(?:of|ofNonZeroValue|none)\s*\()")
+_CALLS = {Is.FUNCTION: values.FUNCTIONS, Is.METHOD: values.METHODS}
 
 
 @dataclass(frozen=True)
@@ -32,6 +24,7 @@ class UnknownName:
     key: str  # Where the definition holds the expression, such as choices[1].reply.
     name: str
     known: Sequence[str]
+    is_function: bool = False
 
     def __str__(self) -> str:
         return self.said_of(f'"{self.key}"')
@@ -39,6 +32,8 @@ class UnknownName:
     def said_of(self, subject: str) -> str:
         name = one_line(self.name, 60)
         known = f"{', '.join(self.known[:-1])} and {self.known[-1]}"
+        if self.is_function:
+            return f"{subject} calls the unknown function “{name}”. Known there are {known}."
         if constant := _CONSTANTS.get(name.lower()):
             advice = f"Write {constant}, or put text in quotes: '{name}'."
         else:
@@ -50,13 +45,18 @@ def in_expression(key: str, source: str, known: Sequence[str]) -> list[UnknownNa
     """The source is valid CEL, or blank."""
     if not source:
         return []
-    suspects = expression.variables(source) - set(known)
-    code = _NAMESPACE.sub("", _TEXT_OR_COMMENT.sub("0", source))
+    tree = expression.parse(source)
+    calls = dict.fromkeys((each.kind, each.word) for each in tree.walk() if each.kind in _CALLS)
     # A type's name is of use only beside type(). Elsewhere, as in `type == 'refund'`, it is a slip.
-    if re.search(r"\btype\s*\(", code):
-        suspects -= set(_TYPES)
-    free = dict.fromkeys(name for name in _unbound(code) if name in suspects)
-    return [UnknownName(key, name, known) for name in free]
+    types = TYPES if (Is.FUNCTION, "type") in calls else ()
+    return [
+        *(UnknownName(key, name, known) for name in tree.names if name not in (*known, *types)),
+        *(
+            UnknownName(key, name, _CALLS[kind], is_function=True)
+            for kind, name in calls
+            if name not in _CALLS[kind]
+        ),
+    ]
 
 
 def in_rule(rule: Rule) -> list[UnknownName]:
@@ -80,23 +80,3 @@ def _expressions(rule: Rule) -> Iterator[tuple[Expression | None, tuple[str, ...
             yield choice.id, known
             yield choice.label, known
         yield choice.button.reply, known + _OF_AN_ANSWER
-
-
-def _unbound(code: str) -> Iterator[str]:
-    """CEL lists a macro's own variable among the rest, so its scope is found here."""
-    scopes = [
-        (macro[1], range(macro.start(), _end(code, macro))) for macro in _MACRO.finditer(code)
-    ]
-    for found in _NAME.finditer(code):
-        bound = any(name == found["name"] and found.start() in scope for name, scope in scopes)
-        if not (found["dot"] or found["call"] or bound):
-            yield found["name"]
-
-
-def _end(code: str, macro: re.Match[str]) -> int:
-    depth = 1
-    for at in range(macro.end(), len(code)):
-        depth += {"(": 1, ")": -1}.get(code[at], 0)
-        if not depth:
-            return at
-    return len(code)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 from reviewqueue.lib.jsontext import BadJson, Json, JsonObject, parse
+from reviewqueue.questions.cel.expression import literal
 from reviewqueue.questions.dialects.free import OPTION_KEYS
 from reviewqueue.questions.rules.definition import MAX_CHOICES, InvalidRule
-from reviewqueue.questions.rules.expression import literal
 from reviewqueue.questions.rules.preset import Preset, Setting
 from reviewqueue.questions.rules.shape import member
 from reviewqueue.questions.wording import PROMPT_KEYS, choice_ids, label_for, one_line, shown

@@ -4,8 +4,8 @@ import re
 from itertools import islice
 
 from reviewqueue.lib.jsontext import Json, JsonObject
+from reviewqueue.questions.cel.expression import literal
 from reviewqueue.questions.form import DialectInput
-from reviewqueue.questions.rules.expression import literal
 from reviewqueue.questions.wording import PROMPT_KEYS, texts_under
 
 # Keys whose value says which question this is, and not what it is about.

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from reviewqueue.lib.jsontext import dump
+from reviewqueue.questions.cel import scalars
 from reviewqueue.questions.model import RawQuestion
-from reviewqueue.questions.rules import PRESETS, InvalidRule, expression, parse_rule, try_rule
+from reviewqueue.questions.rules import PRESETS, InvalidRule, parse_rule, try_rule
 from tests.questions.answering import ask, human_interrupt, ids, problems, send
 from tests.questions.cases import CASE
 
@@ -92,14 +93,11 @@ def test_a_matching_rule_that_fails_gives_a_free_answer_and_never_the_detected_b
 
 def test_a_panic_in_cel_is_a_failed_expression(monkeypatch):
     class Panicking:
-        def variables(self):
-            return []
-
         def execute(self, variables):
             raise BaseException("panicked")
 
-    parsed = parse_rule(rule())
-    monkeypatch.setattr(expression, "_program", lambda source: Panicking())
+    parsed = parse_rule(rule(when="1 < 2"))
+    monkeypatch.setattr(scalars, "_program", lambda source: (Panicking(), ["v0", "v1"]))
     with pytest.raises(InvalidRule, match="panicked"):
         try_rule(parsed, RawQuestion({}))
 
