@@ -15,8 +15,7 @@ CHARACTERS_BUILT = 32
 ELEMENTS = 4
 
 _PATTERN_PIECE = re.compile(
-    r"\{\s*(?:\d*\s*,\s*)?(?P<times>\d{1,9})[\s,]*\}"
-    r"|\\[pPxuU]\{[^}]{0,99}\}|\[\^?\]?(?:\\.|[^\]\\])*\]?|\\?.",
+    r"(?P<times>\{[\s0-9,]*+\})|\\[pPxuU]\{[^}]{0,99}\}|\[\^?\]?(?:\\.|[^\]\\])*+\]?|\\?.",
     re.S,
 )
 _IGNORES_CASE = re.compile(r"\(\?[a-zA-Z]{0,9}i")
@@ -44,7 +43,7 @@ class Budget:
                 groups.append(_Size())
                 continue
             if piece["times"]:
-                times = max(int(piece["times"]), 1)
+                times = max([1, *map(int, re.findall("[1-9][0-9]{0,9}", piece[0]))])
                 groups[-1].add(last, times - 1)
                 last = _Size(last.width * times, last.compiling * times)
             else:

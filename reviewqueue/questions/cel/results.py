@@ -1,15 +1,15 @@
 """An expression's value as JSON."""
 
-import json
 import math
 
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.cel.errors import BadExpression, OverBudget
 from reviewqueue.questions.cel.scalars import Recipe, Value
 
-# A result's size as JSON text may be this many characters, and so many times that of its variables.
-ALLOWANCE = 1_000_000
+# A result's size may be the allowance, and so many times the size of its variables.
+ALLOWANCE = 4_000_000
 TIMES_THE_INPUT = 4
+_EACH_VALUE = 16  # A size is that of the texts, and this much for each value.
 
 
 def as_json(value: Value, variables: JsonObject) -> Json:
@@ -24,7 +24,7 @@ class _Copy:
         self.unmeasured: JsonObject | None = variables
 
     def of(self, value: Value) -> Json:
-        self._take(len(value) + 3 if isinstance(value, str) else 2)
+        self._take(_EACH_VALUE + (len(value) if isinstance(value, str) else 0))
         if isinstance(value, dict):
             if not all(isinstance(key, str) for key in value):
                 raise BadExpression("gives a map whose keys are not all text, which JSON needs")
@@ -44,10 +44,18 @@ class _Copy:
     def _take(self, characters: int) -> None:
         self.room -= characters
         if self.room < 0 and self.unmeasured is not None:
-            self.room += TIMES_THE_INPUT * len(json.dumps(self.unmeasured, ensure_ascii=False))
+            self.room += TIMES_THE_INPUT * _size(self.unmeasured)
             self.unmeasured = None
         if self.room < 0:
             raise OverBudget(
                 f"gives a result that is past its budget: over {TIMES_THE_INPUT} times the size "
                 "of what it was given"
             )
+
+
+def _size(value: Json) -> int:
+    if isinstance(value, dict):
+        return _EACH_VALUE + sum(map(len, value)) + sum(map(_size, value.values()))
+    if isinstance(value, list):
+        return _EACH_VALUE + sum(map(_size, value))
+    return _EACH_VALUE + (len(value) if isinstance(value, str) else 0)

@@ -62,13 +62,13 @@ def in_expression(key: str, source: str, known: Sequence[str]) -> list[UnknownNa
 def in_rule(rule: Rule) -> list[UnknownName]:
     return [
         unknown
-        for each, known in _expressions(rule)
+        for each, known in expressions(rule)
         if each
         for unknown in in_expression(each.key, each.source, known)
     ]
 
 
-def _expressions(rule: Rule) -> Iterator[tuple[Expression | None, tuple[str, ...]]]:
+def expressions(rule: Rule) -> Iterator[tuple[Expression | None, tuple[str, ...]]]:
     """Each with the names that dialect.py gives it."""
     for each in (rule.when, rule.title, rule.description, rule.action, rule.args):
         yield each, _OF_A_RULE

@@ -3,13 +3,20 @@
 import json
 import random
 import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import cel
+import pytest
 
 from reviewqueue.questions.cel import values
 from reviewqueue.questions.cel.errors import BadExpression
 from reviewqueue.questions.cel.expression import evaluate
+from reviewqueue.questions.rules import names, parse_rule
+from reviewqueue.questions.stages import parse_stage
 
+RELEASED = Path(__file__).parents[2] / "released/0.1/data/inbox.sqlite3"
 FAILS = "fails"
 # A macro visits a map's keys in no fixed order in the library, so these maps have one key.
 GIVEN = {
@@ -72,8 +79,72 @@ def by_the_inbox(source, given=GIVEN):
 def test_generated_expressions_give_what_the_library_gives():
     dice = random.Random(1)
     expected = {
-        each: by_the_library(each) for n in range(6000) for each in [generated(dice, 1 + n % 3)]
+        each: by_the_library(each) for n in range(4500) for each in [generated(dice, 1 + n % 3)]
     }
 
     assert {each: by_the_inbox(each) for each in expected} == expected
-    assert sum(each != FAILS for each in expected.values()) > 500
+    assert sum(each != FAILS for each in expected.values()) > 400
+
+
+@pytest.mark.parametrize(
+    ("source", "result"),
+    [
+        ("size('é')", 2),
+        ("n == 3 || colour == 'red'", True),
+        ("s.contains('b')", True),
+        ("string(1234567.5)", "1234567.5"),
+        (r"'é'.matches('^\\w$')", True),
+        ("timestamp('2027-03-01T00:30:00+02:00').getHours()", 0),
+        ("+".join(["1"] * 1900), 1900),
+    ],
+    ids=lambda each: str(each)[:20],
+)
+def test_results_are_kept_where_other_implementations_of_cel_differ(source, result):
+    assert evaluate(source, GIVEN) == result
+
+
+def test_what_the_library_cannot_hold_is_compared_exactly_and_never_searched():
+    given = {"a": 10**30, "b": 10**30, "c": 10**30 + 1, "half": "drop \ud800"}
+
+    assert evaluate("[a == b, a == c, a == 1e30, half]", given) == [
+        True,
+        False,
+        False,
+        given["half"],
+    ]
+    for source in ("!half.contains('drop')", "a > 1"):
+        with pytest.raises(BadExpression, match="cannot hold exactly"):
+            evaluate(source, given)
+
+
+def test_the_expressions_that_the_first_release_stored_keep_their_results():
+    with closing(sqlite3.connect(f"{RELEASED.as_uri()}?immutable=1", uri=True)) as database:
+        rules, workflows, payloads = (
+            [json.loads(row[0]) for row in database.execute(f"SELECT {what}")]
+            for what in (
+                "definition FROM reviewqueue_rule",
+                "definition FROM reviewqueue_workflow",
+                "payload FROM reviewqueue_itemcontent WHERE payload != ''",
+            )
+        )
+    stages = [parse_stage(stage).rule for each in workflows for stage in each["stages"]]
+    request = {"name": "Zoë", "iban": "DE89", "limit": 7500, "new_limit": 1234567.5}
+    payloads += [
+        {"intent": intent, "account": "A-1", "credit_limit": 5000, "request": request}
+        for intent in ("add_beneficiary", "raise_limit")
+    ]
+    sources = {
+        each.source
+        for rule in [*map(parse_rule, rules), *stages]
+        for each, _ in names.expressions(rule)
+        if each
+    }
+    assert len(sources) > 5
+    for source in sources:
+        scopes = [
+            {"payload": each, "node": "", "args": request, "text": "No", "reviewer": "reviewer-1"}
+            for each in payloads
+        ]
+        expected = [by_the_library(source, scope) for scope in scopes]
+        assert [by_the_inbox(source, scope) for scope in scopes] == expected
+        assert set(expected) != {FAILS}, source

@@ -18,6 +18,10 @@ from reviewqueue.questions.rules import names, parse_rule, try_rule
         ("payload.all(c, ')' + c != \"\\\")\" + c + r'\\' + '''it's)''' // )\n + c)", []),
         ("'.all(c, ' + c + ')'", ["c"]),
         ("optional.of(payload).hasValue() && has(payload . key)", []),
+        (
+            "payload.startswith('a') || len(payload) > 1 || contains(payload)",
+            ["startswith", "len", "contains"],
+        ),
     ],
 )
 def test_only_names_that_nothing_defines_are_unknown(source, unknown):
