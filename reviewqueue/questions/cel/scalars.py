@@ -54,7 +54,8 @@ def constant(source: str) -> Value:
 
 def apply(form: str, operands: Sequence[Value], budget: Budget, gives_bool: bool = False) -> Value:
     """The form is CEL with {} for each operand."""
-    sources, plain, steps = [], [], 3 if gives_bool else 8
+    plain: list[Value] = []
+    sources, steps = [], 3 if gives_bool else 8
     for each in operands:
         if isinstance(each, Recipe):
             sources.append(f"({each.source})")
