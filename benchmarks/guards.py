@@ -87,8 +87,8 @@ GUARDS = [
     Guard(
         "lease fencing",
         "core/leases.py",
-        "pk=self.pk, lease=self.token",
-        "pk=self.pk",
+        '"pk": self.pk, "lease": self.token',
+        '"pk": self.pk',
         "replaced_during_its_read",
     ),
     Guard(

@@ -8,12 +8,10 @@ from django.utils import timezone
 from reviewqueue.audit import queries
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
-from reviewqueue.db import execute_prepared
+from reviewqueue.db.updates import update_where
 from reviewqueue.lib import jsontext
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
-
-_MOVE_HEAD = "UPDATE reviewqueue_audithead SET sequence = %s, hash = %s"
 
 
 def keep(words: Mapping[str, object]) -> Content:
@@ -64,7 +62,7 @@ def _append(entries: list[tuple[AuditEvent, str, Mapping[str, object]]]) -> None
         event.hash = link(head.hash, event.body)
         head.sequence, head.hash = event.sequence, event.hash
     AuditEvent.objects.bulk_create(event for event, *_ in entries)
-    execute_prepared(_MOVE_HEAD, head.sequence, head.hash)
+    update_where(AuditHead, {"pk": head.pk}, sequence=head.sequence, hash=head.hash)
 
 
 def _body(event: AuditEvent, via: str, facts: Mapping[str, object]) -> str:

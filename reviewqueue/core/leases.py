@@ -17,6 +17,7 @@ from django.utils import timezone
 from reviewqueue.core.locks import lock_free_rows, row_lock
 from reviewqueue.core.transactions import acquire, in_write_transaction
 from reviewqueue.db import is_postgresql, prepared_cursor
+from reviewqueue.db.updates import update_where
 from reviewqueue.models import Channel, SlackSender, Sync, Thread
 
 DURATION = timedelta(seconds=15)
@@ -76,7 +77,7 @@ class Lease:
     def _write(self, **values: object) -> int:
         if in_write_transaction():
             acquire(row_lock(self.model, self.pk))
-        return self.model.objects.filter(pk=self.pk, lease=self.token).update(**values)
+        return update_where(self.model, {"pk": self.pk, "lease": self.token}, **values)
 
 
 def renew_all(leases: Sequence[Lease]) -> None:

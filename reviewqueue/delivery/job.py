@@ -18,6 +18,7 @@ from reviewqueue.core.leases import Lease
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
+from reviewqueue.db.updates import update_where
 from reviewqueue.delivery import (
     judging,
     outcomes,
@@ -99,7 +100,7 @@ class DeliveryJob:
             reading.read(cast(EffectSource, self.source), due, snapshot)
 
     def _attempt(self, *, may_send: bool) -> None:
-        thread = Thread.objects.get(pk=self.lease.pk)
+        [thread] = queries.thread(self.lease.pk)
         if thread.inbox_id != self.inbox.pk:
             return  # It has moved since it was seen due, and this source is the old inbox's.
         deliveries = queries.unsettled(thread.pk, timezone.now(), True)
@@ -221,7 +222,7 @@ class DeliveryJob:
             if delivery.decision.action == Action.ASK_AGAIN:
                 delivery.copy_id = snapshot.checkpoint_id
             delivery.save()
-            Item.objects.filter(pk=delivery.item_id).update(seen_after_run=snapshot.newest_run_id)
+            update_where(Item, {"pk": delivery.item_id}, seen_after_run=snapshot.newest_run_id)
         touch_thread(self.lease.pk)
         for delivery in batch:
             audit.record(

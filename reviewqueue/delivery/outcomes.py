@@ -6,6 +6,8 @@ from datetime import datetime
 from reviewqueue import audit
 from reviewqueue.core.access import WORKER, Actor
 from reviewqueue.core.locks import require_thread_lock
+from reviewqueue.db.updates import update_where
+from reviewqueue.delivery import queries
 from reviewqueue.items import headlines
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Item
@@ -42,9 +44,9 @@ def settle(
     decision = delivery.decision
     decision.outcome = _outcome(delivery)
     decision.unread_outcome = state != State.DELIVERED and actor.user_id != decision.user_id
-    decision.save(update_fields=["outcome", "unread_outcome"])
+    _write_outcome(decision, "pk")
 
-    item = Item.objects.get(pk=delivery.item_id)
+    [item] = queries.item(delivery.item_id)
     if item.status in UNFINISHED:
         status = item_status or _OTHERWISE.get(state) or _ON_SUCCESS[Action(decision.action)]
         set_status(item, status, "" if status == Status.OPEN else cause)
@@ -55,7 +57,7 @@ def settle(
         # Only the last approval was taken back, so the earlier ones count again.
         decision.completes.update(outcome=Decision.Outcome.COLLECTING, completed_by=None)
     else:
-        _share_outcome(decision)
+        _write_outcome(decision, "completed_by")
     if decision.unread_outcome or item.flagged:
         outbox.note_bad_outcome(decision)
     if state != State.DELIVERED:
@@ -94,11 +96,13 @@ def unanswered_status(item: Item) -> Item.Status:
 def revive(decision: Decision, item: Item) -> None:
     """A decision that was in doubt is on its way again."""
     decision.outcome, decision.unread_outcome = Decision.Outcome.PENDING, False
-    decision.save(update_fields=["outcome", "unread_outcome"])
-    _share_outcome(decision)
+    _write_outcome(decision, "pk")
+    _write_outcome(decision, "completed_by")
     set_status(item, Status.DECIDED)
     headlines.follow_edit(item)
 
 
-def _share_outcome(decision: Decision) -> None:
-    decision.completes.update(outcome=decision.outcome, unread_outcome=decision.unread_outcome)
+def _write_outcome(decision: Decision, column: str) -> None:
+    """To its own row, or to those of the earlier approvals that it completed."""
+    outcome, unread = decision.outcome, decision.unread_outcome
+    update_where(Decision, {column: decision.pk}, outcome=outcome, unread_outcome=unread)

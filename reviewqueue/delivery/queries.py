@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import Exists, Q, QuerySet
 
 from reviewqueue.db.compiled import compiled_once
-from reviewqueue.models import Delivery
+from reviewqueue.db.expressions import unindexed
+from reviewqueue.models import Delivery, Item, Thread
 
 
 @compiled_once
@@ -17,3 +18,26 @@ def unsettled(thread_id: int, now: datetime, with_decisions: bool) -> QuerySet[D
     awaiting = Delivery.objects.filter(thread_id=thread_id, awaits_effects=True)
     rows = rows.annotate(expects_effects=Exists(awaiting))
     return rows.select_related("item", "decision__content") if with_decisions else rows
+
+
+@compiled_once
+def thread(thread_id: int) -> QuerySet[Thread]:
+    return Thread.objects.filter(pk=thread_id)
+
+
+@compiled_once
+def item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.filter(pk=item_id)
+
+
+@compiled_once
+def in_flight(thread_id: int) -> QuerySet[Delivery, Any]:
+    """Their ids and states, oldest first."""
+    theirs = Delivery.objects.filter(thread_id=thread_id).alias(at=unindexed("state"))
+    flying = theirs.filter(at__in=[each.value for each in Delivery.IN_FLIGHT])
+    return flying.order_by("pk").values_list("pk", "state")
+
+
+@compiled_once
+def interrupt_ids(thread_id: int) -> QuerySet[Item, Any]:
+    return Item.objects.filter(thread_id=thread_id).values_list("interrupt_id", "position")

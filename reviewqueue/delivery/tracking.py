@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from reviewqueue.delivery import judging, outcomes, stage_writes
+from reviewqueue.delivery import judging, outcomes, queries, stage_writes
 from reviewqueue.delivery.judging import DeliveryResult
 from reviewqueue.items.status import awaits_a_person, set_status
 from reviewqueue.models import Decision, Delivery, Item
@@ -150,5 +150,4 @@ def _next_look(delivery: Delivery, longest: timedelta) -> datetime:
 
 
 def _ids_elsewhere(thread_id: int, position: str) -> list[str]:
-    others = Item.objects.filter(thread_id=thread_id).exclude(position=position)
-    return list(others.values_list("interrupt_id", flat=True))
+    return [name for name, where in queries.interrupt_ids(thread_id) if where != position]

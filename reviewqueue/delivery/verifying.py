@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from reviewqueue.delivery import outcomes, stage_writes
+from reviewqueue.delivery import outcomes, queries, stage_writes
 from reviewqueue.models import Decision, Delivery
 from reviewqueue.sources.base import Snapshot
 from reviewqueue.sync import mirror
@@ -32,7 +32,7 @@ def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delive
     others = [each for each in current if each not in answers]
     if snapshot.busy and snapshot.blocked:
         chosen, cause, wait = list[Delivery](), snapshot.blocked.cause.sentence, 5.0
-    elif snapshot.busy or _in_flight(current[0].thread_id):
+    elif snapshot.busy or queries.in_flight(current[0].thread_id):
         chosen, cause, wait = [], BUSY, 0.5
     elif snapshot.errors:
         chosen, cause, wait = others[:1], HELD_BY_ERROR, 5
@@ -58,10 +58,6 @@ def is_our_copy(delivery: Delivery, snapshot: Snapshot) -> bool:
     """The first half of asking again is done, and the thread has not run since."""
     asks_again = delivery.decision.action == Action.ASK_AGAIN
     return asks_again and mirror.is_copied(delivery.item, snapshot)
-
-
-def _in_flight(thread_id: int) -> bool:
-    return Delivery.objects.filter(thread_id=thread_id, state__in=Delivery.IN_FLIGHT).exists()
 
 
 def _may_run_after_write(delivery: Delivery, snapshot: Snapshot | None) -> bool:

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.db import execute_prepared
+from reviewqueue.db.updates import update_where
 from reviewqueue.items import headlines, recheck
 from reviewqueue.models import Decision, Item
 
@@ -37,9 +38,9 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
     if status != item.status and status not in _NEXT.get(Status(item.status), ()):
         raise ValueError(f"An item cannot go from {item.status} to {status}.")
     now = timezone.now()
-    row = Item.objects.filter(pk=item.pk, status=item.status)
+    row = {"pk": item.pk, "status": item.status}
     closed_at = None if status == Status.OPEN else item.closed_at or now
-    if not row.update(status=status, note=note, changed_at=now, closed_at=closed_at):
+    if not update_where(Item, row, status=status, note=note, changed_at=now, closed_at=closed_at):
         raise RuntimeError(f"Item {item.pk} changed while its thread should have been locked.")
     item.status, item.note, item.changed_at, item.closed_at = status, note, now, closed_at
     touch_thread(item.thread_id)
@@ -47,8 +48,7 @@ def set_status(item: Item, status: Item.Status, note: str = "") -> None:
         recheck.schedule(item, reopened=True)
     elif status != Status.DECIDED:
         # Until now a refusal could have been undone, and these would have counted again.
-        item.decisions.filter(outcome=Decision.Outcome.COLLECTING).update(
-            outcome=Decision.Outcome.NOT_SENT, unread_outcome=True
-        )
+        waiting = {"item": item.pk, "outcome": Decision.Outcome.COLLECTING}
+        update_where(Decision, waiting, outcome=Decision.Outcome.NOT_SENT, unread_outcome=True)
         if status in _ENDS and item.edited_headline:
             headlines.follow_edit(item)

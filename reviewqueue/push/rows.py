@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue.db.updates import update_where
 from reviewqueue.lib import jsontext
 from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
 from reviewqueue.questions.model import Kind, RawQuestion
@@ -45,8 +46,9 @@ def posed_in(row: PushedQuestion) -> Posed:
 
 def close(thread_id: int, interrupt_ids: Iterable[str]) -> None:
     """Their items hold the questions from now on."""
-    rows = PushedQuestion.objects.filter(thread=thread_id, interrupt_id__in=interrupt_ids)
-    rows.update(waiting=False, posed="", closed_at=timezone.now())
+    for interrupt_id in interrupt_ids:
+        row = {"thread": thread_id, "interrupt_id": interrupt_id}
+        update_where(PushedQuestion, row, waiting=False, posed="", closed_at=timezone.now())
 
 
 def item_of(row: PushedQuestion) -> Item:
@@ -63,16 +65,8 @@ def waiting_under(inbox_id: int, key_digest: str) -> list[PushedQuestion]:
     return list(waiting.defer("posed"))
 
 
-def waiting_in(thread_id: int) -> list[PushedQuestion]:
-    return list(PushedQuestion.objects.filter(thread=thread_id, waiting=True).order_by("pk"))
-
-
 def newest_run(thread_id: int) -> list[PushedRun]:
     return list(PushedRun.objects.filter(thread=thread_id).order_by("-pk")[:1])
-
-
-def runs_since(thread_id: int, run_id: int) -> list[PushedRun]:
-    return list(PushedRun.objects.filter(thread=thread_id, pk__gte=run_id).order_by("-pk"))
 
 
 def of_item(item: Item) -> QuerySet[PushedQuestion]:

@@ -11,11 +11,13 @@ from reviewqueue.core import secrets
 from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
+from reviewqueue.db.updates import update_where
 from reviewqueue.delivery.judging import ENDED
+from reviewqueue.delivery.queries import in_flight
 from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedRun, Thread
-from reviewqueue.push import rows
+from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, PushedRun, Thread
+from reviewqueue.push import queries, rows
 from reviewqueue.sources.base import Listed, Snapshot, Unavailable
 from reviewqueue.sources.pushed import NO_LONGER_ASKED, Callback, Outgoing, Posed, Store
 
@@ -35,20 +37,20 @@ class PushedQuestions:
 
     def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
         with self._briefly():
-            for thread_id in _thread_id(self._deployment, key):
-                waiting = rows.waiting_in(thread_id)
+            for thread_id in queries.thread_id(self._deployment, key):
+                waiting = queries.waiting_in(thread_id)
                 since = min((int(run_id or 0) for run_id in back_to), default=None)
                 runs = (
                     rows.newest_run(thread_id)
                     if since is None
-                    else rows.runs_since(thread_id, since)
+                    else queries.runs_since(thread_id, since)
                 )
                 return rows.snapshot(key, waiting, runs)
             return None
 
     def waiting(self, key: str) -> dict[str, Posed]:
         with self._briefly():
-            waiting = rows.waiting_in(self._id_of(key))
+            waiting = queries.waiting_in(self._id_of(key))
             return {row.interrupt_id: rows.posed_in(row) for row in waiting}
 
     def outgoing(self, key: str) -> Outgoing:
@@ -59,7 +61,7 @@ class PushedQuestions:
             items = {item.interrupt_id: item.pk}
             if decision.action == Decision.Action.END_THREAD:
                 # Not one that was asked since: nobody has seen that.
-                waiting = rows.waiting_in(item.thread_id)
+                waiting = queries.waiting_in(item.thread_id)
                 seen = [
                     row.interrupt_id for row in waiting if row.created_at <= decision.created_at
                 ]
@@ -123,7 +125,7 @@ class PushedQuestions:
         return Thread.objects.filter(deployment=self._deployment)
 
     def _id_of(self, key: str) -> int:
-        return _thread_id(self._deployment, key)[0]
+        return queries.thread_id(self._deployment, key)[0]
 
     @contextmanager
     def _locked(self, key: str) -> Iterator[Thread]:
@@ -150,8 +152,8 @@ def _offer(thread: Thread, ids: Collection[str]) -> None:
 
 def _mark_offered(thread: Thread, ids: Collection[str], delivery_id: int | None) -> int:
     """Gives the number of them that still wait."""
-    waiting = thread.pushed_questions.filter(interrupt_id__in=ids, waiting=True)
-    return waiting.update(offered_in=delivery_id)
+    waiting = ({"thread": thread.pk, "interrupt_id": each, "waiting": True} for each in ids)
+    return sum(update_where(PushedQuestion, row, offered_in=delivery_id) for row in waiting)
 
 
 def _answered(thread: Thread, ids: Collection[str], markers: Sequence[str]) -> str:
@@ -172,14 +174,10 @@ def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) 
 
 
 def _being_sent(thread_id: int) -> int:
-    sending = Delivery.objects.filter(thread_id=thread_id, state=Delivery.State.SENDING)
-    for delivery_id in sending.order_by("pk").values_list("pk", flat=True):
-        return delivery_id
+    for delivery_id, state in in_flight(thread_id):
+        if state == Delivery.State.SENDING:
+            return int(delivery_id)
     raise Unavailable("This decision is no longer being sent.")
-
-
-def _thread_id(deployment: str, key: str) -> list[int]:
-    return list(Thread.objects.filter(deployment=deployment, key=key).values_list("pk", flat=True))
 
 
 def _listed(threads: QuerySet[Thread], offset: int, limit: int) -> list[Listed]:
