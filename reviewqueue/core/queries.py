@@ -28,7 +28,7 @@ def item(item_id: int, user_id: int, whole: bool) -> QuerySet[Any]:
         present_role=Subquery(user.values("role")),
     )
     bulky = ("payload", "response_schema", "masks", "question", "rendered", "views")
-    joined = found.select_related("inbox", "thread", "content", "handling")
+    joined: QuerySet[Any] = found.select_related("inbox", "thread", "content", "handling")
     return joined if whole else joined.defer(*(f"content__{name}" for name in bulky))
 
 

@@ -38,7 +38,7 @@ def prepared_cursor(database: Any) -> CursorWrapper:
     return cursor
 
 
-def execute_prepared(sql: str, *values: object) -> int:
+def execute_prepared(sql: str, *values: int | str | datetime | None) -> int:
     """A write that runs for every decision, which the ORM is slow to build. Gives its row count."""
     database = connections[DEFAULT_DB_ALIAS]
     adapt = database.ops.adapt_datetimefield_value
