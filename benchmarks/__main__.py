@@ -6,7 +6,18 @@ import sys
 from argparse import REMAINDER, ArgumentParser
 from importlib import import_module
 
-SPEED = ("reviewing", "views", "syncing", "scale", "crowd", "idle", "soak", "queries", "conditions")
+SPEED = (
+    "reviewing",
+    "views",
+    "syncing",
+    "scale",
+    "crowd",
+    "idle",
+    "pushes",
+    "soak",
+    "queries",
+    "conditions",
+)
 OTHERS = ("faults", "fuzzing", "guards", "handover", "limits")
 
 

@@ -145,12 +145,18 @@ def main():
 
 
 def _measure(check, server, deployment):
-    started = time.monotonic()
+    started, cpu = time.monotonic(), _cpu_seconds(server)
     check(server, deployment)
-    seconds = time.monotonic() - started
+    seconds, cpu = time.monotonic() - started, _cpu_seconds(server) - cpu
     peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]
-    print(f"{check.__name__:42}{seconds:6.1f} s   peak so far {int(peak) // 1024} MB", flush=True)
+    spent = f"{seconds:6.1f} s{cpu:6.1f} s of the inbox's CPU"
+    print(f"{check.__name__:42}{spent}   peak so far {int(peak) // 1024} MB", flush=True)
     return seconds
+
+
+def _cpu_seconds(server):
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
 if __name__ == "__main__":

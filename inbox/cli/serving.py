@@ -28,7 +28,7 @@ from reviewqueue.worker.clock import StoredTime
 from reviewqueue.worker.loop import DRAIN_SECONDS, Worker
 
 EXIT_SECONDS = DRAIN_SECONDS + 1
-M_ARENA_MAX = -8  # From glibc's malloc.h.
+M_ARENA_MAX, M_MMAP_THRESHOLD = -8, -3  # From glibc's malloc.h.
 LOCK_OUTS = StoredTime(AccessAttempt.objects.all(), "attempt_time")  # They count from this.
 
 
@@ -127,6 +127,8 @@ def _settle_in() -> None:
     if platform.libc_ver()[0] == "glibc":
         # Each thread would get a heap of its own, and what one has freed no other could use.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        # Or the limit rises by itself, and the room that a large text took is never given back.
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 1024 * 1024)
     # A page gives up the interpreter at every query, and would wait 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
     # What is loaded by now lasts, and each full collection would stall a page to look it over.

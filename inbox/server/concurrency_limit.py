@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 AT_ONCE = 3
-# One that takes longer is waiting on something else, such as a lock or a slow upload.
+# One that takes longer is waiting on something else, such as a lock.
 LONGEST_TURN_SECONDS = 0.5
 BUSY_SECONDS = 1.0  # After a request had to wait.
 BACKGROUND = "/refresh/"

@@ -16,6 +16,8 @@ from django.db import close_old_connections
 from django.http import HttpResponseBase
 from django.urls import set_script_prefix
 
+from reviewqueue.lib import large_json
+
 # Started only when none is idle. So many that pages which wait on a deployment hold up no other.
 MOST_THREADS = 1000
 
@@ -41,7 +43,8 @@ class Handler(ASGIHandler):
         set_script_prefix(get_script_prefix(scope))
         signals.request_started.send(sender=type(self), scope=scope)
         request, refusal = self.create_request(scope, body)
-        response = refusal if request is None else self.get_response(request)
+        with large_json.sharing():
+            response = refusal if request is None else self.get_response(request)
         assert response is not None
         if response.streaming:
             close_old_connections()

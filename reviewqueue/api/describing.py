@@ -1,10 +1,11 @@
 """An item as the API and the command line give it."""
 
-import json
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from django.db.models import Prefetch, prefetch_related_objects
+from django.http import HttpResponse
+from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from reviewqueue.core.access import Actor
@@ -12,7 +13,7 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.delivery.effects.recording import effects_of
 from reviewqueue.items import remasking
 from reviewqueue.items.warnings import warnings_of
-from reviewqueue.lib import jsontext
+from reviewqueue.lib import jsontext, large_json
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Handling, Item, Oversight
 from reviewqueue.policies.approvals import Approvals
@@ -22,6 +23,7 @@ from reviewqueue.questions.stored import answer_to_json, question_from_json, que
 # An agent's text can hold half a surrogate pair, which Pydantic's own types refuse.
 Text = Annotated[Any, WithJsonSchema({"type": "string"})]
 Arguments = Annotated[Any, WithJsonSchema({"type": "object"})]
+_ENCODER = NinjaJSONEncoder(separators=(",", ":"))
 _HOLDERS = {
     "assignee": "assignee__username",
     "assigned_group": "group__name",
@@ -106,13 +108,19 @@ def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, A
     revealed = revealing.revealed_among(actor, items) if actor else set()
     deliveries = Delivery.objects.select_related("decision__content", "decision__effects_content")
     decided = [item for item in items if item.status != Item.Status.OPEN]
-    prefetch_related_objects(decided, Prefetch("deliveries", deliveries.order_by("pk")))
+    prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
     approvals_by_item = Approvals.of_each(items)
     holders = _holders(items)
     return [
         _described(approvals_by_item[item.pk], item.pk in revealed) | holders[item.pk]
         for item in items
     ]
+
+
+def item_reply(body: dict[str, Any], status: int = 200) -> HttpResponse:
+    """Validating would copy every payload. Tests hold these replies to their schemas instead."""
+    text = large_json.dump(body, _ENCODER.encode)
+    return HttpResponse(text, content_type="application/json", status=status)
 
 
 def _holders(items: list[Item]) -> dict[int, dict[str, str | None]]:
@@ -124,7 +132,7 @@ def _holders(items: list[Item]) -> dict[int, dict[str, str | None]]:
 def _described(approvals: Approvals, revealed: bool) -> dict[str, Any]:
     item = approvals.item
     masks = Masks() if revealed else masks_of(item)
-    question = json.loads(item.content.question)
+    question = large_json.load(item.content.question)
     if revealed:
         question = question_to_json(masks_of(item).real_question(question_from_json(question)))
     proposed = approvals.masked_answers(masks)
@@ -163,7 +171,7 @@ def _question(item: Item, question: dict[str, Any], masks: Masks) -> dict[str, A
         "title": item.title,
         "headline": item.headline,
         "description": question["description"],
-        "payload": masks.hide(json.loads(item.content.payload.real())),
+        "payload": masks.hide(large_json.load(item.content.payload.real())),
         "dialect": item.dialect,
         "repeated": item.repeated,
         "warnings": warnings_of(item, masks),
@@ -188,7 +196,7 @@ def _add_effects(parts: list[dict[str, Any]], item: Item, masks: Masks) -> None:
     """Those of the last answer that was sent. Asking again afterwards does not hide them."""
     answers = [
         each.decision
-        for each in item.deliveries.all()
+        for each in _deliveries(item)
         if each.decision.action == Decision.Action.ANSWER and each.state != Delivery.State.NOT_SENT
     ]
     for part, effect in zip(parts, effects_of(answers[-1]) if answers else (), strict=False):
@@ -198,8 +206,13 @@ def _add_effects(parts: list[dict[str, Any]], item: Item, masks: Masks) -> None:
             )
 
 
+def _deliveries(item: Item) -> list[Delivery]:
+    """Sorted here, since the database would copy each decision's contents to do it."""
+    return sorted(item.deliveries.all(), key=lambda each: each.pk)
+
+
 def _outcome(item: Item, masks: Masks) -> dict[str, Any]:
-    deliveries = list(item.deliveries.all())
+    deliveries = _deliveries(item)
     if not deliveries:
         return {}
     latest = deliveries[-1]

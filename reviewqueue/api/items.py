@@ -1,14 +1,13 @@
 from typing import Any, Literal
 
 from django.db.models import Max
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from ninja import Router
-from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field
 
-from reviewqueue.api.describing import ItemOut, described
+from reviewqueue.api.describing import ItemOut, described, item_reply
 from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Body, Error, Flag, Limit, actor_of
-from reviewqueue.core import access
+from reviewqueue.core import access, admission
 from reviewqueue.core.access import Actor
 from reviewqueue.decisions import decide as decisions
 from reviewqueue.delivery import recovery
@@ -20,6 +19,8 @@ from reviewqueue.queue.listing import Selection
 from reviewqueue.sync.job import watch
 
 router = Router(tags=["Items"])
+
+PAGE_BYTES = 16 * 1024 * 1024
 
 Remedy = Literal["take_back", "check_again", "send_again", "reopen", "close"]
 
@@ -76,7 +77,10 @@ def list_items(
     limit: Limit = PAGE_SIZE,
     cursor: str = "",
 ) -> Any:
-    """By priority, then oldest first. Without `status`, items of every status."""
+    """By priority, then oldest first. Without `status`, items of every status.
+
+    A page of large items may hold fewer than `limit`. Only a null `next_cursor` marks the end.
+    """
     actor = actor_of(request)
     if status and status not in Item.Status:
         raise Invalid(f"status must be one of: {', '.join(Item.Status.values)}.")
@@ -84,15 +88,17 @@ def list_items(
     watch(inbox_ids)
     statuses = (status,) if status else ()
     selection = Selection(inbox_ids, statuses, thread_id, q, contradicted=contradicted)
-    page = selection.page(limit, cursor)
-    return _reply({"items": described(page.items(), actor), "next_cursor": page.next_cursor})
+    page, size = selection.page(limit, cursor).within(PAGE_BYTES)
+    admission.require_room(request, size)
+    return item_reply({"items": described(page.items(), actor), "next_cursor": page.next_cursor})
 
 
 @router.get("/items/{id:item_id}", response={200: ItemOut, ERRORS: Error})
 def get_item(request: HttpRequest, item_id: int) -> Any:
     item = access.find_item(actor_of(request), item_id)
+    admission.require_room_for(request, item)
     watch([item.inbox_id])
-    return _reply(described([item], actor_of(request))[0])
+    return item_reply(described([item], actor_of(request))[0])
 
 
 @router.post("/items/{id:item_id}/decision", response={202: ItemOut, ERRORS: Error})
@@ -153,10 +159,5 @@ def apply_remedy(request: HttpRequest, item_id: int, body: RemedyIn) -> Any:
     return _accepted(actor_of(request), item_id)
 
 
-def _accepted(actor: Actor, item_id: int) -> JsonResponse:
-    return _reply(described([access.find_item(actor, item_id)], actor)[0], 202)
-
-
-def _reply(items: dict[str, Any], status: int = 200) -> JsonResponse:
-    """Validating would copy every payload. Tests hold these replies to their schemas instead."""
-    return JsonResponse(items, NinjaJSONEncoder, status=status)
+def _accepted(actor: Actor, item_id: int) -> HttpResponse:
+    return item_reply(described([access.find_item(actor, item_id)], actor)[0], 202)

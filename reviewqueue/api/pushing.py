@@ -2,17 +2,17 @@ import json
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, BeforeValidator, Field
 
 from reviewqueue.api import long_polls
-from reviewqueue.api.describing import ItemOut, described
+from reviewqueue.api.describing import ItemOut, described, item_reply
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
-from reviewqueue.core import access
+from reviewqueue.core import access, admission
 from reviewqueue.core.masks import masks_for
 from reviewqueue.items.status import UNFINISHED
-from reviewqueue.lib import jsontext
+from reviewqueue.lib import jsontext, large_json
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item, PushedQuestion
 from reviewqueue.push import answers, reports, spending, submit
@@ -109,12 +109,13 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
         )
     else:
         item, is_new = pauses.push(actor, inbox, body.thread_id or "", posed)
-    return Status(201 if is_new else 200, _described(item, body.key))
+    return _described(item, body.key, 201 if is_new else 200)
 
 
 @router.get("/inboxes/{slug}/items/{id:item_id}", response={200: PushedItemOut, ERRORS: Error})
 def get_pushed_item(request: HttpRequest, slug: str, item_id: int) -> Any:
     row, item = _own(request, slug, item_id)
+    admission.require_room_for(request, item)
     return _described(item, row.key.real())
 
 
@@ -135,9 +136,11 @@ def get_answer(
     row, item = _own(request, slug, item_id)
     if item.status in UNFINISHED:
         long_polls.wait_for(request, item.pk, min(wait, LONGEST_WAIT))
+    elif item.status == Item.Status.DELIVERED:
+        admission.require_room_for(request, item)
     names = {"id": item.pk, "key": row.key.real(), "thread_id": item.thread.key}
     note = masks_for(item.inbox).show(item.note)
-    return names | {"status": item.status, "note": note} | answers.final_answer(item)
+    return item_reply(names | {"status": item.status, "note": note} | answers.final_answer(item))
 
 
 @router.post("/items/{id:item_id}/spend", response={200: PushedItemOut, ERRORS | {410}: Error})
@@ -172,15 +175,15 @@ def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion,
     return answers.find(actor, access.find_push_inbox(actor, slug), item_id)
 
 
-def _described(item: Item, key: str) -> dict[str, Any]:
+def _described(item: Item, key: str, status: int = 200) -> HttpResponse:
     """Without anything that could still be undone: a decision, or an approver's edit."""
     found: dict[str, Any] = described([item])[0] | {"key": key}
     for name in ("approvals", "resume", "decided_by"):
         found.pop(name, None)
     found["headline"] = item.asked_headline or item.title
-    stored = json.loads(item.content.question)["parts"]
+    stored = large_json.load(item.content.question)["parts"]
     for part, asked in zip(found["parts"], stored, strict=True):
         part["args"] = asked["args"]
     with suppress(answers.Erased):
         found |= answers.final_answer(item)
-    return found
+    return item_reply(found, status)

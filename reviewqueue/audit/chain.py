@@ -9,7 +9,7 @@ from reviewqueue.audit import queries
 from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import Lock, Rank, acquire, write_last
 from reviewqueue.db.updates import update_where
-from reviewqueue.lib import jsontext
+from reviewqueue.lib import jsontext, large_json
 from reviewqueue.models import AuditEvent, AuditHead, Content, Inbox, Item
 from reviewqueue.proof.entries import content_digest, link
 
@@ -23,7 +23,7 @@ def keep(words: Mapping[str, object]) -> Content:
 
 def digested(words: Mapping[str, object]) -> Content:
     """The row that keep stores, for a caller who would rather not make it while holding a lock."""
-    salt, text = secrets.token_hex(16), jsontext.dump(words)
+    salt, text = secrets.token_hex(16), large_json.dump(words)
     return Content(salt=salt, text=text, digest=content_digest(salt, text))
 
 

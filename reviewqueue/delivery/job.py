@@ -33,6 +33,7 @@ from reviewqueue.delivery.tracking import Evidence
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.items.queries import unfinished_items
 from reviewqueue.items.status import touch_thread
+from reviewqueue.lib import large_json
 from reviewqueue.lib.clock import stopwatch
 from reviewqueue.models import Decision, Delivery, Inbox, Item, Thread
 from reviewqueue.questions.stages import WaitingStage
@@ -86,6 +87,7 @@ class DeliveryJob:
         self._expects_effects = False
         self._judged_by: Snapshot | None = None
 
+    @large_json.sharing()
     def run(self) -> None:
         self._attempt(may_send=True)
         if self._has_sent and self.inbox.source_kind.takes_pushes and not self.stopping.is_set():

@@ -14,7 +14,7 @@ from reviewqueue.display import render_markdown, render_text
 from reviewqueue.items import decided_text, outdated, queries, recheck, search
 from reviewqueue.items.action_views import draw_views
 from reviewqueue.items.headlines import below_title, headline_of, summary_of
-from reviewqueue.lib import jsontext
+from reviewqueue.lib import jsontext, large_json
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
 from reviewqueue.masking.masks import NOTHING, Masks
@@ -151,7 +151,7 @@ class QuestionParser:
 
 
 def shown_question(item: Item) -> Question:
-    return question_from_json(json.loads(item.content.question))
+    return question_from_json(large_json.load(item.content.question))
 
 
 def descriptions(question: Question) -> list[str]:

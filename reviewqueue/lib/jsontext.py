@@ -6,14 +6,18 @@ Databases' own JSON types reorder keys, rewrite numbers and refuse NUL, so value
 import hashlib
 import json
 import math
-from typing import NoReturn, TypeAlias
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, compress, repeat
+from typing import NoReturn, TypeAlias, TypeVar
 
 Json: TypeAlias = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
 JsonObject: TypeAlias = dict[str, Json]
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 100
-_CONTAINERS = (dict, list)
+
+T = TypeVar("T")
 
 
 class BadJson(ValueError):
@@ -35,7 +39,7 @@ def parse(text: str | bytes) -> Json:
         raise BadJson("This is larger than 8 MB.")
     try:
         value: Json = json.loads(
-            text, parse_constant=_refuse_constant, parse_float=_finite, object_pairs_hook=_object
+            text, parse_constant=refuse_constant, parse_float=finite, object_pairs_hook=_object
         )
     except RecursionError:
         raise BadJson(f"This is nested more than {MAX_DEPTH} levels deep.") from None
@@ -54,16 +58,23 @@ def parse(text: str | bytes) -> Json:
 
 
 def depth(value: Json) -> int:
-    levels, layer = 0, [value] if isinstance(value, _CONTAINERS) else []
-    while layer:
-        levels += 1
-        layer = [
-            child
-            for each in layer
-            for child in (each.values() if isinstance(each, dict) else each)
-            if isinstance(child, _CONTAINERS)
-        ]
-    return levels
+    return sum(1 for _ in levels(value)) - 1
+
+
+def levels(value: Json) -> Iterator[list[Json]]:
+    """The value, then its members, then theirs. No Python code runs for each, so it is quick."""
+    level = [value]
+    while True:
+        yield level
+        kinds = set(map(type, level))
+        if not any(issubclass(kind, dict | list) for kind in kinds):
+            return
+        in_objects = chain.from_iterable(map(dict.values, only(dict, level)))
+        level = [*in_objects, *chain.from_iterable(only(list, level))]
+
+
+def only(kind: type[T], values: list[Json]) -> Iterator[T]:
+    return compress(values, map(isinstance, values, repeat(kind)))  # type: ignore[arg-type]
 
 
 def same(left: Json, right: Json) -> bool:
@@ -95,11 +106,11 @@ def _slip(error: json.JSONDecodeError) -> str:
     return ""
 
 
-def _refuse_constant(name: str) -> NoReturn:
+def refuse_constant(name: str) -> NoReturn:
     raise BadJson(f"{name} is not a JSON value.")
 
 
-def _finite(digits: str) -> float:
+def finite(digits: str) -> float:
     number = float(digits)
     if not math.isfinite(number):
         raise BadJson(f"The number {digits[:40]} is too large.")
@@ -107,9 +118,8 @@ def _finite(digits: str) -> float:
 
 
 def _object(pairs: list[tuple[str, Json]]) -> JsonObject:
-    found: JsonObject = {}
-    for key, value in pairs:
-        if key in found:
-            raise BadJson(f"The key {dump(key[:80])} appears twice.")
-        found[key] = value
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise BadJson(f"The key {dump(twice[:80])} appears twice.")
     return found

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import is_
 from typing import Any, TypeVar, cast
 
 from reviewqueue.lib import jsontext
@@ -21,6 +22,7 @@ T = TypeVar("T")
 NOTHING = Masking()
 DEEPEST = 2 * jsontext.MAX_DEPTH  # A thread's state has no limit of its own.
 TOO_DEEP = "⟦nested-too-deeply⟧"
+_LEAVES = (str, int, float)
 
 
 class Masks:
@@ -156,7 +158,7 @@ class Masks:
                 return self._number(each, adding)
             if each not in done:
                 done[each] = self._text(each, adding)
-            return done[each]
+            return each if done[each] == each else done[each]
 
         return cast(T, _mapped(value, leaf))
 
@@ -213,24 +215,27 @@ def _alone(found: Found, text: str) -> str:
 
 
 def _mapped(value: Any, leaf: Callable[[Any], Any], level: int = 0) -> Any:
-    """With every text, key and number passed through `leaf`."""
+    """With every text, key and number passed through `leaf`. What is unchanged is not copied."""
     if value is None or isinstance(value, bool):
         return value
-    if isinstance(value, str | int | float):
+    if isinstance(value, _LEAVES):
         return leaf(value)
     if level > DEEPEST:
         return TOO_DEEP
     if isinstance(value, list | tuple):
-        return type(value)([_mapped(each, leaf, level + 1) for each in value])
+        members = [_mapped(each, leaf, level + 1) for each in value]
+        return value if all(map(is_, members, value)) else type(value)(members)
     if not isinstance(value, dict):
         raise TypeError(f"Only JSON values can be masked, and not {type(value).__name__}.")
     mapped: dict[str, Any] = {}
+    unchanged = True
     for position, (key, each) in enumerate(value.items(), 1):
         name = str(leaf(key))
         while name in mapped:  # Masks without numbers make keys alike.
             name += f" ({position})"
         mapped[name] = _mapped(each, leaf, level + 1)
-    return mapped
+        unchanged = unchanged and name == key and mapped[name] is each
+    return value if unchanged else mapped
 
 
 def _reworded(

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from django.db import models
 from django.db.models import Q
 
+from reviewqueue.lib import large_json
 from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ class Content(models.Model):
     digest = permanent(models.CharField(max_length=64))
 
     def read(self) -> dict[str, Any]:
-        return json.loads(self.text.real()) if self.text else {}
+        return large_json.load(self.text.real()) if self.text else {}
 
     read.alters_data = True  # type: ignore[attr-defined]  # So no template can call it.
 

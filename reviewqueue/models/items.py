@@ -5,7 +5,7 @@ from django.db.models import Exists, Q, Value
 from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
-from reviewqueue.lib import jsontext
+from reviewqueue.lib import jsontext, large_json
 from reviewqueue.models.fields import UnmaskedTextField, erasable, permanent
 from reviewqueue.models.inboxes import Inbox
 from reviewqueue.models.workers import Leased
@@ -189,7 +189,7 @@ class ItemContent(models.Model):
 
     def asked(self) -> RawQuestion:
         return RawQuestion(
-            json.loads(self.payload.real()),
+            large_json.load(self.payload.real()),
             json.loads(self.response_schema.real()),
             self.node,
             Kind(self.kind),

@@ -13,15 +13,17 @@ class Fault(Refused):
 
 
 def link(previous_hash: str, body: str) -> str:
-    return _sha256(f"{previous_hash}\n{body}")
+    return _sha256(previous_hash, body)
 
 
 def content_digest(salt: str, text: str) -> str:
-    return _sha256(f"{salt}\n{text}")
+    return _sha256(salt, text)
 
 
-def _sha256(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+def _sha256(first_line: str, text: str) -> str:
+    digest = hashlib.sha256(f"{first_line}\n".encode("utf-8", "surrogatepass"))
+    digest.update(text.encode("utf-8", "surrogatepass"))
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,30 +2,29 @@
 
 import json
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.db.updates import update_where
-from reviewqueue.lib import jsontext
-from reviewqueue.models import Item, PushedQuestion, PushedRun, Thread
+from reviewqueue.lib import jsontext, large_json
+from reviewqueue.models import Item, PushedQuestion, PushedRun
 from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.sources.base import PendingInterrupt, Run, Snapshot
 from reviewqueue.sources.pushed import Posed
 
 
-def new(thread: Thread, asker_id: int | None, posed: Posed) -> PushedQuestion:
+def new(asker_id: int | None, posed: Posed, digest: str) -> PushedQuestion:
+    """With no inbox or thread yet. It is slow for a large question, so call it before locking."""
     asked = posed.asked
     kept: list[object] = [asked.payload, asked.response_schema, asked.node, asked.kind]
     kept += [posed.metadata, posed.context, posed.dropped_metadata]
     return PushedQuestion(
-        inbox_id=thread.inbox_id,
-        thread=thread,
         asker_id=asker_id,
         interrupt_id=uuid.uuid4().hex,
         key_digest=key_digest(asker_id, posed),
-        digest=digest(asker_id, posed),
+        digest=digest,
         key=posed.key,
         posed=jsontext.dump(kept),
     )
@@ -40,7 +39,8 @@ def digest(asker_id: int | None, posed: Posed) -> str:
 
 
 def posed_in(row: PushedQuestion) -> Posed:
-    payload, schema, node, kind, *rest = json.loads(row.posed.real())  # Older rows hold less.
+    # Older rows hold less.
+    payload, schema, node, kind, *rest = large_json.load(row.posed.real())
     return Posed(row.key.real(), RawQuestion(payload, schema, node, Kind(kind)), *rest)
 
 
@@ -75,8 +75,12 @@ def of_item(item: Item) -> QuerySet[PushedQuestion]:
 
 def snapshot(key: str, waiting: Sequence[PushedQuestion], runs: Sequence[PushedRun]) -> Snapshot:
     """Takes the questions oldest first, and the runs newest first."""
-    posed = {row.interrupt_id: posed_in(row) for row in waiting}
-    newest = waiting[-1].interrupt_id if waiting else ""
+    return snapshot_of(key, {row.interrupt_id: posed_in(row) for row in waiting}, runs)
+
+
+def snapshot_of(key: str, posed: Mapping[str, Posed], runs: Sequence[PushedRun]) -> Snapshot:
+    """The questions are by interrupt id."""
+    newest = next(reversed(list(posed)), "")
     return Snapshot(
         key,
         tuple(map(_run, runs)),

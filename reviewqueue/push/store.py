@@ -168,8 +168,8 @@ def _ask_next(thread: Thread, answered: Collection[str], asks: Sequence[Posed]) 
     earlier = thread.pushed_questions.filter(interrupt_id__in=answered)
     asker_id = earlier.values_list("asker_id", flat=True).first()
     for posed in asks:
-        row = rows.new(thread, asker_id, posed)
-        row.digest = row.key_digest = uuid.uuid4().hex  # A run that asks the same asks afresh.
+        row = rows.new(asker_id, posed, uuid.uuid4().hex)  # A run that asks the same asks afresh.
+        row.inbox_id, row.thread, row.key_digest = thread.inbox_id, thread, row.digest
         row.save()
 
 

@@ -46,13 +46,14 @@ def push(
     while not (item := _asked_before(inbox, thread_id, digest)):
         parser = QuestionParser.of(inbox.pk)
         rendered = parser.prepare(posed.asked, thread_key)
+        row = rows.new(actor.user_id, posed, digest)
         with write_transaction():
-            thread = _lock(inbox, thread_key, rows.key_digest(actor.user_id, posed))
+            thread = _lock(inbox, thread_key, row.key_digest)
             if (
                 not _asked_before(inbox, thread_id, digest)
                 and QuestionParser.of(inbox.pk) == parser
             ):
-                return _add(actor, thread, posed, rendered, once), True
+                return _add(actor, thread, row, posed, rendered, once), True
     return item, False
 
 
@@ -119,8 +120,15 @@ def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:
     return thread
 
 
-def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem, once: bool) -> Item:
-    row, repeat_of = rows.new(thread, actor.user_id, posed), None
+def _add(
+    actor: Actor,
+    thread: Thread,
+    row: PushedQuestion,
+    posed: Posed,
+    rendered: RenderedItem,
+    once: bool,
+) -> Item:
+    row.inbox_id, row.thread, repeat_of = thread.inbox_id, thread, None
     if once:
         row.use = PushedQuestion.Use.UNSPENT
         repeat_of = spending.in_doubt_under(row.inbox_id, row.key_digest)
@@ -131,7 +139,7 @@ def _add(actor: Actor, thread: Thread, posed: Posed, rendered: RenderedItem, onc
         closed.digest = uuid.uuid4().hex  # From now on, the same push finds the new item.
         closed.save(update_fields=["digest"])
     row.save()
-    snapshot = rows.snapshot(thread.key, [row], rows.newest_run(thread.pk))
+    snapshot = rows.snapshot_of(thread.key, {row.interrupt_id: posed}, rows.newest_run(thread.pk))
     mirror.add(thread, snapshot, snapshot.pending[0], rendered, once=once, repeat_of=repeat_of)
     touch_thread(thread.pk)
     item = rows.item_of(row)

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
-from reviewqueue.lib.jsontext import MAX_DEPTH, Json, JsonObject, digest, same
+from reviewqueue.lib.jsontext import MAX_DEPTH, Json, JsonObject, digest, levels, only, same
 from reviewqueue.questions import schemas
 from reviewqueue.questions.form import Checked, Form
 from reviewqueue.questions.model import (
@@ -132,16 +133,30 @@ def _edited(index: int, part: Part, edits: JsonObject) -> JsonObject:
     return args
 
 
-def _unsendable(value: Json, path: Path = ()) -> Iterator[tuple[Path, str]]:
+def _unsendable(value: Json) -> Iterator[tuple[Path, str]]:
+    """Finding the place of a fault is slow, so it first looks whether there is one."""
+    for depth, level in enumerate(levels(value)):
+        words = "".join(chain(only(str, level), chain.from_iterable(only(dict, level))))
+        if (
+            depth > MAX_DEPTH
+            or UNSENDABLE.search(words)
+            or not all(map(WHOLE_NUMBERS.__contains__, only(int, level)))
+            or not all(map(math.isfinite, only(float, level)))
+        ):
+            return _faults(value, ())
+    return iter(())
+
+
+def _faults(value: Json, path: Path) -> Iterator[tuple[Path, str]]:
     if len(path) > MAX_DEPTH:
         yield path[:1], f"is nested more than {MAX_DEPTH} levels deep"
     elif isinstance(value, dict):
         for key, member in value.items():
-            yield from _unsendable(key, path)
-            yield from _unsendable(member, (*path, key))
+            yield from _faults(key, path)
+            yield from _faults(member, (*path, key))
     elif isinstance(value, list):
         for position, member in enumerate(value):
-            yield from _unsendable(member, (*path, position))
+            yield from _faults(member, (*path, position))
     elif isinstance(value, str) and (found := UNSENDABLE.search(value)):
         yield path, f"holds a character (U+{ord(found[0]):04X}) that would not arrive unchanged"
     elif isinstance(value, int) and value not in WHOLE_NUMBERS:

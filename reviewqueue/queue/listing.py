@@ -36,6 +36,16 @@ class Page:
     def ids(self) -> tuple[int, ...]:
         return tuple(each.id for each in self.positions)
 
+    def within(self, most_bytes: int) -> tuple["Page", int]:
+        """As many of its items as have that much payload, but at least one, and their size."""
+        sizes, total = dict(queries.payload_sizes(self.ids)), 0
+        for count, pk in enumerate(self.ids):
+            if count and total + sizes[pk] > most_bytes:
+                kept = self.positions[:count]
+                return replace(self, positions=kept, next_cursor=kept[-1].cursor), total
+            total += sizes[pk]
+        return self, total
+
     def items(self) -> list[Item]:
         found = {item.pk: item for item in queries.listed_items(self.ids)}
         inboxes = {each.pk: each for each in _inboxes(tuple({i.inbox_id for i in found.values()}))}

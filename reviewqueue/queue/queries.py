@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum, Value
+from django.db.models.functions import Length
 
 from reviewqueue.db.compiled import Limit, compiled_once
 from reviewqueue.db.expressions import among, is_among, unindexed
@@ -15,6 +16,7 @@ from reviewqueue.models import (
     Heartbeat,
     Hint,
     Item,
+    ItemContent,
     Presence,
     Sync,
     Tally,
@@ -125,6 +127,11 @@ def first_of(most: Limit, *where: Any) -> QuerySet[Item, Any]:
 def listed_items(ids: tuple[int, ...]) -> QuerySet[Item]:
     items = Item.objects.filter(pk__in=among(ids)).select_related("thread", "content", "oversight")
     return items.defer("content__rendered")
+
+
+def payload_sizes(ids: tuple[int, ...]) -> list[tuple[int, int]]:
+    contents = ItemContent.objects.filter(pk__in=among(ids))
+    return list(contents.values_list("pk", Length("payload")))
 
 
 @compiled_once

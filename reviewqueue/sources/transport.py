@@ -51,7 +51,18 @@ def client_for(
     if target.api_key:
         headers["x-api-key"] = target.api_key
     transport = transport or Transport(target, refusal, peer)
-    return httpx.Client(base_url=target.url, headers=headers, transport=transport, trust_env=False)
+    return httpx.Client(
+        base_url=target.url,
+        headers=headers,
+        transport=transport,
+        trust_env=False,
+        event_hooks={"response": [_untie]},
+    )
+
+
+def _untie(reply: httpx.Response) -> None:
+    """httpx ties a reply to its stream in a cycle, which would keep it until a full collection."""
+    reply.stream = httpx.ByteStream(reply.read())
 
 
 def _token_server(client: OAuthClient, seconds: float) -> httpx.Client:

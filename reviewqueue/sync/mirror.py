@@ -74,6 +74,10 @@ class Preparation:
     parser: QuestionParser
     questions: Mapping[str, RenderedItem]  # By fingerprint.
 
+    @property
+    def size(self) -> int:
+        return sum(len(each.content_fields["payload"]) for each in self.questions.values())
+
 
 def prepare(
     thread: Thread | None, snapshot: Snapshot | None, parser: QuestionParser

@@ -13,6 +13,7 @@ from functools import partial
 from django.db import IntegrityError, InterfaceError, OperationalError
 from django.utils.functional import cached_property
 
+from reviewqueue.core.admission import LARGE_BYTES
 from reviewqueue.core.leases import Lease
 from reviewqueue.core.locks import insert_thread, lock_thread
 from reviewqueue.core.transactions import write_transaction
@@ -62,13 +63,15 @@ def _is_worth_a_row(listed: Listed, snapshot: Snapshot) -> bool:
     )
 
 
-def _a_few_at_a_time(fetch: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Generator[_Job]:
+def _a_few_at_a_time(
+    fetch: Callable[[_Job], _Job], jobs: Iterable[_Job], most: Callable[[], int]
+) -> Generator[_Job]:
     """In order. It keeps only a little ahead of its caller, so that few states are in memory."""
     pool, ahead = ThreadPoolExecutor(AT_ONCE, "read"), deque[Future[_Job]]()
     try:
         for job in jobs:
             ahead.append(pool.submit(fetch, job))
-            if len(ahead) == 2 * AT_ONCE:
+            while len(ahead) >= most():
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
@@ -89,6 +92,7 @@ def _in_groups(jobs: Iterable[_Job], seconds: float) -> Iterator[list[_Job]]:
 class ThreadReader:
     def __init__(self, inbox: Inbox, source: Source, lease: Lease) -> None:
         self.inbox, self.source, self.lease = inbox, source, lease
+        self._ahead = 2  # It doubles with each small thread, and a large one takes it back to 1.
 
     @cached_property
     def owners(self) -> Owners:
@@ -129,7 +133,7 @@ class ThreadReader:
         share_commits = len(jobs) > 1 and not known
         any_blocked = bool(self.inbox.sync.blocked) or any(t.blocked_by for t in known.values())
         release_connection()
-        with closing(_a_few_at_a_time(fetch, jobs.values())) as fetched:
+        with closing(_a_few_at_a_time(fetch, jobs.values(), lambda: self._ahead)) as fetched:
             prepared = (self._prepare(job, parser) for job in fetched)
             for group in _in_groups(prepared, GROUP_SECONDS if share_commits else 0):
                 with write_transaction() if len(group) > 1 else nullcontext():
@@ -192,6 +196,8 @@ class ThreadReader:
     def _prepare(self, job: _Job, parser: QuestionParser) -> _Job:
         try:
             job.prepared = mirror.prepare(job.known, job.snapshot, parser)
+            is_large = job.prepared and job.prepared.size > LARGE_BYTES
+            self._ahead = 1 if is_large else min(2 * self._ahead, 2 * AT_ONCE)
         except (OperationalError, InterfaceError):
             raise
         except Exception:

@@ -43,7 +43,9 @@ class Failures:
             return failure(request, error.status, str(error))
         if isinstance(error, DatabaseError | InterfaceError):
             logger.error("A request met a database error (%s).", type(error).__name__)
-            return failure(request, 503, DATABASE_AWAY, can_retry=True)
+            response = failure(request, 503, DATABASE_AWAY, can_retry=True)
+            response["Retry-After"] = "1"
+            return response
         return None
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import httpx
 
 from inbox.demo.server import free_port
-from inbox.server.body_limit import REFUSAL
+from inbox.server.admission import REFUSALS
 from reviewqueue.lib.jsontext import MAX_BYTES
 from tests.operations.installation import ROOT, Installation
 from tests.rig.desk import eventually
@@ -103,7 +103,7 @@ def test_everything_works_through_the_shipped_configuration(tmp_path):
         large = {"key": "large", "payload": "x" * (MAX_BYTES - 100)}
         assert server.api(items, large)["status"] == "open"
         refused = http.post(f"/api/v1{items}", content=bytes(MAX_BYTES + 1))
-        assert (refused.status_code, refused.content) == (413, REFUSAL)
+        assert (refused.status_code, refused.json()) == (413, {"detail": REFUSALS[413]})
 
         for path in ("/welcome/SECRET/", "/hooks/1/SECRET", "/history/?person=SECRET"):
             http.get(path, headers={"Referer": f"{url}/welcome/SECRET/"})

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from itertools import filterfalse
 
-from reviewqueue.lib.jsontext import Json
+from reviewqueue.lib.jsontext import Json, levels, only
 from reviewqueue.sources.base import Rejected
 
 _TASK_ID = re.compile("-?".join(f"[0-9a-fA-F]{{{length}}}" for length in (8, 4, 4, 4, 12)))
-_WHOLE_NUMBERS = range(-(2**63), 2**64)  # A Python server reads any other as a float.
+WHOLE_NUMBERS = range(-(2**63), 2**64)  # A Python server reads any other as a float.
+_ALWAYS_EXACT = range(-(2**53), 2**53 + 1)
 
 
 def refuse_what_would_change(answers: Mapping[str, Json], *, doubles: bool) -> None:
@@ -18,8 +20,8 @@ def refuse_what_would_change(answers: Mapping[str, Json], *, doubles: bool) -> N
             "Nothing was sent: this server is too old to take null, an empty object or an object "
             "keyed by UUIDs as an answer. Give another, or upgrade it to langgraph 1.0 or later."
         )
-    for number in _whole_numbers(list(answers.values())):
-        if number not in _WHOLE_NUMBERS or (doubles and _changes_as_double(number)):
+    for number in _long_numbers(list(answers.values())):
+        if number not in WHOLE_NUMBERS or (doubles and _changes_as_double(number)):
             raise Rejected(
                 "Nothing was sent: the answer holds a whole number so long that this server "
                 "would round it. Give it as text, if the graph takes that."
@@ -28,7 +30,7 @@ def refuse_what_would_change(answers: Mapping[str, Json], *, doubles: bool) -> N
 
 def rounding_warning(answer: Json) -> str:
     """For a whole number that JavaScript would change. A hosted server always reports Python."""
-    if not any(map(_changes_as_double, _whole_numbers(answer))):
+    if not any(map(_changes_as_double, _long_numbers(answer))):
         return ""
     return (
         "This answer holds a whole number of 16 digits or more. If the graph is written in "
@@ -37,7 +39,7 @@ def rounding_warning(answer: Json) -> str:
 
 
 def _changes_as_double(number: int) -> bool:
-    return number not in _WHOLE_NUMBERS or Decimal(repr(float(number))) != number
+    return number not in WHOLE_NUMBERS or Decimal(repr(float(number))) != number
 
 
 def needs_an_id(value: Json) -> bool:
@@ -45,9 +47,6 @@ def needs_an_id(value: Json) -> bool:
     return value is None or (isinstance(value, dict) and all(map(_TASK_ID.fullmatch, value)))
 
 
-def _whole_numbers(value: Json) -> Iterator[int]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _whole_numbers(each)
-    elif isinstance(value, int):
-        yield value
+def _long_numbers(value: Json) -> Iterator[int]:
+    for level in levels(value):
+        yield from filterfalse(_ALWAYS_EXACT.__contains__, only(int, level))

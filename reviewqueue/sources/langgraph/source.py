@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 import httpx
 
+from reviewqueue.lib import large_json
 from reviewqueue.lib.jsontext import Json, digest
 from reviewqueue.questions import schemas
 from reviewqueue.questions.effects import Finding, ToolCall
@@ -134,7 +135,8 @@ class LangGraphSource(Server):
     def read(self, key: str, back_to: Collection[str] = ()) -> Snapshot | None:
         reading = ThreadReading(self, key, set(back_to) - {""}, self._lately_listed.get(key))
         try:
-            return reading.snapshot(self._stages)
+            with large_json.sharing():
+                return reading.snapshot(self._stages)
         except Rejected as error:
             if error.status != 404:
                 raise

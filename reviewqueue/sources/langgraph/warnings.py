@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from reviewqueue.lib.jsontext import Json
+from reviewqueue.lib.jsontext import Json, levels, only
 from reviewqueue.sources.langgraph.fidelity import rounding_warning
 
 SHARED_TASK = (
@@ -47,12 +48,24 @@ def passes_breakpoint(nodes: Sequence[str]) -> str:
 
 
 def altered_values(payload: Json) -> Iterator[str]:
-    text = json.dumps(payload, ensure_ascii=False)
-    if "\ufffd" in text or "\\ufffd" in text:
+    may_be_altered = has_replaced_text = False
+    for level in levels(payload):
+        words = " ".join(chain(only(str, level), chain.from_iterable(only(dict, level))))
+        has_replaced_text |= "\ufffd" in words or "\\ufffd" in words
+        may_be_altered |= None in level or max(map(abs, only(int, level)), default=0) > 2**53
+    if has_replaced_text:
         yield REPLACED_TEXT
-    arguments = list(_arguments(payload))
+    if not may_be_altered:  # Finding the arguments is slow.
+        return
+    text = json.dumps(payload, ensure_ascii=False)
+    arguments = [
+        (key, value)
+        for key, value in _arguments(payload)
+        if value is None or (isinstance(value, int) and abs(value) > 2**53)
+    ]
+    nulls = {key for key, value in arguments if value is None}
     # LangChain's middleware also prints the arguments, and there a real null reads None.
-    if any(f"{key!r}: None" not in text for key, value in arguments if value is None):
+    if any(f"{key!r}: None" not in text for key in nulls):
         yield REPLACED_NUMBER
     if rounding := rounding_warning([value for _, value in arguments]):
         yield rounding

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reviewqueue.actions.telling import shortened
-from reviewqueue.core import access
+from reviewqueue.core import access, admission
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.decisions import decide
@@ -35,6 +35,7 @@ AGREE = "agree:"
 @allow(Who.SIGNED_IN)
 def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     context = ItemContext.load(actor, item_id)
+    admission.require_room_for(request, context.item)
     presence.look_at(actor, context.item, only=True)
     response = _show(request, ItemPane(context))
     if is_htmx(request):
@@ -49,6 +50,7 @@ def item(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 @allow(Who.SIGNED_IN)
 def payload(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     found = access.find_item(actor, item_id)
+    admission.require_room_for(request, found)
     sent = found.content.asked().payload
     shown = sent if revealing.is_revealed(actor, found) else masks_of(found).hide(sent)
     return HttpResponse(json.dumps(shown, indent=2), content_type="text/plain")
