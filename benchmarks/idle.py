@@ -28,15 +28,15 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=20, help="to measure each for")
     parser.add_argument("--own-keys", action="store_true", help="as if on 500 deployments")
     given = parser.parse_args()
-    empty = _percent([], given.database, given.seconds)
+    empty, _ = _percent([], given.database, given.seconds)
 
     def measure(work: str, inboxes: list[dict[str, Any]]) -> None:
-        percent = _percent(inboxes, given.database, given.seconds)
+        percent, late = _percent(inboxes, given.database, given.seconds)
         report(
             f"{INBOXES} idle {work}",
-            f"{percent:.1f}% of a core",
+            f"{percent:.1f}% of a core" + (f", and {late} fell behind" if late else ""),
             target=f"{TARGET:g}%",
-            met=percent <= TARGET,
+            met=percent <= TARGET and not late,
             baseline=f"No inboxes: {empty:.1f}%",
         )
 
@@ -52,7 +52,8 @@ def main() -> None:
         measure(f"LangGraph inboxes, {'a key each' if given.own_keys else 'one key'}", inboxes)
 
 
-def _percent(inboxes: list[dict[str, Any]], database: str, seconds: int) -> float:
+def _percent(inboxes: list[dict[str, Any]], database: str, seconds: int) -> tuple[float, int]:
+    """And how many inboxes have not been kept in sync."""
     with installation(database) as site:
         (listed := site.folder / "inboxes.json").write_text(json.dumps(inboxes))
         site.python("benchmarks.idle", "add", str(listed))
@@ -62,8 +63,7 @@ def _percent(inboxes: list[dict[str, Any]], database: str, seconds: int) -> floa
             before, started = _processor_seconds(web), time.monotonic()
             time.sleep(seconds)
             percent = 100 * (_processor_seconds(web) - before) / (time.monotonic() - started)
-            site.python("benchmarks.idle", "check")
-            return percent
+            return percent, int(site.python("benchmarks.idle", "count-late"))
 
 
 def _processor_seconds(web: Running) -> float:
@@ -76,13 +76,15 @@ def _in_the_installation(step: str, file: str = "") -> None:
     from django.utils import timezone
 
     from reviewqueue.core.access import OPERATOR
+    from reviewqueue.core.transactions import write_transaction
     from reviewqueue.inboxes import actions
     from reviewqueue.models import Sync
 
     if step == "add":
         for n, settings in enumerate(json.loads(Path(file).read_text())):
             kind = settings.pop("kind", "langgraph")
-            actions.add(OPERATOR, f"desk-{n}", actions.Settings(**settings), kind)
+            with write_transaction():
+                actions.create(OPERATOR, f"desk-{n}", actions.Settings(**settings), kind)
         # As after a long run, so that a short measurement holds its share of the sweeps.
         now = timezone.now()
         for n, pk in enumerate(Sync.objects.values_list("pk", flat=True)):
@@ -90,8 +92,8 @@ def _in_the_installation(step: str, file: str = "") -> None:
             Sync.objects.filter(pk=pk).update(
                 synced_at=now, due_at=now + POLL * n / INBOXES, sweep_due_at=sweep_due_at
             )
-    elif late := Sync.objects.exclude(failures=0, synced_at__gt=timezone.now() - 2 * POLL).count():
-        sys.exit(f"{late} inboxes were not kept in sync, so the figure would mean nothing.")
+    else:
+        print(Sync.objects.exclude(failures=0, synced_at__gt=timezone.now() - 2 * POLL).count())
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from reviewqueue.privacy import retention
 from reviewqueue.push import spending
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.queue import counters
-from reviewqueue.worker import jobs
+from reviewqueue.worker import idle_polls, jobs
 from reviewqueue.worker.clock import ClockCheck, StoredTime
 from reviewqueue.worker.runner import JobRunner
 
@@ -38,7 +38,9 @@ class PeriodicTask:
 
 
 def periodic_tasks(runner: JobRunner, other_times: Sequence[StoredTime]) -> list[PeriodicTask]:
+    polls = idle_polls.IdlePolls(runner.connections.to)
     return [
+        PeriodicTask("Polling idle inboxes", polls.run, idle_polls.PAUSE_SECONDS),
         PeriodicTask("Checking the clock", ClockCheck(other_times).run, 5),
         PeriodicTask("Applying policies", timers.fire_due, 0.5),
         PeriodicTask("Starting AG-UI runs", lambda: runner.start(jobs.claim_run_starts()), 0.5),

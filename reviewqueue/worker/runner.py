@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 class JobRunner:
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping = stopping
-        self._connections = Connections()
+        self.connections = Connections()
         self._threads: dict[Job, threading.Thread] = {}
 
     @property
@@ -57,7 +57,7 @@ class JobRunner:
 
     def _work(self, job: Job) -> None:
         try:
-            job.run(self._connections, self._stopping)
+            job.run(self.connections, self._stopping)
         except (DatabaseError, InterfaceError) as error:
             logger.warning("A job met a database error (%s).", type(error).__name__)
             connection.close()

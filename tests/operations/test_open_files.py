@@ -1,5 +1,6 @@
 """A real server with few files to open."""
 
+import os
 import resource
 import socket
 from contextlib import ExitStack, closing
@@ -40,15 +41,15 @@ def test_streams_are_refused_first_then_waits_and_pages_never(installed):
             path = f"/api/v1/inboxes/desk/items/{item['id']}/answer?wait=0.05"
             return server.http.get(path, headers=agent)
 
-        assert 200 in [stream() for _ in range(HARD // 2)]
+        assert stream() == 200
+        for _ in range(HARD // 2 - len(os.listdir(f"/proc/{server.process.pid}/fd"))):
+            stream()
         eventually(lambda: stream() == 503, "a stream to be refused")
         assert wait().json()["status"] == "open"
 
-        def crowd_in():
+        for _ in range(HARD * 4 // 5 - len(os.listdir(f"/proc/{server.process.pid}/fd"))):
             held.enter_context(socket.create_connection((url.host, url.port)))
-            return (reply := wait()).status_code == 503 and reply
-
-        assert eventually(crowd_in, "a wait to be refused").headers["Retry-After"] == "5"
+        eventually(lambda: wait().headers.get("Retry-After") == "5", "a wait to be refused")
         page = server.http.get("/?inbox=all")
         assert (page.status_code, page.headers["Connection"]) == (200, "close")
         server.api(f"/items/{item['id']}/decision", {"answers": [{"choice": "yes"}]})

@@ -51,6 +51,7 @@ BOTH_DATABASES = (
     "tests/slack/test_deciding.py::test_a_double_click",
     "tests/sync/test_hooks.py",
     "tests/sync/test_identity.py",
+    "tests/sync/test_idle_polls.py::test_more",
     "tests/sync/test_job.py",
     "tests/sync/test_owners.py",
     "tests/threads/test_pages.py::test_a_hanging",
@@ -90,6 +91,7 @@ SLOW_TESTS = (
     "tests/released/",
     "tests/rig/",
     "tests/servers/",
+    "tests/sync/test_idle_polls.py",
     "tests/sync/test_pace.py",
     "tests/web/test_rules.py",
 )

@@ -72,6 +72,8 @@ class LangGraphSource(Server):
 
     def missing_graph(self) -> str:
         try:
+            if assistants.exists(self, self._graph):
+                return ""  # One request, however many assistants there are.
             # A key can be allowed to read threads and be shown no graphs.
             graphs = assistants.graphs(self) if self._graph else []
             return self._missing_from(graphs) if graphs else ""
