@@ -19,7 +19,7 @@ WITH_A_QUESTION = 50
 TARGET = 5.0
 POLL = timedelta(seconds=10)
 SWEEP = timedelta(minutes=5)
-SETTLE_SECONDS = 22  # Every inbox has found its question by then, and been polled again.
+SETTLE_SECONDS = 30  # By then the work of starting is over: each inbox has been polled thrice.
 
 
 def main() -> None:

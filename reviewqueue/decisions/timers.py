@@ -5,8 +5,7 @@ however many workers try, and only if no person has decided first.
 """
 
 import logging
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
@@ -14,7 +13,8 @@ from django.utils import timezone
 from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.decisions import decide
+from reviewqueue.db.compiled import Limit
+from reviewqueue.decisions import decide, queries
 from reviewqueue.items import triage
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Refused
@@ -34,7 +34,7 @@ AFTER_AN_OUTAGE = timedelta(seconds=3)
 
 
 def fire_due() -> None:
-    for item_id, thread_id in sorted(_due(timezone.now())):
+    for item_id, thread_id in sorted(queries.timers_due(timezone.now(), Limit(AT_A_TIME))):
         try:
             with write_transaction():
                 _attend_to(enforce.locked(item_id, thread_id))
@@ -49,12 +49,6 @@ def fire_due() -> None:
 def _put_off(item_id: int, wait: timedelta) -> None:
     """One odd item must not hold up the deadlines of the rest."""
     Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + wait)
-
-
-def _due(now: datetime) -> list[Any]:
-    """The latest, or a deadline would wait behind every item that a changed policy has woken."""
-    due = Oversight.objects.filter(wake_at__lte=now).order_by("-wake_at")
-    return list(due.values_list("item_id", "item__thread_id")[:AT_A_TIME])
 
 
 def _attend_to(item: Item) -> None:

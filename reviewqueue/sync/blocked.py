@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
@@ -11,22 +11,20 @@ from reviewqueue.models import Item, Thread
 from reviewqueue.notifications import outbox
 from reviewqueue.sources.base import Cause, Snapshot
 from reviewqueue.sources.langgraph.checkpoints import when
+from reviewqueue.sync import queries
 
 # For a lost question that never was an item, and so has none that an admin could close.
 LOST_NAMED_FOR = timedelta(days=7)
 
 
 def named(inbox_id: int) -> QuerySet[Thread]:
-    """Those that the queue names. A thread that lost its question may never change again."""
-    flagged = Exists(Item.objects.filter(thread=OuterRef("pk"), flagged=True))
-    still = ~Q(blocked_by=Cause.STATE_WRITE) | Q(blocked_until__gt=timezone.now()) | flagged
-    return Thread.objects.filter(still, inbox_id=inbox_id, blocked_since__isnull=False)
+    return queries.blocked_threads(inbox_id, timezone.now())
 
 
 def digest(inbox_id: int) -> str:
     """For Sync.blocked."""
-    rows = named(inbox_id).order_by("pk").values_list("pk", "blocked_by", "blocked_until")
-    return jsontext.digest([str(row) for row in rows]) if rows else ""
+    rows = queries.blocked_rows(inbox_id, timezone.now())
+    return jsontext.digest([str(row[1:]) for row in rows]) if rows else ""
 
 
 def store(thread: Thread, snapshot: Snapshot | None) -> bool:

@@ -1,7 +1,7 @@
 """Threads to read directly: those that someone named, and those whose reading was put off."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,7 +10,6 @@ from reviewqueue.db import announce_work
 from reviewqueue.models import Hint
 
 LONGEST_WAIT = timedelta(hours=6)
-AT_A_TIME = 20
 
 
 def read_soon(inbox_id: int, thread_key: str) -> None:
@@ -22,12 +21,6 @@ def read_soon(inbox_id: int, thread_key: str) -> None:
         update_fields=["due_at"],
     )
     announce_work()
-
-
-def due(inbox_id: int, now: datetime) -> list[Hint]:
-    return list(
-        Hint.objects.filter(inbox_id=inbox_id, due_at__lte=now).order_by("due_at")[:AT_A_TIME]
-    )
 
 
 def put_off(inbox_id: int, thread_key: str, shortest: timedelta, failure: str = "") -> None:
@@ -57,11 +50,6 @@ def put_off_among(inbox_id: int, thread_keys: Sequence[str]) -> set[str]:
         return set()
     waiting = _put_off(inbox_id).filter(thread_key__in=thread_keys, due_at__gt=timezone.now())
     return set(waiting.values_list("thread_key", flat=True))
-
-
-def longest_unreadable(inbox_id: int) -> list[str]:
-    """One to try ahead of its time, which shows whether a cause that they share has passed."""
-    return list(_unreadable(inbox_id).order_by("due_at").values_list("thread_key", flat=True)[:1])
 
 
 def _put_off(inbox_id: int) -> QuerySet[Hint]:

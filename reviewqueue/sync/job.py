@@ -9,7 +9,6 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import OperationalError
-from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.core.leases import Lease
@@ -17,7 +16,7 @@ from reviewqueue.core.locks import lock_free_rows
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import announce_work, release_connection
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Inbox, Item, Sync
+from reviewqueue.models import Inbox, Sync
 from reviewqueue.sources.backoff import backoff
 from reviewqueue.sources.base import (
     Cause,
@@ -74,12 +73,8 @@ def watch(inbox_ids: Sequence[int]) -> None:
 
 
 def _waiting_keys(inbox_id: int) -> list[str]:
-    waiting = Q(status=Item.Status.OPEN) | Q(status=Item.Status.FAILED, jammed=True)
-    items = Item.objects.filter(
-        inbox_id=inbox_id, status__in=[Item.Status.OPEN, Item.Status.FAILED]
-    )
-    keys = items.filter(waiting).values_list("thread__key", flat=True)
-    return [*keys, *blocked.named(inbox_id).values_list("key", flat=True)]
+    named = queries.blocked_rows(inbox_id, timezone.now())
+    return [*queries.waiting_keys(inbox_id), *(row[0] for row in named)]
 
 
 def record_failure(lease: Lease, inbox: Inbox, error: SourceError) -> None:
@@ -108,7 +103,7 @@ class SyncJob:
         started = timezone.now()
         # Another worker may have made a pass since this one saw it due, or been told to wait.
         if self.sync.due_at > started and (
-            self.sync.failures or not hints.due(self.inbox.pk, started)
+            self.sync.failures or not queries.hints_due(self.inbox.pk, started)
         ):
             return
         if self.sync.synced_at is None and isinstance(self.source, Counting):
@@ -121,15 +116,14 @@ class SyncJob:
         if self.sync.synced_at is None:
             self._look_back()
         watched = self._is_watched()
-        if pages:
-            wait = (WATCHED_SWEEP if watched else UNWATCHED_SWEEP) * pages
-            self.lease.update(sweep_due_at=timezone.now() + wait)
+        wait = (WATCHED_SWEEP if watched else UNWATCHED_SWEEP) * pages
         self.lease.update(
             due_at=started + (WATCHED_POLL if watched else UNWATCHED_POLL),
             synced_at=timezone.now(),
             failure="",
             failures=0,
             failing_since=None,
+            **({"sweep_due_at": timezone.now() + wait} if pages else {}),
         )
 
     def _require_graph(self) -> None:
@@ -155,7 +149,7 @@ class SyncJob:
         self.polled_at = time.monotonic()
 
     def _read_hinted(self) -> None:
-        batch = hints.due(self.inbox.pk, timezone.now())
+        batch = queries.hints_due(self.inbox.pk, timezone.now())
         self.reader.read(keys=[hint.thread_key for hint in batch])
         for hint in batch:
             # One that was renewed during the read stays.
@@ -180,7 +174,7 @@ class SyncJob:
 
     def _sweep(self) -> float:
         """Every waiting thread. This heals whatever polling missed. Gives its cost in pages."""
-        self.reader.read(keys=hints.longest_unreadable(self.inbox.pk))
+        self.reader.read(keys=queries.longest_unreadable(self.inbox.pk))
         seen: set[str] = set()
         pages = 0
         for listing in [self._threads(paused_only=True), *self._stage_listings()]:

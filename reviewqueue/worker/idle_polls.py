@@ -13,11 +13,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewqueue import sources
-from reviewqueue.core.leases import unleased
 from reviewqueue.core.locks import lock_free_rows
 from reviewqueue.core.secrets import target_of
 from reviewqueue.core.transactions import write_transaction
@@ -29,23 +27,24 @@ from reviewqueue.worker import queries
 
 PAUSE_SECONDS = 1.0
 AHEAD = timedelta(seconds=2)  # Longer than a pause and a wait together.
-ASKING_SECONDS = 0.5  # For one group's requests. Those not reached by then have their pass.
+ASKING_SECONDS = 0.5  # For one group's requests. Those not reached wait for the next turn.
 WAIT_SECONDS = 0.7
 REST_SECONDS = 60.0  # After a failure, during which a group's inboxes have their passes.
 AT_ONCE = 8
 
-_SETTINGS = ("url", "graph", "sealed_credentials")
+_SETTINGS = ("url", "graph", "sealed_credentials", "paused")
 
 
 @dataclass
 class _Member:
     inbox_id: int
-    settings: tuple[str, ...]
+    settings: tuple[object, ...]
     graph: str
     source: Source
     newest: dict[str, str]  # The top of its listing, as its last pass stored it.
     group: "_Group"
     is_covered: bool = False  # It had nothing new as of its group's last listing.
+    wants_asking: bool = False  # Its pass has come near since it was last asked about.
 
     def would_list(self, row: Listed) -> bool:
         return self.graph in ("", row.graph, row.assistant)
@@ -68,26 +67,30 @@ class _Group:
     newest: dict[str, str] = field(default_factory=dict)
     rests_until: float = 0
 
-    def poll(self, members: Sequence[_Member], due: set[int]) -> _Found:
+    def poll(self, members: Sequence[_Member]) -> _Found:
         found, ends = _Found(timezone.now()), time.monotonic() + ASKING_SECONDS
-        if self.connect is None:
-            found.unchanged = [each.inbox_id for each in members]
-            return found
         try:
-            if is_shared := len(members) > 1:
-                self.source = self.source or self.connect()
-                self._note_news(_top_of(self.source), members)
-            else:
-                self.newest = {}
+            self._list_for_all(members)
             for each in members:
-                each.is_covered &= is_shared
-                if not each.is_covered and each.inbox_id in due and time.monotonic() < ends:
+                if each.is_covered:
+                    found.unchanged.append(each.inbox_id)
+                    each.wants_asking = False
+                elif each.wants_asking and time.monotonic() < ends:
+                    each.wants_asking = False
                     each.is_covered = _stamps(_top_of(each.source)) == each.newest
-                    found.changed += [] if each.is_covered else [each.inbox_id]
-                found.unchanged += [each.inbox_id] if each.is_covered else []
+                    (found.unchanged if each.is_covered else found.changed).append(each.inbox_id)
         except SourceError:
             self.rests_until = time.monotonic() + REST_SECONDS
         return found
+
+    def _list_for_all(self, members: Sequence[_Member]) -> None:
+        """Leaves covered only those that need no request of their own."""
+        if self.connect and len(members) > 1:
+            self.source = self.source or self.connect()
+            return self._note_news(_top_of(self.source), members)
+        self.newest = {}
+        for each in members:
+            each.is_covered = self.connect is None
 
     def _note_news(self, rows: list[Listed], members: Sequence[_Member]) -> None:
         news = [row for row in rows if self.newest.get(row.key) != row.stamp]
@@ -106,13 +109,6 @@ def _stamps(rows: Sequence[Listed]) -> dict[str, str]:
     return {row.key: row.stamp for row in rows}
 
 
-def _idle(now: datetime) -> QuerySet[Sync]:
-    """Whatever else makes a pass due, such as a changed setting, makes a sweep due with it."""
-    syncs = Sync.objects.filter(unleased(now=now), failures=0, synced_at__isnull=False)
-    syncs = syncs.filter(due_at__gt=now, sweep_due_at__gt=now)
-    return syncs.exclude(watched_at__gt=now - WATCHED_FOR)
-
-
 class IdlePolls:
     def __init__(self, source_of: Callable[[Inbox], Source]) -> None:
         self._source_of = source_of
@@ -123,20 +119,18 @@ class IdlePolls:
 
     def run(self) -> None:
         now = timezone.now()
-        soon = _idle(now).filter(due_at__lte=now + AHEAD, inbox__paused=False)
-        due: dict[_Group, set[int]] = {}
-        if inbox_ids := list(soon.values_list("pk", flat=True)):
+        inbox_ids = queries.idle_inboxes_due(now, now - WATCHED_FOR, now + AHEAD)
+        if inbox_ids or any(each.wants_asking for each in self._members.values()):
             self._forget_outdated()
         for pk in inbox_ids:
             # Its key cannot be read, which its pass will say, or it has just been removed.
             with suppress(SourceError, Sync.DoesNotExist):
-                member = self._members.get(pk) or self._add(pk)
-                due.setdefault(member.group, set()).add(pk)
+                (self._members.get(pk) or self._add(pk)).wants_asking = True
         release_connection()
-        for group, ids in due.items():
+        for group in {each.group for each in self._members.values() if each.wants_asking}:
             if group not in self._asking and group.rests_until <= time.monotonic():
                 members = list(group.members.values())
-                self._asking[group] = self._threads.submit(group.poll, members, ids)
+                self._asking[group] = self._threads.submit(group.poll, members)
         wait(self._asking.values(), WAIT_SECONDS)
         ended = [group for group, future in self._asking.items() if future.done()]
         self._store([self._asking.pop(group).result() for group in ended])
@@ -176,10 +170,11 @@ class IdlePolls:
         unchanged = [pk for each in fresh for pk in each.unchanged]
         if not (changed or unchanged):
             return
+        idle = queries.idle_syncs(now, now - WATCHED_FOR)
         with write_transaction():
             if changed:
-                lock_free_rows(_idle(now).filter(pk__in=changed)).update(due_at=now)
+                lock_free_rows(idle.filter(pk__in=changed)).update(due_at=now)
             if unchanged:
                 at = min(each.at for each in fresh)
-                rows = _idle(now).filter(pk__in=unchanged, due_at__lt=at + UNWATCHED_POLL)
+                rows = idle.filter(pk__in=unchanged, due_at__lt=at + UNWATCHED_POLL)
                 lock_free_rows(rows).update(due_at=at + UNWATCHED_POLL, synced_at=at)

@@ -179,11 +179,14 @@ def claim_syncs() -> Iterator[Job]:
 
 def claim_effects(running: Iterable[Job] = ()) -> Iterator[Job]:
     inboxes = Counter(job.inbox_id for job in running if isinstance(job, EffectsJob))
-    return starmap(EffectsJob, reading.claim(inboxes))
+    return starmap(
+        EffectsJob, reading.claim(inboxes) if queries.any_effects_due(timezone.now()) else ()
+    )
 
 
 def claim_notifications() -> Iterator[Job]:
-    return map(NotificationJob, sending.claim_due())
+    is_any = queries.any_notices(timezone.now()) or queries.any_messages()
+    return map(NotificationJob, sending.claim_due() if is_any else ())
 
 
 def claim_slack_posts() -> Iterator[Job]:
@@ -191,4 +194,4 @@ def claim_slack_posts() -> Iterator[Job]:
 
 
 def claim_run_starts() -> Iterator[Job]:
-    return map(RunStartJob, starting.claim_waiting())
+    return map(RunStartJob, starting.claim_waiting() if queries.any_unsettled_runs() else ())

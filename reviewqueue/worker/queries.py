@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Window
+from django.db.models import Min, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from reviewqueue.core.leases import unleased
 from reviewqueue.db.compiled import compiled_once
-from reviewqueue.models import Delivery, Hint, Inbox, Sync
+from reviewqueue.models import Delivery, Hint, Inbox, Message, Notice, StartedRun, Sync
 
 CLAIMED_PER_LOOK = 4  # Of one inbox's threads, however long its backlog.
 
@@ -40,5 +40,41 @@ def inbox_with_sync(inbox_id: int) -> QuerySet[Inbox]:
 
 def _sync_is_due(now: datetime) -> Q:
     """A hint brings a pass forward, but not while the deployment is being backed off from."""
-    hinted = Exists(Hint.objects.filter(inbox=OuterRef("inbox"), due_at__lte=now))
-    return Q(due_at__lte=now) | Q(hinted, failures=0)
+    hinted = Hint.objects.filter(due_at__lte=now).values("inbox")
+    return Q(due_at__lte=now) | Q(inbox__in=hinted, failures=0)
+
+
+@compiled_once
+def idle_inboxes_due(now: datetime, watched_since: datetime, by: datetime) -> QuerySet[Sync, int]:
+    soon = idle_syncs(now, watched_since).filter(due_at__lte=by, inbox__paused=False)
+    return soon.values_list("pk", flat=True)
+
+
+def idle_syncs(now: datetime, watched_since: datetime) -> QuerySet[Sync]:
+    """Whatever else makes a pass due, such as a changed setting, makes a sweep due with it."""
+    syncs = Sync.objects.filter(unleased(now=now), failures=0, synced_at__isnull=False)
+    return syncs.filter(due_at__gt=now, sweep_due_at__gt=now).exclude(watched_at__gt=watched_since)
+
+
+# Whether there is anything to claim. Nearly always there is not.
+
+
+@compiled_once
+def any_effects_due(now: datetime) -> QuerySet[Delivery, int]:
+    return Delivery.objects.filter(effects_due_at__lte=now).values_list("pk", flat=True)[:1]
+
+
+@compiled_once
+def any_notices(now: datetime) -> QuerySet[Notice, int]:
+    return Notice.objects.filter(noted_at__lte=now).values_list("pk", flat=True)[:1]
+
+
+@compiled_once
+def any_messages() -> QuerySet[Message, int]:
+    return Message.objects.values_list("pk", flat=True)[:1]
+
+
+@compiled_once
+def any_unsettled_runs() -> QuerySet[StartedRun, int]:
+    unsettled = [StartedRun.Status.WAITING.value, StartedRun.Status.RUNNING.value]
+    return StartedRun.objects.filter(status__in=unsettled).values_list("pk", flat=True)[:1]

@@ -9,23 +9,43 @@ from pathlib import Path
 import pytest
 from django.utils import timezone
 
+from reviewqueue import audit
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.db.compiled import CompiledQuery
+from reviewqueue.decisions import timers
 from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.inboxes import actions, members, workflow
 from reviewqueue.items import triage
 from reviewqueue.items.queries import copies
 from reviewqueue.lib.errors import Conflict
-from reviewqueue.models import Decision, Delivery, Heartbeat, Hint, Item, SavedView, Sync
+from reviewqueue.models import (
+    Channel,
+    Decision,
+    Delivery,
+    Heartbeat,
+    Hint,
+    Item,
+    Message,
+    Notice,
+    Oversight,
+    SavedView,
+    StartedRun,
+    Sync,
+    Thread,
+)
 from reviewqueue.policies import groups
 from reviewqueue.questions.model import Answer
 from reviewqueue.queue import changes
-from reviewqueue.worker import jobs
+from reviewqueue.sources.base import Cause
+from reviewqueue.sync import blocked
+from reviewqueue.sync.queries import longest_unreadable
+from reviewqueue.worker import jobs, queries
 from tests.rig.cast import add_inbox, human_interrupt
 from tests.rig.policies import add_policy
 
 ROOT = Path(__file__).parents[2]
 ACCEPT = [Answer("accept")]
+DAY = timedelta(days=1)
 
 
 def compiled_queries():
@@ -54,6 +74,7 @@ def work(admin, reviewer, colleague):
     triage.snooze(reviewer.actor, snoozed, timedelta(hours=1))
     triage.comment(reviewer.actor, wire, "Checked.")
     changes.take()
+    _leave_work_for_the_worker(inbox, snoozed)
     with closing(jobs.Connections()) as connections:
         for job in [*jobs.claim_deliveries(Counter()), *jobs.claim_syncs()]:
             job.run(connections)
@@ -73,6 +94,31 @@ def work(admin, reviewer, colleague):
     assert client.get(f"/refresh/?item={wire}").status_code == 200
     assert client.get(f"/items/{wire}/").status_code == 200
     changes.take()
+
+
+def _leave_work_for_the_worker(inbox, item_id):
+    now = timezone.now()
+    Hint.objects.create(inbox=inbox, thread_key="gone", failure="Gone.", failing_since=now)
+    longest_unreadable(inbox.pk)
+    thread = Thread.objects.filter(items=item_id)
+    thread.update(blocked_by=Cause.STATE_WRITE, blocked_since=now, blocked_until=now + DAY)
+    blocked.digest(inbox.pk)
+    thread.update(blocked_by="", blocked_since=None, blocked_until=None)
+    Oversight.objects.update(wake_at=now)
+    timers.fire_due()
+    Delivery.objects.update(effects_due_at=now)
+    channel = Channel.objects.create(inbox=inbox)
+    Message.objects.create(channel=channel)
+    Notice.objects.create(channel=channel, item_id=item_id, noted_at=now)
+    run = StartedRun.objects.create(inbox=inbox, request=audit.keep({}))
+    queries.any_effects_due(now), queries.any_notices(now)
+    queries.any_messages(), queries.any_unsettled_runs()
+    channel.delete(), run.delete()
+    Delivery.objects.update(effects_due_at=None)
+    later = now + timedelta(seconds=1)
+    Sync.objects.update(synced_at=now, due_at=later, sweep_due_at=now + DAY)
+    queries.idle_inboxes_due(now, now, later)
+    Sync.objects.update(due_at=now, sweep_due_at=now)
 
 
 def _as_if_asked_again(item_id):

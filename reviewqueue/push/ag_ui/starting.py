@@ -33,8 +33,6 @@ _EVENTS = {Status.NOT_SENT: thread_events.NOT_DONE, Status.UNKNOWN: thread_event
 
 def claim_waiting() -> Iterator[StartedRun]:
     """Each is marked as running, and so is never sent again."""
-    if not StartedRun.objects.filter(status__in=[Status.WAITING, Status.RUNNING]).exists():
-        return
     now = timezone.now()
     running = StartedRun.objects.filter(status=Status.RUNNING)
     for run in running.filter(heard_at__lt=now - SILENCE):
