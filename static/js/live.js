@@ -57,7 +57,12 @@
       tabs.postMessage({ news: data, from: me });
       hear(data);
     };
-    stream.onerror = () => stream.readyState === EventSource.CLOSED && resign();
+    stream.onerror = () => {
+      if (stream.readyState !== EventSource.CLOSED) return;
+      resign();
+      // It was refused. The other tabs took the ping below for a stream, and would not poll.
+      tabs.postMessage({ news: "change", from: me });
+    };
     tabs.postMessage({ news: "ping", from: me });
   };
   const resign = () => {

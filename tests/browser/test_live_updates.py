@@ -1,5 +1,6 @@
 import re
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import httpx
 import pytest
@@ -92,10 +93,18 @@ def test_a_page_whose_stream_is_refused_polls_and_later_gets_one(
         page.goto("/")
     assert refused.value.status == 503
 
-    make_item(human_interrupt("news"))
-    page.clock.fast_forward(3000)
-    expect(page.locator(".row-title")).to_have_text(headlines("news"))
-    expect(page.get_by_role("alert").filter(has_text=re.compile(r"\S"))).to_have_count(0)
+    tabs = [page, page.context.new_page()]
+    tabs[1].goto(page.url)
+
+    def all_show(count):
+        page.clock.fast_forward(3000)
+        return all(tab.locator(".row-title").count() == count for tab in tabs)
+
+    for count in (1, 2):
+        make_item()
+        eventually(partial(all_show, count), "each tab to refresh")
+    for tab in tabs:
+        expect(tab.locator("#alerts")).to_be_empty()
 
     monkeypatch.setattr(open_files, "FOR_STREAMS", 1)
     eventually(lambda: page.clock.fast_forward(3000) or changes.audience(), "a stream")

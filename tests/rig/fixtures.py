@@ -39,7 +39,7 @@ BOTH_DATABASES = (
     "tests/live/test_parallel.py",
     "tests/models/",
     "tests/notifications/test_sending.py::test_a",
-    "tests/operations/test_clock.py",
+    "tests/operations/test_clock.py::test_a_sender",
     "tests/operations/test_probes.py",
     "tests/operations/test_restored_copy.py",
     "tests/policies/test_approvals.py",

@@ -34,7 +34,7 @@ def index(request: HttpRequest, actor: Actor) -> HttpResponse:
     inboxes = list(live.annotate(rule_count=Count("rules")).prefetch_related("memberships__user"))
     troubles = health.troubles(inboxes)
     rows = [(inbox, troubles.get(inbox.pk)) for inbox in inboxes]
-    context = {"rows": rows, "clock_step": health.clock_step()}
+    context: dict[str, object] = {"rows": rows, "clock_step": health.clock_step()}
     return render_page(request, actor, "inboxes", "inboxes/index.html", context)
 
 
