@@ -208,7 +208,7 @@ def loop() -> None:
             here.admin.patch("/api/v1/inboxes/pushed", json=limits)
             seen = [str(here.push(f"{limit}-{n}").status_code) for n in range(200)]
             repeat = here.push("usual-0").status_code
-            told = here.admin.get("/api/v1/inboxes/pushed").json()["problem"] is not None
+            told = bool(here.admin.get("/api/v1/inboxes/pushed").json().get("limit_notices"))
             report(
                 f"200 more in a loop, 50 below `{limit}`",
                 f"{_counted(seen)}; a repeat gets {repeat}; admins {'are' if told else 'not'} told",

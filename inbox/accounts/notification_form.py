@@ -21,8 +21,10 @@ _OCCASIONS = {
     Occasion.TURN: "It is my turn to approve",
     Occasion.OVERDUE: "An item of mine, or of nobody's, is overdue",
     Occasion.UNCOVERED: "Someone is away, and their item has no cover",
+    Occasion.LIMITED: "An agent reaches its limit",
     Occasion.FAILED: "My answer failed, or the agent did something else",
 }
+_FOR_ADMINS = (Occasion.UNCOVERED, Occasion.LIMITED)
 
 
 class NotificationForm(forms.Form):
@@ -42,7 +44,7 @@ class NotificationForm(forms.Form):
         super().__init__(data, initial=vars(chosen) | paces | {"email": user.email})
         if user.role != Role.ADMIN:
             field: Any = self.fields["occasions"]
-            field.choices = [each for each in field.choices if each[0] != Occasion.UNCOVERED]
+            field.choices = [each for each in field.choices if each[0] not in _FOR_ADMINS]
         for name, way in WAYS.items():
             self.fields[f"by_{name}"] = forms.ChoiceField(
                 label=way.label,

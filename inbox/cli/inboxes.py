@@ -17,6 +17,7 @@ from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
+from reviewqueue.push import limits
 from reviewqueue.queue import counters, health
 from reviewqueue.sources.base import SourceError
 
@@ -126,6 +127,8 @@ def show_all(options: Namespace) -> None:
         print("There are no inboxes. Add one with: review-inbox inbox add SLUG --url URL")
     if step := health.clock_step():
         print(step.headline, step.advice, file=sys.stderr)
+    for notice in limits.notices(inboxes):
+        print(notice.sentence, file=sys.stderr)
 
 
 def _print_secret(saved: Inbox, before: Inbox | None) -> None:
@@ -166,6 +169,8 @@ def _settings(options: Namespace) -> Settings:
         allow_messages=options.allow_messages,
         image_hosts=options.image_host,
         undo_seconds=options.undo_seconds,
+        pushes_per_hour=options.pushes_per_hour,
+        max_open_items=options.max_open_items,
         callback=CallbackSettings(
             url=options.callback_url,
             preset=options.callback_preset,

@@ -36,7 +36,16 @@ from typing import Any, Literal
 
 import httpx
 
-from .asking import FIRST_PAUSE_SECONDS, POLL_SECONDS, REPLY_SECONDS, Address, is_busy, item_in
+from .asking import (
+    FIRST_PAUSE_SECONDS,
+    POLL_SECONDS,
+    REPLY_SECONDS,
+    Address,
+    is_busy,
+    item_in,
+    retry_after,
+    why_busy,
+)
 from .encoding import plain
 from .errors import InboxError, NotJson, TimedOut
 from .reporting import REPORT_SECONDS, TEXT_LENGTH
@@ -219,7 +228,7 @@ class _Exchange:
         pause, trouble = FIRST_PAUSE_SECONDS, "The inbox did not reply in time."
         limit = self.deadline + (GRACE_SECONDS if grace else 0)
         while (seconds := min(held + REPLY_SECONDS, limit - time.monotonic())) > 0:
-            request = self.address.request(method, path, content, seconds)
+            request, asked = self.address.request(method, path, content, seconds), 0.0
             try:
                 response = await self.waiting.send_within(request, seconds)
             except (TimeoutError, httpx.TimeoutException):
@@ -229,10 +238,10 @@ class _Exchange:
             else:
                 if not is_busy(response):
                     return item_in(response)
-                trouble = f"The inbox answered HTTP {response.status_code}."
+                trouble, asked = why_busy(response), retry_after(response)
             if not self._time_left():
                 break
-            await self.waiting.sleep(min(pause, self._time_left()))
+            await self.waiting.sleep(min(max(pause, asked), self._time_left()))
             pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
         raise TimedOut(trouble)
 

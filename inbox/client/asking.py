@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import math
+import random
 import re
 import time
 import uuid
@@ -23,6 +24,7 @@ POLL_SECONDS = 25  # Under the idle limit of most proxies.
 REPLY_SECONDS = 15.0
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 15.0
+LONGEST_RETRY_AFTER = 60
 
 _ENDED = ("superseded", "dismissed")
 
@@ -133,6 +135,7 @@ class _Wait:
     async def _insist(self, request: httpx.Request) -> dict[str, Any]:
         pause = FIRST_PAUSE_SECONDS
         while True:
+            asked = 0.0
             try:
                 response = await self.waiting.send(request)
             except httpx.RequestError as error:
@@ -140,9 +143,9 @@ class _Wait:
             else:
                 if not is_busy(response):
                     return item_in(response)
-                trouble = f"The inbox answered HTTP {response.status_code}."
+                trouble, asked = why_busy(response), retry_after(response)
             logger.warning("%s Waiting for it.", trouble)
-            await self._pause(pause, trouble)
+            await self._pause(max(pause, asked), trouble)
             pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
 
     async def _pause(self, seconds: float, cause: str) -> None:
@@ -156,6 +159,22 @@ class _Wait:
 
 def is_busy(response: httpx.Response) -> bool:
     return response.status_code >= 500 or response.status_code in (408, 429)
+
+
+def why_busy(response: httpx.Response) -> str:
+    """With the inbox's own words for a limit, since somebody may have to raise it."""
+    said = f"The inbox answered HTTP {response.status_code}."
+    with suppress(ValueError, LookupError, TypeError):
+        return f"{said} {response.json()['detail']}" if response.status_code == 429 else said
+    return said
+
+
+def retry_after(response: httpx.Response) -> float:
+    """A little more than was asked, so that those who were refused together do not return so."""
+    seconds = response.headers.get("Retry-After", "")
+    if not re.fullmatch("[0-9]{1,9}", seconds):
+        return 0
+    return min(int(seconds), LONGEST_RETRY_AFTER) * random.uniform(1, 1.25)
 
 
 def item_in(response: httpx.Response) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from reviewqueue.api.shapes import Body
 from reviewqueue.api.workflow import Progress
 from reviewqueue.api.working_hours import WorkingHours
 from reviewqueue.lib import jsontext
+from reviewqueue.models.inboxes import MAX_OPEN_ITEMS, PUSHES_PER_HOUR
 from reviewqueue.notifications import channels
 from reviewqueue.notifications.outbox import USUAL
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
@@ -113,6 +114,8 @@ class Options(Body):
     allow_messages: bool = False
     decide_in_slack: bool = False
     image_hosts: list[str] = []
+    pushes_per_hour: int = PUSHES_PER_HOUR
+    max_open_items: int = MAX_OPEN_ITEMS
 
 
 class Inbox(Options):

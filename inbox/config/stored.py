@@ -13,6 +13,7 @@ from reviewqueue.core.access import Role
 from reviewqueue.core.secrets import Credentials, secrets_of, unseal
 from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.inboxes import members, rules
+from reviewqueue.inboxes.actions import LIMITS
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.models import Channel, Group, Inbox, Membership
 from reviewqueue.notifications import channels
@@ -104,6 +105,7 @@ def _inbox(inbox: Inbox) -> Table:
         "url": inbox.url or None,
         "graph": inbox.graph if kind.has_threads else None,
         "image_hosts": inbox.image_hosts.split(),
+        **({} if kind.takes_pushes else dict.fromkeys(LIMITS)),
         "members": member_names(inbox, members.REVIEWER),
         "agents": member_names(inbox, members.AGENT) if kind.takes_pushes else None,
         "rules": _texts(rules.export(inbox)),

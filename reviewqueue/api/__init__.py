@@ -34,6 +34,7 @@ from reviewqueue.api.reference import Reference
 from reviewqueue.core.access import Actor
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Refused
+from reviewqueue.push.limits import OverLimit
 from reviewqueue.questions.model import InvalidAnswer
 
 
@@ -103,7 +104,8 @@ def _explain(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error.__cause__, jsontext.BadJson):
         return JsonResponse({"detail": f"The body cannot be read. {error.__cause__}"}, status=422)
     status = error.status if isinstance(error, Refused) else error.status_code
-    return JsonResponse({"detail": str(error)}, status=status)
+    headers = {"Retry-After": str(error.retry_after)} if isinstance(error, OverLimit) else {}
+    return JsonResponse({"detail": str(error)}, status=status, headers=headers)
 
 
 def _place(location: tuple[object, ...]) -> str:

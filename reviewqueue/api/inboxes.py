@@ -17,6 +17,7 @@ from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import actions, members, oauth, preview, rules, versions
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.models import Inbox, Membership, Rule
+from reviewqueue.push import limits
 from reviewqueue.queue import health
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.kinds import DEFAULT_KIND, KINDS
@@ -60,6 +61,8 @@ class InboxChange(Body):
     undo_seconds: int | None = Field(
         None, description="How long a decision made in the browser is held: 0 to 60."
     )
+    pushes_per_hour: int | None = Field(None, description="New items, for each agent that pushes.")
+    max_open_items: int | None = Field(None, description="For each agent that pushes.")
     callback_url: str | None = Field(None, description="For a push inbox. Empty removes it.")
     callback_preset: Literal["mlflow"] | None = Field(None, description="It writes both bodies.")
     callback_body: str | None = Field(None, description="CEL. Empty is the default body.")
@@ -97,6 +100,9 @@ class InboxOut(BaseModel):
     allow_messages: bool
     image_hosts: list[str]
     undo_seconds: int
+    pushes_per_hour: int
+    max_open_items: int
+    limit_notices: list[str] = Field(description="Agents at a limit. Empty for reviewers.")
     members: list[str]
     agents: list[str]
     callback_url: str | None = Field(description="Null for reviewers, like the bodies.")
@@ -283,6 +289,7 @@ def _saved(actor: Actor, inbox: Inbox, before: Inbox | None = None) -> dict[str,
 def _all_described(actor: Actor, inboxes: list[Inbox]) -> list[dict[str, Any]]:
     prefetch_related_objects(inboxes, "memberships__user")
     faults = {pk: each for pk, each in health.troubles(inboxes).items() if each.is_fault}
+    notices = limits.notices(inboxes) if actor.reads_everything else []
     hidden = (
         () if actor.reads_everything else ("callback_url", "callback_body", "callback_end_body")
     )
@@ -295,6 +302,7 @@ def _all_described(actor: Actor, inboxes: list[Inbox]) -> list[dict[str, Any]]:
             "image_hosts": inbox.image_hosts.split(),
             "callback_deduplicates": inbox.receiver_deduplicates,
             "oauth": oauth.shown(inbox) if actor.reads_everything else None,
+            "limit_notices": [each.sentence for each in notices if each.inbox == inbox],
             "synced_at": inbox.sync.synced_at,
             "problem": faults[inbox.pk].cause if inbox.pk in faults else None,
             "problem_since": faults[inbox.pk].since if inbox.pk in faults else None,

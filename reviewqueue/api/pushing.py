@@ -15,7 +15,7 @@ from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext, large_json
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Item, PushedQuestion
-from reviewqueue.push import answers, reports, spending, submit
+from reviewqueue.push import answers, limits, reports, spending, submit
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.questions.effects import Effect, Outcome
 from reviewqueue.questions.effects.model import RESULT_LENGTH
@@ -89,26 +89,28 @@ class FinalAnswerOut(BaseModel):
 
 
 @router.post(
-    "/inboxes/{slug}/items", response={frozenset({200, 201}): PushedItemOut, ERRORS: Error}
+    "/inboxes/{slug}/items", response={frozenset({200, 201}): PushedItemOut, ERRORS | {429}: Error}
 )
 def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     """The same key and payload give the same item. A new payload supersedes an unfinished one.
 
     One that was superseded or withdrawn is asked afresh, unless its key has had an answer since.
+    A new item past one of the agent's limits gets 429, with `Retry-After`.
     """
     actor = actor_of(request)
     inbox = access.find_push_inbox(actor, slug)
     metadata = body.metadata or {}
     node = jsontext.storable(name, 200) if isinstance(name := metadata.get("node"), str) else ""
     posed = Posed(body.key, RawQuestion(body.payload, body.response_schema, node), metadata)
-    if not inbox.source_kind.starts_runs:
-        item, is_new = submit.push(actor, inbox, body.thread_id or "", posed, once=body.once)
-    elif body.once:
+    if body.once and inbox.source_kind.starts_runs:
         raise Invalid(
             "This inbox resumes its agents itself, so it takes no once. Use a push inbox."
         )
-    else:
-        item, is_new = pauses.push(actor, inbox, body.thread_id or "", posed)
+    with limits.telling_admins(actor, inbox):
+        if inbox.source_kind.starts_runs:
+            item, is_new = pauses.push(actor, inbox, body.thread_id or "", posed)
+        else:
+            item, is_new = submit.push(actor, inbox, body.thread_id or "", posed, once=body.once)
     return _described(item, body.key, 201 if is_new else 200)
 
 

@@ -76,6 +76,7 @@ _HEADLINES = {
     "inbox.imported": "Imported from Agent Inbox",
     "inbox.action_view_set": "An action's view set",
     "inbox.action_view_removed": "An action's view removed",
+    "inbox.limit_reached": "An agent reached its limit",
     "inbox.secret_rotated": "Signing secret replaced",
     "inbox.personal_data_changed": "Personal data settings changed",
     "inbox.reasons_changed": "Reasons for refusing and editing changed",

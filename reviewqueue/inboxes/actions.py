@@ -37,7 +37,7 @@ from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Sync
-from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
+from reviewqueue.models.inboxes import HIGHEST_LIMIT, LONGEST_UNDO_SECONDS
 from reviewqueue.notifications import channels
 from reviewqueue.push.store import store_of
 from reviewqueue.sources import addresses
@@ -52,6 +52,7 @@ _OPTIONS = (
     "allow_messages",
     "decide_in_slack",
 )
+LIMITS = ("pushes_per_hour", "max_open_items")
 _RECORDED = ("slug", "name", "url", "graph", "image_hosts", *_OPTIONS)
 _RESERVED_SLUGS = ("all", "import", "new")
 
@@ -72,6 +73,8 @@ class Settings:
     undo_seconds: int | None = None
     allow_messages: bool | None = None
     image_hosts: Sequence[str] | None = None
+    pushes_per_hour: int | None = None
+    max_open_items: int | None = None
     callback: CallbackSettings = field(default_factory=CallbackSettings, repr=False)
     oauth: OAuthSettings = field(default_factory=OAuthSettings)
 
@@ -217,8 +220,20 @@ def draft(saved: Inbox, given: Settings) -> Inbox:
         inbox.image_hosts = image_hosts.cleaned(given.image_hosts)
     if not 0 <= inbox.undo_seconds <= LONGEST_UNDO_SECONDS:
         raise Invalid(f"The time to undo is 0 to {LONGEST_UNDO_SECONDS} seconds.", "undo_seconds")
+    for name in LIMITS:
+        _set_limit(inbox, name, getattr(given, name))
     inbox.sealed_credentials = _credentials(saved, inbox.address, given)
     return inbox
+
+
+def _set_limit(inbox: Inbox, name: str, limit: int | None) -> None:
+    if limit is None or limit == getattr(inbox, name):
+        return
+    if not inbox.source_kind.takes_pushes:
+        raise Invalid("Only an inbox that agents push to has limits for them.", name)
+    if not 1 <= limit <= HIGHEST_LIMIT:
+        raise Invalid(f"An agent's limit is a whole number from 1 to {HIGHEST_LIMIT:,}.", name)
+    setattr(inbox, name, limit)
 
 
 def _url(inbox: Inbox, typed: str) -> str:
@@ -264,6 +279,8 @@ def _credentials(saved: Inbox, url: str, given: Settings) -> str:
 
 def _facts(inbox: Inbox) -> dict[str, Any]:
     facts = {name: getattr(inbox, name) for name in _RECORDED}
+    if inbox.source_kind.takes_pushes:
+        facts |= {name: getattr(inbox, name) for name in LIMITS}
     if client := oauth.shown(inbox):
         facts["oauth"] = client
     return facts | (callbacks.facts(inbox) if inbox.source_kind.has_callback else {})

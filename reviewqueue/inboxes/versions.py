@@ -54,6 +54,8 @@ def _connection(found: Inbox, **_: Any) -> Values:
         "Allow deciding in Slack": found.decide_in_slack,
         "Send arguments as strings": found.send_strings,
         "Reviewers may send messages": found.allow_messages,
+        "New items an hour, for each agent": found.pushes_per_hour,
+        "Open items, for each agent": found.max_open_items,
         "Show images from": found.image_hosts.split(),
     }
 

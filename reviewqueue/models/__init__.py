@@ -8,7 +8,7 @@ from reviewqueue.models.items import Item, ItemContent, Tally, Thread
 from reviewqueue.models.notifications import Channel, Message, Notice
 from reviewqueue.models.policies import Clock, Group, Oversight, Policy, WorkingHours
 from reviewqueue.models.privacy import Privacy, Residue
-from reviewqueue.models.pushing import PushedQuestion, PushedRun
+from reviewqueue.models.pushing import PushCount, PushedQuestion, PushedRun
 from reviewqueue.models.slack import SlackLink, SlackPost, SlackSender
 from reviewqueue.models.triage import (
     Handling,
@@ -53,6 +53,7 @@ __all__ = [
     "Policy",
     "Presence",
     "Privacy",
+    "PushCount",
     "PushedQuestion",
     "PushedRun",
     "Residue",

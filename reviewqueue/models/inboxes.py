@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from reviewqueue.models.items import Item
 
 LONGEST_UNDO_SECONDS = 60
+PUSHES_PER_HOUR, MAX_OPEN_ITEMS, HIGHEST_LIMIT = 20_000, 10_000, 1_000_000_000
 # Not blank, which would say that all is well. The next try that fails gives its own cause.
 _ERASED_FAILURE = "The cause has been erased."
 
@@ -50,6 +51,12 @@ class Inbox(models.Model):
     image_hosts = permanent(models.TextField(blank=True, default=""))
     # How long a decision made in the browser is held before it is sent.
     undo_seconds = models.PositiveSmallIntegerField(default=3)
+    # For each agent that pushes here. See push/limits.py.
+    pushes_per_hour = models.PositiveIntegerField(
+        default=PUSHES_PER_HOUR, db_default=PUSHES_PER_HOUR
+    )
+    max_open_items = models.PositiveIntegerField(default=MAX_OPEN_ITEMS, db_default=MAX_OPEN_ITEMS)
+    limit_reached_at = models.DateTimeField(null=True)  # Until one has been, no page asks who by.
     # JSON: what is masked. See privacy/settings.py.
     masking = permanent(models.TextField(blank=True))
     # JSON: the views and headlines that admins gave to actions. See inboxes/action_views.py.

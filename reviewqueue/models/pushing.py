@@ -72,3 +72,29 @@ class PushedRun(models.Model):
     markers = permanent(models.TextField())  # JSON: those of its decisions.
     answered = permanent(models.TextField())  # JSON: the interrupt ids of its questions.
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class PushCount(models.Model):
+    """How much one account has pushed to one inbox. The inbox's lock guards it."""
+
+    class Limit(models.TextChoices):
+        """Each is a field of Inbox."""
+
+        RATE = "pushes_per_hour"
+        OPEN = "max_open_items"
+
+    inbox = models.ForeignKey(Inbox, models.CASCADE, related_name="+", db_index=False)
+    asker = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False
+    )
+    hour_began_at = models.DateTimeField(default=timezone.now)
+    in_hour = models.PositiveIntegerField(default=0)
+    # Each push adds one. Its open items are counted only when this reaches their limit.
+    open_at_most = models.PositiveIntegerField(default=0)
+    # What admins were last told of: the limit, its value then, and the latest refusal, roughly.
+    limit = permanent(models.CharField(max_length=16, choices=Limit, blank=True))
+    limit_value = models.PositiveIntegerField(default=0)
+    refused_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["inbox", "asker"], name="one_push_count")]

@@ -14,6 +14,7 @@ Outcome = Decision.Outcome
 
 _OPEN = Q(item__status=Item.Status.OPEN)
 _OVERDUE = Q(occasion=Occasion.OVERDUE)  # It was missed, even if a default answer has followed.
+_LIMITED = Q(occasion=Occasion.LIMITED)
 _UNCOVERED = Q(
     _OPEN,
     occasion=Occasion.UNCOVERED,
@@ -27,6 +28,7 @@ _STILL_TRUE = (
     | Q(~Q(decision__outcome=Outcome.NOT_SENT), occasion=Occasion.DECIDED)
     | _OVERDUE
     | _UNCOVERED
+    | _LIMITED
 )
 _THEIRS = (
     Q(channel__only_assigned=False)
@@ -63,6 +65,7 @@ def _of_person(user: Any) -> Q:
         | Q(Exists(answers.filter(_WENT_WRONG)), occasion=Occasion.FAILED)
         | _OVERDUE
         | _UNCOVERED
+        | _LIMITED
     )
 
 

@@ -21,6 +21,7 @@ _ABSENT = "in_place_of__username"
 # So that one failure is not lost behind a thousand new items.
 _PRESSING_FIRST = (
     Occasion.FAILED,
+    Occasion.LIMITED,
     Occasion.OVERDUE,
     Occasion.UNCOVERED,
     Occasion.TURN,

@@ -20,10 +20,18 @@ class Occasion(StrEnum):
     DECIDED = "decided"
     TURN = "turn"
     UNCOVERED = "uncovered"  # Its assignee is away, and no delegate may decide it.
+    LIMITED = "limited"  # It is the newest of an agent that has reached a limit.
 
 
 # What a new channel is told, unless its admin chooses otherwise.
-USUAL = (Occasion.NEW, Occasion.ASSIGNED, Occasion.OVERDUE, Occasion.UNCOVERED, Occasion.FAILED)
+USUAL = (
+    Occasion.NEW,
+    Occasion.ASSIGNED,
+    Occasion.OVERDUE,
+    Occasion.UNCOVERED,
+    Occasion.FAILED,
+    Occasion.LIMITED,
+)
 FOR_INBOXES = (*USUAL, Occasion.DECIDED)
 FOR_PEOPLE = (
     Occasion.ASSIGNED,
@@ -31,6 +39,7 @@ FOR_PEOPLE = (
     Occasion.OVERDUE,
     Occasion.UNCOVERED,
     Occasion.FAILED,
+    Occasion.LIMITED,
 )
 
 

@@ -93,6 +93,8 @@ def _label(occasion: Occasion, entry: Entry) -> str:
         return "may not have arrived"
     if occasion == Occasion.ASSIGNED and (owner := entry.assignee or entry.group):
         return f"assigned to {owner}"
+    if occasion == Occasion.LIMITED:
+        return "new questions are refused, since the agent that asked this is at its limit"
     if occasion == Occasion.DECIDED and entry.decided:
         return entry.decided.words
     return "its assignee is away, with no cover" if occasion == Occasion.UNCOVERED else occasion

@@ -18,7 +18,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Decision, Delivery, Inbox, Item, PushedQuestion, Thread
-from reviewqueue.push import rows, spending
+from reviewqueue.push import limits, rows, spending
 from reviewqueue.sources.pushed import Posed
 from reviewqueue.sync import mirror
 
@@ -35,7 +35,13 @@ WITHDRAWN = "The agent has withdrawn this question."
 
 
 def push(
-    actor: Actor, inbox: Inbox, thread_id: str, posed: Posed, *, once: bool = False
+    actor: Actor,
+    inbox: Inbox,
+    thread_id: str,
+    posed: Posed,
+    *,
+    once: bool = False,
+    limited: bool = True,
 ) -> tuple[Item, bool]:
     """The item, and whether it is new. The caller has checked that the actor may ask here."""
     _require_storable("key", posed.key, LONGEST_KEY)
@@ -43,16 +49,28 @@ def push(
     _require_storable("thread_id", thread_key, LONGEST_THREAD_ID)
     posed = _with_plain_metadata(posed)
     digest = rows.digest(actor.user_id, posed)
+    key_digest, counted = rows.key_digest(actor.user_id, posed), limited and actor.user_id
     while not (item := _asked_before(inbox, thread_id, digest)):
+        if counted:  # Before the slow part, and with no lock, so that a refusal costs little.
+            try:
+                limits.check(inbox, counted, key_digest)
+            except limits.OverLimit:
+                if _asked_before(
+                    inbox, thread_id, digest
+                ):  # Its twin has just taken the last place.
+                    continue
+                raise
         parser = QuestionParser.of(inbox.pk)
         rendered = parser.prepare(posed.asked, thread_key)
         row = rows.new(actor.user_id, posed, digest)
         with write_transaction():
-            thread = _lock(inbox, thread_key, row.key_digest)
+            thread = _lock(inbox, thread_key, key_digest)
             if (
                 not _asked_before(inbox, thread_id, digest)
                 and QuestionParser.of(inbox.pk) == parser
             ):
+                if counted:
+                    limits.take(inbox, counted, key_digest)
                 return _add(actor, thread, row, posed, rendered, once), True
     return item, False
 

@@ -8,11 +8,16 @@ from django.contrib.auth import get_user_model
 from reviewqueue.core.access import Role
 from reviewqueue.core.secrets import Credentials, Undecryptable, header_lines
 from reviewqueue.inboxes import members, oauth
-from reviewqueue.inboxes.actions import Settings
+from reviewqueue.inboxes.actions import LIMITS, Settings
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.lib.errors import Refused
 from reviewqueue.models import Inbox, Membership
-from reviewqueue.models.inboxes import LONGEST_UNDO_SECONDS
+from reviewqueue.models.inboxes import (
+    HIGHEST_LIMIT,
+    LONGEST_UNDO_SECONDS,
+    MAX_OPEN_ITEMS,
+    PUSHES_PER_HOUR,
+)
 from reviewqueue.sources.kinds import KINDS, SourceKind
 
 # The server never sends a secret back, so htmx keeps what was typed while the form is redrawn.
@@ -129,6 +134,20 @@ class InboxForm(forms.Form):
         f"From 0 to {LONGEST_UNDO_SECONDS}.",
         widget=forms.NumberInput({"min": 0, "max": LONGEST_UNDO_SECONDS, "class": "narrow"}),
     )
+    pushes_per_hour = forms.IntegerField(
+        label="New items an hour, for each agent",
+        required=False,
+        initial=PUSHES_PER_HOUR,
+        widget=forms.NumberInput({"min": 1, "max": HIGHEST_LIMIT}),
+    )
+    max_open_items = forms.IntegerField(
+        label="Open items, for each agent",
+        required=False,
+        initial=MAX_OPEN_ITEMS,
+        help_text="These two stop an agent that is stuck in a loop. Past either, its new "
+        "questions are refused, and admins are told.",
+        widget=forms.NumberInput({"min": 1, "max": HIGHEST_LIMIT}),
+    )
     reviewers_may_end = forms.BooleanField(
         label="Reviewers may end threads",
         required=False,
@@ -163,7 +182,7 @@ class InboxForm(forms.Form):
 
     def __init__(self, data: Any, kind: str, inbox: Inbox | None = None) -> None:
         current = members.names(inbox) if inbox else []
-        shown = ("name", "url", "graph", "undo_seconds", *_TICKS)
+        shown = ("name", "url", "graph", "undo_seconds", *_TICKS, *LIMITS)
         initial = {name: getattr(inbox, name, "") for name in (*shown, *_CALLBACK)} if inbox else {}
         if inbox:
             initial["allow_messages"] = inbox.allow_messages
@@ -202,6 +221,8 @@ class InboxForm(forms.Form):
             url.widget.attrs["placeholder"] = "https://agent.example.com/agent"
         if not kind.has_url:
             del self.fields["url"]
+        for name in () if kind.takes_pushes else LIMITS:
+            del self.fields[name]
         for name in () if kind.has_callback else _CALLBACK:
             del self.fields[name]
 
@@ -245,6 +266,8 @@ class InboxForm(forms.Form):
             api_key=given.get("api_key") or ("" if given.get("remove_api_key") else None),
             headers=headers or ([] if given.get("remove_headers") else None),
             undo_seconds=given.get("undo_seconds"),
+            pushes_per_hour=given.get("pushes_per_hour"),
+            max_open_items=given.get("max_open_items"),
             send_strings=given["send_strings"],
             decide_in_slack=given["decide_in_slack"],
             reviewers_may_end=given["reviewers_may_end"],

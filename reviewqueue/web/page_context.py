@@ -12,6 +12,7 @@ from reviewqueue.core import access, leases
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.policies import absences
+from reviewqueue.push import limits
 from reviewqueue.queue import counters, health
 from reviewqueue.queue.health import Trouble
 from reviewqueue.queue.queries import FLAGGED
@@ -76,6 +77,10 @@ class PageContext:
     def uncovered(self) -> int:
         """For admins: the open items of people who are away, which no delegate could take."""
         return absences.uncovered().count() if self.actor.is_admin else 0
+
+    @cached_property
+    def limit_notices(self) -> list[limits.LimitNotice]:
+        return limits.notices(self.inboxes) if self.actor.is_admin else []
 
     @cached_property
     def saved_views(self) -> list[SavedView]:

@@ -45,6 +45,8 @@ BOTH_DATABASES = (
     "tests/policies/test_approvals.py",
     "tests/policies/test_cover.py",
     "tests/privacy/test_erasure.py",
+    "tests/push/test_large.py",
+    "tests/push/test_limits.py",
     "tests/push/test_long_polls.py",
     "tests/push/test_submit.py",
     "tests/queue/",

@@ -36,6 +36,8 @@ def declare(commands: Any) -> None:
         )
         flag("--image-host", metavar="HOST", action="append", help="show its images; '' for none")
         flag("--undo-seconds", metavar="N", type=between(0, 60), help="hold browser decisions")
+        flag("--pushes-per-hour", metavar="N", type=int, help="new items, for each agent")
+        flag("--max-open-items", metavar="N", type=int, help="for each agent")
         flag("--callback-url", metavar="URL", help="where a push inbox posts its answers")
         flag("--callback-preset", choices=("mlflow",), help="write both bodies for that endpoint")
         flag("--callback-body", metavar="CEL", help="the body for an answer")

@@ -29,12 +29,15 @@ def push(actor: Actor, inbox: Inbox, thread_id: str, posed: Posed) -> tuple[Item
     # The same words under other ids, or at another checkpoint, are another question.
     unique = jsontext.digest([posed.key, thread_id, asked, pause.carried.get("state")])
     name = f"{posed.key[:200]}/{unique[:32]}"
-    return ask(actor, inbox, thread_id, pause.posed(name, posed.metadata))
+    return ask(actor, inbox, thread_id, pause.posed(name, posed.metadata), limited=True)
 
 
 @write_transaction()
-def ask(actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed]) -> tuple[Item, bool]:
-    pushed = [submit.push(actor, inbox, thread_id, each) for each in posed]
+def ask(
+    actor: Actor, inbox: Inbox, thread_id: str, posed: Sequence[Posed], *, limited: bool = False
+) -> tuple[Item, bool]:
+    """A pause that the inbox itself heard is not limited, since nobody could push it again."""
+    pushed = [submit.push(actor, inbox, thread_id, each, limited=limited) for each in posed]
     first, is_new = pushed[0]
     if is_new:
         # Whatever is answered here resumes the thread, whoever described the question.

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from reviewqueue.decisions.decide import end_thread
 from reviewqueue.delivery import recovery
+from reviewqueue.models import AuditEvent, Inbox, Item
 from reviewqueue.push.ag_ui import pauses
 from reviewqueue.sources.ag_ui import pause
 from tests.rig.cast import human_interrupt
@@ -170,3 +171,10 @@ def test_a_push_without_an_interrupt_or_a_thread_is_refused(desk):
         response = desk.push(thread, payload)
         assert (response.status_code, words in response.text) == (422, True)
     assert not desk.inbox.items.exists()
+
+
+def test_a_pause_that_would_pass_the_agent_s_limit_is_refused_whole(desk):
+    Inbox.objects.update(max_open_items=1)
+    assert desk.push(THREAD, [outcome(confirmation("1"), confirmation("2"))]).status_code == 429
+    assert not Item.objects.exists()
+    assert AuditEvent.objects.filter(kind="inbox.limit_reached").count() == 1
