@@ -20,8 +20,9 @@ SETTINGS = {
     "Inbox": (
         "slug name kind url graph sealed_credentials callback_url callback_body callback_end_body "
         "callback_deduplicates sealed_signing_secrets paused send_strings reviewers_may_end "
-        "allow_messages decide_in_slack image_hosts undo_seconds masking action_views reasons",
-        "deployment sealed_hook_secret created_at removed_at",
+        "allow_messages decide_in_slack image_hosts undo_seconds masking action_views reasons "
+        "pushes_per_hour max_open_items",
+        "deployment sealed_hook_secret created_at removed_at limit_reached_at",
     ),
     "Membership": ("inbox user role", ""),
     "Rule": ("inbox name definition", ""),
@@ -39,8 +40,8 @@ PEOPLES_OWN = "Absence Link SavedView SlackLink Token"
 WHAT_HAPPENED = """
     AuditEvent AuditHead Badge BulkResult Chosen Clock Content DecidedPart Decision DecisionPolicy
     Delivery Failures Handling Heartbeat Hint Item ItemContent Message NamedAction Notice OldId
-    OutdatedWords Oversight Presence PushedQuestion PushedRun Residue SlackPost SlackSender
-    StartedRun Sync Tally Thread Words
+    OutdatedWords Oversight Presence PushCount PushedQuestion PushedRun Residue SlackPost
+    SlackSender StartedRun Sync Tally Thread Words
 """
 MODELS = {
     model.__name__: model

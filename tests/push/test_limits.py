@@ -82,7 +82,7 @@ def test_the_rate_starts_afresh(desk, cast, hours):
 
 def test_admins_are_told_once_and_until_they_change_the_limit(desk, cast):
     given = channels.Settings("ops", "json://127.0.0.1:9/", ["limited"])
-    channels.add(OPERATOR, desk.inbox, given)
+    channels.add(OPERATOR, desk.inbox, "apprise", given)
     set_limit(cast, max_open_items=1)
     statuses(desk.agent, "a", "b", "c")
     PushCount.objects.update(refused_at=F("refused_at") - timedelta(hours=23))
