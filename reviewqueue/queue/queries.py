@@ -39,7 +39,9 @@ def changed_items(since: datetime) -> QuerySet[Item, Any]:
 
 @compiled_once
 def syncs() -> QuerySet[Sync, Any]:
-    return Sync.objects.values_list("inbox_id", "inbox__paused", "failure", "blocked", "synced_at")
+    of_inbox = ("paused", "limit_reached_at", "pushes_per_hour", "max_open_items")
+    shown = (*(f"inbox__{name}" for name in of_inbox), "failure", "blocked")
+    return Sync.objects.values_list("inbox_id", *shown, "synced_at")
 
 
 @compiled_once

@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent, Inbox, Item, Notice, PushCount, Thread
 from reviewqueue.notifications import audience, channels
+from reviewqueue.queue import changes
 from tests.push.agents import YES, Agent, open_push_desk
 
 LIMITS = ["pushes_per_hour", "max_open_items"]
@@ -25,7 +26,8 @@ def statuses(agent, *keys):
 
 
 def told():
-    return [event.facts() for event in AuditEvent.objects.filter(kind="inbox.limit_reached")]
+    events = AuditEvent.objects.filter(kind="inbox.limit_reached").order_by("sequence")
+    return [event.facts() for event in events]
 
 
 @pytest.mark.parametrize("limit", LIMITS)
@@ -98,6 +100,14 @@ def test_admins_are_told_once_and_until_they_change_the_limit(desk, cast):
     assert set_limit(cast, max_open_items=2).json()["limit_notices"] == []
     statuses(desk.agent, "b", "c")
     assert [each["value"] for each in told()] == [1, 2]
+
+
+def test_open_pages_hear_that_a_limit_was_reached(desk, cast):
+    set_limit(cast, max_open_items=1)
+    desk.agent.ask("a")
+    _, before = changes.take()
+    desk.agent.post("b")
+    assert {fact[0] for fact in changes.take()[1] - before} == {desk.inbox.pk}
 
 
 def test_below_its_limits_a_push_counts_no_items(desk):
