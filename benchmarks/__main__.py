@@ -17,6 +17,7 @@ SPEED = (
     "soak",
     "queries",
     "conditions",
+    "changes",
 )
 OTHERS = ("faults", "fuzzing", "guards", "handover", "limits")
 

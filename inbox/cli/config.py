@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 
 from inbox import textfiles
+from inbox.cli import previews
 from inbox.cli.terminal import one_line
 from inbox.config import applying, reading, stored, writing
 from reviewqueue.core.access import OPERATOR
@@ -45,3 +46,4 @@ def apply(options: Namespace) -> None:
         print(f"Made {counted(len(outcome.changes), 'change')}.")
         if outcome.new_users:
             print("New users have no password. For a link to choose one, run: user reset NAME")
+        previews.print_progress()

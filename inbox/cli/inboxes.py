@@ -1,4 +1,4 @@
-"""inbox add, edit, list, check, pause, resume, remove, token and secret."""
+"""inbox add, edit, list, changes, check, pause, resume, remove, token and secret."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from inbox import textfiles
 from inbox.accounts.agents import enrolling
 from inbox.cli import previews
 from inbox.cli.terminal import line_from_stdin, one_line, print_table
+from reviewqueue.api import changes
 from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR, find_inbox
 from reviewqueue.core.transactions import write_transaction
@@ -18,7 +19,7 @@ from reviewqueue.inboxes.oauth import OAuthSettings
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox, Item
 from reviewqueue.push import limits
-from reviewqueue.queue import counters, health
+from reviewqueue.queue import counters, health, progress
 from reviewqueue.sources.base import SourceError
 
 
@@ -38,6 +39,7 @@ def add(options: Namespace) -> None:
         print(f"Added {inbox.slug}: {inbox.summary}")
         print(f"Make its agent a token with: review-inbox inbox token {inbox.slug} NAME")
     _print_secret(inbox, None)
+    previews.print_progress()
 
 
 def edit(options: Namespace) -> None:
@@ -55,6 +57,7 @@ def edit(options: Namespace) -> None:
     previews.warn(found)
     print(f"Saved {inbox.slug}.")
     _print_secret(inbox, before)
+    previews.print_progress()
 
 
 def token(options: Namespace) -> None:
@@ -87,6 +90,19 @@ def remove(options: Namespace) -> None:
     actions.remove(OPERATOR, inbox)
     previews.warn(found)
     print(f"Removed {options.slug}. Its history stays.")
+    previews.print_progress()
+
+
+def show_changes(options: Namespace) -> None:
+    if options.json:
+        return print(changes.ChangesOut(**changes.described(OPERATOR)).model_dump_json(indent=2))
+    found = progress.seen_by(OPERATOR)
+    for change in found:
+        print(one_line(change.sentence))
+    if not found:
+        print("Every change has reached its items.")
+    elif not health.live_workers():
+        print(progress.NO_WORKER)
 
 
 def check(options: Namespace) -> int:

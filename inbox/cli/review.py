@@ -18,7 +18,7 @@ from reviewqueue.core.access import OPERATOR, Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.decisions import decide as decisions
 from reviewqueue.decisions.reasons import Reasons
-from reviewqueue.items import quick_answers, remasking
+from reviewqueue.items import quick_answers
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Forbidden, Invalid
@@ -70,7 +70,6 @@ def show(options: Namespace) -> None:
     [shown] = described([item], actor if options.reveal else None)
     if options.json:
         return _print_json(shown)
-    remasking.bring_up_to_date(item)
     question = shown_question(item)
     question = masks_of(item).real_question(question) if options.reveal else question
     print(f"Item {item.pk}: {one_line(shown['headline'])}")

@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field, WithJsonSchema
 from reviewqueue.core.access import Actor
 from reviewqueue.core.masks import masks_of
 from reviewqueue.delivery.effects.recording import effects_of
-from reviewqueue.items import remasking
 from reviewqueue.items.warnings import warnings_of
 from reviewqueue.lib import jsontext, large_json
 from reviewqueue.masking.masks import Masks
 from reviewqueue.models import Decision, Delivery, Handling, Item, Oversight
+from reviewqueue.policies import updating
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.privacy import revealing
 from reviewqueue.questions.stored import answer_to_json, question_from_json, question_to_json
@@ -103,8 +103,7 @@ class ItemOut(BaseModel):
 
 def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, Any]]:
     """Masked, apart from those that this person has just revealed."""
-    for item in items:
-        remasking.bring_up_to_date(item)
+    updating.bring_up_to_date(items)
     revealed = revealing.revealed_among(actor, items) if actor else set()
     deliveries = Delivery.objects.select_related("decision__content", "decision__effects_content")
     decided = [item for item in items if item.status != Item.Status.OPEN]

@@ -10,7 +10,7 @@ from reviewqueue.core.locks import lock_thread
 from reviewqueue.core.related import Related
 from reviewqueue.core.roles import Role as Role
 from reviewqueue.lib.errors import Conflict, Forbidden, NotFound
-from reviewqueue.models import Inbox, Item, Membership
+from reviewqueue.models import Change, Inbox, Item, Membership
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Actor:
 OPERATOR = Actor("(command line)", Role.ADMIN, "cli")
 WORKER = Actor("(worker)", Role.ADMIN, "worker")
 
+BEING_CLOSED = "No inbox covers this thread any more, so this item is being closed."
 _NOT_A_DECIDER = "Only admins and the reviewers of this inbox can decide its items."
 
 
@@ -102,6 +103,8 @@ class ItemAccess:
         [item] = queries.item(self.item.pk, actor.user_id or 0, True)
         # Policies have a lock of their own, and count only as they are read under it.
         has = replace(Related.of(item), policies=True)
+        if has.backlog and item.pending.filter(change__kind=Change.Kind.CLOSE).exists():
+            raise Conflict(BEING_CLOSED)
         if actor.user_id is None:  # The command line, or a policy.
             return type(self)(actor, item, True, has)
         if _decides(item.present_role, item):

@@ -6,7 +6,16 @@ from typing import Any, Self
 from django.db.models import Exists, OuterRef, QuerySet
 
 from reviewqueue.db.expressions import unindexed
-from reviewqueue.models import AuditEvent, Badge, Decision, Item, Policy, Presence, Rule
+from reviewqueue.models import (
+    AuditEvent,
+    Badge,
+    Decision,
+    Item,
+    PendingItem,
+    Policy,
+    Presence,
+    Rule,
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Related:
     comments: bool = True
     badges: bool = True
     onlookers: bool = True
+    backlog: bool = True  # Changes of settings that have not reached it.
 
     @classmethod
     def of(cls, item: Item) -> Self:
@@ -37,5 +47,6 @@ def with_related(items: QuerySet[Item], user_id: int) -> QuerySet[Any]:
         has_comments=Exists(events.filter(what="item.commented")),
         has_badges=Exists(Badge.objects.filter(item=item)),
         has_onlookers=Exists(Presence.objects.filter(item=item).exclude(user=user_id)),
+        has_backlog=Exists(PendingItem.objects.filter(item=item)),
     )
     return annotated

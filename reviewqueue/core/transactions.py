@@ -47,7 +47,7 @@ class _Transaction:
     # Each lock, with the highest that had been waited for by then.
     held: dict[Lock, Lock | None] = field(default_factory=dict)
     last_writes: list[tuple[Callable[[list[Any]], None], Any]] = field(default_factory=list)
-    follow_ups: list[tuple[Callable[..., None], tuple[Any, ...]]] = field(default_factory=list)
+    follow_ups: list[tuple[Callable[[list[Any]], None], Any]] = field(default_factory=list)
 
     @property
     def highest(self) -> Lock | None:
@@ -82,8 +82,8 @@ def write_transaction() -> Iterator[None]:
                 while len(current.held) > locks:
                     current.held.popitem()
     if outer is None:
-        for work, arguments in current.follow_ups:
-            work(*arguments)
+        for work in dict.fromkeys(work for work, _ in current.follow_ups):
+            work([entry for each, entry in current.follow_ups if each == work])
 
 
 def in_write_transaction() -> bool:
@@ -95,12 +95,15 @@ def write_last(write: Callable[[list[Any]], None], entry: Any) -> None:
     _current().last_writes.append((write, entry))
 
 
-def after_commit(work: Callable[..., None], *arguments: Any) -> None:
-    """For work in transactions of its own. It runs now, or once when the outermost has ended."""
-    if _local.open is None:
-        work(*arguments)
-    elif (work, arguments) not in _local.open.follow_ups:
-        _local.open.follow_ups.append((work, arguments))
+def after_commit(work: Callable[[list[Any]], None], entry: Any) -> bool:
+    """Once the outermost transaction has committed, `work` is given its entries all at once.
+
+    It opens transactions of its own. False if it has this entry already.
+    """
+    follow_ups = _current().follow_ups
+    if is_new := (work, entry) not in follow_ups:
+        follow_ups.append((work, entry))
+    return is_new
 
 
 def acquire(lock: Lock) -> bool:

@@ -13,11 +13,12 @@ from reviewqueue.core.access import Actor
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import FormChanged, decide_on, require_answerable
 from reviewqueue.decisions.recording import Timing
-from reviewqueue.items import quick_answers, remasking, triage
+from reviewqueue.items import quick_answers, triage
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Refused
 from reviewqueue.models import BulkResult, Decision, Item
+from reviewqueue.policies import updating
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.questions.model import Answer, InvalidAnswer, Question
 
@@ -108,8 +109,7 @@ def made_with(decision: Decision) -> Q:
 def _contexts(actor: Actor, item_ids: list[int]) -> list[ItemContext]:
     visible = Item.objects.filter(inbox__in=access.visible_inboxes(actor), pk__in=item_ids)
     found = visible.select_related("inbox", "thread", "content", "handling").in_bulk()
-    for item in found.values():
-        remasking.bring_up_to_date(item)
+    updating.bring_up_to_date(list(found.values()))
     inboxes = {item.inbox for item in found.values()}
     rights = {inbox: access.may_decide(actor, inbox) for inbox in inboxes}
     items = (found[pk] for pk in dict.fromkeys(item_ids) if pk in found)

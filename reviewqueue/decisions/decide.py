@@ -12,7 +12,7 @@ from reviewqueue.decisions import queries
 from reviewqueue.decisions.own_answers import OwnAnswers, part_verdicts
 from reviewqueue.decisions.reasons import Reasons
 from reviewqueue.decisions.recording import UNTIMED, NewDecision, PartVerdict, Timing, commit
-from reviewqueue.items import outdated, quick_answers, repeats
+from reviewqueue.items import backlog, quick_answers, repeats
 from reviewqueue.items.content import refresh_item, shown_question
 from reviewqueue.items.decided_text import DecidedText
 from reviewqueue.items.status import UNFINISHED, awaits_a_person
@@ -20,7 +20,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
-from reviewqueue.models import AuditEvent, Content, Decision, Item
+from reviewqueue.models import AuditEvent, Change, Content, Decision, Item
 from reviewqueue.models.decisions import VIA_SLACK
 from reviewqueue.policies import proposals
 from reviewqueue.policies.approvals import Approvals
@@ -95,12 +95,7 @@ def decide_on(
     actor, item, current, seen = context.actor, context.item, context.reading, context.approvals
     asked = item.content.asked()
     if current.version != item.version:
-        # A client that names no form is not refused because a new release draws it differently.
-        goes_on = version is None and outdated.is_outdated(item)
         refresh_item(item.pk, item.thread_id)
-        if goes_on:
-            afresh = ItemContext.load(actor, item.pk)
-            return decide_on(afresh, answers, version, hold, reason, draft, timing, reason_label)
         raise FormChanged
     if version is None and seen.has_edit:
         raise Conflict(EDIT_PENDING)
@@ -149,6 +144,8 @@ def decide_on(
             _refuse_while_thread_changes(locked.item)
         if locked.parser != context.parser or locked.approvals.version != seen.version:
             raise FormChanged
+        if locked.has.backlog and backlog.has(item.pk, Change.Kind.MOVE):
+            raise FormChanged  # Its approvals are still those of the inbox that it has just left.
         result = evaluate_answer(locked, current.question, answers, why, gives_same_value)
         return commit(actor, locked.item, made, hold, result)
 

@@ -18,9 +18,9 @@ from reviewqueue.decisions import decide, queries
 from reviewqueue.items import triage
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Refused
-from reviewqueue.models import Clock, Handling, Item, Oversight
+from reviewqueue.models import Change, Clock, Handling, Item, Oversight
 from reviewqueue.notifications import outbox
-from reviewqueue.policies import automatic, enforce
+from reviewqueue.policies import automatic, enforce, updating
 from reviewqueue.policies.definition import Deadline, SetAnswer
 from reviewqueue.policies.enforce import Review
 from reviewqueue.policies.requirements import Applied
@@ -36,6 +36,7 @@ AFTER_AN_OUTAGE = timedelta(seconds=3)
 def fire_due() -> None:
     for item_id, thread_id in sorted(queries.timers_due(timezone.now(), Limit(AT_A_TIME))):
         try:
+            updating.update(item_id)
             with write_transaction():
                 _attend_to(enforce.locked(item_id, thread_id))
         except (OperationalError, InterfaceError):
@@ -52,9 +53,12 @@ def _put_off(item_id: int, wait: timedelta) -> None:
 
 
 def _attend_to(item: Item) -> None:
-    if item.status != Item.Status.OPEN or item.inbox.removed_at:
+    behind = set(item.pending.values_list("change__kind", flat=True))
+    if item.status != Item.Status.OPEN or item.inbox.removed_at or Change.Kind.CLOSE in behind:
         Oversight.objects.filter(item=item).update(wake_at=None)
         return
+    if behind:
+        return  # The settings have just changed again. It stays due.
     review = Review(item)
     review.save()  # The policies may have changed since the timer was set.
     if review.row.automatic == Oversight.Automatic.DUE:

@@ -7,7 +7,8 @@ from django.db.models import Exists, Q, QuerySet
 
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.db.expressions import unindexed
-from reviewqueue.models import Delivery, Item, Thread
+from reviewqueue.items import backlog
+from reviewqueue.models import Change, Delivery, Item, Thread
 
 
 @compiled_once
@@ -15,6 +16,7 @@ def unsettled(thread_id: int, now: datetime, with_decisions: bool) -> QuerySet[D
     """Each has `expects_effects`: whether any delivery of its thread awaits some."""
     rows = Delivery.objects.filter(thread_id=thread_id, due_at__isnull=False).order_by("pk")
     rows = rows.exclude(Q(state=Delivery.State.WAITING, not_before__gt=now))  # Its time to undo.
+    rows = rows.exclude(backlog.awaits(Change.Kind.CLOSE, "item"))
     awaiting = Delivery.objects.filter(thread_id=thread_id, awaits_effects=True)
     rows = rows.annotate(expects_effects=Exists(awaiting))
     return rows.select_related("item", "decision__content") if with_decisions else rows

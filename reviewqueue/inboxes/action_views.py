@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from django.db.models import Exists, OuterRef
+
 from reviewqueue import audit
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_rows
-from reviewqueue.core.transactions import after_commit, write_transaction
-from reviewqueue.items import reindexing
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.masking.detection import MASK
-from reviewqueue.models import Inbox
+from reviewqueue.models import Change, Inbox, Item, NamedAction
+from reviewqueue.policies import updating
 from reviewqueue.questions.wording import shown
 
 MOST_SETTINGS = 200
@@ -70,10 +72,12 @@ def _change(actor: Actor, inbox: Inbox, changed: Callable[[ByAction], ByAction])
         inbox.action_views = jsontext.dump([new[action].to_json() for action in sorted(new)])
         row.update(action_views=inbox.action_views)
         actions = [name for name in sorted(old | new) if old.get(name) != new.get(name)]
-        reindexing.outdate(inbox, actions)
+        # Finished items keep their headlines.
+        named = Exists(NamedAction.objects.filter(item=OuterRef("pk"), name__in=actions))
+        theirs = inbox.items.filter(named, status__in=Item.UNFINISHED)
+        updating.follow(actor, inbox.pk, Change.Kind.VIEWS, theirs)
         for action in actions:
             _record(actor, inbox, old.get(action), new.get(action))
-    after_commit(reindexing.begin_with, inbox)
 
 
 def _record(

@@ -15,7 +15,7 @@ from django.utils.text import slugify
 
 from reviewqueue import audit, sources
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.core.locks import lock_configuration, lock_rows
+from reviewqueue.core.locks import lock_configuration, lock_free_rows, lock_rows
 from reviewqueue.core.secrets import (
     Credentials,
     Undecryptable,
@@ -34,11 +34,11 @@ from reviewqueue.inboxes import callbacks, handover, image_hosts, members, oauth
 from reviewqueue.inboxes.callbacks import CallbackSettings
 from reviewqueue.inboxes.handover import Handover
 from reviewqueue.inboxes.oauth import OAuthSettings
-from reviewqueue.items.content import refresh_inbox
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Delivery, Inbox, Sync
 from reviewqueue.models.inboxes import HIGHEST_LIMIT, LONGEST_UNDO_SECONDS
 from reviewqueue.notifications import channels
+from reviewqueue.policies import updating
 from reviewqueue.push.store import store_of
 from reviewqueue.sources import addresses
 from reviewqueue.sources.kinds import DEFAULT_KIND
@@ -54,6 +54,7 @@ _OPTIONS = (
 )
 LIMITS = ("pushes_per_hour", "max_open_items")
 _RECORDED = ("slug", "name", "url", "graph", "image_hosts", *_OPTIONS)
+_RETRIED_AT_ONCE = 1000
 _RESERVED_SLUGS = ("all", "import", "new")
 
 
@@ -124,7 +125,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings, later: Handover | None =
         if changes:
             audit.record("inbox.changed", actor, inbox=inbox, slug=inbox.slug, **changes)
         if "send_strings" in changes:
-            transaction.on_commit(lambda: refresh_inbox(inbox))
+            updating.follow_rules(actor, inbox)
     return inbox
 
 
@@ -298,8 +299,11 @@ def _make_secrets(inbox: Inbox) -> None:
 def _retry_now(inbox: Inbox) -> None:
     """An admin who has mended the callback should not wait out its back-off."""
     put_off = Delivery.objects.filter(state=Delivery.State.WAITING, attempts__gt=0)
-    for pk in list(put_off.filter(item__inbox=inbox).values_list("pk", flat=True)):
-        put_off.filter(pk=pk).update(due_at=timezone.now())
+    ids = list(put_off.filter(item__inbox=inbox).values_list("pk", flat=True))
+    for start in range(0, len(ids), _RETRIED_AT_ONCE):
+        with write_transaction():
+            batch = put_off.filter(pk__in=ids[start : start + _RETRIED_AT_ONCE])
+            lock_free_rows(batch).update(due_at=timezone.now())  # The others are being tried.
 
 
 def _hook_secret(inbox: Inbox) -> str:

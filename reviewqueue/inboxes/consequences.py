@@ -7,6 +7,7 @@ from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Channel, Group, Inbox, Item, Policy, Rule
 from reviewqueue.policies import groups
 from reviewqueue.policies.definition import definition_of
+from reviewqueue.policies.preview import while_quick
 from reviewqueue.policies.requirements import requirements_for
 from reviewqueue.policies.summary import sentence
 from reviewqueue.questions.stages import WaitingStage, stage_of
@@ -78,7 +79,7 @@ def of_group(group: Group) -> list[str]:
 def _count(inbox: Inbox, is_affected: Callable[[Item], bool]) -> str:
     open_items = inbox.items.filter(status=Item.Status.OPEN).order_by("-pk")
     newest = open_items.select_related("inbox", "thread", "content")[:MOST_READ]
-    found = sum(map(is_affected, newest.iterator(20)))
-    if (total := open_items.count()) > MOST_READ:
-        return f"{found} of the newest {MOST_READ} open items, out of {total:,}"
-    return counted(found, "open item")
+    results = [is_affected(item) for item in while_quick(newest.iterator(20))]
+    if (total := open_items.count()) > len(results):
+        return f"{sum(results)} of the newest {len(results)} open items, out of {total:,}"
+    return counted(sum(results), "open item")

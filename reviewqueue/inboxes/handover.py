@@ -1,19 +1,29 @@
-"""When inboxes change, their threads go to whichever now owns them."""
+"""When inboxes change, their threads go to whichever now owns them.
+
+The change itself moves threads and items, in a few statements, and stops those that no inbox
+covers. What must be done for each item goes through items/backlog.py.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
-from reviewqueue.core.access import Actor
+from reviewqueue.core.access import BEING_CLOSED, Actor
 from reviewqueue.core.locks import lock_rows, lock_thread
+from reviewqueue.core.transactions import after_commit, write_transaction
+from reviewqueue.db.expressions import among, unindexed
 from reviewqueue.delivery import outcomes
-from reviewqueue.items.queries import unfinished_items
+from reviewqueue.items import backlog
 from reviewqueue.items.status import UNFINISHED, set_status
-from reviewqueue.models import Decision, Delivery, Inbox, Item, Sync, Thread
-from reviewqueue.sync import blocked
-from reviewqueue.sync.owners import Owners, bring_items_along
+from reviewqueue.models import Change, Decision, Delivery, Inbox, Item, Sync, Thread
+from reviewqueue.policies import updating
+from reviewqueue.sync import hints
+from reviewqueue.sync.owners import Owners
+
+Kind = Change.Kind
 
 UNWATCHED = "No inbox covers this thread any more."
 
@@ -86,19 +96,52 @@ def _leaving(deployments: Collection[str]) -> dict[int, int | None]:
 
 
 def _hand_over(actor: Actor, owners: dict[int, int | None]) -> None:
-    # All are locked first, since moving an item takes its new inbox's policies.
-    for thread in [lock_thread(pk) for pk in sorted(owners)]:
+    lock_rows(Thread.objects.filter(pk__in=among(owners)))
+    for owner in set(owners.values()):
+        ids = among(pk for pk in owners if owners[pk] == owner)
+        threads = Thread.objects.filter(pk__in=ids)
         # Without its lease, a worker in mid-delivery cannot go on with the old inbox's key.
-        thread.lease, thread.leased_until, thread.stamp = None, None, ""
-        thread.revision += 1
-        thread.inbox_id = owners[thread.pk] or thread.inbox_id
-        thread.save(update_fields=["lease", "leased_until", "stamp", "revision", "inbox"])
-        if owners[thread.pk]:
-            bring_items_along(thread, actor)
+        threads.update(lease=None, leased_until=None, stamp="", revision=F("revision") + 1)
+        items = Item.objects.filter(thread__in=ids).alias(state=unindexed("status"))
+        items = items.filter(~backlog.awaits(Kind.CLOSE), state__in=[s.value for s in UNFINISHED])
+        if owner:
+            threads.update(inbox=owner)
+            updating.follow(actor, owner, Kind.MOVE, items.exclude(inbox=owner))
+            items.exclude(inbox=owner).update(inbox=owner, changed_at=timezone.now())
         else:
-            blocked.store(thread, None)
-            for item in unfinished_items((thread.pk,)):
-                _abandon(actor, item)
+            threads.update(blocked_by="", blocked_since=None, blocked_until=None)
+            _stop(actor, items)
+
+
+def _stop(actor: Actor, items: QuerySet[Item]) -> None:
+    """From here on none of them is decided or sent, even if an inbox comes to cover it again."""
+    still_open = Exact(unindexed("status"), Item.Status.OPEN.value)
+    items.filter(still_open).update(note=BEING_CLOSED, changed_at=timezone.now())
+    for inbox_id in set(items.values_list("inbox", flat=True)):
+        backlog.add(actor, inbox_id, Kind.CLOSE, items.filter(inbox=inbox_id))
+        after_commit(_begin_closing, inbox_id)
+
+
+def _begin_closing(inbox_ids: list[int]) -> None:
+    backlog.begin(backlog.rows(Kind.CLOSE).filter(change__inbox__in=inbox_ids), _close)
+
+
+def catch_up() -> None:
+    """A periodic task."""
+    backlog.catch_up(backlog.rows(Kind.CLOSE), _close)
+
+
+@write_transaction()
+def _close(item_id: int) -> None:
+    thread = lock_thread(Item.objects.values_list("thread", flat=True).get(pk=item_id))
+    item = Item.objects.get(pk=item_id)
+    pending = list(backlog.rows(Kind.CLOSE).filter(item=item).select_related("change"))
+    if pending and backlog.take(item, pending) and item.status in UNFINISHED:
+        _abandon(backlog.maker_of(pending[0].change), item)
+        # An inbox that has covered it since took this item for its question, and made no new one.
+        if owner := Owners.of(thread.deployment).owner(thread.graph, thread.assistant):
+            Thread.objects.filter(pk=thread.pk).update(stamp="")
+            hints.read_soon(owner, thread.key)
 
 
 def _abandon(actor: Actor, item: Item) -> None:

@@ -1,4 +1,4 @@
-"""Stores an inbox's rules. Open items take up a change at once."""
+"""Stores an inbox's rules. Open items take up a change."""
 
 import json
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration
 from reviewqueue.core.masks import refuse_masks
-from reviewqueue.core.transactions import after_commit, write_transaction
-from reviewqueue.items.content import refresh_inbox
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, Rule
+from reviewqueue.policies import updating
 from reviewqueue.questions.rules import InvalidRule, names, parse_rule
 
 
@@ -36,7 +36,6 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Rule | None = 
             raise Conflict(f"This inbox already has a rule named “{name}”. Choose another name.")
         rule = find(inbox, replacing.pk) if replacing else Rule(inbox=inbox)
         _store(actor, rule, name, definition)
-    after_commit(refresh_inbox, inbox)
     return rule
 
 
@@ -62,7 +61,6 @@ def import_all(actor: Actor, inbox: Inbox, document: Json) -> int:
             _store(actor, existing.get(name) or Rule(inbox=inbox), name, definition)
             for name, definition in named.items()
         )
-    after_commit(refresh_inbox, inbox)
     return changed
 
 
@@ -71,9 +69,8 @@ def remove(actor: Actor, inbox: Inbox, rule_id: int) -> None:
     with write_transaction():
         lock_configuration()
         rule = find(inbox, rule_id)
-        _record("rule.removed", actor, rule)
+        _note_change("rule.removed", actor, rule)
         rule.delete()
-    after_commit(refresh_inbox, inbox)
 
 
 def mistakes(definition: Json) -> list[str]:
@@ -111,11 +108,12 @@ def _store(actor: Actor, rule: Rule, name: str, definition: Json) -> bool:
     kind = "rule.changed" if rule.pk else "rule.added"
     rule.name, rule.definition = name, text
     rule.save()
-    _record(kind, actor, rule)
+    _note_change(kind, actor, rule)
     return True
 
 
-def _record(kind: str, actor: Actor, rule: Rule) -> None:
+def _note_change(kind: str, actor: Actor, rule: Rule) -> None:
+    updating.follow_rules(actor, rule.inbox)
     # A rule made from an item can quote that item, even in its name, so all of it is erasable.
     content = audit.keep({"rule": json.loads(rule.definition)})
     audit.record(kind, actor, inbox=rule.inbox, content=content, slug=rule.inbox.slug, rule=rule.pk)

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
-from reviewqueue.core.locks import lock_configuration, lock_thread
+from reviewqueue.core.locks import lock_configuration, lock_rows
 from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.db import announce_work
-from reviewqueue.db.pacing import paced
-from reviewqueue.items import badges
+from reviewqueue.db.expressions import among
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid, NotFound
 from reviewqueue.lib.jsontext import Json, JsonObject
-from reviewqueue.models import Badge, Inbox, Item, Sync, Thread, Workflow
+from reviewqueue.models import Badge, Change, Inbox, Item, Sync, Thread, Workflow
+from reviewqueue.policies import updating
 from reviewqueue.questions.rules import InvalidRule
 from reviewqueue.questions.stages import WaitingStage, parse_stage
 from reviewqueue.questions.workflow import Definition, parse_workflow
@@ -73,29 +73,30 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
         )
         content = audit.keep({"workflow": document})
         audit.record("workflow.changed", actor, inbox=inbox, content=content, slug=inbox.slug)
-    after_commit(_follow, inbox, old, new)
+        if (new.badge_keys, new.progress) != (old.badge_keys, old.progress):
+            updating.follow(actor, inbox.pk, Change.Kind.BADGES, _unfinished(inbox))
+        after_commit(_read_again, (inbox, old, new))
     return new
 
 
-def _follow(inbox: Inbox, old: Definition, new: Definition) -> None:
-    if (new.badge_keys, new.progress) != (old.badge_keys, old.progress):
-        _redraw(inbox, new, needs_state=not set(new.badge_keys) <= set(old.badge_keys))
-    # The sweep finds the threads that already wait at a new stage, and closes an old one's items.
-    # Dropping the lease stops a pass that has the old stages, which would put that sweep off.
-    now = timezone.now()
-    sync = Sync.objects.filter(inbox=inbox)
-    sync.update(due_at=now, sweep_due_at=now, lease=None, leased_until=None)
+def _unfinished(inbox: Inbox) -> QuerySet[Item]:
+    return inbox.items.filter(status__in=UNFINISHED)
+
+
+def _read_again(changes: list[tuple[Inbox, Definition, Definition]]) -> None:
+    for inbox, old, new in changes:
+        if set(old.badge_keys) - set(new.badge_keys):
+            Badge.objects.filter(item__inbox=inbox).exclude(key__in=new.badge_keys).delete()
+        if set(new.badge_keys) - set(old.badge_keys) and inbox.source_kind.has_threads:
+            # We keep no state beyond the chosen keys, so sync must read the threads again.
+            with write_transaction():
+                ids = lock_rows(Thread.objects.filter(pk__in=_unfinished(inbox).values("thread")))
+                Thread.objects.filter(pk__in=among(ids)).update(
+                    stamp="", revision=F("revision") + 1
+                )
+        # The sweep finds the threads that already wait at a new stage, and closes an old one's
+        # items. Dropping the lease stops a pass with the old stages, which would put that off.
+        now = timezone.now()
+        sync = Sync.objects.filter(inbox=inbox)
+        sync.update(due_at=now, sweep_due_at=now, lease=None, leased_until=None)
     announce_work()
-
-
-def _redraw(inbox: Inbox, workflow: Definition, *, needs_state: bool) -> None:
-    """One thread is locked at a time, so reviewers carry on meanwhile."""
-    Badge.objects.filter(item__inbox=inbox).exclude(key__in=workflow.badge_keys).delete()
-    unfinished = inbox.items.filter(status__in=UNFINISHED)
-    for item_id, thread_id in paced(unfinished.values_list("pk", "thread_id")):
-        with write_transaction():
-            lock_thread(thread_id)
-            badges.pin(Item.objects.select_related("inbox", "content").get(pk=item_id))
-            if needs_state and inbox.source_kind.has_threads:
-                # We keep no state beyond the chosen keys, so sync must read the thread again.
-                Thread.objects.filter(pk=thread_id).update(stamp="", revision=F("revision") + 1)

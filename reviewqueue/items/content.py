@@ -18,7 +18,7 @@ from reviewqueue.lib import jsontext, large_json
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.masking.detection import Masking
 from reviewqueue.masking.masks import NOTHING, Masks
-from reviewqueue.models import Inbox, Item, ItemContent
+from reviewqueue.models import Item, ItemContent
 from reviewqueue.questions.form import see
 from reviewqueue.questions.model import Question, RawQuestion, Reading
 from reviewqueue.questions.rules import Rule, parse_rule
@@ -181,16 +181,10 @@ def refresh_item(item_id: int, thread_id: int) -> None:
                 return recheck.schedule(item)
 
 
-def refresh_inbox(inbox: Inbox) -> None:
-    """Only the changed ones are locked, one at a time, so reviewers carry on meanwhile."""
-    parser = QuestionParser.of(inbox.pk)
-    open_items = inbox.items.filter(status=Item.Status.OPEN).select_related("content")
-    last = 0
-    while batch := list(open_items.filter(pk__gt=last).order_by("pk")[:50]):
-        last = batch[-1].pk
-        for item in batch:
-            if parser.read(item.content.asked()).version != item.version:
-                refresh_item(item.pk, item.thread_id)
+def refresh_form(item: Item) -> None:
+    """The same after a change of rules. Reading is quicker than drawing, and most items stay."""
+    if QuestionParser.of(item.inbox_id).read(item.content.asked()).version != item.version:
+        refresh_item(item.pk, item.thread_id)
 
 
 def _version(form: str, masking_key: str) -> str:

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 
+from reviewqueue.items import backlog
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Decision, Item, OutdatedWords
+from reviewqueue.models import Change, Decision, Item
 from reviewqueue.questions.model import InvalidAnswer, RawQuestion, Reading
 from reviewqueue.questions.stored import parse_answers, question_from_json
-
-
-def is_outdated(item: Item) -> bool:
-    return OutdatedWords.objects.filter(pk=item.pk).exists()
 
 
 def keep_approvals(item: Item, read: Callable[[RawQuestion], Reading]) -> None:
     """Before its new form is saved. An approval counts on if it still means and sends the same."""
     collected = item.decisions.filter(version=item.version, outcome=Decision.Outcome.COLLECTING)
-    if is_outdated(item) and (approvals := list(collected.select_related("content"))):
+    if (approvals := list(collected.select_related("content"))) and backlog.has(
+        item.pk, Change.Kind.UPGRADE
+    ):
         reading = read(item.content.asked())
         if all(_means_the_same(each, reading) for each in approvals):
             collected.update(version=reading.version)

@@ -6,18 +6,18 @@ Each item says which masking it was stored with, so any process can go on where 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from reviewqueue.core.access import WORKER
 from reviewqueue.core.locks import lock_free_rows, lock_thread
 from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.expressions import among
 from reviewqueue.db.pacing import paced
-from reviewqueue.items import badges, recheck
+from reviewqueue.items import backlog, badges, recheck
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
-from reviewqueue.models import Chosen, Decision, Inbox, Item
+from reviewqueue.models import Change, Chosen, Decision, Inbox, Item
 
-SECONDS_AT_ONCE = 5.0
 TITLES_AT_ONCE = 1000
 BEING_MASKED = "Being masked…"
 _NO_LINES = dict.fromkeys(("asked_headline", "summary", "edited_headline", "edited_summary"), "")
@@ -28,34 +28,26 @@ def behind(inbox: Inbox) -> QuerySet[Item]:
     return Item.objects.filter(inbox=inbox, erased_at=None).exclude(masked_with=key)
 
 
-def catch_up() -> None:
-    """A periodic task."""
+def note_missed() -> None:
+    """A periodic task, for items that were stored or moved as their inbox's masking changed."""
     for inbox in Inbox.objects.filter(privacy__isnull=False):
-        catch_up_with(inbox)
-
-
-def catch_up_with(inbox: Inbox) -> None:
-    """For a few seconds: open items in the queue's order, then the newest."""
-    if inbox.masking:
-        _hide_titles(inbox)
-    ids = behind(inbox).values_list("pk", flat=True)
-    groups = (
-        ids.filter(status=Item.Status.OPEN).order_by("-priority", "asked_at"),
-        ids.exclude(status=Item.Status.OPEN).order_by("-pk"),
-    )
-    for item_id in paced([pk for group in groups for pk in group[:5000]], SECONDS_AT_ONCE):
-        _remask(item_id)
+        if behind(inbox).exists():
+            hide_titles(inbox)
+            missed = behind(inbox).exclude(backlog.awaits(Change.Kind.MASKS))
+            backlog.add(WORKER, inbox.pk, Change.Kind.MASKS, missed)
 
 
 def bring_up_to_date(item: Item) -> None:
     """Before its question is shown, in case no worker has come to it yet."""
     if not item.erased_at and item.masked_with != Masking.parse(item.inbox.masking).key:
-        _remask(item.pk)
+        remask(item.pk)
         item.refresh_from_db()
 
 
-def _hide_titles(inbox: Inbox) -> None:
+def hide_titles(inbox: Inbox) -> None:
     """Lists show these of many items at once, and hiding takes far less time than masking."""
+    if not inbox.masking:
+        return
     shown = behind(inbox).exclude(title=BEING_MASKED)
     ids = list(shown.values_list("pk", flat=True))
     for start in paced(range(0, len(ids), TITLES_AT_ONCE)):
@@ -65,11 +57,13 @@ def _hide_titles(inbox: Inbox) -> None:
             batch.update(title=BEING_MASKED, **_NO_LINES, changed_at=timezone.now())
 
 
-def _remask(item_id: int) -> None:
+def remask(item_id: int) -> bool:
+    """False if it changed meanwhile."""
     item = _loaded(item_id)
     parser = QuestionParser.of(item.inbox_id)
-    if item.erased_at or item.masked_with == parser.masking.key:
-        return
+    # Masking can be turned off again while a title is hidden.
+    if item.erased_at or (item.masked_with == parser.masking.key and item.title != BEING_MASKED):
+        return True
     before = masks_of(item)
     if item.status == Item.Status.OPEN:
         rendered = parser.prepare(item.content.asked(), item.thread.key)
@@ -79,7 +73,7 @@ def _remask(item_id: int) -> None:
         lock_thread(item.thread_id)
         current = _loaded(item_id)
         if _state(current) != _state(item) or QuestionParser.of(item.inbox_id) != parser:
-            return  # If it is still behind, the next round takes it.
+            return False
         rendered.save(current)
         badges.pin(current)
         if current.status == Item.Status.OPEN:
@@ -91,6 +85,7 @@ def _remask(item_id: int) -> None:
             )
             chosen.label = jsontext.storable(after.cover_line(before.real_text(chosen.label)), 100)
             chosen.save()
+    return True
 
 
 def _loaded(item_id: int) -> Item:

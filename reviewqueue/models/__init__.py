@@ -1,6 +1,7 @@
 from reviewqueue.models.absences import Absence
 from reviewqueue.models.ag_ui import StartedRun
 from reviewqueue.models.audit import AuditEvent, AuditHead, Content
+from reviewqueue.models.backlog import Change, PendingItem
 from reviewqueue.models.bulk import BulkResult
 from reviewqueue.models.decisions import Chosen, DecidedPart, Decision, DecisionPolicy, Delivery
 from reviewqueue.models.inboxes import Hint, Inbox, Membership, OldId, Rule, Sync
@@ -13,7 +14,6 @@ from reviewqueue.models.slack import SlackLink, SlackPost, SlackSender
 from reviewqueue.models.triage import (
     Handling,
     NamedAction,
-    OutdatedWords,
     Presence,
     SavedView,
     Words,
@@ -27,6 +27,7 @@ __all__ = [
     "AuditHead",
     "Badge",
     "BulkResult",
+    "Change",
     "Channel",
     "Chosen",
     "Clock",
@@ -48,8 +49,8 @@ __all__ = [
     "NamedAction",
     "Notice",
     "OldId",
-    "OutdatedWords",
     "Oversight",
+    "PendingItem",
     "Policy",
     "Presence",
     "Privacy",

@@ -61,12 +61,6 @@ class Words(models.Model):
         return Q(item=item)
 
 
-class OutdatedWords(models.Model):
-    """An item whose words and headline a worker is to write afresh."""
-
-    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
-
-
 class NamedAction(models.Model):
     """An action that an item asks about, to filter by."""
 

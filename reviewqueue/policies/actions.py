@@ -7,13 +7,12 @@ from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_policies
-from reviewqueue.core.transactions import after_commit, write_transaction
-from reviewqueue.items import recheck
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Group, Inbox, Policy
-from reviewqueue.policies import enforce
+from reviewqueue.policies import updating
 from reviewqueue.policies.definition import PolicyDefinition, definition_of, parse_policy
 
 
@@ -36,10 +35,9 @@ def save(actor: Actor, inbox: Inbox, definition: Json, replacing: Policy | None 
         if not policy.pk or parse_policy(json.loads(text)) != definition_of(policy):
             kind = "policy.changed" if policy.pk else "policy.added"
             policy.name, policy.definition, policy.version = name, text, policy.version + 1
-            recheck.schedule_all(inbox)
+            updating.follow_policies(actor, inbox)
             policy.save()
             _record(kind, actor, policy)
-    after_commit(enforce.review_inbox, inbox)
     return policy
 
 
@@ -48,10 +46,9 @@ def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
     with write_transaction():
         lock_configuration()
         policy = find(inbox, policy_id)
-        recheck.schedule_all(inbox)
+        updating.follow_policies(actor, inbox)
         inbox.policies.filter(pk=policy_id).delete()
         _record("policy.removed", actor, policy)
-    after_commit(enforce.review_inbox, inbox)
 
 
 @write_transaction()

@@ -9,6 +9,7 @@ from reviewqueue.core.access import Actor, ItemAccess
 from reviewqueue.items import remasking
 from reviewqueue.items.content import QuestionParser
 from reviewqueue.models import Policy
+from reviewqueue.policies import updating
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.queries import policies_of
 from reviewqueue.policies.requirements import Requirements, requirements_under
@@ -21,6 +22,9 @@ class ItemContext(ItemAccess):
     @classmethod
     def load(cls, actor: Actor, item_id: int, *, whole: bool = True) -> Self:
         context = super().load(actor, item_id, whole=whole)
+        if context.has.backlog:
+            updating.update(item_id)
+            context = super().load(actor, item_id, whole=whole)
         remasking.bring_up_to_date(context.item)
         return context
 

@@ -10,9 +10,8 @@ from django.utils.functional import cached_property
 from reviewqueue import audit
 from reviewqueue.core import access, people
 from reviewqueue.core.locks import lock_thread, require_thread_lock, share_policies
-from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import redrafts, triage
-from reviewqueue.models import Clock, Inbox, Item, Oversight
+from reviewqueue.models import Clock, Item, Oversight
 from reviewqueue.policies import automatic, cover, queries, turns
 from reviewqueue.policies.approvals import Approvals
 from reviewqueue.policies.counting import Count
@@ -176,17 +175,6 @@ def review(item: Item, just_approved: bool = False) -> None:
     """An approval can replace another and leave the count as it was, so the caller says."""
     if item.status == Item.Status.OPEN:
         Review(item, just_approved).save()
-
-
-def review_inbox(inbox: Inbox) -> None:
-    """After its policies changed: the newest items, any that came meanwhile among them.
-
-    A worker takes the rest. One item is locked at a time, so reviewers carry on.
-    """
-    newest = inbox.items.filter(status=Item.Status.OPEN).order_by("-pk")[:AT_ONCE]
-    for item_id, thread_id in sorted(newest.values_list("pk", "thread_id")):
-        with write_transaction():
-            review(locked(item_id, thread_id))
 
 
 def locked(item_id: int, thread_id: int) -> Item:

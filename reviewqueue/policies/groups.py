@@ -7,11 +7,10 @@ from reviewqueue import audit
 from reviewqueue.core import people
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration
-from reviewqueue.core.transactions import after_commit, write_transaction
-from reviewqueue.items import recheck
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib.errors import Conflict, Invalid, NotFound
 from reviewqueue.models import Group, Policy
-from reviewqueue.policies import actions, enforce
+from reviewqueue.policies import actions, updating
 from reviewqueue.policies.definition import definition_of
 
 NAME_LENGTH = 60
@@ -89,7 +88,7 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             return
         inboxes = {policy.inbox for policy in policies_naming().get(group.name, [])}
         for inbox in inboxes:
-            recheck.schedule_all(inbox)
+            updating.follow_policies(actor, inbox)
         audit.record(
             "group.changed",
             actor,
@@ -99,8 +98,6 @@ def _changing(actor: Actor, group_id: int) -> Iterator[Group]:
             added=sorted(after - before),
             removed=sorted(before - after),
         )
-    for inbox in inboxes:
-        after_commit(enforce.review_inbox, inbox)
 
 
 def _free_name(name: str, group: Group | None = None) -> str:

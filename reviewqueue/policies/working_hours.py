@@ -3,12 +3,11 @@
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration
-from reviewqueue.core.transactions import after_commit, write_transaction
-from reviewqueue.items import recheck
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.models import Inbox, WorkingHours
-from reviewqueue.policies import enforce
+from reviewqueue.policies import updating
 from reviewqueue.policies.schedule import Schedule, parse_schedule, schedule_of
 
 
@@ -29,11 +28,10 @@ def _store(actor: Actor, inbox: Inbox, schedule: Schedule | None) -> None:
         lock_configuration()
         if schedule == schedule_of(inbox.pk):
             return
-        recheck.schedule_all(inbox)
+        updating.follow_policies(actor, inbox)
         WorkingHours.objects.filter(inbox=inbox).delete()
         hours = schedule.to_json() if schedule else None
         if hours:
             WorkingHours.objects.create(inbox=inbox, definition=jsontext.dump(hours))
         kind = "inbox.working_hours_changed"
         audit.record(kind, actor, inbox=inbox, slug=inbox.slug, working_hours=hours)
-    after_commit(enforce.review_inbox, inbox)

@@ -9,13 +9,14 @@ import regex
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin
 from reviewqueue.core.locks import lock_configuration, lock_rows
-from reviewqueue.core.transactions import after_commit, write_transaction
+from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import remasking
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking import phones
 from reviewqueue.masking.detection import KINDS, LOOKALIKE, NAME, Masking, Pattern
-from reviewqueue.models import Inbox, Privacy
+from reviewqueue.models import Change, Inbox, Privacy
+from reviewqueue.policies import updating
 
 MOST_PATTERNS = 20
 LONGEST_PATTERN = 1000
@@ -58,13 +59,13 @@ def save(actor: Actor, inbox: Inbox, settings: Settings) -> Settings:
                 masking = replace(_masking(settings), key=secrets.token_hex(16))
                 inbox.masking = jsontext.dump(asdict(masking)) if masking else ""
                 inbox.save(update_fields=["masking"])
+                updating.follow(actor, inbox.pk, Change.Kind.MASKS, remasking.behind(inbox))
             Privacy(
                 inbox=inbox,
                 allow_reveal=settings.allow_reveal,
                 retention_days=settings.retention_days,
             ).save()
             _record(actor, inbox, settings)
-    after_commit(remasking.catch_up_with, inbox)
     return settings
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet, Sum, Value
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Sum, Value
 from django.db.models.functions import Length
 
 from reviewqueue.db.compiled import Limit, compiled_once
@@ -17,6 +17,7 @@ from reviewqueue.models import (
     Hint,
     Item,
     ItemContent,
+    PendingItem,
     Presence,
     Sync,
     Tally,
@@ -128,7 +129,8 @@ def first_of(most: Limit, *where: Any) -> QuerySet[Item, Any]:
 @compiled_once
 def listed_items(ids: tuple[int, ...]) -> QuerySet[Item]:
     items = Item.objects.filter(pk__in=among(ids)).select_related("thread", "content", "oversight")
-    return items.defer("content__rendered")
+    pending = PendingItem.objects.filter(item=OuterRef("pk"))
+    return items.annotate(has_backlog=Exists(pending)).defer("content__rendered")
 
 
 def payload_sizes(ids: tuple[int, ...]) -> list[tuple[int, int]]:

@@ -2,15 +2,12 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from reviewqueue import audit
-from reviewqueue.core.access import WORKER, Actor
+from reviewqueue.core.access import WORKER
 from reviewqueue.core.locks import require_thread_lock
-from reviewqueue.items import badges, recheck
-from reviewqueue.items.content import refresh_item
-from reviewqueue.items.headlines import follow_edit
+from reviewqueue.items import backlog
 from reviewqueue.items.queries import unfinished_items
-from reviewqueue.models import Decision, Inbox, Item, Oversight, Thread
-from reviewqueue.policies.approvals import Approvals
+from reviewqueue.models import Change, Inbox, Thread
+from reviewqueue.policies import moving
 
 
 @dataclass(frozen=True)
@@ -29,29 +26,11 @@ class Owners:
         return next((self.by_target[each] for each in targets if each in self.by_target), None)
 
 
-def bring_items_along(thread: Thread, actor: Actor = WORKER) -> None:
-    """And under that inbox's rules, policies and badges."""
+def bring_items_along(thread: Thread) -> None:
+    """For a thread that sync has found with another graph or assistant."""
     require_thread_lock(thread.pk)
     for item in unfinished_items((thread.pk,)):
-        if item.inbox_id == thread.inbox_id:
-            continue
-        Item.objects.filter(pk=item.pk).update(inbox_id=thread.inbox_id, changed_at=timezone.now())
-        _set_approvals_aside(actor, item, thread)
-        if item.status == Item.Status.OPEN:
-            refresh_item(item.pk, thread.pk)
-            item.refresh_from_db()
-            follow_edit(item)
-            recheck.schedule(item)
-            badges.pin(item)
-
-
-def _set_approvals_aside(actor: Actor, item: Item, thread: Thread) -> None:
-    """They were given to be one of several, under policies that no longer apply."""
-    # A worker counts afresh. Until then, the queue must not show the old demand.
-    Oversight.objects.filter(item=item).update(approvals_needed=0, approvals_given=0)
-    if given := [each.pk for each in Approvals.of(item).collected]:
-        lapsed = Decision.objects.filter(pk__in=given)
-        lapsed.update(outcome=Decision.Outcome.NOT_SENT, unread_outcome=True)
-        audit.record(
-            "item.approvals_set_aside", actor, item=item, decisions=given, to=thread.inbox.slug
-        )
+        if item.inbox_id != thread.inbox_id and not backlog.has(item.pk, Change.Kind.CLOSE):
+            item.inbox_id, item.changed_at = thread.inbox_id, timezone.now()
+            item.save(update_fields=["inbox", "changed_at"])
+            moving.settle_in(WORKER, item)

@@ -8,13 +8,13 @@ from reviewqueue.actions import VIEWS, Role, View, view_for
 from reviewqueue.actions.settings import ActionSetting, is_name
 from reviewqueue.core.masks import masks_of
 from reviewqueue.inboxes import action_views
-from reviewqueue.items import remasking
 from reviewqueue.items.action_views import StoredView
 from reviewqueue.items.content import descriptions, shown_question
 from reviewqueue.items.headlines import headline_of
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item
+from reviewqueue.policies import updating
 from reviewqueue.questions.model import Question
 from reviewqueue.web.arguments import Arguments
 from reviewqueue.web.read_only import ReadOnly
@@ -122,7 +122,7 @@ def _samples(inbox: Inbox, action: str, first: int | None) -> list[Sample]:
     theirs = theirs.select_related("inbox", "content")
     found = []
     for item in dict.fromkeys([*theirs.filter(pk=first or 0), *theirs.order_by("-pk")[:SAMPLES]]):
-        remasking.bring_up_to_date(item)
+        updating.bring_up_to_date([item])
         question = shown_question(item)
         if part := next((each for each in question.parts if each.name == action), None):
             title = question.title if len(question.parts) == 1 else part.name

@@ -13,7 +13,7 @@ from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.policies import absences
 from reviewqueue.push import limits
-from reviewqueue.queue import counters, health
+from reviewqueue.queue import counters, health, progress
 from reviewqueue.queue.health import Trouble
 from reviewqueue.queue.queries import FLAGGED
 from reviewqueue.web import queries
@@ -63,6 +63,18 @@ class PageContext:
     @property
     def no_worker(self) -> bool:
         return bool(self.inboxes) and not self._surroundings["has_worker"]
+
+    @property
+    def has_changes(self) -> bool:
+        return self._surroundings["has_changes"]
+
+    @cached_property
+    def changes(self) -> list[progress.Progress]:
+        return progress.seen_by(self.actor) if self.has_changes else []
+
+    @property
+    def changes_wait(self) -> str:
+        return "" if self._surroundings["has_worker"] else progress.NO_WORKER
 
     @cached_property
     def bad_news(self) -> list[Decision]:

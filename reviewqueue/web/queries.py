@@ -9,7 +9,7 @@ from django.db.models import Exists, F, Q, QuerySet
 from reviewqueue.core.queries import deciders_in
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.db.expressions import among, unindexed
-from reviewqueue.models import Badge, Decision, Heartbeat, Item, SavedView
+from reviewqueue.models import Badge, Decision, Heartbeat, Item, PendingItem, SavedView
 
 
 @compiled_once
@@ -56,6 +56,7 @@ def surroundings(user_id: int, beaten_since: datetime) -> QuerySet[Any, Any]:
         has_bad_news=Exists(Decision.objects.filter(user_id=user_id, unread_outcome=True)),
         has_saved_views=Exists(SavedView.objects.filter(user_id=user_id)),
         has_badges=Exists(Badge.objects.all()),
+        has_changes=Exists(PendingItem.objects.all()),
     )
 
 

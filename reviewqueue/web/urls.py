@@ -34,6 +34,7 @@ register_converter(RowId, "id")
 _AREAS = (
     "action_views",
     "ag_ui",
+    "changes",
     "cover",
     "examples",
     "groups",

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from django.db import DatabaseError, InterfaceError, connection
 
 from reviewqueue.decisions import timers
-from reviewqueue.items import reindexing, remasking
-from reviewqueue.policies import absences
+from reviewqueue.inboxes import handover
+from reviewqueue.items import remasking
+from reviewqueue.policies import absences, updating
 from reviewqueue.privacy import retention
 from reviewqueue.push import spending
 from reviewqueue.push.ag_ui import pauses
@@ -52,8 +53,9 @@ def periodic_tasks(runner: JobRunner, other_times: Sequence[StoredTime]) -> list
         ),
         PeriodicTask("Covering for people who are away", absences.catch_up, 10),
         PeriodicTask("Sending Slack messages", lambda: runner.start(jobs.claim_slack_posts()), 1),
-        PeriodicTask("Masking stored items", remasking.catch_up, 10),
-        PeriodicTask("Indexing stored items", reindexing.catch_up, 10),
+        PeriodicTask("Updating items after a change", updating.catch_up, 1),
+        PeriodicTask("Closing items that no inbox covers", handover.catch_up, 1),
+        PeriodicTask("Looking for items to mask", remasking.note_missed, 10),
         PeriodicTask("Folding the counters", counters.fold, 2),
         PeriodicTask("Recounting the counters", counters.recount, 3600),
         PeriodicTask("Erasing old items", retention.erase_due, 60),

@@ -8,7 +8,8 @@ from django.db.models.functions import RowNumber
 
 from reviewqueue.core.leases import unleased
 from reviewqueue.db.compiled import compiled_once
-from reviewqueue.models import Delivery, Hint, Inbox, Message, Notice, StartedRun, Sync
+from reviewqueue.items import backlog
+from reviewqueue.models import Change, Delivery, Hint, Inbox, Message, Notice, StartedRun, Sync
 
 CLAIMED_PER_LOOK = 4  # Of one inbox's threads, however long its backlog.
 
@@ -17,6 +18,7 @@ CLAIMED_PER_LOOK = 4  # Of one inbox's threads, however long its backlog.
 def threads_due(now: datetime) -> QuerySet[Delivery, Any]:
     due = Delivery.objects.filter(
         unleased("thread__", now),
+        ~backlog.awaits(Change.Kind.CLOSE, "item"),
         due_at__lte=now,
         thread__inbox__paused=False,
         thread__inbox__removed_at=None,

@@ -16,7 +16,16 @@ from tests.routes.reviewing import RULE
 
 LOOKS = {"phone": (390, 844, "dark"), "desktop": (1440, 900, "light")}
 # Streams, fragments, downloads, and redirects to other sites.
-NOT_PAGES = ("/refresh/", "/suggestions/", "/stream/", "/payload/", "/export/", "/studio/", ".json")
+NOT_PAGES = (
+    "/changes/",
+    "/refresh/",
+    "/suggestions/",
+    "/stream/",
+    "/payload/",
+    "/export/",
+    "/studio/",
+    ".json",
+)
 FRAGMENTS = ("{key}/conversation/", "{key}/state/", "{key}/run/", "{fold}/")
 MOST_SCRIPT_BYTES = 40_000
 DESCRIPTION = "## Check\n\n| Item | Cost |\n|---|---:|\n| Crate | 5 |\n\n- [x] counted\n\nhttps://example.com/a"

@@ -38,9 +38,9 @@ SETTINGS = {
 }
 PEOPLES_OWN = "Absence Link SavedView SlackLink Token"
 WHAT_HAPPENED = """
-    AuditEvent AuditHead Badge BulkResult Chosen Clock Content DecidedPart Decision DecisionPolicy
-    Delivery Failures Handling Heartbeat Hint Item ItemContent Message NamedAction Notice OldId
-    OutdatedWords Oversight Presence PushCount PushedQuestion PushedRun Residue SlackPost
+    AuditEvent AuditHead Badge BulkResult Change Chosen Clock Content DecidedPart Decision
+    DecisionPolicy Delivery Failures Handling Heartbeat Hint Item ItemContent Message NamedAction
+    Notice OldId Oversight PendingItem Presence PushCount PushedQuestion PushedRun Residue SlackPost
     SlackSender StartedRun Sync Tally Thread Words
 """
 MODELS = {

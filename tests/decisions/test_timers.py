@@ -15,11 +15,11 @@ from reviewqueue.decisions import decide as decisions
 from reviewqueue.decisions import timers
 from reviewqueue.delivery import recovery
 from reviewqueue.inboxes import actions
-from reviewqueue.items import triage
+from reviewqueue.items import backlog, triage
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import AuditEvent, Decision, Handling, Item, Oversight
 from reviewqueue.policies import actions as policy_actions
-from reviewqueue.policies import assigning, automatic, enforce
+from reviewqueue.policies import assigning, automatic, enforce, updating
 from reviewqueue.questions.model import Answer
 from reviewqueue.queue import counters
 from reviewqueue.sync import mirror
@@ -287,15 +287,15 @@ def test_a_thread_that_keeps_asking_is_left_to_a_person(cast, inbox, make_item, 
 
 
 def test_a_worker_finishes_a_change_of_policy_that_was_cut_short(inbox, make_item, monkeypatch):
-    monkeypatch.setattr(enforce, "review_inbox", lambda inbox: None)
+    monkeypatch.setattr(backlog, "begin", lambda pending, step: None)
     item = make_item()
 
     policy = add_policy(inbox, priority=5, deadline={"after": "1h"})
-    timers.fire_due()
+    updating.catch_up()
     wait(hours=1)
     assert (kinds(item), Item.objects.get().priority) == (["item.overdue"], 5)
     policy_actions.remove(OPERATOR, inbox, policy.pk)
-    timers.fire_due()
+    updating.catch_up()
     assert (Oversight.objects.get().due_at, Item.objects.get().priority) == (None, 0)
 
 

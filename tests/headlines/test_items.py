@@ -3,15 +3,16 @@
 import pytest
 
 from reviewqueue.actions.headlines import STOCK_DESCRIPTION
-from reviewqueue.items import reindexing, remasking
-from reviewqueue.models import Decision, Item, OutdatedWords
+from reviewqueue.items import remasking
+from reviewqueue.models import Decision, Item
 from reviewqueue.notifications import wording
 from reviewqueue.notifications.news import Entry, News
 from reviewqueue.notifications.outbox import Occasion
+from reviewqueue.policies import updating
 from tests.headlines.calls import calls, fresh
 from tests.policies.answering import answer, edit, shown
 from tests.privacy.planted import EMAIL, leaks, mask
-from tests.rig.cast import change_status, settle
+from tests.rig.cast import as_after_an_upgrade, change_status, settle
 from tests.rig.policies import add_policy
 
 LETTER = calls(("write_email", {"to": EMAIL, "subject": "Late pallets", "content": "Where?"}))
@@ -77,15 +78,15 @@ def test_a_headline_is_masked(inbox, make_item):
 def test_no_headline_shows_while_its_item_waits_to_be_masked(cast, inbox, make_item, monkeypatch):
     item = make_item(LETTER)
     answer(cast.reviewer, item, edit(subject="Later"))
-    OutdatedWords.objects.create(item=item)
+    as_after_an_upgrade(item)
     with monkeypatch.context() as patch:
-        patch.setattr(remasking, "_remask", lambda item_id: None)
+        patch.setattr(remasking, "remask", lambda item_id: False)
         mask(inbox)
-        reindexing.catch_up()
+        updating.catch_up()
         assert fresh(item).headline == remasking.BEING_MASKED
         assert not leaks(page(cast, "/?view=all") + page(cast, "/history/"))
 
-    remasking.catch_up()
+    updating.catch_up()
 
     assert fresh(item).headline == "Email to ⟦email·1⟧: Later"
 
@@ -110,10 +111,10 @@ def test_an_item_of_an_earlier_release_gets_its_headline_and_keeps_its_approval(
     before = shown(cast.colleague, item)
     Item.objects.update(asked_headline="", edited_headline="", summary=STOCK_DESCRIPTION)
     Decision.objects.update(headline="")
-    OutdatedWords.objects.create(item=item)
-    assert shown(cast.colleague, item)["headline"] == "pay"
+    as_after_an_upgrade(item)
+    assert fresh(item).headline == "pay"
 
-    reindexing.catch_up()
+    updating.catch_up()
 
     assert shown(cast.colleague, item) == before
     assert (fresh(item).asked_headline, fresh(item).summary) == (ASKED, "9000 · Acme")

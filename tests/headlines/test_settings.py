@@ -3,8 +3,9 @@
 import pytest
 from django.urls import reverse
 
-from reviewqueue.items import reindexing
+from reviewqueue.items import backlog
 from reviewqueue.models import AuditEvent, Item
+from reviewqueue.policies import updating
 from tests.headlines.calls import calls, fresh
 from tests.policies.answering import answer, shown
 from tests.privacy.planted import EMAIL, leaks, mask
@@ -55,12 +56,12 @@ def test_a_change_keeps_an_items_version_and_approvals(cast, inbox, make_item):
 
 
 def test_a_worker_takes_the_items_for_which_the_request_had_no_time(cast, make_item, monkeypatch):
-    monkeypatch.setattr(reindexing, "SECONDS_IN_A_REQUEST", 0)
+    monkeypatch.setattr(backlog, "SECONDS_IN_A_REQUEST", 0)
     items = [make_item(NOTIFY) for _ in range(3)]
 
     put(cast, SETTING)
     assert [fresh(each).headline == PLAIN for each in items] == [False, True, True]
-    reindexing.catch_up()
+    updating.catch_up()
 
     assert PLAIN not in [fresh(each).headline for each in items]
 

@@ -10,10 +10,9 @@ from aiosmtpd.smtp import AuthResult
 from inbox.accounts import users
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import members
-from reviewqueue.items import remasking
 from reviewqueue.models import Absence, AuditEvent, Channel, Group, Message, Notice
 from reviewqueue.notifications import digests
-from reviewqueue.policies import absences, assigning, groups
+from reviewqueue.policies import absences, assigning, groups, updating
 from reviewqueue.privacy import erasure
 from reviewqueue.privacy.settings import mask_everything
 from tests.effects.conftest import pushed  # noqa: F401
@@ -242,7 +241,7 @@ def test_a_digest_comes_once_a_day_masked_and_without_what_was_erased(
     change_status(erased, "superseded")
     erasure.erase(OPERATOR, erased.pk)
     mask_everything(OPERATOR, inbox)
-    remasking.catch_up()
+    updating.catch_up()
 
     assert post.after(21 * 3600 - 1) == {}
     assert post.after(10) == {

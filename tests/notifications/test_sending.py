@@ -10,10 +10,18 @@ from standardwebhooks.webhooks import Webhook
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.items import remasking
-from reviewqueue.models import AuditEvent, Channel, Group, Handling, Item, Message, Notice
+from reviewqueue.models import (
+    AuditEvent,
+    Channel,
+    Group,
+    Handling,
+    Item,
+    Message,
+    Notice,
+)
 from reviewqueue.notifications import channels, grouping, sending
 from reviewqueue.notifications.outbox import Occasion, note
+from reviewqueue.policies import updating
 from reviewqueue.privacy.settings import mask_everything
 from reviewqueue.sources import addresses, transport
 from reviewqueue.worker import jobs
@@ -176,7 +184,7 @@ def test_personal_data_is_masked_even_before_the_item_has_followed_the_setting(
     receiver.status = 500
 
     clock.send_after(4)
-    remasking.catch_up()
+    updating.catch_up()
     clock.send_after(5)
 
     early, later = (got.json["data"]["items"][0]["summary"] for got in receiver.got)

@@ -9,11 +9,12 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.masks import masks_for, masks_of
 from reviewqueue.decisions.decide import FormChanged, decide
 from reviewqueue.inboxes import members, rules
-from reviewqueue.items import remasking
+from reviewqueue.items import backlog, remasking
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib.errors import Invalid
 from reviewqueue.masking.detection import Pattern
 from reviewqueue.models import AuditEvent, Chosen, Delivery, Item, Thread
+from reviewqueue.policies import updating
 from reviewqueue.privacy import settings
 from reviewqueue.questions.model import Answer, RawQuestion
 from reviewqueue.queue.listing import Selection
@@ -104,11 +105,11 @@ def test_a_change_of_masking_reaches_every_item_even_after_a_crash(
     waiting = fresh(waiting)
 
     with monkeypatch.context() as crash, pytest.raises(ZeroDivisionError):  # noqa: PT012
-        crash.setattr(remasking, "catch_up_with", lambda inbox: 1 / 0)
+        crash.setattr(remasking, "hide_titles", lambda inbox: 1 / 0)
         mask(inbox)
     page = cast.auditor.client().get("/inboxes/payments/personal-data/")
-    assert "2 older items are still being" in page.text
-    remasking.catch_up()
+    assert "Updating masks in “Payments”: 0 of 2 done." in page.text
+    updating.catch_up()
 
     assert fresh(decided).title == fresh(waiting).title == "Tell ⟦email·1⟧?"
     assert list(Chosen.objects.values_list("choice", "label")) == [("⟦email·1⟧", "⟦email·1⟧")]
@@ -261,7 +262,7 @@ def test_the_page_the_api_and_the_command_change_the_same_settings(cast, inbox, 
 def test_nothing_is_shown_unmasked_while_a_worker_catches_up(cast, inbox, make_item, monkeypatch):
     asked = human_interrupt(f"Write to {EMAIL}", {"to": EMAIL}, f"For {EMAIL}")
     first, *others = (make_item(asked) for _ in range(5))
-    monkeypatch.setattr(remasking, "SECONDS_AT_ONCE", 0)  # It stops after one item.
+    monkeypatch.setattr(backlog, "SECONDS_IN_A_REQUEST", 0)  # It stops after one item.
 
     mask(inbox)
 

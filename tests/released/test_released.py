@@ -18,8 +18,8 @@ from inbox.startup import schema
 from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.insights.report.document import Report
-from reviewqueue.items import reindexing
 from reviewqueue.models import Decision, Inbox
+from reviewqueue.policies import updating
 from tests.operations.installation import Installation
 from tests.released import API_KEY, PASSWORD
 
@@ -91,7 +91,7 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         assert "reviewer-2" in at_the_end.partition("</table>")[0]
         assert "can no longer be read" not in at_the_end
 
-        reindexing.catch_up()
+        updating.catch_up()
         later = {call: api.get(f"/api/v1{call}").json() for call in said["calls"]}
         assert lost(said["calls"], later) == []
         headlines = {each["headline"] for each in later["/items?limit=200"]["items"]}

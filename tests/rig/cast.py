@@ -7,14 +7,15 @@ import pytest
 from django.test import Client
 
 from inbox.accounts import tokens, users
-from reviewqueue.core.access import OPERATOR, Actor, Role
+from reviewqueue.core.access import OPERATOR, WORKER, Actor, Role
 from reviewqueue.core.locks import insert_thread, lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import actions, members
+from reviewqueue.items import backlog
 from reviewqueue.items.status import set_status
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Delivery, Thread
+from reviewqueue.models import Change, Delivery, Item, Thread
 from reviewqueue.questions.model import Kind, RawQuestion
 from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
@@ -84,6 +85,11 @@ def settle(delivery, state, cause=""):
     """As a worker would, with no deployment."""
     lock_thread(delivery.thread_id)
     outcomes.settle(delivery, Delivery.State(state), cause)
+
+
+def as_after_an_upgrade(*items):
+    for item in items:
+        backlog.add(WORKER, item.inbox_id, Change.Kind.UPGRADE, Item.objects.filter(pk=item.pk))
 
 
 @write_transaction()

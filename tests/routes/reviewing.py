@@ -10,6 +10,8 @@ ROUTES = {
     "GET /refresh/": SIGNED_IN,
     "GET /stream/": SIGNED_IN,
     "GET /suggestions/": SIGNED_IN,
+    "GET /changes/": SIGNED_IN,
+    "GET /api/v1/changes": SIGNED_IN,
     "POST /views/": SIGNED_IN,
     "GET /bulk/": SIGNED_IN - {"auditor"},
     "POST /bulk/": SIGNED_IN - {"auditor"},

@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import action_views
-from reviewqueue.items import remasking
 from reviewqueue.models import Channel, Item, SlackPost, SlackSender
 from reviewqueue.notifications import personal
 from reviewqueue.notifications.slack_blocks import named_value
-from reviewqueue.policies import assigning
+from reviewqueue.policies import assigning, updating
 from reviewqueue.privacy import erasure
 from reviewqueue.privacy.settings import mask_everything
 from tests.forms.pages import fill, words
@@ -63,7 +62,7 @@ def test_values_are_exact_and_masked_and_the_agent_gets_the_real_ones(slack, tol
     ]
 
     mask_everything(OPERATOR, inbox)
-    remasking.catch_up()
+    updating.catch_up()
     item, message = told(human_interrupt("run", args))
 
     assert "ana@" not in json.dumps([vars(each) for each in slack.messages])

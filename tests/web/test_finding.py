@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from reviewqueue.items import reindexing
-from reviewqueue.models import OutdatedWords, SavedView, Words
+from reviewqueue.models import PendingItem, SavedView, Words
+from reviewqueue.policies import updating
 from tests.browser.inspection import faults_of
-from tests.rig.cast import add_inbox, human_interrupt
+from tests.rig.cast import add_inbox, as_after_an_upgrade, human_interrupt
 
 
 def found(cast, **query):
@@ -38,11 +38,11 @@ def test_amounts_and_codes_are_found_however_they_are_separated(
 def test_words_that_an_earlier_release_chose_are_chosen_afresh(cast, make_item):
     item = make_item(human_interrupt(args={"ref": "ZZ-455"}))
     Words.objects.update(text="pay ref zz 455")
-    OutdatedWords.objects.create(item=item)
+    as_after_an_upgrade(item)
 
-    reindexing.catch_up()
+    updating.catch_up()
 
-    assert (found(cast, q="zz455"), OutdatedWords.objects.count()) == (1, 0)
+    assert (found(cast, q="zz455"), PendingItem.objects.count()) == (1, 0)
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 import pytest
 
 from reviewqueue.decisions.decide import decide
-from reviewqueue.items import content, reindexing
-from reviewqueue.models import OutdatedWords
+from reviewqueue.items import content
+from reviewqueue.policies import updating
 from reviewqueue.questions.dialects import answer_words, named_answers
 from reviewqueue.questions.model import Answer
-from tests.rig.cast import human_interrupt
+from tests.rig.cast import as_after_an_upgrade, human_interrupt
 from tests.rig.policies import add_policy
 
 GERMAN = "Bestellung freigeben? (ja/nein)"
@@ -21,7 +21,7 @@ def earlier(monkeypatch):
 
     def upgrade(*items):
         monkeypatch.undo()
-        OutdatedWords.objects.bulk_create(OutdatedWords(item=item) for item in items)
+        as_after_an_upgrade(*items)
 
     return upgrade
 
@@ -30,7 +30,7 @@ def test_open_items_get_their_buttons_and_symbols(cast, make_item, earlier):
     items = make_item(GERMAN), make_item(human_interrupt(description=r"Delete C:\data\_old"))
     earlier(*items)
 
-    reindexing.catch_up()
+    updating.catch_up()
 
     shown = cast.reviewer.api()("GET", f"/items/{items[0].pk}").json()
     assert [each["id"] for each in shown["parts"][0]["choices"]] == ["ja", "nein", "submit"]
@@ -47,7 +47,7 @@ def test_submit_is_still_taken_and_an_approval_still_counts(
     decide(cast.reviewer.actor, item.pk, [Answer("submit", value="ja")], None)
     earlier(item)
     if caught_up:
-        reindexing.catch_up()
+        updating.catch_up()
 
     reply = cast.colleague.api()("POST", f"/items/{item.pk}/decision", SUBMIT)
 

@@ -48,6 +48,8 @@ def declare(commands: Any) -> None:
     add_command(inbox, "secret", "replace the signing secret", "inboxes:rotate_secret", "slug")
     listing = add_command(inbox, "list", "list the inboxes", "inboxes:show_all")
     listing.add_argument("--json", action="store_true")
+    changes = add_command(inbox, "changes", "show unfinished changes", "inboxes:show_changes")
+    changes.add_argument("--json", action="store_true")
     check = add_command(inbox, "check", "try the connection, and list its graphs", "inboxes:check")
     check.add_argument("slug", metavar="SLUG", nargs="?", help="default: every inbox")
     moving = add_command(

@@ -8,7 +8,6 @@ from reviewqueue.core import access
 from reviewqueue.core.access import Actor
 from reviewqueue.display.text import counted
 from reviewqueue.inboxes import versions
-from reviewqueue.items import remasking
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.privacy import erasure, revealing, settings
 from reviewqueue.web.form_versions import versioned
@@ -34,7 +33,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
         else:
             messages.success(request, "Saved.")
             return go_to(request, reverse("personal_data", args=[slug]))
-    context = {"inbox": inbox, "form": form, "behind": remasking.behind(inbox).count()}
+    context = {"inbox": inbox, "form": form}
     status = 422 if form.errors else 200
     return render_page(request, actor, "inboxes", "privacy/settings.html", context, status)
 

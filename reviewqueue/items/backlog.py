@@ -1,0 +1,113 @@
+"""The items that a change of settings has yet to reach.
+
+A change lists its items in its own transaction, so no crash can lose one. Its request then works
+off a few, and workers the rest. A row goes under its thread's lock, once its work is done. Changes
+only add rows, so they never wait for a worker, and a second change is never taken for the first.
+"""
+
+import logging
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError, connection
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from reviewqueue.core.access import Actor, Role
+from reviewqueue.core.locks import require_thread_lock
+from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db.pacing import paced
+from reviewqueue.models import Change, Item, PendingItem
+
+logger = logging.getLogger(__name__)
+
+Kind = Change.Kind
+Step = Callable[[int], None]  # It takes an item's id.
+
+# A request does all of a small change. Of a large one it does the first page of the queue.
+SMALL, FIRST_PAGE, SECONDS_IN_A_REQUEST = 200, 50, 3.0
+IN_A_ROUND, SECONDS_IN_A_ROUND = 5000, 5.0
+AFTER_A_FAULT = timedelta(minutes=1)
+
+_ADD = (
+    "INSERT INTO reviewqueue_pendingitem (change_id, item_id) SELECT %s, chosen.* FROM ({}) chosen"
+)
+
+
+@write_transaction()
+def add(actor: Actor, inbox_id: int, kind: Change.Kind, items: QuerySet[Item]) -> None:
+    if not items.exists():
+        return
+    change = Change.objects.create(
+        inbox_id=inbox_id, kind=kind, actor=actor.name, via=actor.via, user_id=actor.user_id
+    )
+    # The ORM cannot insert from a query, and rows that pass through Python take ten times as long.
+    chosen, parameters = items.order_by().values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD.format(chosen), [change.pk, *parameters])
+        change.total = cursor.rowcount
+    change.save(update_fields=["total"])
+
+
+def rows(*kinds: Change.Kind) -> QuerySet[PendingItem]:
+    return PendingItem.objects.filter(change__kind__in=[each.value for each in kinds])
+
+
+def awaits(kind: Change.Kind, item: str = "pk") -> Exists:
+    """A condition for a query, given its column for the item."""
+    return Exists(rows(kind).filter(item=OuterRef(item)))
+
+
+def has(item_id: int, kind: Change.Kind) -> bool:
+    return rows(kind).filter(item=item_id).exists()
+
+
+def take(item: Item, pending: Collection[PendingItem]) -> bool:
+    """In the transaction that finishes their work. False if another process has done it."""
+    require_thread_lock(item.thread_id)
+    return bool(PendingItem.objects.filter(pk__in=[each.pk for each in pending]).delete()[0])
+
+
+def maker_of(change: Change) -> Actor:
+    return Actor(change.actor, Role.ADMIN, change.via, change.user_id)
+
+
+def begin(pending: QuerySet[PendingItem], step: Step) -> None:
+    """In the request, after its commit. The change stands, so a busy database is no failure."""
+    with suppress(OperationalError):
+        ids = _next(pending, SMALL + 1)
+        if pending[SMALL:].exists():
+            ids = ids[:FIRST_PAGE]
+        _work_on(ids, step, SECONDS_IN_A_REQUEST)
+
+
+def catch_up(pending: QuerySet[PendingItem], step: Step) -> None:
+    """One round of a worker."""
+    if Change.objects.exists():
+        now = timezone.now()
+        due = pending.exclude(failed_at__range=(now - AFTER_A_FAULT, now))
+        _work_on(_next(due, IN_A_ROUND), step, SECONDS_IN_A_ROUND)
+
+
+def _next(pending: QuerySet[PendingItem], most: int) -> list[int]:
+    """Open items in the queue's order, then the newest."""
+    ids, is_open = pending.values_list("item_id", flat=True), {"item__status": Item.Status.OPEN}
+    first = ids.filter(**is_open).order_by("-item__priority", "item__asked_at", "item_id")
+    others = ids.exclude(**is_open).order_by("-item_id")
+    return list(dict.fromkeys([*first[:most], *others[:most]]))
+
+
+def _work_on(item_ids: list[int], step: Step, seconds: float) -> None:
+    for item_id in paced(item_ids, seconds):
+        try:
+            step(item_id)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            # One odd item must not hold up the rest.
+            logger.exception("A change could not be applied to item %s.", item_id)
+            PendingItem.objects.filter(item=item_id).update(failed_at=timezone.now())
+    finished = Change.objects.exclude(Exists(PendingItem.objects.filter(change=OuterRef("pk"))))
+    if finished.exists():
+        finished.delete()
