@@ -30,6 +30,7 @@ from tests.push.agents import YES, open_push_desk, receiving, status_of
 HOUR = 3600
 # They say when something happened, or are a time of day that someone is counting on.
 LEFT_ALONE = """
+    Change.made_at PendingItem.failed_at
     Absence.starts_at Absence.ends_at AuditEvent.at Channel.removed_at Channel.sent_at
     Channel.given_up_at Clock.started_at Clock.missed_at Clock.claim_ends_at Decision.firm_at
     Delivery.sent_at Handling.snoozed_until Hint.failing_since Inbox.removed_at Item.asked_at
