@@ -28,8 +28,8 @@ from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.evaluate import (
     evaluate_answer,
     require_reason_to_end,
-    verdict_of,
 )
+from reviewqueue.policies.verdicts import verdict_of
 from reviewqueue.questions.model import (
     Answer,
     Choice,

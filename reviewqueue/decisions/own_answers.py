@@ -8,7 +8,7 @@ from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Decision
 from reviewqueue.policies import proposals
-from reviewqueue.policies.evaluate import verdict_of
+from reviewqueue.policies.verdicts import verdict_of
 from reviewqueue.questions.model import Answer, Asks, Part, Question
 
 

@@ -12,8 +12,8 @@ from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Decision, Delivery, Handling, Item
 from reviewqueue.models.decisions import VIA_POLICY
 from reviewqueue.policies.definition import SetAnswer
-from reviewqueue.policies.evaluate import verdict_of
 from reviewqueue.policies.requirements import Applied, Requirements
+from reviewqueue.policies.verdicts import verdict_of
 from reviewqueue.questions.model import Answer, Asks, Question
 
 MOST_IN_A_ROW, WITHIN = 25, timedelta(days=1)

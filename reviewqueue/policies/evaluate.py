@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reviewqueue.core.locks import require_thread_lock, share_policies
-from reviewqueue.items import quick_answers, redrafts
+from reviewqueue.items import redrafts
 from reviewqueue.items.content import shown_question
 from reviewqueue.items.status import UNFINISHED
 from reviewqueue.lib.errors import Conflict, Forbidden
@@ -15,6 +15,7 @@ from reviewqueue.policies.approvals import Approvals, approver, approvers_of
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.policies.counting import Count
 from reviewqueue.policies.requirements import Requirements, requirements_for
+from reviewqueue.policies.verdicts import verdict_of
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Problem, Question, Tone
 from reviewqueue.questions.stored import parse_answers
 
@@ -48,19 +49,6 @@ class ApprovalResult:
         if self.count and self.count.needed:
             found["approvals"] = {"by": self.count.names, "needed": self.count.needed}
         return {name: fact for name, fact in found.items() if fact}
-
-
-def verdict_of(question: Question, answers: Sequence[Answer]) -> Decision.Verdict:
-    """For valid answers."""
-    picked = [part.choice(each.choice) for part, each in zip(question.parts, answers, strict=True)]
-    tones = {choice.tone for choice in picked if choice}
-    if tones == {Tone.NO}:
-        return Verdict.REFUSED
-    if answers == quick_answers.uniform_answers(question, approve=True):
-        return Verdict.ACCEPTED
-    edits = any(answer.args for answer in answers)
-    agrees = all(each and (each.tone == Tone.YES or each.asks == Asks.ARGS) for each in picked)
-    return Verdict.EDITED if edits and agrees else Verdict.OTHER
 
 
 def evaluate_answer(
