@@ -19,7 +19,7 @@ WITH_A_QUESTION = 50
 TARGET = 5.0
 POLL = timedelta(seconds=10)
 SWEEP = timedelta(minutes=5)
-SETTLE_SECONDS = 30  # By then the work of starting is over: each inbox has been polled thrice.
+SETTLE_SECONDS = {"push": 12, "langgraph": 30}  # By then the work of starting is over.
 
 
 def main() -> None:
@@ -46,7 +46,12 @@ def main() -> None:
         assistants = [server.assistant("ask") for _ in range(INBOXES)]
         agents.pause(assistants[:WITH_A_QUESTION], 1)
         inboxes = [
-            {"url": each.url, "graph": each.id, "api_key": each.id if given.own_keys else "key"}
+            {
+                "kind": "langgraph",
+                "url": each.url,
+                "graph": each.id,
+                "api_key": each.id if given.own_keys else "key",
+            }
             for each in assistants
         ]
         measure(f"LangGraph inboxes, {'a key each' if given.own_keys else 'one key'}", inboxes)
@@ -59,7 +64,7 @@ def _percent(inboxes: list[dict[str, Any]], database: str, seconds: int) -> tupl
         site.python("benchmarks.idle", "add", str(listed))
         with site.run("serve", "--port=0") as web:
             until(lambda: web.url, "the server")
-            time.sleep(SETTLE_SECONDS if inboxes else 2)
+            time.sleep(SETTLE_SECONDS[inboxes[0]["kind"]] if inboxes else 2)
             before, started = _processor_seconds(web), time.monotonic()
             time.sleep(seconds)
             percent = 100 * (_processor_seconds(web) - before) / (time.monotonic() - started)
@@ -82,7 +87,7 @@ def _in_the_installation(step: str, file: str = "") -> None:
 
     if step == "add":
         for n, settings in enumerate(json.loads(Path(file).read_text())):
-            kind = settings.pop("kind", "langgraph")
+            kind = settings.pop("kind")
             with write_transaction():
                 actions.create(OPERATOR, f"desk-{n}", actions.Settings(**settings), kind)
         # As after a long run, so that a short measurement holds its share of the sweeps.

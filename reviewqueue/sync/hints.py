@@ -46,7 +46,7 @@ def was_read(inbox_id: int, thread_key: str) -> None:
 
 
 def put_off_among(inbox_id: int, thread_keys: Sequence[str]) -> set[str]:
-    if not any_put_off(inbox_id):
+    if not (thread_keys and any_put_off(inbox_id)):
         return set()
     waiting = _put_off(inbox_id).filter(thread_key__in=thread_keys, due_at__gt=timezone.now())
     return set(waiting.values_list("thread_key", flat=True))
