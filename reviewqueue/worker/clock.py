@@ -98,6 +98,7 @@ def waits(now: datetime) -> list[StoredTime]:
         StoredTime(notices.exclude(occasion=Occasion.DECIDED), "noted_at"),
         StoredTime(models.SlackSender.objects.all(), "looked_at"),
         StoredTime(running, "heard_at"),
+        StoredTime(models.PushCount.objects.all(), "hour_began_at"),
         StoredTime(models.Presence.objects.all(), "seen_at"),
         # So that a dead worker stays dead. A live one writes its own again.
         StoredTime(models.Heartbeat.objects.all(), "seen_at", left=-timedelta(minutes=1)),

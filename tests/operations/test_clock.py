@@ -38,6 +38,7 @@ LEFT_ALONE = """
     Oversight.missed_at Oversight.spared_until PushedQuestion.closed_at SlackLink.started_at
     SlackLink.confirmed_at SlackPost.made_at SlackPost.item_changed_at Sync.synced_at
     Sync.failing_since Thread.blocked_since Thread.blocked_until
+    Inbox.limit_reached_at PushCount.refused_at
 """
 
 
