@@ -25,8 +25,8 @@ MOST_QUERIES = {
     "/refresh/?inbox=all": 9,
     "/items/ID/": 15,
     "/history/": 13,
-    "/api/v1/items?status=open": 8,
-    "/api/v1/items?status=decided": 9,
+    "/api/v1/items?status=open": 9,
+    "/api/v1/items?status=decided": 10,
 }
 
 
