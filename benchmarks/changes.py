@@ -20,7 +20,7 @@ PROMPT = 3_000  # Milliseconds.
 RULE = {
     "name": "Freight",
     "when": "payload[0].action_request.action == 'book_freight'",
-    "choices": [{"label": "Book it", "reply": "'yes'", "tone": "yes"}],
+    "choices": [{"id": "book", "label": "Book it", "reply": "'yes'", "tone": "yes"}],
 }
 POLICY = {"name": "Large", "when": "args.amount > 120", "approvals": 2}
 VIEW = {"action": "pay_invoice", "headline": "Pay {supplier}"}
@@ -67,7 +67,11 @@ class Bench:
 
     def _push(self) -> float:
         body = {"key": str(next(_NUMBERS)), "payload": "Go on?"}
-        waited = timed(lambda: self.api.post("/api/v1/inboxes/other/items", json=body))
+        started = time.perf_counter()
+        while (reply := self.api.post("/api/v1/inboxes/other/items", json=body)).status_code == 503:
+            time.sleep(0.2)
+        reply.raise_for_status()
+        waited = (time.perf_counter() - started) * 1000
         time.sleep(0.2)
         return waited
 
@@ -77,7 +81,9 @@ class Bench:
 
 
 def _rule(bench: Bench) -> None:
-    bench.measure("Saving a rule", bench.call("POST", f"{INBOX}/rules", RULE), to_the_end=True)
+    bench.measure(
+        "Saving a rule for a fifth", bench.call("POST", f"{INBOX}/rules", RULE), to_the_end=True
+    )
 
 
 def _settings(bench: Bench) -> None:
@@ -100,7 +106,7 @@ def _moving(bench: Bench) -> None:
 def _file(bench: Bench) -> None:
     rules = "".join(
         f'[[inboxes.desk-0.rules]]\nname = "Rule {n}"\nwhen = "payload == {n}"\n'
-        """choices = [{ label = "Go", reply = "'go'" }]\n"""
+        """choices = [{ id = "go", label = "Go", reply = "'go'" }]\n"""
         for n in range(10)
     )
     url = bench.api.get(INBOX).json()["url"]
