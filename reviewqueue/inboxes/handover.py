@@ -12,14 +12,15 @@ from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from reviewqueue.core.access import BEING_CLOSED, Actor
-from reviewqueue.core.locks import lock_rows, lock_thread
+from reviewqueue.core.locks import lock_rows
 from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.db.expressions import among, unindexed
 from reviewqueue.delivery import outcomes
 from reviewqueue.items import backlog
+from reviewqueue.items.content import loaded
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Change, Decision, Delivery, Inbox, Item, Sync, Thread
-from reviewqueue.policies import updating
+from reviewqueue.policies import enforce, updating
 from reviewqueue.sync import hints
 from reviewqueue.sync.owners import Owners
 
@@ -133,10 +134,9 @@ def catch_up() -> None:
 
 @write_transaction()
 def _close(item_id: int) -> None:
-    thread = lock_thread(Item.objects.values_list("thread", flat=True).get(pk=item_id))
-    item = Item.objects.get(pk=item_id)
-    pending = list(backlog.rows(Kind.CLOSE).filter(item=item).select_related("change"))
-    if pending and backlog.take(item, pending) and item.status in UNFINISHED:
+    item = enforce.locked(item_id, loaded(item_id).thread_id)
+    thread, pending = item.thread, backlog.of(item_id, [Kind.CLOSE])
+    if backlog.take(item, pending) and item.status in UNFINISHED:
         _abandon(backlog.maker_of(pending[0].change), item)
         # An inbox that has covered it since took this item for its question, and made no new one.
         if owner := Owners.of(thread.deployment).owner(thread.graph, thread.assistant):

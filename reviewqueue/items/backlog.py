@@ -17,7 +17,9 @@ from django.utils import timezone
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.core.transactions import write_transaction
+from reviewqueue.db import execute_prepared
 from reviewqueue.db.pacing import paced
+from reviewqueue.items import queries
 from reviewqueue.models import Change, Item, PendingItem
 
 logger = logging.getLogger(__name__)
@@ -25,14 +27,16 @@ logger = logging.getLogger(__name__)
 Kind = Change.Kind
 Step = Callable[[int], None]  # It takes an item's id.
 
-# A request does all of a small change. Of a large one it does the first page of the queue.
-SMALL, FIRST_PAGE, SECONDS_IN_A_REQUEST = 200, 50, 3.0
+# A request does all of a small change. Of a large one it does the top of the queue.
+SMALL, SECONDS_IN_A_REQUEST = 200, 3.0
+FIRST_PAGE, SECONDS_FOR_FIRST_PAGE = 50, 0.5
 IN_A_ROUND, SECONDS_IN_A_ROUND = 5000, 5.0
 AFTER_A_FAULT = timedelta(minutes=1)
 
 _ADD = (
     "INSERT INTO reviewqueue_pendingitem (change_id, item_id) SELECT %s, chosen.* FROM ({}) chosen"
 )
+_TAKE = "DELETE FROM reviewqueue_pendingitem WHERE id = %s"
 
 
 @write_transaction()
@@ -59,14 +63,19 @@ def awaits(kind: Change.Kind, item: str = "pk") -> Exists:
     return Exists(rows(kind).filter(item=OuterRef(item)))
 
 
+def of(item_id: int, kinds: Collection[Change.Kind]) -> list[PendingItem]:
+    """Oldest first, with their changes."""
+    return [each for each in queries.pending(item_id) if each.change.kind in kinds]
+
+
 def has(item_id: int, kind: Change.Kind) -> bool:
-    return rows(kind).filter(item=item_id).exists()
+    return bool(of(item_id, [kind]))
 
 
 def take(item: Item, pending: Collection[PendingItem]) -> bool:
     """In the transaction that finishes their work. False if another process has done it."""
     require_thread_lock(item.thread_id)
-    return bool(PendingItem.objects.filter(pk__in=[each.pk for each in pending]).delete()[0])
+    return sum(execute_prepared(_TAKE, each.pk) for each in pending) > 0
 
 
 def maker_of(change: Change) -> Actor:
@@ -76,10 +85,10 @@ def maker_of(change: Change) -> Actor:
 def begin(pending: QuerySet[PendingItem], step: Step) -> None:
     """In the request, after its commit. The change stands, so a busy database is no failure."""
     with suppress(OperationalError):
-        ids = _next(pending, SMALL + 1)
         if pending[SMALL:].exists():
-            ids = ids[:FIRST_PAGE]
-        _work_on(ids, step, SECONDS_IN_A_REQUEST)
+            _work_on(_next(pending, FIRST_PAGE)[:FIRST_PAGE], step, SECONDS_FOR_FIRST_PAGE)
+        else:
+            _work_on(_next(pending, SMALL), step, SECONDS_IN_A_REQUEST)
 
 
 def catch_up(pending: QuerySet[PendingItem], step: Step) -> None:

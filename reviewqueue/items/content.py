@@ -164,9 +164,15 @@ def descriptions(question: Question) -> list[str]:
     ]
 
 
+def loaded(item_id: int) -> Item:
+    """With its inbox, thread and content."""
+    [item] = queries.whole_item(item_id)
+    return item
+
+
 def refresh_item(item_id: int, thread_id: int) -> None:
     """Bring an open item's form up to date with its inbox's rules and settings."""
-    item = Item.objects.select_related("content", "thread").get(pk=item_id)
+    item = loaded(item_id)
     while item.status == Item.Status.OPEN:
         parser = QuestionParser.of(item.inbox_id)
         rendered = parser.prepare(item.content.asked(), item.thread.key)
@@ -174,7 +180,7 @@ def refresh_item(item_id: int, thread_id: int) -> None:
             return
         with write_transaction():
             lock_thread(thread_id)
-            item = Item.objects.select_related("content", "thread").get(pk=item_id)
+            item = loaded(item_id)
             if item.status == Item.Status.OPEN and QuestionParser.of(item.inbox_id) == parser:
                 outdated.keep_approvals(item, parser.read)
                 rendered.save(item)

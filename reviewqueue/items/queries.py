@@ -12,8 +12,19 @@ from reviewqueue.models import (
     Delivery,
     Inbox,
     Item,
+    PendingItem,
     Workflow,
 )
+
+
+@compiled_once
+def whole_item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.select_related("inbox", "thread", "content").filter(pk=item_id)
+
+
+@compiled_once
+def pending(item_id: int) -> QuerySet[PendingItem]:
+    return PendingItem.objects.filter(item=item_id).select_related("change").order_by("pk")
 
 
 @compiled_once

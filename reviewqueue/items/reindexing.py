@@ -10,7 +10,7 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.items import decided_text, search
 from reviewqueue.items.action_views import draw_views
-from reviewqueue.items.content import shown_question
+from reviewqueue.items.content import loaded, shown_question
 from reviewqueue.items.headlines import headline_of, summary_of
 from reviewqueue.items.remasking import BEING_MASKED
 from reviewqueue.models import Item, ItemContent
@@ -18,13 +18,13 @@ from reviewqueue.models import Item, ItemContent
 
 def reindex(item_id: int) -> bool:
     """False if it changed meanwhile. Drawing can be slow, so it is done before taking the lock."""
-    item = _loaded(item_id)
+    item = loaded(item_id)
     masks, question, settings = masks_of(item), shown_question(item), item.inbox.action_settings
     headline, views = headline_of(question, settings, masks), draw_views(question, settings)
     words = search.Entry.of(question, masks.cover(item.thread.key), headline)
     with write_transaction():
         lock_thread(item.thread_id)
-        current = _loaded(item_id)
+        current = loaded(item_id)
         if _sources(current) != _sources(item):
             return False
         # One that waits to be masked again gets all of this then.
@@ -36,10 +36,6 @@ def reindex(item_id: int) -> bool:
                 words.save(current, is_new=False)
                 decided_text.refresh(current)
     return True
-
-
-def _loaded(item_id: int) -> Item:
-    return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
 
 
 def _sources(item: Item) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.expressions import among
 from reviewqueue.db.pacing import paced
 from reviewqueue.items import backlog, badges, recheck
-from reviewqueue.items.content import QuestionParser, shown_question
+from reviewqueue.items.content import QuestionParser, loaded, shown_question
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
 from reviewqueue.models import Change, Chosen, Decision, Inbox, Item
@@ -59,7 +59,7 @@ def hide_titles(inbox: Inbox) -> None:
 
 def remask(item_id: int) -> bool:
     """False if it changed meanwhile."""
-    item = _loaded(item_id)
+    item = loaded(item_id)
     parser = QuestionParser.of(item.inbox_id)
     # Masking can be turned off again while a title is hidden.
     if item.erased_at or (item.masked_with == parser.masking.key and item.title != BEING_MASKED):
@@ -71,7 +71,7 @@ def remask(item_id: int) -> bool:
         rendered = parser.prepare_as_answered(item, before.real_question(shown_question(item)))
     with write_transaction():
         lock_thread(item.thread_id)
-        current = _loaded(item_id)
+        current = loaded(item_id)
         if _state(current) != _state(item) or QuestionParser.of(item.inbox_id) != parser:
             return False
         rendered.save(current)
@@ -86,10 +86,6 @@ def remask(item_id: int) -> bool:
             chosen.label = jsontext.storable(after.cover_line(before.real_text(chosen.label)), 100)
             chosen.save()
     return True
-
-
-def _loaded(item_id: int) -> Item:
-    return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
 
 
 def _state(item: Item) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ from reviewqueue import audit
 from reviewqueue.core import access, people
 from reviewqueue.core.locks import lock_thread, require_thread_lock, share_policies
 from reviewqueue.items import redrafts, triage
+from reviewqueue.items.content import loaded
 from reviewqueue.models import Clock, Item, Oversight
 from reviewqueue.policies import automatic, cover, queries, turns
 from reviewqueue.policies.approvals import Approvals
@@ -179,7 +180,7 @@ def review(item: Item, just_approved: bool = False) -> None:
 
 def locked(item_id: int, thread_id: int) -> Item:
     lock_thread(thread_id)
-    return Item.objects.select_related("inbox", "thread", "content").get(pk=item_id)
+    return loaded(item_id)
 
 
 def row_of(item: Item) -> Oversight | None:

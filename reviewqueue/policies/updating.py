@@ -14,7 +14,7 @@ from reviewqueue.core.locks import lock_policies
 from reviewqueue.core.transactions import after_commit, write_transaction
 from reviewqueue.db.expressions import among
 from reviewqueue.items import backlog, badges, reindexing, remasking
-from reviewqueue.items.content import refresh_form, refresh_item
+from reviewqueue.items.content import loaded, refresh_form, refresh_item
 from reviewqueue.models import Change, Inbox, Item, PendingItem
 from reviewqueue.policies import enforce, moving
 
@@ -78,11 +78,11 @@ def bring_up_to_date(items: Sequence[Item]) -> None:
 
 def update(item_id: int) -> None:
     """Each part can be done twice, and the slow ones are done before the lock is taken."""
-    pending = list(backlog.rows(*_KINDS).filter(item=item_id).select_related("change"))
+    pending = backlog.of(item_id, _KINDS)
     if not pending:
         return
     kinds = {each.change.kind for each in pending}
-    item = Item.objects.select_related("content").get(pk=item_id)
+    item = loaded(item_id)
     if moves := [each for each in pending if each.change.kind == Kind.MOVE]:
         _finish_move(item, moves)
     if kinds & {Kind.MASKS, Kind.MOVE} and not remasking.remask(item_id):

@@ -69,6 +69,7 @@ def work(admin, reviewer, colleague):
 
     first, wire, snoozed = ask("1", "a"), ask("2", "b", "wire"), ask("3", "c")
     ending, beside = ask("4", "d"), ask("5", "d")
+    workflow.save(OPERATOR, inbox, {"badges": ["depot", "region"]})  # Stored items follow.
     decide(reviewer.actor, first, ACCEPT, None)
     decide(reviewer.actor, wire, ACCEPT, None)
     triage.snooze(reviewer.actor, snoozed, timedelta(hours=1))
