@@ -9,7 +9,9 @@ from reviewqueue.decisions import timers
 from reviewqueue.inboxes import rules
 from reviewqueue.models import AuditEvent
 from reviewqueue.policies import preview
+from reviewqueue.questions import read
 from reviewqueue.questions.cel import budget
+from reviewqueue.questions.stages import parse_stage
 from tests.policies.answering import answer, status
 from tests.push.agents import YES, open_push_desk, receiving
 from tests.rig.policies import add_policy
@@ -82,6 +84,17 @@ def test_a_rule_offers_no_buttons_and_says_why(desk, cast, key):
 
     assert [status(item) == "open" for item in (small, large)] == [False, True]
     assert SAYS in cast.admin.client().get(f"/items/{large.pk}/").text
+
+
+def test_a_stage_offers_no_buttons_and_says_why():
+    choice = {"id": "go", "reply": EVERY_PAIR % (("payload.rows",) * 2)}
+    waiting = {"name": "S", "key": "step", "value": "review", "show": ["rows"], "write": "verdict"}
+    stage = parse_stage(waiting | {"choices": [choice]})
+
+    small, large = (read(stage.ask({"rows": list(range(rows))})).question for rows in (3, 100))
+
+    assert (small.dialect, large.dialect, large.recognised) == ("stage", "free", False)
+    assert SAYS in large.parts[0].choices[0].hint
 
 
 def test_a_callback_is_not_posted_and_the_item_says_why(transactional_db, cast):

@@ -17,11 +17,11 @@ class Evaluator:
     """All that it evaluates shares one budget. The variables' values must not change meanwhile."""
 
     def __init__(self) -> None:
-        self._walker = Walker()
+        self._walker, self._results = Walker(), results.Results()
 
     def evaluate(self, source: str, variables: JsonObject) -> Json:
         try:
-            return results.as_json(self._walker.value(parse(source), variables), variables)
+            return self._results.as_json(self._walker.value(parse(source), variables), variables)
         except RecursionError:
             raise BadExpression(_TOO_DEEP) from None
 

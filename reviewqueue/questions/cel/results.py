@@ -6,32 +6,36 @@ from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.questions.cel.errors import BadExpression, OverBudget
 from reviewqueue.questions.cel.scalars import Recipe, Value
 
-# A result's size may be the allowance, and so many times the size of its variables.
+# Results may be as large as the allowance plus this many times the size of the variables.
 ALLOWANCE = 4_000_000
 TIMES_THE_INPUT = 4
-_EACH_VALUE = 16  # A size is that of the texts, and this much for each value.
+_EACH_VALUE = 16  # Added to the length of the texts, for each value.
 
 
-def as_json(value: Value, variables: JsonObject) -> Json:
-    return _Copy(variables).of(value)
+class Results:
+    """Copies values out as JSON. All of them share one limit on their size.
 
+    A list that holds the payload many times takes few steps to make, and is large only once copied.
+    """
 
-class _Copy:
-    """A list that holds the payload many times takes few steps to make, and is large only here."""
-
-    def __init__(self, variables: JsonObject) -> None:
+    def __init__(self) -> None:
         self.room = ALLOWANCE
-        self.unmeasured: JsonObject | None = variables
+        self.variables: JsonObject = {}
+        self.measured = False  # The variables are measured only if the allowance runs out.
 
-    def of(self, value: Value) -> Json:
+    def as_json(self, value: Value, variables: JsonObject) -> Json:
+        self.variables = variables
+        return self._copy(value)
+
+    def _copy(self, value: Value) -> Json:
         self._take(_EACH_VALUE + (len(value) if isinstance(value, str) else 0))
         if isinstance(value, dict):
             if not all(isinstance(key, str) for key in value):
                 raise BadExpression("gives a map whose keys are not all text, which JSON needs")
             self._take(sum(map(len, value)))
-            return {key: self.of(each) for key, each in value.items()}
+            return {key: self._copy(each) for key, each in value.items()}
         if isinstance(value, list):
-            return [self.of(each) for each in value]
+            return [self._copy(each) for each in value]
         if isinstance(value, Recipe):
             self._take(len(value.source) + sum(len(str(each)) for each in value.operands))
             value = value.approximate()
@@ -43,9 +47,9 @@ class _Copy:
 
     def _take(self, characters: int) -> None:
         self.room -= characters
-        if self.room < 0 and self.unmeasured is not None:
-            self.room += TIMES_THE_INPUT * _size(self.unmeasured)
-            self.unmeasured = None
+        if self.room < 0 and not self.measured:
+            self.room += TIMES_THE_INPUT * _size(self.variables)
+            self.measured = True
         if self.room < 0:
             raise OverBudget(
                 f"gives a result that is past its budget: over {TIMES_THE_INPUT} times the size "

@@ -62,7 +62,10 @@ def apply(form: str, operands: Sequence[Value], budget: Budget, gives_bool: bool
             plain += each.operands
             steps += len(each.source) // 4
         elif is_inexact(each):
-            raise BadExpression("computes with a value that CEL cannot hold exactly")
+            raise BadExpression(
+                "computes with a value that CEL cannot hold exactly: a whole number past 64 bits, "
+                "or text with half a surrogate pair"
+            )
         else:
             sources.append("{}")
             plain.append(each)
@@ -72,7 +75,7 @@ def apply(form: str, operands: Sequence[Value], budget: Budget, gives_bool: bool
     budget.spend(steps)
     source = form.format(*sources)
     if len(source) > len(form) + _LONGEST_RECIPE:
-        raise OverBudget("combines too many times, durations or unsigned integers into one")
+        raise OverBudget("calculates with too many timestamps, durations or unsigned integers")
     if gives_bool:
         return _run(source, plain)
     exact = _run(_IF_EXACT % source, plain)

@@ -3,9 +3,16 @@
 from dataclasses import dataclass, field
 
 from reviewqueue.questions.cel import scalars
-from reviewqueue.questions.cel.budget import CHARACTERS_BUILT, CHARACTERS_READ, ELEMENTS, Budget
+from reviewqueue.questions.cel.budget import (
+    CHARACTERS_BUILT,
+    CHARACTERS_OF_A_DURATION,
+    CHARACTERS_READ,
+    ELEMENTS,
+    Budget,
+)
 from reviewqueue.questions.cel.errors import BadExpression, MissingKey, OverBudget
 from reviewqueue.questions.cel.scalars import Recipe, Value
+from reviewqueue.questions.cel.searches import spend_on_search
 
 FUNCTIONS = (
     "bytes", "double", "duration", "dyn", "int", "size", "string", "timestamp", "type", "uint",
@@ -34,6 +41,7 @@ class Key:
 
 
 _COLLECTIONS = {list: "a list", dict: "a map", Optional: "an optional"}
+_SINGLE = {str: "text", int: "a number", float: "a number", bool: "a boolean", type(None): "null"}
 _TYPES = {str: "string", list: "list", dict: "map", Optional: "optional_type"}
 
 
@@ -41,9 +49,14 @@ def refused(what: str) -> BadExpression:
     return BadExpression(f"cannot be worked out: {what}")
 
 
+def _described(value: Value) -> str:
+    """Its kind only, since the value itself may be personal data."""
+    return (_COLLECTIONS | _SINGLE).get(type(value), "another type of value")
+
+
 def truth(value: Value) -> bool:
     if not isinstance(value, bool):
-        raise refused("It needs true or false, and has something else")
+        raise refused(f"It needs true or false, but got {_described(value)}")
     return value
 
 
@@ -52,7 +65,7 @@ def elements(value: Value, budget: Budget) -> list[Value]:
         budget.spend(len(value) // ELEMENTS)
         return [each.value if isinstance(each, Key) else each for each in value]
     if not isinstance(value, list):
-        raise refused("It needs a list or a map, and has something else")
+        raise refused(f"It needs a list or a map, but got {_described(value)}")
     return value
 
 
@@ -61,6 +74,7 @@ def key(value: Value, budget: Budget) -> str | Key:
         budget.spend(len(value) // CHARACTERS_READ)
         return value
     if isinstance(value, int):
+        budget.spend(value.bit_length() // 65 * 2)  # An error message writes out a huge one.
         return Key("uint" if value >= 2**63 else type(value).__name__, value, value)
     if isinstance(value, Recipe):
         budget.spend(len(value.source))
@@ -110,7 +124,7 @@ def _has(value: Value, at: Value, budget: Budget) -> bool:
 
 
 def unwrapped(value: Value, budget: Budget) -> Value:
-    """Where the library copies an optional, it keeps only the value. Expressions rest on that."""
+    """When the library copies an optional it keeps only the value, so this does the same."""
     budget.spend(1)
     if isinstance(value, list):
         return [unwrapped(each, budget) for each in value]
@@ -120,7 +134,7 @@ def unwrapped(value: Value, budget: Budget) -> Value:
 
 
 def _flattened(value: Value) -> Value:
-    """The library does the same to an optional within an optional."""
+    """The library treats an optional inside an optional as one."""
     match value:
         case Optional([Optional([_]) as inner]):
             return _flattened(inner)
@@ -142,9 +156,13 @@ def equal(left: Value, right: Value, budget: Budget) -> bool:
         pairs = zip(left, right, strict=True)
         return len(left) == len(right) and all(equal(a, b, budget) for a, b in pairs)
     if isinstance(left, dict):
-        return len(left) == len(right) and all(
-            name in right and equal(each, right[name], budget) for name, each in left.items()
-        )
+        if len(left) != len(right):
+            return False
+        for name, each in left.items():
+            budget.spend(len(name) // CHARACTERS_READ if isinstance(name, str) else 0)
+            if name not in right or not equal(each, right[name], budget):
+                return False
+        return True
     return bool(left == right)
 
 
@@ -186,13 +204,15 @@ def function(name: str, operands: list[Value], budget: Budget) -> Value:
         case "type", [value] if type(value) in _TYPES:
             return Recipe(_TYPES[type(value)])
         case "type", [value] if scalars.is_inexact(value):
-            return Recipe("string")  # So that a rule shows it as it does text, and does no sums.
+            return Recipe("string")  # As in release 0.1, where a placeholder stood for it.
         case "dyn", [value]:
             return value
         case "string" | "bytes", [str() | bytes() | int() as value]:
             budget.spend(0 if isinstance(value, int) else len(value) // CHARACTERS_BUILT)
             if name == "string" and scalars.is_inexact(value):
                 return value
+        case "duration", [str() as value]:
+            budget.spend(len(value) // CHARACTERS_OF_A_DURATION)
         case "optional.none", []:
             return Optional()
         case "optional.of", [value]:
@@ -209,7 +229,7 @@ def method(name: str, operands: list[Value], budget: Budget) -> Value:
         case "size", [list() | dict() | str() as value]:
             return _size(value, budget)
         case "matches", [str() as text, str() as pattern]:
-            budget.spend_on_search(text, pattern)
+            spend_on_search(text, pattern, budget)
         case "hasValue", [Optional(held)]:
             return bool(held)
         case "value", [Optional(held)] if held:
@@ -225,7 +245,7 @@ def _size(value: list[Value] | dict[Value, Value] | str, budget: Budget) -> int:
     if not isinstance(value, str):
         return len(value)
     budget.spend(len(value) // CHARACTERS_READ)
-    # CEL's specification counts characters. Stored expressions rest on the library's bytes.
+    # CEL's specification counts characters, but stored expressions expect the library's bytes.
     return len(value.encode(errors="surrogatepass"))
 
 

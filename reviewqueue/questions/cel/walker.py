@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reviewqueue.questions.cel import values
-from reviewqueue.questions.cel.budget import Budget
+from reviewqueue.questions.cel.budget import ELEMENTS, Budget
 from reviewqueue.questions.cel.errors import BadExpression, OverBudget
 from reviewqueue.questions.cel.scalars import Recipe, Value
 from reviewqueue.questions.cel.tree import Is, Node
@@ -13,26 +13,28 @@ TYPES = (
     "uint",
 )  # fmt: skip
 _WORTH_KEEPING = 40  # Steps.
-_FAILING = 20
+_FAILING = 20  # Steps for raising and catching an error.
 
 Scope = dict[str, Value]
 
 
 class Walker:
-    """It keeps costly results, so what is the same for each element or tool call is done once."""
+    """Caches costly results, so that work which each element or tool call repeats is done once."""
 
     def __init__(self) -> None:
         self.budget = Budget()
-        # Each result is kept with the values that it read, so that their ids are not used again.
+        # The keys hold ids, so the values that a result read are kept alive beside it.
         self.kept: dict[Node, dict[tuple[object, ...], tuple[Value, list[Value]]]] = {}
 
     def value(self, node: Node, scope: Scope) -> Value:
         """A loop goes down the first operands, since a chain can be too long for recursion."""
         budget, chain, result = self.budget, [], None
         while True:
-            if node in self.kept and (kept := self.kept[node].get(_reads(node, scope))):
-                result = kept[0]
-                break
+            if node in self.kept:
+                budget.spend(len(node.names) // ELEMENTS)
+                if kept := self.kept[node].get(_reads(node, scope)):
+                    result = kept[0]
+                    break
             chain.append(node)
             if node.first is None:
                 break

@@ -72,7 +72,7 @@ def mismatch(rule: Rule, seen: DialectInput) -> str:
 
 
 def takes(rule: Rule, seen: DialectInput) -> bool:
-    """Whether it keeps later rules from the question, as one that is past its budget does."""
+    """Whether later rules are skipped: this one matches, or its `when` is past its budget."""
     try:
         return not mismatch(rule, seen)
     except RuleOverBudget:
@@ -115,7 +115,8 @@ def rule_form(rule: Rule, seen: DialectInput) -> Form:
         try:
             _try_button(reply, trial, evaluator)
         except RuleOverBudget:
-            # An answer has a budget to itself. If that is enough here, the rest are not tried.
+            # The shared budget ran out. A real answer gets its own, so try this button with a new
+            # one, and leave the remaining buttons untried.
             _try_button(reply, trial, Evaluator())
             break
     title = (headline(heading) if rule.title else heading) or laid_out.title

@@ -5,6 +5,7 @@ from reviewqueue.questions.cel.errors import OverBudget
 from reviewqueue.questions.cel.expression import Evaluator, evaluate
 
 GIVEN = {"ns": list(range(300)), "text": "ab" * 50_000, "pattern": "(?i)" + r"\p{Any}" * 50}
+GIVEN |= {"long": {"k" * 100_000: 1}, "huge": 10**4000, "seconds": "1s" * 1000}
 DOUBLING = ".map(a, [a, a])" * 60
 
 
@@ -38,12 +39,33 @@ def test_a_filter_takes_the_same_steps_for_each_row(monkeypatch):
         "text.matches('[ab]*a([ab]{20}){20}c')",
         r"ns.all(a, !string(a).matches(r'\w{50}'))",
         "'a'.matches(pattern)",
+        "'a'.matches(r'(?i)[" + r"\p{Any}" * 9 + "]')",
+        "'a'.matches(r'(?i)" + r"[[a]b-\x{10ffff}]" * 9 + "')",
+        r"'a'.matches(r'(?x)(\w{10}) {20}')",
+        "ns.all(a, [long, a] == [long, a])",
+        "ns.all(a, {a: 1}[huge] == 1 || true)",
+        "ns.all(a, duration([seconds, a][0]) > duration('0s'))",
     ],
     ids=lambda each: each[:50],
 )
 def test_work_and_memory_stop_at_the_budget(source):
     with pytest.raises(OverBudget):
         evaluate(source, GIVEN)
+
+
+def test_one_search_gets_only_a_part_of_the_budget(monkeypatch):
+    monkeypatch.setattr(budget, "STEPS", 1_000_000)
+
+    with pytest.raises(OverBudget, match="for one matches"):
+        evaluate("text.matches('a[ab]{900}c')", GIVEN)
+
+
+def test_the_results_of_one_evaluator_share_a_limit():
+    evaluator, given = Evaluator(), {"ns": GIVEN["ns"]}
+
+    assert [evaluator.evaluate("ns", given) for _ in range(4)] == [given["ns"]] * 4
+    with pytest.raises(OverBudget):
+        evaluator.evaluate("ns", given)
 
 
 def test_a_large_value_passes_through_and_an_ordinary_search_fits():
