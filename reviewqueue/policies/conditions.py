@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 
@@ -19,10 +18,6 @@ _STRING = r"'(?:[^'\\]|\\.)*'"
 _PLAIN = rf"(?:{_STRING}|true|false|[-+.e0-9]+)"
 _STEP = rf"\.(\w+)|\[({_STRING})\]"
 _AND = " && "
-_QUOTED = rf'''{_STRING}|"(?:[^"\\]|\\.)*"'''
-_KEY = rf"(?<![\w.])metadata\s*(?:\.\??\s*(\w+)\b(?!\s*\()|\[\??\s*({_QUOTED})\s*\])"
-_IS_IN = rf"()({_QUOTED})\s*in\s+metadata\b(?!\s*[.\[])"
-_WHOLE = r"(?<![\w.])metadata\b"
 
 
 @dataclass(frozen=True)
@@ -123,26 +118,6 @@ def read(when: str) -> tuple[list[Row], str]:
     return (rows, rest) if rows and write(rows, rest) == when else ([], when)
 
 
-def reads_metadata(when: str) -> bool:
-    return bool(when) and "metadata" in expression.variables(when)
-
-
-def metadata_keys(when: str) -> list[str]:
-    """Those that it names. One that it works out is not found."""
-    return sorted({*_keys(_KEY, when), *tested_keys(when)}) if reads_metadata(when) else []
-
-
-def tested_keys(when: str) -> list[str]:
-    """The metadata keys of which it asks whether they are there."""
-    if not reads_metadata(when):
-        return []
-    asking = [rf"\bhas\s*\(\s*{_KEY}", _IS_IN]
-    # As in `metadata.exists(k, k == 'region')`, where any word may be meant as a key.
-    if re.search(_WHOLE, re.sub(f"{_KEY}|{_IS_IN}|{_QUOTED}", "", when)):
-        asking.append(rf"\.\s*([^\W\d]\w*)\b(?!\s*\()|({_QUOTED})")
-    return [key for each in asking for key in _keys(each, when)]
-
-
 def for_argument(dotted: str) -> str:
     """How a row names it. "args." comes first where it would otherwise mean something else."""
     return f"args.{dotted}" if re.match(r"graph\Z|(args|metadata)\.", dotted) else dotted
@@ -162,13 +137,9 @@ def _argument(path: str, keys: Sequence[str]) -> str:
     return ".".join(["metadata", *keys]) if keys else path
 
 
-def _keys(pattern: str, source: str) -> list[str]:
-    """The pattern has two groups: a key as a name, and one in quotes."""
-    keys = []
-    for plain, quoted in re.findall(pattern, source):
-        with suppress(BadExpression):  # What was found may be inside other text.
-            keys.append(plain or str(expression.evaluate(quoted, {})))
-    return keys
+def _keys(path: str) -> list[str]:
+    steps = re.findall(_STEP, path)
+    return [plain or str(expression.evaluate(quoted, {})) for plain, quoted in steps]
 
 
 def _leading_row(source: str) -> Row | None:
@@ -176,7 +147,7 @@ def _leading_row(source: str) -> Row | None:
         if not (found := re.match(comparison.pattern(), source)):
             continue
         try:
-            keys = _keys(_STEP, found["path"])
+            keys = _keys(found["path"])
             row = Row(
                 _argument(found["path"], keys),
                 name,

@@ -1,10 +1,10 @@
 """A payload as it would read had the agent asked for what a reviewer has edited it to."""
 
-import copy
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from reviewqueue.lib.jsontext import Json, JsonObject, digest, same
+from reviewqueue.lib.jsontext import Json, JsonObject, digest, dump, same
 from reviewqueue.questions.model import Answer, Kind, Missing, Part
 
 
@@ -15,7 +15,8 @@ def edited_payload(
     edits = [_changes(payload, part, answer) for part, answer in zip(parts, answers, strict=False)]
     if not any(edits):
         return payload
-    edited = copy.deepcopy(payload)
+    # Not deepcopy: equal large values can be one object, and would stay one in its copy.
+    edited: Json = json.loads(dump(payload))
     # All are found first, since an edit can make one call look like another.
     places = _places(edited, kind, parts)
     for place, edit in zip(places, edits, strict=False):

@@ -1,14 +1,13 @@
 """Whether a policy applies to a question."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
 from reviewqueue.lib.jsontext import Json, JsonObject
 from reviewqueue.models import Item
-from reviewqueue.policies import conditions
+from reviewqueue.policies import reads
 from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.edited_payload import edited_payload
 from reviewqueue.questions.cel import expression
@@ -43,7 +42,7 @@ class Match:
 
     @property
     def applies(self) -> bool:
-        """In doubt its demands hold, though it decides nothing."""
+        """A policy that cannot be worked out still makes its demands, but gives no answer."""
         return bool(self.parts or self.doubt)
 
 
@@ -56,7 +55,7 @@ def match(
 ) -> Match:
     """On real values, never masks. With answers, the question as edited is tried as well."""
     payload = see(asked).payload
-    reads_payload = re.search(r"\bpayload\b", definition.when)
+    reads_payload = reads.variable(definition.when, "payload")
     edited = (
         edited_payload(payload, asked.kind, question.parts, answers) if reads_payload else payload
     )
@@ -65,8 +64,8 @@ def match(
     # An older run's value is no stand-in for a newer one that was dropped.
     metadata = {key: value for key, value in run.metadata.items() if key not in run.dropped}
     shared: JsonObject = {"node": asked.node, "graph": run.graph, "metadata": metadata}
-    # Asking whether a key is there does not fail, and would say no of one that was dropped.
-    unknown = [key for key in conditions.tested_keys(definition.when) if key in run.dropped]
+    # has() on a dropped key would give false without an error, so such keys are checked first.
+    unknown = [key for key in reads.tested_keys(definition.when) if key in run.dropped]
     evaluator = expression.Evaluator()  # One budget for all the parts.
     for index, part in enumerate(question.parts):
         if definition.actions and part.name not in definition.actions:
@@ -91,9 +90,7 @@ def match(
                 return Match(sure + any(results), f"The condition {error}.", covers_all=False)
             except BadExpression as error:
                 key = error.key if isinstance(error, MissingKey) else None
-                was_dropped = key in run.dropped and key in conditions.metadata_keys(
-                    definition.when
-                )
+                was_dropped = key in run.dropped and key in reads.metadata_keys(definition.when)
                 doubt = _dropped(key, run) if key and was_dropped else f"The condition {error}."
         sure += any(results)
         wholly += all(results)

@@ -12,7 +12,7 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.items.content import QuestionParser, shown_question
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Inbox, Item, NamedAction
-from reviewqueue.policies import automatic, conditions
+from reviewqueue.policies import automatic, conditions, reads
 from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.matching import Match, Run, match
 from reviewqueue.questions.model import Question
@@ -61,7 +61,7 @@ def preview(inbox: Inbox, definition: PolicyDefinition) -> Preview:
     recent = Item.objects.filter(pk__in=latest, erased_at=None)
     small = recent.alias(size=Length("content__payload")).filter(size__lte=LARGEST_PAYLOAD)
     parser, found = QuestionParser.of(inbox.pk), Preview()
-    read = conditions.metadata_keys(definition.when)
+    read = reads.metadata_keys(definition.when)
     for item in while_quick(small.select_related("inbox", "thread", "content").order_by("-pk")):
         asked, run = item.content.asked(), Run.of(item)
         question = parser.read(asked).question

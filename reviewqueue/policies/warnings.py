@@ -1,6 +1,6 @@
 """What an admin should know of a policy that can still be saved."""
 
-from reviewqueue.policies import conditions
+from reviewqueue.policies import reads
 from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.schedule import schedule_of
 from reviewqueue.policies.staffing import Staff
@@ -17,7 +17,7 @@ def warnings_about(definition: PolicyDefinition, staff: Staff) -> list[str]:
     answers = (definition.automatic and definition.automatic.answer, deadline and deadline.default)
     # A choice that is named by its id may be an approval too.
     may_approve = any(each and each.verdict != "refuse" for each in answers)
-    if may_approve and conditions.reads_metadata(definition.when):
+    if may_approve and reads.variable(definition.when, "metadata"):
         found.append(TRUSTS_METADATA)
     if deadline and deadline.working_hours and not schedule_of(staff.inbox.pk):
         found.append(NO_WORKING_HOURS)

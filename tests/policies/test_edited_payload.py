@@ -5,8 +5,9 @@ import pytest
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions.decide import decide
 from reviewqueue.inboxes import rules
-from reviewqueue.lib import jsontext
-from reviewqueue.questions.model import Answer, Kind
+from reviewqueue.lib import jsontext, large_json
+from reviewqueue.policies.edited_payload import edited_payload
+from reviewqueue.questions.model import Answer, Kind, Part
 from tests.rig.cast import human_interrupt
 from tests.rig.policies import add_policy
 
@@ -83,3 +84,15 @@ def test_where_it_cannot_be_rebuilt_any_edit_meets_the_demands(is_held, inbox, w
     rules.save(OPERATOR, inbox, rule | {"choices": choices})
 
     assert is_held(when, {"cents": 500}, [answer]) == held
+
+
+def test_equal_large_calls_each_keep_their_own_edit():
+    half = large_json.LARGE // 2
+    args = {"amount": 1, "first": "a" * half, "second": "b" * half}
+    payload = large_json.load(jsontext.dump([{"args": args}] * 2))
+    assert payload[0]["args"] is payload[1]["args"]
+    answers = [Answer("edit", {"amount": amount}) for amount in (9000, 2)]
+
+    edited = edited_payload(payload, Kind.INTERRUPT, [Part("pay", args, ())] * 2, answers)
+
+    assert [each["args"]["amount"] for each in edited] == [9000, 2]

@@ -5,7 +5,7 @@ from html import unescape
 import pytest
 
 from reviewqueue.core.access import OPERATOR
-from reviewqueue.policies import absences, conditions, groups
+from reviewqueue.policies import absences, conditions, groups, reads
 from reviewqueue.policies.conditions import Row
 from reviewqueue.policies.warnings import TRUSTS_METADATA
 from reviewqueue.sources.langgraph import metadata
@@ -39,8 +39,8 @@ def test_the_keys_that_a_condition_names_are_found():
     when = "has(metadata.a) && \"b\" in metadata && 'x' in metadata.c && metadata['d-e'] == 1"
     when += " && args.metadata.y == 'metadata'"
 
-    assert conditions.metadata_keys(when) == ["a", "b", "c", "d-e"]
-    assert conditions.tested_keys(when) == ["a", "b"]
+    assert reads.metadata_keys(when) == ["a", "b", "c", "d-e"]
+    assert reads.tested_keys(when) == ["a", "b"]
 
 
 def test_work_is_routed_by_metadata_to_an_absent_managers_delegate(open_desk, cast):
@@ -78,6 +78,8 @@ def test_work_is_routed_by_metadata_to_an_absent_managers_delegate(open_desk, ca
         "has(metadata.region) && metadata.region == 'eu'",
         "'region' in metadata",
         "has((metadata).region)",
+        "has((metadata.region))",
+        "has( // Set by the agent.\nmetadata.region)",
         "metadata.exists(key, key == 'region')",
         "['tenant', 'region'].exists(key, key in metadata)",
     ],
