@@ -1,16 +1,17 @@
 """Finds the view of an action, by its name and its keys together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from reviewqueue.actions import frame
 from reviewqueue.actions.folds import Folds
 from reviewqueue.actions.hosts import is_plain
-from reviewqueue.actions.limits import Size
+from reviewqueue.actions.limits import MAX_PARTS, Size, affordable
 from reviewqueue.actions.model import Call, Headline, View, tool_name
 from reviewqueue.actions.views import VIEWS
 from reviewqueue.lib.jsontext import JsonObject
+from reviewqueue.questions.model import Part
 
 MAX_HEADLINE = 120
 
@@ -66,7 +67,23 @@ class BoundView:
 def view_for(
     name: str, args: JsonObject, mappings: Iterable[ActionMapping] = ()
 ) -> BoundView | None:
-    """None means the plain view. A mapping that fits comes before what is built in."""
+    """None means the plain view."""
+    bound = _recognised(name, args, mappings)
+    return bound if bound and Size.of(args).fits else None
+
+
+def views_for(
+    parts: Sequence[Part], mappings: Sequence[ActionMapping]
+) -> Iterator[BoundView | None]:
+    """One for each part. Measuring is slow, so it waits until a part turns out to have a view."""
+    allowed = cache(lambda: affordable([part.args for part in parts]))
+    for index, part in enumerate(parts):
+        bound = _recognised(part.name, part.args, mappings) if index < MAX_PARTS else None
+        yield bound if bound and index in allowed() else None
+
+
+def _recognised(name: str, args: JsonObject, mappings: Iterable[ActionMapping]) -> BoundView | None:
+    """A mapping that fits comes before what is built in."""
     for mapping in mappings:
         view = VIEWS.get(mapping.view) if mapping.action == name else None
         if view and (bound := _bind(view, name, args, mapping.arguments)):
@@ -93,4 +110,4 @@ def _bind(view: View, name: str, args: JsonObject, wanted: Mapping[str, str]) ->
         elif role.required:
             return None
     call = Call(name, args, keys)
-    return BoundView(view, call) if view.accepts(call) and Size.of(args).fits else None
+    return BoundView(view, call) if view.accepts(call) else None

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from reviewqueue.actions.binding import MAX_HEADLINE, view_for
-from reviewqueue.actions.limits import affordable
+from reviewqueue.actions.binding import MAX_HEADLINE, BoundView, views_for
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.actions.telling import SEPARATOR, plain_headline, shortened
 from reviewqueue.questions import wording
@@ -25,11 +24,11 @@ class PartHeadline:
     holds_all: bool  # It shows every argument in full.
 
 
-def item_headline(question: Question, settings: Sequence[ActionSetting] = ()) -> str:
-    """Give it masked. A title that an agent or a rule wrote is the headline already."""
+def item_headline(question: Question, settings: Sequence[ActionSetting]) -> str:
+    """The question must be masked. A title that an agent or a rule wrote is used as it is."""
     parts = question.parts
     if len(parts) == 1:
-        return part_headline(question, parts[0], settings).text
+        return next(part_headlines(question, settings)).text
     if not (parts and _names_only_actions(question)):
         return question.title
     named = (each.text for each in islice(part_headlines(question, settings), MOST_PARTS_NAMED))
@@ -37,17 +36,12 @@ def item_headline(question: Question, settings: Sequence[ActionSetting] = ()) ->
 
 
 def part_headlines(question: Question, settings: Sequence[ActionSetting]) -> Iterator[PartHeadline]:
-    drawn = affordable([part.args for part in question.parts])
-    for index, part in enumerate(question.parts):
-        yield part_headline(question, part, settings, may_have_view=index in drawn)
+    for part, bound in zip(question.parts, views_for(question.parts, settings), strict=True):
+        yield _part_headline(question, part, bound, settings)
 
 
-def part_headline(
-    question: Question,
-    part: Part,
-    settings: Sequence[ActionSetting] = (),
-    *,
-    may_have_view: bool = True,
+def _part_headline(
+    question: Question, part: Part, bound: BoundView | None, settings: Sequence[ActionSetting]
 ) -> PartHeadline:
     own = next((each for each in settings if each.action == part.name), None)
     if written := own and own.filled_in(part.args):
@@ -55,7 +49,7 @@ def part_headline(
     elif not _names_only_actions(question):
         asked = wording.headline(part.description) or part.name
         text, holds_all = question.title if len(question.parts) == 1 else asked, not part.args
-    elif may_have_view and (bound := view_for(part.name, part.args, settings)):
+    elif bound:
         text, holds_all = bound.headline, bound.headline_holds_all
     else:
         text, holds_all = plain_headline(part.name, part.args)

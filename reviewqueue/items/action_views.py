@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 
-from reviewqueue.actions import ActionMapping, view_for
-from reviewqueue.actions.limits import affordable
+from reviewqueue.actions import ActionMapping, views_for
+from reviewqueue.actions.limits import MAX_PARTS
 from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.masking.detection import MASK
@@ -24,11 +25,7 @@ class StoredView:
 
 def draw_views(question: Question, mappings: Sequence[ActionMapping] = ()) -> str:
     """For `ItemContent.views`. The question is masked."""
-    drawn = affordable([part.args for part in question.parts])
-    found = (
-        view_for(part.name, part.args, mappings) if index in drawn else None
-        for index, part in enumerate(question.parts[: max(drawn, default=0) + 1])
-    )
+    found = islice(views_for(question.parts, mappings), MAX_PARTS)
     views: list[Json] = [
         asdict(StoredView(bound.mapping, bound.draw().html)) if bound else None for bound in found
     ]
@@ -60,6 +57,5 @@ def has_notes(item: Item, question: Question, masks: Masks) -> bool:
     arguments = [part.args for part in question.parts]
     if used_in(arguments, look_alike_masks(masks)):
         return True
-    drawn = (question.parts[index] for index in affordable(arguments))
-    views = (view_for(part.name, part.args, item.inbox.action_settings) for part in drawn)
+    views = views_for(question.parts, item.inbox.action_settings)
     return any(each and each.has_notes for each in views)

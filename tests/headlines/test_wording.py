@@ -1,7 +1,7 @@
 import pytest
 
 from reviewqueue import questions
-from reviewqueue.actions.headlines import beyond, item_headline, part_headline
+from reviewqueue.actions.headlines import beyond, item_headline, part_headlines
 from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.questions.model import RawQuestion
 from tests.headlines.calls import calls
@@ -15,7 +15,7 @@ def read(payload):
 
 def of(name, args, *settings):
     question = read(calls((name, args)))
-    found = part_headline(question, question.parts[0], settings)
+    found = next(part_headlines(question, settings))
     return found.text, found.holds_all
 
 
@@ -50,11 +50,11 @@ def test_an_action_is_told_by_its_view_or_its_most_telling_arguments(name, args,
 def test_a_batch_names_each_of_its_actions():
     batch = read(calls(("execute", {"command": "ls"}), ("delete_file", {"path": "a.txt"})))
 
-    assert item_headline(batch) == "2 actions: Run: ls; delete_file: a.txt"
+    assert item_headline(batch, ()) == "2 actions: Run: ls; delete_file: a.txt"
 
 
 def test_a_question_in_the_agents_own_words_is_its_own_headline():
-    assert item_headline(read({"question": "Ship it?", "action": "ship", "n": 4})) == "Ship it?"
+    assert item_headline(read({"question": "Ship it?", "action": "ship", "n": 4}), ()) == "Ship it?"
 
 
 @pytest.mark.parametrize("name", ["execute", "other"])
