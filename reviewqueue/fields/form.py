@@ -26,11 +26,9 @@ class ValueForm:
         schema: Json = None,
         initial: Json | Missing = Missing.VALUE,
         posted: Mapping[str, str] | None = None,
-        label: str = "",
     ) -> None:
-        self._root = lay_out(f"{prefix}-f", label, schema, initial)
+        self._root = lay_out(f"{prefix}-f", schema, initial)
         self._root.read(posted or {})
-        self._labelled = bool(label)
         self._fields = list(self._root.walk())
         self._may_complain = posted is not None and RESHAPE not in posted
         self.changed = any(field.touched for field in self._fields)
@@ -52,6 +50,6 @@ class ValueForm:
 
     @property
     def html(self) -> SafeString:
-        rows = self._root.html(labelled=self._labelled)
+        rows = self._root.bare_html()
         context = {"rows": rows, "name": self._root.name, "labels": labels_of(self._fields)}
         return mark_safe(render_to_string("fields/form.html", context))

@@ -44,13 +44,13 @@ _TEXT = Shape(type="string")
 _ANY = [Shape(type="null"), _TEXT, Shape(type="number"), Shape(type="boolean"), Shape(type="")]
 
 
-def lay_out(name: str, label: str, schema: Json, initial: Json | Missing) -> Field:
+def lay_out(name: str, schema: Json, initial: Json | Missing) -> Field:
     shapes = Shapes(schema)
     shape = shapes.read((schema,))
     original = shape.default if initial is Missing.VALUE else initial
     # An object's own description is the docstring of a class or a tool, not help with a field.
     hint = "" if shape.type == "object" else shape.description
-    return _Layout(shapes).field(Slot(name, label or shape.title or "Value", shape, original, hint))
+    return _Layout(shapes).field(Slot(name, shape.title or "Value", shape, original, hint))
 
 
 class _Layout:

@@ -21,7 +21,7 @@ class Meaning:
     spelling: int
     written: str  # What it stands for inside longer text.
     alone: str | int | float  # What it stands for as a whole value.
-    contacts: list[str] = field(default_factory=list)  # The letters that the agent put against it.
+    contacts: list[str] = field(default_factory=list)  # Letters that the agent wrote next to it.
 
     @property
     def mask(self) -> str:
@@ -70,7 +70,7 @@ class Legend:
 
 
 def contacts(text: str, start: int, end: int, kind: str) -> list[str]:
-    """The letters against the mask at this place, which would run into its value."""
+    """The letters directly before and after the mask, which would become part of its value."""
     before = _BEFORE[kind == "email"].search(text, max(start - 2, 0), start)
     after = _AFTER[kind == "email"].match(text, end)
     return [side + found[0] for side, found in (("<", before), (">", after)) if found]

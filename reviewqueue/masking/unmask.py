@@ -76,7 +76,7 @@ class Restoring:
             if any(c not in meaning.contacts for c in contacts(text, start, end, meaning.kind)):
                 self._refuse(
                     place,
-                    f"Something is typed against {mask}, which would change its value. "
+                    f"There is text directly next to {mask}, which would change its value. "
                     "Put a space between them, or replace the whole mask.",
                 )
         elif not MASK.fullmatch(mask):

@@ -62,7 +62,10 @@ def check_whole(
             raise Fault(f"Event {blank} has lost its contents, and no later event erased them.")
     for inbox, number in first_masked.items():
         if inbox not in may_mask:
-            raise Fault(f"Event {number} has been changed: its inbox has never masked contents.")
+            raise Fault(
+                f"Event {number} has been changed: its contents are marked as masked, "
+                "but its inbox has never masked anything."
+            )
     return found
 
 
@@ -90,7 +93,7 @@ def _check_one(entry: Entry, body: Body | None, found: Findings) -> Body:
         )
     for key, copy in entry.copies.items():
         if key not in body or copy != body[key]:
-            raise Fault(f"Event {number} has been changed: its {key} field is not as hashed.")
+            raise Fault(f"Event {number} has been changed: its {key} is not what was hashed.")
     words = entry.words
     if (words is None) != (body.get("content") is None):
         raise Fault(f"Event {number} has been changed: contents have been added or removed.")
@@ -130,12 +133,13 @@ def _misplaced(entry: Entry, expected: int, rest: Iterator[Entry]) -> Fault:
         if any(_number(later) == expected for later in rest):
             return Fault(f"Event {expected} is out of order: event {number} is in its place.")
     if entry.sequence == expected:
-        return Fault(f"Event {expected} has been changed: it now calls itself event {number}.")
-    return Fault(f"Event {expected} is missing: the next that is there is event {number}.")
+        return Fault(f"Event {expected} has been changed: its number is now {number}.")
+    return Fault(f"Event {expected} is missing: the next event is {number}.")
 
 
 def _rewritten(sequence: int, confirmed: Sequence[int]) -> Fault:
     return Fault(
         f"Event {sequence} does not match its checkpoint. The record has been rewritten between "
-        f"events {max(confirmed, default=0) + 1} and {sequence}, or the checkpoint is of another."
+        f"events {max(confirmed, default=0) + 1} and {sequence}, "
+        "or the checkpoint was taken from another record."
     )

@@ -85,13 +85,18 @@ class _Export:
                 if last is None:
                     raise Invalid(NOT_AN_EXPORT) from None
                 lost = f"Event {last + 1}" if self.filters is None else f"The event after {last}"
-                raise Fault(f"{lost} is damaged or cut short: line {number} is no event.") from None
+                raise Fault(
+                    f"{lost} is damaged or cut short: line {number} cannot be read as an event."
+                ) from None
             if ended:
-                raise Fault(f"Event {last} has been changed: it has an end, but more lines follow.")
+                raise Fault(
+                    f"Event {last} has been changed: it is marked as the last, "
+                    "but more lines follow."
+                )
             if last is None:
                 self.filters = filters
             elif filters != self.filters:
-                raise Fault(f"Event {entry.sequence} has another filter than the first line.")
+                raise Fault(f"Event {entry.sequence} has a different filter from the first line.")
             last = entry.sequence
             seen(entry)
             yield entry

@@ -33,8 +33,8 @@ class Uncheckable(Exception):
     """Validation could not finish. The message completes "…, because"."""
 
 
-def errors(schema: Json, value: Json, *, draft_of: Json = None) -> list[ValidationError]:
-    validator = _bounded(draft(draft_of or schema))
+def errors(schema: Json, value: Json) -> list[ValidationError]:
+    validator = _bounded(draft(schema))
     _deadline.set(thread_time() + SECONDS)
     try:
         found = validator(schema, registry=Registry(), format_checker=_formats).iter_errors(value)

@@ -47,7 +47,7 @@ def test_a_whole_export_shows_every_change_removal_reordering_and_cut(cli, recor
         ("Event 3 has been changed: its facts", edited(events, 3, facts={})),
         ("Event 3 has been changed: its remark", edited(events, 3, remark="approved")),
         ("Event 3 has been changed: its approved", edited(events, 3, approved=None)),
-        ("Event 3 has been changed: it has an end", edited(events, 3, end="approved")),
+        ("Event 3 has been changed: it is marked as the last", edited(events, 3, end="approved")),
         (f"Event {made} has been changed: its contents", edited(events, made, content=more)),
         (f"Event {made} has been changed: contents", edited(events, made, content=None)),
         (f"Event {made} has lost", edited(events, made, content={"erased": True})),

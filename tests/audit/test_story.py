@@ -305,7 +305,7 @@ def test_a_policy_that_applies_in_doubt_says_why(cast, inbox, make_item):
     [applied] = steps(cast.reviewer, make_item(), "policy.applied")
 
     assert "The condition " in applied["text"]
-    assert applied["text"].endswith("In doubt, its demands hold.")
+    assert applied["text"].endswith("So the policy still applied.")
 
 
 def test_every_event_about_an_item_links_to_its_story(cast, edited_item):

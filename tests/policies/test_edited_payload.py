@@ -6,8 +6,10 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions.decide import decide
 from reviewqueue.inboxes import rules
 from reviewqueue.lib import jsontext, large_json
+from reviewqueue.policies.definition import PolicyDefinition
 from reviewqueue.policies.edited_payload import edited_payload
-from reviewqueue.questions.model import Answer, Kind, Part
+from reviewqueue.policies.matching import match
+from reviewqueue.questions.model import Answer, Kind, Part, Question, RawQuestion
 from tests.rig.cast import human_interrupt
 from tests.rig.policies import add_policy
 
@@ -96,3 +98,17 @@ def test_equal_large_calls_each_keep_their_own_edit():
     edited = edited_payload(payload, Kind.INTERRUPT, [Part("pay", args, ())] * 2, answers)
 
     assert [each["args"]["amount"] for each in edited] == [9000, 2]
+
+
+def test_only_a_condition_that_reads_the_payload_needs_it_rebuilt():
+    asked = RawQuestion({"total": 1})
+    question = Question("rule", "Pay", (Part("pay", {"amount": 1}, ()),))
+
+    doubts = [
+        match(
+            PolicyDefinition(name="P", when=when), asked, question, [Answer("edit", {"amount": 2})]
+        ).doubt
+        for when in ("payload.total > 5", "action == 'payload'")
+    ]
+
+    assert ["cannot be rebuilt" in each for each in doubts] == [True, False]

@@ -1,4 +1,4 @@
-"""A sentence for each kind of event about an item, but for a decision."""
+"""A sentence for each kind of event about an item, except a decision."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -141,7 +141,7 @@ def why(facts: Mapping[str, Any], doubts: Sequence[str] = ()) -> Iterator[str]:
         if terms["parts"]:
             cause = "The question meets that."
         else:
-            cause = f"{doubt or 'It could not be worked out here.'} In doubt, its demands hold."
+            cause = f"{doubt or 'It could not be worked out here.'} So the policy still applied."
         yield f"{named} says: {terms['says']} {cause}"
 
 

@@ -20,7 +20,7 @@ _EDIT = Choice(
 )
 
 
-def at_breakpoint(payload: Json, schema: Json = None) -> Form:
+def at_breakpoint(payload: Json, schema: Json) -> Form:
     """The schema's properties are the keys of the state that an edit would reach.
 
     The value is None to continue, and otherwise the keys that changed.
