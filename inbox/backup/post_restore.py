@@ -1,9 +1,11 @@
 """Makes a restored copy safe to run. It knows nothing of what the original did afterwards."""
 
+import logging
 from datetime import datetime
 
 from django.apps import apps
 from django.contrib.sessions.models import Session
+from django.db import DatabaseError
 from django.utils import timezone
 
 from inbox.backup import tables
@@ -12,8 +14,10 @@ from reviewqueue.core.access import OPERATOR
 from reviewqueue.core.locks import lock_configuration, lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.delivery import outcomes
+from reviewqueue.items import backlog
 from reviewqueue.models import (
     AuditEvent,
+    Change,
     Clock,
     Delivery,
     Heartbeat,
@@ -26,25 +30,33 @@ from reviewqueue.models import (
     StartedRun,
     Sync,
 )
+from reviewqueue.policies import updating
 from reviewqueue.push import spending
 from reviewqueue.sources.kinds import kinds_that
+
+logger = logging.getLogger(__name__)
 
 RESTORED = (
     "This was waiting to be sent when a backup was made, and that backup has been restored. "
     "It may have been sent or taken back since, so it will not go out by itself."
 )
-# More than the original can have used, on average, in each second that the copy missed.
+# New ids skip this many for each second since the backup, which is more than the original used.
 ITEM_IDS_PER_SECOND = 100
 
 
-@write_transaction()
 def make_safe(made_at: datetime | None) -> int:
     """Gives the number of deliveries that now wait for a person."""
+    held = _hold_answers(made_at)
+    _leave_unverifiable_items_to_people()
+    return held
+
+
+@write_transaction()
+def _hold_answers(made_at: datetime | None) -> int:
     now = timezone.now()
     lock_configuration()
     _skip_item_ids(made_at, now)
     _forget_the_running_original(now)
-    _leave_unverifiable_items_to_people()
     waiting = list(Delivery.objects.filter(state=Delivery.State.WAITING).order_by("pk"))
     unspent = spending.unspent()
     threads = {delivery.thread_id for delivery in waiting} | {row.thread_id for row in unspent}
@@ -90,6 +102,15 @@ def _leave_unverifiable_items_to_people() -> None:
     """Only a deployment can say whether the original answered a question that is open here."""
     verifiable = kinds_that(lambda kind: kind.has_threads)
     items = Item.objects.filter(status=Item.Status.OPEN).exclude(inbox__kind__in=verifiable)
+    # Finished now, or the worker would give these items new automatic answers afterwards.
+    behind = backlog.rows(Change.Kind.POLICIES, Change.Kind.MOVE).filter(item__in=items)
+    for item_id in sorted(set(behind.values_list("item_id", flat=True))):
+        try:
+            updating.update(item_id)
+        except DatabaseError:
+            raise
+        except Exception:  # One odd item must not prevent the restore.
+            logger.exception("A change could not be applied to item %s.", item_id)
     Clock.objects.filter(item__in=items).update(default_tried=True)
     Oversight.objects.filter(item__in=items, automatic=Oversight.Automatic.DUE).update(
         automatic=Oversight.Automatic.DONE

@@ -14,7 +14,9 @@ from inbox.backup import post_restore, saving
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.delivery import recovery
 from reviewqueue.inboxes import actions
+from reviewqueue.items import backlog
 from reviewqueue.models import Decision, Item
+from reviewqueue.policies import updating
 from reviewqueue.sources.base import Uncertain
 from reviewqueue.sources.langgraph.source import LangGraphSource
 from tests.operations.installation import ROOT
@@ -101,16 +103,22 @@ def test_only_a_person_sends_what_was_waiting_in_the_backup(way, open_desk, fres
     assert [desk.agent.answers(thread) for thread in threads] == [["pay"], [], ["pay"], ["pay"]]
 
 
-def test_no_policy_answers_a_pushed_question_that_the_original_may_have_answered(inbox, make_item):
+@pytest.mark.parametrize("is_applied", [True, False])
+def test_no_policy_answers_a_pushed_question_that_the_original_may_have_answered(
+    inbox, make_item, monkeypatch, is_applied
+):
+    if not is_applied:  # The backup was made before a worker had reached the items.
+        monkeypatch.setattr(backlog, "begin", lambda *_: None)
     pushed = actions.add(OPERATOR, "pushed", actions.Settings(), kind="push")
     approve = {"verdict": "approve"}
     for each in (inbox, pushed):
-        add_policy(each, "Late", actions=["pay"], deadline={"after": "1h", "default": approve})
-        add_policy(each, "Small", actions=["tip"], automatic=approve)
         for action in ("pay", "tip"):
             make_item(human_interrupt(action), inbox=each)
+        add_policy(each, "Late", actions=["pay"], deadline={"after": "1h", "default": approve})
+        add_policy(each, "Small", actions=["tip"], automatic=approve)
 
     post_restore.make_safe(None)
+    updating.catch_up()
     wait(hours=2)
 
     assert [each.inbox for each in Decision.objects.all()] == [inbox, inbox]
