@@ -1,5 +1,6 @@
 """Pydantic AI's deferred tools, answered in the inbox. See docs/adapters.md."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -20,6 +21,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import to_jsonable_python
 
 from .approvals import AsyncApprovals
+from .encoding import digest
 from .tool_calls import ToolCall, Verdict
 
 __all__ = ["InboxApproval"]
@@ -30,6 +32,8 @@ _RAW = (
     "These are the model's raw arguments. Pydantic AI has not validated them yet, so the tool may "
     "get converted values and defaults that are not shown."
 )
+_HIDDEN = '"**********"'  # A SecretStr in validated_args, as JSON.
+_SECRET_LOST = "The edit would replace a secret with the asterisks that reviewers see in its place."
 
 
 @dataclass(frozen=True)
@@ -66,12 +70,16 @@ class InboxApproval(AbstractCapability[Any]):
         calls = [_to_review(each, requests, tools.get(each.tool_name), thread) for each in parts]
         answers: dict[str, ToolApproved | ToolDenied] = {}
         metadata = {}
-        for part, verdict in zip(parts, await self.approvals.request_all(calls), strict=True):
+        verdicts = await self.approvals.request_all(calls)
+        for part, call, verdict in zip(parts, calls, verdicts, strict=True):
             call_id = part.tool_call_id
-            if verdict:
+            edit = _edited_args(part, call, verdict) if verdict.edited else None
+            if _HIDDEN in json.dumps(edit):
+                await self.approvals.report(verdict.item_id, "not_run", _SECRET_LOST)
+                answers[call_id] = ToolDenied(verdict.failed(_SECRET_LOST).message)
+            elif verdict:
                 self._grants[verdict.item_id] = _Grant(verdict, call_id in requests.validated_args)
                 metadata[call_id] = {_ITEM: verdict.item_id}
-                edit = verdict.args if verdict.edited else None
                 answers[call_id] = ToolApproved(override_args=edit)
             else:
                 answers[call_id] = ToolDenied(verdict.message)
@@ -97,7 +105,7 @@ class InboxApproval(AbstractCapability[Any]):
 
 @dataclass
 class _AsApproved(WrapperToolset[Any]):
-    """It comes after every hook, so it sees what the tool is given and what the tool does."""
+    """It runs after every hook, so it sees what the tool is given and what the tool does."""
 
     approvals: AsyncApprovals
     grants: dict[int | None, _Grant]
@@ -115,7 +123,7 @@ class _AsApproved(WrapperToolset[Any]):
         verdict = grant.verdict
         # Pydantic AI validates again after an approval, and need not get the same values.
         if grant.is_validated and _as_json(tool_args) != verdict.args:
-            cause = "Validation gave it other arguments than were approved."
+            cause = "Validation changed its arguments after they were approved."
             await self.approvals.report(item_id, "not_run", cause)
             raise ToolFailed(verdict.failed(cause).message)
         if verdict.edited:
@@ -154,6 +162,28 @@ def _to_review(
         details=details,
         thread_id=thread,
     )
+
+
+def _edited_args(part: ToolCallPart, call: ToolCall, verdict: Verdict) -> Any:
+    """The model's own arguments with the reviewer's changes, since they are validated again.
+
+    The values that were shown cannot be used: a secret is hidden in them, and bytes are encoded.
+    """
+    raw, shown = part.args_as_dict(), call.plain_args()
+    if raw and len(shown) == 1 and not shown.keys() & raw.keys():
+        raw = dict.fromkeys(shown, raw)  # The only parameter is a model, and these are its fields.
+    return _with_changes(raw, shown, verdict.args)
+
+
+def _with_changes(raw: Any, shown: Any, approved: Any) -> Any:
+    if not all(isinstance(each, dict) for each in (raw, shown, approved)):
+        return approved
+    kept = {name: each for name, each in raw.items() if name in approved or name not in shown}
+    return kept | {
+        name: _with_changes(raw.get(name), shown.get(name), each)
+        for name, each in approved.items()
+        if name not in shown or digest(each) != digest(shown[name])
+    }
 
 
 def _item_of(ctx: RunContext[Any]) -> int | None:

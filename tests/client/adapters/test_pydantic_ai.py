@@ -6,7 +6,7 @@ import json
 from typing import Annotated
 
 import pytest
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from inbox.client import AsyncApprovals
 from reviewqueue.questions.model import InvalidAnswer
@@ -136,8 +136,34 @@ def test_a_tool_never_gets_other_values_than_were_approved(desk, approvals, paid
     edits = [{"choice": "edit", "args": {"what": {"amount": each}}} for each in (7, "a lot")]
     answer_together(desk, APPROVE, *edits)
 
-    assert "other arguments than were approved" in finished().output
+    assert "changed its arguments after they were approved" in finished().output
     assert (paid, outcomes(desk)) == ([7], ["not_run!", "ran", "not_run!"])
+
+
+def test_an_edit_changes_no_other_value(desk, approvals, paid):
+    class Account(BaseModel):
+        number: int
+        pin: SecretStr
+
+    def pay(amount: int, pin: SecretStr, slip: bytes, payer: Annotated[str, Field(alias="from")]):
+        paid.append((amount, pin.get_secret_value(), slip, payer))
+
+    def close(account: Account):
+        paid.append((account.number, account.pin.get_secret_value()))
+
+    def merge(accounts: list[Account]):
+        paid.append(accounts)
+
+    account, seen = {"number": 1, "pin": "1234"}, {"number": 2, "pin": "**********"}
+    payment = {"amount": 20, "pin": "1234", "slip": "paper", "from": "us"}
+    model = scripted(("pay", payment), ("close", account), ("merge", {"accounts": [account]}))
+    finished = desk.meanwhile(agent_with(approvals, model, pay, close, merge).run_sync, "Go")
+    edits = ({"amount": 8}, {"account": seen}, {"accounts": [seen]})
+    answer_together(desk, *({"choice": "edit", "args": each} for each in edits))
+
+    assert "would replace a secret" in finished().output
+    assert sorted(paid) == [(2, "1234"), (8, "1234", b"paper", "us")]
+    assert outcomes(desk) == ["ran", "ran", "not_run!"]
 
 
 def test_without_an_answer_the_model_is_told_why_and_nothing_runs(desk, pay, paid):
