@@ -9,7 +9,7 @@ The MCP gate and every adapter use this, and add only what is particular to thei
     result = pay(**verdict.args)  # Never the call's own arguments: they may have been edited.
     approvals.report(verdict.item_id, "ran", result, args=verdict.args)
 
-- A verdict is true only once its approval has been spent, which the inbox allows to one call. So
+- A verdict is true only once its approval has been spent, and only one call can spend it. So
   run the tool at once, and once. After an edit, `message` tells the model what was changed.
 - It fails closed. Whatever is wrong with the inbox, the token or the arguments, `request` gives a
   false verdict that says why, within `wait` + GRACE_SECONDS. Only a bad set-up raises, and that
@@ -31,23 +31,14 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import httpx
 
-from .asking import (
-    FIRST_PAUSE_SECONDS,
-    POLL_SECONDS,
-    REPLY_SECONDS,
-    Address,
-    is_busy,
-    item_in,
-    retry_after,
-    why_busy,
-)
 from .encoding import plain
-from .errors import InboxError, NotJson, TimedOut
+from .errors import InboxError, NotJson
+from .exchange import Address, Exchange
 from .reporting import REPORT_SECONDS, TEXT_LENGTH
 from .tool_calls import Outcome, ToolCall, Verdict
 from .waiting import Awaiting, Blocking, Waiting, finish
@@ -79,7 +70,8 @@ class _Approvals:
 
     def _exchange(self, waiting: Waiting, seconds: float | None) -> "_Exchange":
         seconds = self.wait if seconds is None else seconds
-        return _Exchange(self._address, waiting, time.monotonic() + seconds)
+        deadline = time.monotonic() + seconds
+        return _Exchange(self._address, waiting, deadline, GRACE_SECONDS, LONGEST_PAUSE_SECONDS)
 
 
 class Approvals(_Approvals):
@@ -144,13 +136,8 @@ class AsyncApprovals(_Approvals):
             return await exchange.report(item_id, effect, result, args)
 
 
-@dataclass(frozen=True)
-class _Exchange:
-    """The requests of one call to Approvals. Each is safe to repeat, and all share a deadline."""
-
-    address: Address
-    waiting: Waiting
-    deadline: float
+class _Exchange(Exchange):
+    """The steps of one call to Approvals."""
 
     async def verdicts(self, calls: Sequence[ToolCall], on_asked: OnAsked | None) -> list[Verdict]:
         asked = [await self._ask(call, on_asked) for call in calls]
@@ -160,7 +147,7 @@ class _Exchange:
 
     async def _ask(self, call: ToolCall, on_asked: OnAsked | None) -> Verdict:
         try:
-            item = await self._insist("POST", self._items, call.question())
+            item = await self._post(self.address.items, call.question())
         except InboxError as error:
             return Verdict(Outcome.FAILED).failed(error)
         waiting = Verdict.waiting(item["id"], self.address.link(item["id"]))
@@ -169,29 +156,26 @@ class _Exchange:
         return waiting
 
     async def _answer(self, call: ToolCall, asked: Verdict) -> Verdict:
-        """An approval that this gives is not spent yet."""
-        while asked.outcome is Outcome.WAITING:
-            seconds = min(POLL_SECONDS, self._time_left())
-            path = f"{self._items}/{asked.item_id}/answer?wait={seconds:.2f}"
+        """An approval that this returns has not been spent yet."""
+        while asked.item_id is not None:
             try:
-                item = await self._insist("GET", path, held=seconds)
+                item = await self.poll(asked.item_id)
             except InboxError as error:
                 return asked.failed(error)
             if (answered := asked.answered(call, item)) is not None:
                 return answered
-            if not self._time_left():
+            if not await self.pause():
                 break
-            await self.waiting.sleep(min(FIRST_PAUSE_SECONDS, self._time_left()))
         return asked
 
     async def _use(self, verdict: Verdict) -> Verdict:
         if verdict.outcome is Outcome.REFUSED:
             await self.report(verdict.item_id, "not_run", "", None)
         elif verdict.outcome is Outcome.APPROVED:
-            patient = replace(self, deadline=self.deadline + GRACE_SECONDS)
+            patient = replace(self, deadline=self.deadline + self.grace, grace=0)
             path, body = f"/items/{verdict.item_id}/spend", {"nonce": secrets.token_hex(16)}
             try:
-                await patient._insist("POST", path, body, grace=False)
+                await patient._post(path, body)
             except InboxError as error:
                 return verdict.failed(error)
         return verdict
@@ -204,49 +188,14 @@ class _Exchange:
         try:
             entry = {"effect": effect, "result": _text(result), "args": plain(args, "args")}
             brief = replace(self, deadline=min(self.deadline, time.monotonic() + REPORT_SECONDS))
-            await brief._insist("POST", f"/items/{item_id}/effects", {"effects": [entry]})
+            await brief._post(f"/items/{item_id}/effects", {"effects": [entry]})
         except InboxError as error:
             logger.warning("The effect of item %s was not reported. %s", item_id, error)
             return False
         return True
 
-    @property
-    def _items(self) -> str:
-        return f"/inboxes/{self.address.inbox}/items"
-
-    async def _insist(
-        self,
-        method: str,
-        path: str,
-        body: object = None,
-        *,
-        held: float = 0,
-        grace: bool = True,
-    ) -> dict[str, Any]:
-        """It tries again until the deadline. With `grace`, the last try may run past it."""
-        content = None if body is None else json.dumps(body).encode()
-        pause, trouble = FIRST_PAUSE_SECONDS, "The inbox did not reply in time."
-        limit = self.deadline + (GRACE_SECONDS if grace else 0)
-        while (seconds := min(held + REPLY_SECONDS, limit - time.monotonic())) > 0:
-            request, asked = self.address.request(method, path, content, seconds), 0.0
-            try:
-                response = await self.waiting.send_within(request, seconds)
-            except (TimeoutError, httpx.TimeoutException):
-                trouble = "The inbox did not reply in time."
-            except httpx.RequestError as error:
-                trouble = f"The inbox cannot be reached ({type(error).__name__}: {error})."
-            else:
-                if not is_busy(response):
-                    return item_in(response)
-                trouble, asked = why_busy(response), retry_after(response)
-            if not self._time_left():
-                break
-            await self.waiting.sleep(min(max(pause, asked), self._time_left()))
-            pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
-        raise TimedOut(trouble)
-
-    def _time_left(self) -> float:
-        return max(0, self.deadline - time.monotonic())
+    async def _post(self, path: str, body: object) -> dict[str, Any]:
+        return await self.post(path, json.dumps(body).encode())
 
 
 def _text(result: object) -> str:

@@ -12,7 +12,7 @@ from .tool_calls import ToolCall
 
 __all__ = ["hooks"]
 
-# How much longer than the wait Claude is told to give the hook, so that it is the hook that denies.
+# The hook's timeout is this much longer than the wait, so the hook denies before it times out.
 SPARE_SECONDS = GRACE_SECONDS + 27
 
 _EFFECTS: dict[str, Effect] = {"PostToolUse": "ran", "PostToolUseFailure": "errored"}

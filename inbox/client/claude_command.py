@@ -12,8 +12,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from .approvals import TOKEN_VARIABLE, WAIT_SECONDS, AsyncApprovals
-from .claude import respond
+from .approvals import WAIT_SECONDS, AsyncApprovals
+from .claude import SPARE_SECONDS, respond
+from .options import declare_inbox
 
 SUMMARY = "put Claude Code's tools behind the inbox, as a hook"
 BLOCK = 2  # argparse ends with it too.
@@ -60,17 +61,7 @@ def run(options: Namespace) -> int:
 
 
 def declare(parser: ArgumentParser) -> None:
-    parser.epilog = f"The agent's token is read from {TOKEN_VARIABLE}."
-    flag = parser.add_argument
-    flag("--url", required=True, help="the inbox's site")
-    flag("--inbox", required=True, metavar="SLUG", help="a push inbox")
-    flag(
-        "--wait",
-        type=float,
-        default=WAIT_SECONDS,
-        metavar="SECONDS",
-        help="how long to hold a call; 30 less than the hook's timeout; default: %(default)g",
-    )
+    declare_inbox(parser, WAIT_SECONDS, f"{SPARE_SECONDS:g} less than the hook's timeout")
 
 
 def _block(cause: str) -> int:

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import httpx
 
-from .asking import Address, Question, answers_to
+from .asking import Question, answers_to
 from .encoding import plain
+from .exchange import Address
 from .reporting import Reporter
 from .running import Runner
 from .waiting import Awaiting, Blocking, Waiting, finish

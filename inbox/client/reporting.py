@@ -11,8 +11,8 @@ from typing import Any
 
 import httpx
 
-from .asking import Address, is_busy
 from .encoding import plain
+from .exchange import Address, is_busy
 from .thread_state import TURN_KEY, Asking
 from .waiting import Waiting
 

@@ -84,7 +84,9 @@ class Runner:
         questions = [self._question(each) for each in askings]
         answers = await self.ask([*gate, *questions])
         if gate and answers.pop(0) != "yes":
-            raise Closed(f"Thread {self.thread_id} may not pass its breakpoint.")
+            raise Closed(
+                f"A reviewer chose not to let thread {self.thread_id} pass its breakpoint."
+            )
         if (gate or askings) and await self._read() != thread_state:
             raise ThreadConflict(
                 f"Thread {self.thread_id} changed while its question waited, so the answer was "
@@ -116,7 +118,7 @@ class Runner:
         return thread_state
 
     def _may_have_breakpoints(self, thread_state: ThreadState) -> bool:
-        """If not, halted work was cut off by a crash, and needs nobody's leave to go on."""
+        """If not, halted work was cut off by a crash, and needs no approval to go on."""
         known = dict(self.graph.get_subgraphs(recurse=True))
         return not known.keys() >= set(thread_state.subgraphs) or any(
             getattr(each, "interrupt_before_nodes", ())

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from .encoding import digest, plain
 from .errors import InboxError, NotJson
+from .exchange import ENDED
 
 _NOT_RUN = "The tool did not run."
 
@@ -26,7 +27,7 @@ class ToolCall:
     details: Mapping[str, Any] = field(default_factory=dict)  # Shown below the call.
     thread_id: str | None = None
     metadata: Mapping[str, Any] | None = None  # For policies.
-    # Names one call for ever, as a saved run's call id does: it is asked about and run only once.
+    # A lasting id, such as a saved run's call id. A call with one is asked about and run only once.
     key: str | None = None
 
     def question(self) -> dict[str, Any]:
@@ -92,7 +93,7 @@ class Verdict:
 
     def answered(self, call: ToolCall, item: Mapping[str, Any]) -> Self | None:
         """None while the item has no final answer."""
-        if item["status"] in ("superseded", "dismissed"):
+        if item["status"] in ENDED:
             return self.failed(f"Its item is {item['status']}. {item.get('note') or ''}".strip())
         if item["status"] != "delivered":
             return None
@@ -113,7 +114,10 @@ class Verdict:
                 reason = f" The reason: {decision['message']}" if decision.get("message") else ""
                 message = f"A reviewer refused this call. {_NOT_RUN}{reason}"
                 return replace(self, outcome=Outcome.REFUSED, message=message)
-        return self.failed("Its answer is none of those offered. A rule may have changed its form.")
+        return self.failed(
+            "The inbox's answer is none of those offered. An admin should check whether one of "
+            "the inbox's rules matches this call."
+        )
 
 
 def _changes(asked: Mapping[str, Any], approved: Mapping[str, Any]) -> str:

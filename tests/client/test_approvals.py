@@ -99,7 +99,7 @@ def deciding(decision):
     ("fault", "said"),
     [
         (faults.drop_request, "cannot be reached"),
-        (faults.answer(503), "HTTP 503"),
+        (faults.answer(503), "HTTP 503. Staged."),
         (faults.html(200), "not Review Inbox's"),
         (trickle, "did not reply in time"),
         (deciding('{"type": "respond"}'), "none of those offered"),
@@ -111,7 +111,7 @@ def deciding(decision):
 )
 def test_it_fails_closed_and_says_why(kind, fault, said, monkeypatch):
     if fault is trickle:
-        monkeypatch.setattr(module, "REPLY_SECONDS", 0.1)
+        monkeypatch.setattr("inbox.client.exchange.REPLY_SECONDS", 0.1)
     with faults.Proxy("http://unused.invalid") as proxy:
         proxy.choose = lambda exchange: fault
         verdict = kind(proxy.url, "tools", token="token", wait=0).request(PAY)

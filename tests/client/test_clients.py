@@ -110,8 +110,8 @@ def test_a_question_gives_its_answer_however_falsy_or_raises(desk, monkeypatch):
         call.cancel()
         await asyncio.wait([call])
 
-    polling, answer = threading.Event(), asking._Wait.answer
-    monkeypatch.setattr(asking._Wait, "answer", lambda *given: polling.set() or answer(*given))
+    polling, answer = threading.Event(), asking._answer
+    monkeypatch.setattr(asking, "_answer", lambda *given: polling.set() or answer(*given))
     desk.meanwhile(asyncio.run, give_up())()
     assert desk.inbox.items.latest("pk").status == "superseded"
 
@@ -144,7 +144,7 @@ def test_a_graph_stays_paused_while_the_inbox_is_unreachable():
 
 
 def test_a_failing_inbox_is_asked_again_under_one_key_and_a_redirect_is_not_followed(monkeypatch):
-    monkeypatch.setattr(asking, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("inbox.client.exchange.FIRST_PAUSE_SECONDS", 0)
     with wire.serving("/api/v1/inboxes/rebookings/items") as server:
         client = Client(f"http://127.0.0.1:{server.server_port}", "rebookings", token="token")
         server.replies += [503, [wire.CUT], 429, 307, [b"<html>Sign in</html>"]]

@@ -4,8 +4,9 @@ import httpx
 import pytest
 from django.db import connection
 
-from inbox.client import Approvals, Client, TimedOut, ToolCall, asking, waiting
+from inbox.client import Approvals, Client, TimedOut, ToolCall, exchange, waiting
 from reviewqueue.models import Inbox, Item
+from tests.faults import proxy as faults
 from tests.rig.desk import eventually
 
 
@@ -48,6 +49,20 @@ def test_it_waits_as_long_as_it_is_told_and_then_asks(desk, full, monkeypatch, c
     assert 30 <= pauses[0] <= 37.5
 
 
+def test_a_poll_that_is_retried_is_held_only_for_the_time_that_is_left():
+    paths, item = [], faults.answer(200, b'{"id": 1, "status": "open"}')
+
+    def choose(request):
+        paths.append(request.path)
+        return faults.answer(503, retry_after="3") if len(paths) == 2 else item
+
+    with faults.Proxy("http://unused.invalid") as proxy:
+        proxy.choose = choose
+        verdict = Approvals(proxy.url, "tools", token="token", wait=0.5).request(ToolCall("a", {}))
+
+    assert (verdict.outcome, paths[2:]) == ("waiting", [paths[0] + "/1/answer?wait=0.00"])
+
+
 @pytest.mark.parametrize("given", ["", "-5", "soon", "inf", "Wed, 21 Oct 2026 07:28:00 GMT"])
 def test_a_retry_after_that_is_no_number_of_seconds_is_ignored(given):
-    assert asking.retry_after(httpx.Response(503, headers={"Retry-After": given})) == 0
+    assert exchange.retry_after(httpx.Response(503, headers={"Retry-After": given})) == 0

@@ -102,7 +102,8 @@ class Call:
             if not (approved := gate.continuations.redeem(state, call)):
                 self.refuse(
                     "The tool was not called again. Its requestState is used, has expired, or was "
-                    "not issued for this tool and these arguments. A call without it asks afresh."
+                    "not issued for this tool and these arguments. To ask for approval again, call "
+                    "the tool without it."
                 )
             return approved
         deadline = time.monotonic() + gate.approvals.wait

@@ -1,14 +1,14 @@
 """`review-inbox mcp` and `review-inbox-gate`. Standard output is the protocol's alone."""
 
 import asyncio
-import math
 import re
 import sys
 from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from ..approvals import TOKEN_VARIABLE, AsyncApprovals
+from ..approvals import AsyncApprovals
+from ..options import declare_inbox
 
 WAIT_SECONDS = 45  # Many clients give up on a call after 60.
 SUMMARY = "put an MCP server's tools behind the inbox"
@@ -47,18 +47,9 @@ def run(options: Namespace) -> int:
 
 def declare(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s --url URL --inbox SLUG [options] (-- COMMAND... | --server URL)"
-    parser.epilog = f"The agent's token is read from {TOKEN_VARIABLE}."
     parser.set_defaults(parser=parser)
+    declare_inbox(parser, WAIT_SECONDS, "less than the client waits")
     flag = parser.add_argument
-    flag("--url", required=True, help="the inbox's site")
-    flag("--inbox", required=True, metavar="SLUG", help="a push inbox")
-    flag(
-        "--wait",
-        type=_seconds,
-        default=WAIT_SECONDS,
-        metavar="SECONDS",
-        help="how long to hold a call; less than the client waits; default: %(default)s",
-    )
     flag(
         "--allow",
         action="append",
@@ -69,16 +60,6 @@ def declare(parser: ArgumentParser) -> None:
     flag("--server", type=_url, metavar="URL", help="reach the server over streamable HTTP")
     flag("--name", default="", help="what reviewers see the server called")
     flag("command", nargs=REMAINDER, metavar="-- COMMAND", help="start the server, over stdio")
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 <= seconds < math.inf:
-        raise ArgumentTypeError("must be a number of seconds, 0 or more")
-    return seconds
 
 
 def _url(text: str) -> str:

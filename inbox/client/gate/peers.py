@@ -66,9 +66,8 @@ class Peer:
 class Server(Peer):
     def __init__(self) -> None:
         super().__init__()
-        self._prefix = (
-            f"gate-{uuid.uuid4().hex}-"  # So that no id of the client's is taken for ours.
-        )
+        # So that the gate's request ids never collide with the client's.
+        self._prefix = f"gate-{uuid.uuid4().hex}-"
         self._awaited: dict[RequestId, asyncio.Future[Reply]] = {}
         self._handshake: RequestId | None = None
         self._agreed_version = ""
