@@ -12,7 +12,7 @@ from reviewqueue.models.fields import permanent
 
 class Users(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
-        # PostgreSQL takes a dotless i for an i, which would give each name many to guess under.
+        # PostgreSQL matches a dotless i to an i, so such spellings would avoid the lock-out.
         if not (username and username.isascii() and username.isprintable()):
             raise self.model.DoesNotExist
         return self.get(username__iexact=username)
@@ -89,7 +89,7 @@ class Identity(models.Model):
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="identity")
     issuer = permanent(models.CharField(max_length=500))
     subject = permanent(models.CharField(max_length=255))
-    # The provider is asked only at a sign-in, so its word is good for a limited time.
+    # The provider is asked only at a sign-in, so its answer is trusted for a limited time.
     trusted_until = models.DateTimeField(default=timezone.now)
     admitted = models.BooleanField(default=True)  # False once found in no mapped group.
 

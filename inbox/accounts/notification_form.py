@@ -19,8 +19,8 @@ _PACES = {Pace.OFF: "Off", Pace.AT_ONCE: "At once", Pace.DAILY: "In a daily dige
 _OCCASIONS = {
     Occasion.ASSIGNED: "An item is assigned to me or my group",
     Occasion.TURN: "It is my turn to approve",
-    Occasion.OVERDUE: "An item of mine, or of nobody's, is overdue",
-    Occasion.UNCOVERED: "Someone is away, and their item has no cover",
+    Occasion.OVERDUE: "An item that is mine or unassigned is overdue",
+    Occasion.UNCOVERED: "Someone is away, and no delegate can take their item",
     Occasion.LIMITED: "An agent reaches its limit",
     Occasion.FAILED: "My answer failed, or the agent did something else",
 }

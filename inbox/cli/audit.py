@@ -56,7 +56,7 @@ def _require_record(slug: str) -> None:
     from reviewqueue.audit import verifying
     from reviewqueue.models import Inbox
 
-    verifying.checkpoint()  # Refuses a database with no events, which is the wrong one.
+    verifying.checkpoint()  # Refuses a database with no events, since it must be the wrong one.
     if slug and not Inbox.objects.filter(slug=slug).exists():
         raise NotFound(f"There is no inbox {slug!r}. See: review-inbox inbox list")
 
@@ -96,7 +96,7 @@ def story(options: Namespace) -> None:
     if any(each.words and each.words.masked for each in entries):
         print("Some of these values are masked, so they could not be checked.")
     if not found.whole:
-        print("Steps may be missing, and with them the proof of what counted.")
+        print("Steps may be missing, so this does not prove which approvals counted.")
     print(*_report(found, checkpoints), sep="\n")
 
 
@@ -136,7 +136,7 @@ def _report(found: Findings, checkpoints: Sequence[Checkpoint]) -> Iterator[str]
         yield f"This export is filtered. Each of its events matches its own hash: {found.events:,}."
         yield "It cannot be proved complete, or to be part of the real record. A whole export can."
     if found.erased:
-        cause = "each by a later event" if found.whole else "which only a whole export accounts for"
+        cause = "each by a later event" if found.whole else "which only a whole export can check"
         yield f"Contents erased, {cause}: {found.erased:,}."
     if found.masked:
         yield f"Contents masked, which cannot be checked against their digests: {found.masked:,}."

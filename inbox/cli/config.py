@@ -45,5 +45,8 @@ def apply(options: Namespace) -> None:
     else:
         print(f"Made {counted(len(outcome.changes), 'change')}.")
         if outcome.new_users:
-            print("New users have no password. For a link to choose one, run: user reset NAME")
+            print(
+                "New users have no password. For a link to choose one, run: "
+                "review-inbox user reset NAME"
+            )
         previews.print_progress()

@@ -7,6 +7,7 @@ from dataclasses import asdict, fields, replace
 
 from django.db import OperationalError
 
+from inbox.cli import previews
 from reviewqueue.core.access import OPERATOR, find_inbox
 from reviewqueue.masking.detection import Pattern
 from reviewqueue.privacy import erasure, settings, sqlite_vacuum
@@ -30,4 +31,5 @@ def personal_data(options: Namespace) -> None:
         changes["retention_days"] = None
     if changes:
         current = settings.save(OPERATOR, inbox, replace(current, **changes))
+        previews.print_progress()
     print(json.dumps(asdict(current), indent=2))

@@ -14,5 +14,6 @@ def export(options: Namespace) -> None:
     sys.stdout.buffer.flush()
     if not made.count:
         print(
-            "No examples match. Only what people decided and was delivered is one.", file=sys.stderr
+            "No examples match. An example is an answer that a person gave and that was delivered.",
+            file=sys.stderr,
         )

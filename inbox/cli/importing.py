@@ -34,6 +34,7 @@ def import_inboxes(options: Namespace) -> int:
         print(visible(_outcome(row)))
     if saved.api_key and not key_for:
         print("The file's API key was not stored. To store it, run this again with --key-for NAME.")
+    previews.print_progress()
     return int(any(row.problem for row in done))
 
 
@@ -43,7 +44,7 @@ def _named(rows: Sequence[Row], name: str) -> list[Row]:
     if not found:
         names = ", ".join(f"“{row.saved.name}”" for row in able) or "none"
         raise Invalid(f"No inbox in the file that can take a key is named “{name}”. Use: {names}.")
-    # Two deployments often run a graph of one name, and only one of them may be due the key.
+    # Two deployments often run a graph of one name, and the key may be meant for only one.
     if name != "all" and len({row.saved.url for row in found}) > 1:
         ids = ", ".join(f"{row.saved.id} ({row.inbox.url})" for row in found if row.inbox)
         raise Invalid(f"Several inboxes in the file are named “{name}”. Use an id: {ids}.")

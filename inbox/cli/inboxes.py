@@ -100,7 +100,7 @@ def show_changes(options: Namespace) -> None:
     for change in found:
         print(one_line(change.sentence))
     if not found:
-        print("Every change has reached its items.")
+        print("Every change of settings has been applied to its items.")
     elif not health.live_workers():
         print(progress.NO_WORKER)
 
@@ -144,7 +144,7 @@ def show_all(options: Namespace) -> None:
     if step := health.clock_step():
         print(step.headline, step.advice, file=sys.stderr)
     for notice in limits.notices(inboxes):
-        print(notice.sentence, file=sys.stderr)
+        print(one_line(notice.sentence), file=sys.stderr)
 
 
 def _print_secret(saved: Inbox, before: Inbox | None) -> None:

@@ -17,7 +17,7 @@ def print_dry_run(preview: Preview) -> None:
 
 
 def print_progress() -> None:
-    """Of what has been left to a worker, if anything."""
+    """Prints the progress of any change that was left to a worker."""
     changes = progress.seen_by(OPERATOR)
     for change in changes:
         print(one_line(change.sentence), file=sys.stderr)

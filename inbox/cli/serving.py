@@ -127,11 +127,11 @@ def _settle_in() -> None:
     if platform.libc_ver()[0] == "glibc":
         # Each thread would get a heap of its own, and what one has freed no other could use.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
-        # Or the limit rises by itself, and the room that a large text took is never given back.
+        # Otherwise glibc raises this threshold, and never returns the memory of large texts.
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 1024 * 1024)
     # A page gives up the interpreter at every query, and would wait 5 ms each time to get it back.
     sys.setswitchinterval(0.001)
-    # What is loaded by now lasts, and each full collection would stall a page to look it over.
+    # These objects are never freed, and scanning them in each full collection would stall pages.
     gc.collect()
     gc.freeze()
 

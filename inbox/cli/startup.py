@@ -43,4 +43,7 @@ def restore_triggers() -> None:
     if triggers.missing():
         with write_transaction():
             audit.record("audit.triggers_restored", OPERATOR, triggers=triggers.install())
-        logger.warning("The audit triggers were missing, and are back. Run: audit verify")
+        logger.warning(
+            "The audit triggers were missing and have been put back. "
+            "Check the record with: review-inbox audit verify"
+        )

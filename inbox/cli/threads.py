@@ -55,7 +55,7 @@ def _inbox(options: Namespace) -> Inbox:
     if options.inbox:
         return find_inbox(OPERATOR, options.inbox)
     if not options.thread.isprintable():
-        raise Invalid("A thread's id has no invisible characters.")
+        raise Invalid("The thread's id holds an invisible character. Remove it and try again.")
     kinds = kinds_that(lambda kind: kind.has_threads)
     inboxes = Inbox.objects.filter(removed_at=None, kind__in=kinds).order_by("slug")
     likely = list(inboxes.filter(threads__key=options.thread)) or list(inboxes)

@@ -107,7 +107,7 @@ def _sections(
 
 
 def _as_applied(moving: list[Move]) -> list[str]:
-    """Told against the policies and masks that the file gives the inboxes they go to."""
+    """Describes each move with the policies and masks that the file gives its destination."""
     live = {each.slug: each for each in stored.live_inboxes()}
     found = (replace(it, destination=it.destination and live[it.destination.slug]) for it in moving)
     return [str(each) for each in found if each.matters]

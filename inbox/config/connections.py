@@ -14,7 +14,10 @@ from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Inbox
 from reviewqueue.sources import addresses
 
-RANDOM_SECRET = "A random one is made. To give the receiver one, set {} and apply the file again."
+RANDOM_SECRET = (
+    "A random signing secret is made. To use one that the receiver knows, set {} and apply the "
+    "file again."
+)
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,13 @@ def remove(run: Run, slug: str) -> None:
 
 
 def unset(key: Key, variable: str) -> Invalid:
-    return keys.refusal(key, f"{variable} is not set, and no secret is stored to keep. Set it.")
+    return keys.refusal(
+        key, f"{variable} is not set, and no secret is stored. Set it and try again."
+    )
 
 
 def _go_without(run: Run, key: Key, variable: str) -> None:
-    run.warn(key, f"{variable} is not set and none is stored, so the inbox has none yet.")
+    run.warn(key, f"{variable} is not set and no secret is stored, so the inbox has none yet.")
 
 
 def _api_key(run: Run, key: Key, variable: str | None, old: Credentials) -> str | None:

@@ -26,7 +26,9 @@ def save_user(run: Run, name: str, wanted: shape.User) -> None:
         except NotFound:
             user = users.add(run.actor, name, role or Role.REVIEWER, email=wanted.email or "")
         if role and role != user.role and identities.signs_in_there(user):
-            run.warn((*key, "role"), f"Single sign-on sets it, so it stays {user.role}.")
+            run.warn(
+                (*key, "role"), f"Single sign-on sets this user's role, so it stays {user.role}."
+            )
             role = None
         users.change(run.actor, user, role=role, active=wanted.active)
         if wanted.email is not None:
@@ -42,7 +44,7 @@ def _link(run: Run, key: Key, user: User, wanted: shape.SingleSignOn) -> None:
     if user.has_usable_password() or user.tokens.exists():
         run.warn(key, "Linking them ends their password and their tokens.")
     if issuer != identities.current_issuer():
-        run.warn(key, "REVIEW_INBOX_OIDC_ISSUER does not name this issuer, so it lets nobody in.")
+        run.warn(key, "This issuer is not REVIEW_INBOX_OIDC_ISSUER, so they cannot sign in by it.")
     with keys.at(key):
         identities.link(run.actor, user, subject, issuer)
 
@@ -72,7 +74,10 @@ def remove_groups(run: Run, wanted: Sequence[str]) -> None:
         if group.name.casefold() not in named and run.removes("groups", group.name):
             with keys.at(("groups", group.name)):
                 if channel := Channel.objects.filter(group=group, removed_at=None).first():
-                    raise Invalid(f"The channel “{channel.name}” is only for it, so it must stay.")
+                    raise Invalid(
+                        f"This group cannot be removed, since the channel “{channel.name}” is "
+                        "only for its items. Change that channel first."
+                    )
                 groups.remove(run.actor, group.pk)
 
 

@@ -119,11 +119,11 @@ def _keys_of(table: Key) -> list[str]:
 
 
 def _refuse_repeats(key: Key, names: Iterable[str], comparable: Callable[[str], str]) -> None:
-    """Of names that would be stored as one, or as another than is written."""
+    """Refuses two names that would be stored as one, and a name that would be stored changed."""
     seen = set()
     for name in names:
         if not name or name != name.strip() or not name.isprintable():
-            raise keys.refusal((*key, name), "A name is one line, with no spaces around it.")
+            raise keys.refusal((*key, name), "A name must be one line, with no spaces around it.")
         if (same := " ".join(comparable(name).split())) in seen:
             raise keys.refusal((*key, name), "This name is given twice. Keep one.")
         seen.add(same)

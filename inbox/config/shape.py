@@ -32,7 +32,10 @@ def _variable(name: str) -> str:
             "Give the name of an environment variable, in capitals and without $, not its value"
         )
     if name.startswith(environment.PREFIX):
-        raise ValueError(f"Variables that start with {environment.PREFIX} are never sent anywhere")
+        raise ValueError(
+            f"Variables that start with {environment.PREFIX} are never sent anywhere. "
+            "Name another variable"
+        )
     return name
 
 

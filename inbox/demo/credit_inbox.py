@@ -1,6 +1,5 @@
 """Shows an agent that is not LangGraph: a push inbox, and the process that asks in it."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 
 from inbox.accounts.agents import enrolling
 from inbox.client.approvals import TOKEN_VARIABLE
-from inbox.demo.server import INHERITED
+from inbox.demo.server import inherited
 from reviewqueue.core.access import Actor
 from reviewqueue.inboxes import actions
 from reviewqueue.models import Inbox
@@ -26,10 +25,9 @@ def add(actor: Actor) -> Inbox:
 def agent(actor: Actor, url: str) -> Iterator[None]:
     """In a process of its own, so that nothing waits for Pydantic AI to be imported."""
     token = enrolling.token_for(actor, Inbox.objects.get(slug=SLUG), "credit-agent")
-    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "inbox.demo.credit_agent", url, SLUG],
-        env=inherited | SETTINGS | {TOKEN_VARIABLE: token},
+        env=inherited() | SETTINGS | {TOKEN_VARIABLE: token},
         stdin=subprocess.PIPE,  # Closes when we die, however we die; the agent then ends.
         start_new_session=True,  # Ctrl-C would make it print a traceback.
     ) as process:

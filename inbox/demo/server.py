@@ -41,6 +41,10 @@ def require_demo_extra() -> None:
         )
 
 
+def inherited() -> dict[str, str]:
+    return {name: os.environ[name] for name in INHERITED if name in os.environ}
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -71,7 +75,6 @@ def langgraph_server(
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     log = folder / "server.log"
-    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
     command = [sys.executable, "-P", str(Path(__file__).with_name("server_process.py")), "dev"]
     command += ["--host=127.0.0.1", f"--port={port}", "--n-jobs-per-worker=10"]
     command += ["--no-browser", "--no-reload", "--allow-blocking"]
@@ -80,7 +83,12 @@ def langgraph_server(
         subprocess.Popen(
             command,
             cwd=folder,
-            env={**inherited, **SETTINGS, **(environment or {}), "HURRIED": "1" if hurried else ""},
+            env={
+                **inherited(),
+                **SETTINGS,
+                **(environment or {}),
+                "HURRIED": "1" if hurried else "",
+            },
             stdin=subprocess.PIPE,  # Closes when we die, however we die; the server then ends.
             stdout=output,
             stderr=subprocess.STDOUT,

@@ -72,7 +72,7 @@ class Export:
 
 
 def _inbox(actor: Actor, slug: str) -> Inbox:
-    """As in History, a removed one is there for those who read everything."""
+    """As in History, auditors and admins can also name a removed inbox."""
     named = visible_inboxes(actor).filter(slug=jsontext.storable(slug, 100))
     if inbox := named.order_by("pk").last():
         return inbox

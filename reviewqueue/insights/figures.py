@@ -112,7 +112,7 @@ class Figures:
 
 
 def _ranks(count: Any) -> list[Any]:
-    """Of the two middle values, and of the nearest-rank p95. SQL divides whole numbers whole."""
+    """Of the two middle values, and of the nearest-rank p95. SQL's division rounds down."""
     return [(count + 1) / 2, (count + 2) / 2, (count * 95 + 99) / 100]
 
 

@@ -23,5 +23,5 @@ class Period:
         return self.ours(decisions).filter(created_at__range=(self.start, self.end))
 
     def ours(self, rows: QuerySet[Row]) -> QuerySet[Row]:
-        """Not by the inbox's index, through which all that came before the period is read too."""
+        """Avoids the inbox's index, which would also read every row from before the period."""
         return rows.alias(whose=unindexed("inbox_id")).filter(whose__in=self.inbox_ids)

@@ -36,7 +36,7 @@ class Rates:
 
 
 def by_action(period: Period, most: int | None = None) -> list[Rates]:
-    """What people had sent, against what was asked. The commonest first, each inbox apart."""
+    """People's final answers, compared with what was asked. By inbox, commonest first."""
     named = period.within(Decision.objects.concluding()).annotate(name=F("parts__action"))
     rows = _counts(named, "item_verdict", "inbox_id")[:most]
     return [_of_action(**row) for row in rows]

@@ -20,7 +20,7 @@ def without_url(url: str, text: str) -> str:
     pieces = {*_SEPARATORS.split(rest), *_SEPARATORS.split(unquote(rest))}
     plain = {unquote(piece) for piece in pieces}
     spellings = pieces | plain | {*map(quote, plain), *map(quote_plus, plain)}
-    # A short one only as a whole word, or it would riddle the sentence.
+    # A short piece is hidden only as a whole word, or parts of ordinary words would be too.
     patterns = [
         re.escape(secret) if len(secret) > 6 else rf"(?<!\w){re.escape(secret)}(?!\w)"
         for secret in sorted(filter(None, spellings), key=len, reverse=True)

@@ -20,7 +20,7 @@ class Occasion(StrEnum):
     DECIDED = "decided"
     TURN = "turn"
     UNCOVERED = "uncovered"  # Its assignee is away, and no delegate may decide it.
-    LIMITED = "limited"  # It is the newest of an agent that has reached a limit.
+    LIMITED = "limited"  # Its agent has reached a limit, and this is that agent's newest item.
 
 
 # What a new channel is told, unless its admin chooses otherwise.

@@ -13,7 +13,12 @@ from reviewqueue.notifications.outbox import Occasion
 from reviewqueue.notifications.sanitize import sanitize
 
 MOST_LISTED = 10
-_COUNTED_FOR_A_PERSON = {Occasion.TURN: "to approve", Occasion.FAILED: "went wrong"}
+# What follows a count in a subject, where the occasion's own name would not be understood.
+_COUNTED = {
+    Occasion.UNCOVERED: "with an absent assignee",
+    Occasion.LIMITED: "from an agent at its limit",
+}
+_COUNTED_FOR_A_PERSON = _COUNTED | {Occasion.TURN: "to approve", Occasion.FAILED: "went wrong"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ MARKUPS = {
 def subject(news: News) -> str:
     """It becomes a header, so it holds nothing of an agent's."""
     if news.inbox:
-        source, names = sanitize(news.inbox.name), {}
+        source, names = sanitize(news.inbox.name), _COUNTED
     else:
         source = "Review Inbox, daily digest" if news.is_digest else "Review Inbox"
         names = _COUNTED_FOR_A_PERSON
@@ -94,7 +99,7 @@ def _label(occasion: Occasion, entry: Entry) -> str:
     if occasion == Occasion.ASSIGNED and (owner := entry.assignee or entry.group):
         return f"assigned to {owner}"
     if occasion == Occasion.LIMITED:
-        return "new questions are refused, since the agent that asked this is at its limit"
+        return "the agent that asked this has reached its limit, so its new questions are refused"
     if occasion == Occasion.DECIDED and entry.decided:
         return entry.decided.words
     return "its assignee is away, with no cover" if occasion == Occasion.UNCOVERED else occasion

@@ -75,7 +75,7 @@ class Offer:
         if not self.requirements.slack:
             return "A policy forbids deciding this in Slack."
         if item.note or not parts:
-            return "It cannot be answered as it stands."
+            return "It has a problem that Slack cannot show."
         shows_edit = (
             self.approvals.has_edit and len(parts) == 1 and quick_answers.approval(parts[0])
         )

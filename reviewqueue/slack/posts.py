@@ -74,7 +74,7 @@ def _loaded(post_id: int) -> SlackPost | None:
 
 
 def _mark_changed(lease: Lease) -> None:
-    """By the record, which has every decision and effect, so that deciding need not know of us."""
+    """Finds changed items in the record, so that the code that decides need not know of Slack."""
     sender, now = slack_api.sender(), timezone.now()
     last = AuditEvent.objects.aggregate(last=Max("sequence"))["last"] or 0
     events = AuditEvent.objects.filter(sequence__gt=sender.sequence, sequence__lte=last)

@@ -77,3 +77,10 @@ def test_a_dry_run_prints_what_the_change_then_warns_of(cli, make_item):
     assert Inbox.objects.get(removed_at=None).url == item.inbox.url
     cli.run("inbox", "remove", "payments")
     assert f"Warning: {closes}" in cli.err
+
+
+def test_a_change_of_masks_says_what_is_left_to_the_worker(cli, inbox, make_item, monkeypatch):
+    monkeypatch.setattr("reviewqueue.items.backlog.begin", lambda *_: None)
+    make_item()
+    assert '"email"' in cli.run("personal-data", inbox.slug, "--mask", "email")
+    assert "Updating masks" in cli.err

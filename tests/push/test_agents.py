@@ -62,7 +62,7 @@ def test_nobody_is_both_an_agent_and_someone_who_decides(desk, cast, inbox):
     assert [put("cargo", name, "agent") for name in ("admin", "auditor", "reviewer-1")] == [422] * 3
     with pytest.raises(Refused, match="agent"):
         users.change(OPERATOR, users.find("agent"), role=Role.ADMIN)
-    with pytest.raises(Refused, match="no agent"):
+    with pytest.raises(Refused, match="not an agent"):
         Agent(desk.inbox, "outsider")
 
     assert put("cargo", "agent", "reviewer") == 422

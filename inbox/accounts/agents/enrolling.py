@@ -21,7 +21,7 @@ def token_for(actor: Actor, inbox: Inbox, name: str) -> str:
     else:
         # Or an admin could get a token with which to decide in a person's name.
         if not (access.is_agent(user.pk) or _was_agent(user)):
-            raise Invalid(f"There is a user {user.username}, who is no agent. Choose another name.")
+            raise Invalid(f"{user.username} is a person, not an agent. Choose another name.")
     members.add(actor, inbox, user.username, Membership.Role.AGENT)
     return tokens.create_token(actor, user, f"Agent of {inbox.slug}")
 
@@ -40,6 +40,6 @@ def name_warning(inbox: Inbox, name: str) -> str:
 
 
 def _was_agent(user: User) -> bool:
-    """Under its old name, an agent that was removed finds its items again."""
+    """A removed agent may be added again under its old name, and so get its items back."""
     reviews = user.memberships.filter(role=Membership.Role.REVIEWER).exists()
     return not reviews and PushedQuestion.objects.filter(asker=user).exists()

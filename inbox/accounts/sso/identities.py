@@ -1,4 +1,4 @@
-"""Turns the provider's word about a person into a user, a role and groups."""
+"""Turns what the provider says about a person into a user, a role and groups."""
 
 import re
 import unicodedata
@@ -36,7 +36,7 @@ def is_subject(text: str) -> bool:
 
 
 def admit(configuration: Configuration, person: Person) -> User:
-    """Raises Forbidden, once whatever access they have lost is gone."""
+    """Raises Forbidden if they may not sign in, after ending any access that they have lost."""
     role = configuration.role_of(person.groups)
     with write_transaction():
         lock_configuration()
@@ -68,12 +68,15 @@ def admit(configuration: Configuration, person: Person) -> User:
 
 @write_transaction()
 def link(actor: Actor, user: User, subject: str, issuer: str = "") -> None:
-    """An admin's word that an existing user is this person. Their password ends."""
+    """Links an existing user to a subject, at an admin's request. Their password ends."""
     require_admin(actor)
     if not (issuer := issuer or current_issuer()):
         raise Conflict("Single sign-on is not set up.")
     if user.pk == actor.user_id:
-        raise Forbidden("A mistake here would lock you out. Ask another admin to link you.")
+        raise Forbidden(
+            "You cannot link your own account, since a mistake would lock you out. "
+            "Ask another admin to link it."
+        )
     if not is_subject(subject):
         raise Invalid("Give the subject that they were shown when they tried to sign in.")
     lock_configuration()
@@ -126,7 +129,7 @@ def _renew(configuration: Configuration, user: User, role: str | None) -> None:
         personal.turn_off(user)
         audit.record("user.access_ended", PROVIDER, user=user.username)
     if role and role != user.role and not is_agent(user.pk):
-        # Not users.change, which would let the last admin stay one against the provider's word.
+        # Not users.change, which refuses to demote the last admin.
         changes = {"role": {"from": user.role, "to": role}}
         user.role = role
         user.save(update_fields=["role"])

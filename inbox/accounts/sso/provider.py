@@ -89,7 +89,7 @@ def _client(configuration: Configuration) -> Iterator[DjangoOAuth2App]:
     release_connection()
     try:
         described = client.load_server_metadata()
-        # The userinfo endpoint is optional, but its word on a person's groups counts as much.
+        # The userinfo endpoint is optional, but it can supply a person's groups.
         for name in (*ADDRESSES, *described.keys() & {"userinfo_endpoint"}):
             if not is_safe_address(str(described.get(name))):
                 raise ProviderError(f"the provider's {name} is not an https address")

@@ -13,7 +13,7 @@ from inbox.client.gate import command as gate
 def parser() -> ArgumentParser:
     root = ArgumentParser(
         prog="review-inbox",
-        description="One queue for the questions that LangGraph agents ask people.",
+        description="One queue for the questions that AI agents ask people.",
     )
     root.add_argument("--version", action="version", version=_version())
     root.set_defaults(prepare=True)
@@ -94,11 +94,11 @@ def _review(commands: Any) -> None:
     flag("--text", help="a reply or a reason")
     flag("--args", metavar="JSON", help="the arguments that change")
     flag("--value", metavar="JSON", help="the value for a form or a free answer")
-    flag("--reason", default="", help="why, for the record alone")
+    flag("--reason", default="", help="a reason for the record; the agent is not sent it")
     flag("--reason-label", metavar="LABEL", default="", help="one of the inbox's reasons")
     flag("--version", help="refuse unless the item's form is still this one")
     for command in (listing, show, decide):
-        command.add_argument("--as", dest="user", metavar="NAME", help="with this user's rights")
+        command.add_argument("--as", dest="user", metavar="NAME", help="act as this user")
         command.add_argument("--json", action="store_true", help="print what the API would")
 
 

@@ -27,22 +27,46 @@ def declare(commands: Any) -> None:
         flag("--headers-file", metavar="FILE", help="extra headers, a 'Name: value' on each line")
         flag("--member", metavar="NAME", action="append", default=[], help="add a reviewer")
         flag("--send-strings", action=BooleanOptionalAction, help="send arguments as strings")
-        flag("--reviewers-may-end", action=BooleanOptionalAction, help="let them end threads")
+        flag("--reviewers-may-end", action=BooleanOptionalAction, help="let reviewers end threads")
         flag("--decide-in-slack", action=BooleanOptionalAction, help="allow deciding in Slack")
         flag(
             "--allow-messages",
             action=BooleanOptionalAction,
-            help="to finished threads; policies do not govern them",
+            help="allow messages to finished threads; policies do not apply to them",
         )
-        flag("--image-host", metavar="HOST", action="append", help="show its images; '' for none")
-        flag("--undo-seconds", metavar="N", type=between(0, 60), help="hold browser decisions")
-        flag("--pushes-per-hour", metavar="N", type=int, help="new items, for each agent")
-        flag("--max-open-items", metavar="N", type=int, help="for each agent")
+        flag(
+            "--image-host",
+            metavar="HOST",
+            action="append",
+            help="show images from this host; '' for none",
+        )
+        flag(
+            "--undo-seconds",
+            metavar="N",
+            type=between(0, 60),
+            help="how long a decision in the browser can be undone",
+        )
+        flag(
+            "--pushes-per-hour",
+            metavar="N",
+            type=int,
+            help="the most new items that each agent may push in an hour",
+        )
+        flag(
+            "--max-open-items",
+            metavar="N",
+            type=int,
+            help="the most open items that each agent may have",
+        )
         flag("--callback-url", metavar="URL", help="where a push inbox posts its answers")
         flag("--callback-preset", choices=("mlflow",), help="write both bodies for that endpoint")
         flag("--callback-body", metavar="CEL", help="the body for an answer")
         flag("--callback-end-body", metavar="CEL", help="the body for an ended thread")
-        flag("--callback-deduplicates", action=BooleanOptionalAction, help="a repeat is safe")
+        flag(
+            "--callback-deduplicates",
+            action=BooleanOptionalAction,
+            help="the endpoint ignores an answer that is sent again",
+        )
     edit.add_argument("--remove-member", metavar="NAME", action="append", default=[])
     add_command(inbox, "token", "print a new token for an agent", "inboxes:token", "slug", "name")
     add_command(inbox, "secret", "replace the signing secret", "inboxes:rotate_secret", "slug")

@@ -17,8 +17,8 @@ _VERDICTS = ("Parts", "Accepted", "Edited", "Refused", "Other")
 def by_people(scope: Scope) -> Iterator[Table]:
     yield Table(
         "By action",
-        "How people decided in the end, against what the agent asked. Each part of an item counts "
-        "under its own action. Accepted means unchanged, and other is a reply or a picked option.",
+        "The final answers, compared with what the agent asked. Each part of an item counts under "
+        "its own action. Accepted means unchanged, and other is a reply or a picked option.",
         ("Action", "Inbox", *_VERDICTS),
         [
             (each.name, scope.name(each.inbox_id), *_cells(each))
@@ -28,9 +28,9 @@ def by_people(scope: Scope) -> Iterator[Table]:
     unsent = scope.period.within(Decision.objects.filter(outcome=Decision.Outcome.NOT_SENT))
     yield Table(
         "By person",
-        "What each person did to what they saw. Each of several approvals counts, and agreeing "
-        "with a colleague's edit is accepting. No table counts decisions that were taken back, "
-        f"replaced or otherwise never sent: there were {unsent.count():,}.",
+        "How each person answered what they were shown. Each of several approvals counts, and "
+        "agreeing with a colleague's edit is accepting. No table counts decisions that were taken "
+        f"back, replaced or otherwise never sent: there were {unsent.count():,}.",
         ("Person", *_VERDICTS),
         [(each.name, *_cells(each)) for each in rates.by_actor(scope.period)[0]],
     )
@@ -47,8 +47,8 @@ def by_policies(scope: Scope) -> Iterator[Table]:
         ],
     )
     about = (
-        "The last column is how often people could really disagree with the policy: the exact "
-        "one-sided 95% bound. An edit is a disagreement."
+        "The last column is the highest likely rate at which people disagree with the policy: the "
+        "exact one-sided 95% bound. An edit is a disagreement."
     )
     columns = ("Policy", "Inbox", "Items", "Decided by people", "Same answer", "Bound")
     yield Table(
