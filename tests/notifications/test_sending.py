@@ -174,13 +174,14 @@ def test_a_message_is_retried_under_one_id_and_given_up_on_in_plain_sight(
 
 
 def test_personal_data_is_masked_even_before_the_item_has_followed_the_setting(
-    clock, inbox, make_item, add_channel, receiver
+    clock, inbox, make_item, add_channel, receiver, monkeypatch
 ):
     add_channel(receiver.url)
     item = make_item(human_interrupt("refund", {"to": "ops@example.com"}))
     assert "ops@example.com" in item.summary
+    monkeypatch.setattr("reviewqueue.items.backlog.begin", lambda *_: None)  # Left to the worker.
     mask_everything(OPERATOR, inbox)
-    Item.objects.update(summary=item.summary, masked_with=item.masked_with)
+    Item.objects.update(summary=item.summary)
     receiver.status = 500
 
     clock.send_after(4)
