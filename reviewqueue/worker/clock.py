@@ -5,6 +5,7 @@ caught up. Deadlines, snoozes, digests and expiries are not here: they keep thei
 """
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -35,6 +36,8 @@ logger = logging.getLogger(__name__)
 # Machines whose clocks are far apart would otherwise fill the record, and defeat every back-off.
 SAME_STEP = timedelta(minutes=5)
 AT_A_TIME = 1000
+# A worker whose heartbeat has not changed for this long has stopped.
+SILENT_SECONDS = leases.DURATION.total_seconds()
 
 _NONE = timedelta()
 _UNDO = timedelta(seconds=LONGEST_UNDO_SECONDS)
@@ -75,7 +78,7 @@ def _started_again(rows: QuerySet[Any], field: str, length: timedelta, *also: st
 
 
 def waits(now: datetime) -> list[StoredTime]:
-    """Each shows a step, if it is beyond its longest."""
+    """Times that reveal a step by lying further ahead than their longest wait."""
     waiting = Delivery.objects.filter(state=Delivery.State.WAITING, due_at__isnull=False)
     unsettled = Delivery.objects.filter(due_at__isnull=False)
     unread = Delivery.objects.filter(effects_due_at__isnull=False)
@@ -90,7 +93,7 @@ def waits(now: datetime) -> list[StoredTime]:
         _started_again(waiting, "not_before", _UNDO, "due_at"),
         _started_again(notices.filter(occasion=Occasion.DECIDED), "noted_at", _UNDO),
         _started_again(models.Handling.objects.all(), "claimed_until", CLAIM),
-        # Their holders send. One may be alive, with a request in hand that it is free to make.
+        # These leases allow sending, and their holder may still be alive and about to send.
         _started_again(Thread.objects.filter(pk__in=visited), "leased_until", _LEASE),
         _started_again(models.Channel.objects.all(), "leased_until", _LEASE),
         _started_again(models.SlackSender.objects.all(), "leased_until", _LEASE),
@@ -107,7 +110,7 @@ def waits(now: datetime) -> list[StoredTime]:
 
 
 def _retries(now: datetime) -> list[StoredTime]:
-    """Waits that can be long by right, and that it is safe to end early."""
+    """Waits that can rightly be long, and that are safe to end early."""
     deliveries = Delivery.objects.exclude(state=Delivery.State.WAITING, not_before__gt=now)
     return [
         StoredTime(Sync.objects.all(), "due_at", _ASKED_FOR),
@@ -121,7 +124,7 @@ def _retries(now: datetime) -> list[StoredTime]:
 
 
 def once_found(now: datetime) -> list[StoredTime]:
-    """Those that a step can leave within their longest, or that are too many to keep reading."""
+    """Times to correct once a step is known. They cannot reveal one, or are too many to check."""
     # Waking an item early decides nothing: its deadlines are only worked out again.
     timers = StoredTime(models.Oversight.objects.exclude(wake_at=F("due_at")), "wake_at")
     return [
@@ -135,23 +138,45 @@ def once_found(now: datetime) -> list[StoredTime]:
 class ClockCheck:
     def __init__(self, others: Sequence[StoredTime] = ()) -> None:
         self._others, self._last_read = others, timezone.now()
+        self._ahead: dict[str, datetime] = {}  # Heartbeats from the future, by worker.
+        self._ahead_changed_at = 0.0
 
     def run(self) -> None:
-        now = timezone.now()
-        step = self._last_read - now
+        now, was_held_back = timezone.now(), bool(self._ahead)
+        if self._another_worker_may_be_ahead(now):
+            return
+        step = own_step = self._last_read - now
         for each in [*waits(now), *self._others]:
             # The time afresh, since what was stored during a slow check is not ahead.
             if excess := each.excess(timezone.now()):
                 step = max(step, excess)
                 each.bring_forward(beyond=each.longest + TOLERANCE)
-        if step > TOLERANCE and not _is_known():
+        if step > TOLERANCE and (own_step > TOLERANCE or was_held_back or not _is_known()):
             for each in once_found(timezone.now()):
                 each.bring_forward(beyond=each.longest)
-            seconds = round(step.total_seconds())
-            with write_transaction():
-                audit.record(health.CLOCK_MOVED, WORKER, seconds=seconds)
-            logger.warning("The system clock moved back by at least %s s.", seconds)
+            _record(step)
         self._last_read = now
+
+    def _another_worker_may_be_ahead(self, now: datetime) -> bool:
+        """Such a worker would find every corrected time long past, and end an undo at once."""
+        beats = models.Heartbeat.objects.filter(seen_at__gt=now + TOLERANCE)
+        before, self._ahead = self._ahead, dict(beats.values_list("worker", "seen_at"))
+        if not self._ahead:
+            return False
+        if self._ahead != before:
+            self._ahead_changed_at = time.monotonic()
+            if before:  # It is running, and not only left over from before a step.
+                _record(max(self._ahead.values()) - now)
+            return True
+        return time.monotonic() - self._ahead_changed_at < SILENT_SECONDS
+
+
+def _record(step: timedelta) -> None:
+    if not _is_known():
+        seconds = round(step.total_seconds())
+        with write_transaction():
+            audit.record(health.CLOCK_MOVED, WORKER, seconds=seconds)
+        logger.warning("The system clock moved back by at least %s s.", seconds)
 
 
 def _is_known() -> bool:

@@ -184,13 +184,52 @@ def test_claims_presences_and_lock_outs_end_in_their_usual_time(desk, cast, move
     assert (guess(), AccessAttempt.objects.get().failures_since_start) == (200, 1)
 
 
-def test_a_worker_that_died_before_the_step_is_not_taken_for_alive(db, move):
+def test_a_worker_that_died_before_the_step_is_not_taken_for_alive(db, move, monkeypatch):
+    monkeypatch.setattr(checking, "SILENT_SECONDS", 0)
     Heartbeat.objects.create(worker="dead", seen_at=timezone.now())
     move(-HOUR)
     assert health.live_workers() == 0
-    check()
+    running = checking.ClockCheck()
+    running.run()
+    running.run()
     move(HOUR)
     assert health.live_workers() == 0
+
+
+def test_a_machine_that_is_behind_ends_no_undo_of_one_that_is_right(desk, cast, move):
+    item = desk.agent.ask()
+    decide(cast.reviewer.actor, item.pk, [Answer("yes")], item.version, timedelta(seconds=60))
+    move(-HOUR)
+    behind = checking.ClockCheck()
+    move(HOUR)
+    for beats in (True, True, False):
+        if beats:
+            Heartbeat.objects.update_or_create(worker="right", defaults={"seen_at": timezone.now()})
+        move(-HOUR)
+        behind.run()
+        move(HOUR + 5)
+        work(desk.connections)
+        assert status_of(item) == "decided"
+    assert steps() == [pytest.approx(HOUR, abs=5)]
+
+    Heartbeat.objects.all().delete()  # It stops, and leaves the work to the other.
+    move(-HOUR)
+    behind.run()
+    assert Sync.objects.get().sweep_due_at <= timezone.now()
+    move(61)
+    work(desk.connections)
+    assert status_of(item) == "delivered"
+
+
+def test_a_second_step_soon_after_the_first_is_corrected_too(desk, move):
+    running = checking.ClockCheck()
+    for _ in range(2):
+        move(120)
+        running.run()
+        move(-60)
+        running.run()
+        assert Sync.objects.get().sweep_due_at <= timezone.now()
+        work(desk.connections)
 
 
 def test_a_running_worker_notices_a_step_with_nothing_stored(db, move):
