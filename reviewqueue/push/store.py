@@ -58,18 +58,16 @@ class PushedQuestions:
             deliveries = Delivery.objects.select_related("item", "decision__content")
             delivery = deliveries.get(pk=_being_sent(self._id_of(key)))
             decision, item = delivery.decision, delivery.item
-            items = {item.interrupt_id: item.pk}
+            words, items = decision.content.read(), {item.interrupt_id: item.pk}
             if decision.action == Decision.Action.END_THREAD:
-                # Not one that was asked since: nobody has seen that.
-                waiting = queries.waiting_in(item.thread_id)
-                seen = [
-                    row.interrupt_id for row in waiting if row.created_at <= decision.created_at
-                ]
+                # Only those that its confirmation listed: nobody has seen one asked since.
+                listed = [each["item"] for each in words.get("also_ends", [])]
+                waiting = [row.interrupt_id for row in queries.waiting_in(item.thread_id)]
                 settled = Item.objects.filter(
-                    thread_id=item.thread_id, interrupt_id__in=[*items, *seen]
+                    pk__in=[item.pk, *listed], interrupt_id__in=[*items, *waiting]
                 )
                 items = dict(settled.order_by("pk").values_list("interrupt_id", "pk"))
-            texts = [each.get("text") for each in decision.content.read().get("answers", [])]
+            texts = [each.get("text") for each in words.get("answers", [])]
             return Outgoing(
                 marker=decision.marker.hex,
                 decided_at=decision.created_at.isoformat(),

@@ -55,9 +55,8 @@ def push(
             try:
                 limits.check(inbox, counted, key_digest)
             except limits.OverLimit:
-                if _asked_before(
-                    inbox, thread_id, digest
-                ):  # Its twin has just taken the last place.
+                # The same push, sent twice at once, may have just taken the last place.
+                if _asked_before(inbox, thread_id, digest):
                     continue
                 raise
         parser = QuestionParser.of(inbox.pk)
@@ -108,7 +107,7 @@ def _asked_before(inbox: Inbox, thread_id: str, digest: str) -> Item | None:
 
 
 def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
-    """It is used up, or was replaced or withdrawn and nothing that counts has gone out since.
+    """Whether it is used up, or was replaced or withdrawn and its key has had no answer since.
 
     Not at an AG-UI endpoint, whose thread never goes back to an interrupt.
     """
@@ -119,9 +118,16 @@ def _may_ask_afresh(row: PushedQuestion, item: Item) -> bool:
     since = PushedQuestion.objects.filter(
         inbox=item.inbox, key_digest=row.key_digest, pk__gte=row.pk
     )
-    sent = Delivery.objects.filter(thread__in=since.values("thread"), sent_at__gte=row.created_at)
+    sent = Delivery.objects.filter(thread__in=since.values("thread")).exclude(sent_at=None)
     answers = Q(item__interrupt_id__in=since.values("interrupt_id"))
-    return not sent.filter(answers | Q(decision__action=Decision.Action.END_THREAD)).exists()
+    # In the record's order, since the clock can step back.
+    asked_at = item.events.order_by("pk").values("pk")[:1]
+    endings = Q(
+        decision__action=Decision.Action.END_THREAD,
+        item__events__kind="delivery.sending",
+        item__events__pk__gt=asked_at,
+    )
+    return not sent.filter(answers | endings).exists()
 
 
 def _lock(inbox: Inbox, thread_id: str, key_digest: str) -> Thread:

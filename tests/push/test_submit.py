@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions.decide import decide, end_thread
@@ -12,6 +13,7 @@ from reviewqueue.delivery import recovery
 from reviewqueue.inboxes import actions
 from reviewqueue.models import Item, PushedQuestion, PushedRun
 from reviewqueue.privacy import erasure
+from reviewqueue.push import rows
 from reviewqueue.push.store import PushedQuestions
 from reviewqueue.questions.model import Answer
 from tests.push.agents import NO, QUESTION, YES, Agent, status_of
@@ -144,6 +146,10 @@ def test_a_threads_questions_are_answered_apart_and_ended_together(desk, cast):
     desk.deliver()
     end_thread(cast.reviewer.actor, third.pk, None)
     unseen = desk.agent.ask("e", thread_id="awb")
+    # As if the clock had stepped: neither time may decide what the ending covers.
+    rows.of_item(unseen).update(created_at=timezone.now() - timedelta(hours=1))
+    for each in (fourth, held):
+        rows.of_item(each).update(created_at=timezone.now() + timedelta(hours=1))
     desk.deliver()
 
     answers = [desk.agent.answer(each) for each in (first, second, third, fourth, unseen)]
