@@ -122,8 +122,8 @@ def _tell(actor: Actor, asker_id: int, inbox: Inbox, refusal: OverLimit) -> None
             value=refusal.value,
         )
         # A message lists items, so the agent's newest stands for it.
-        theirs = PushedQuestion.objects.filter(inbox=inbox, asker=asker_id).defer("posed")
-        if newest := theirs.order_by("pk").last():
+        theirs = PushedQuestion.objects.filter(Exists(_its_item()), inbox=inbox, asker=asker_id)
+        if newest := theirs.defer("posed").order_by("pk").last():
             item = rows.item_of(newest)
             outbox.note(outbox.Occasion.LIMITED, item)
             outbox.note_for(Q(role=Role.ADMIN), outbox.Occasion.LIMITED, item)
@@ -133,7 +133,7 @@ def _tell(actor: Actor, asker_id: int, inbox: Inbox, refusal: OverLimit) -> None
 
 
 def _is_told(count: PushCount, inbox: Inbox, within: timedelta) -> bool:
-    """Of either limit, since an agent in a loop can meet each in turn."""
+    """A notice of either limit counts, since an agent in a loop can meet each in turn."""
     return _is_within(count.refused_at, within) and getattr(inbox, count.limit) == count.limit_value
 
 
@@ -156,6 +156,10 @@ def _replaces(inbox_id: int, key_digest: str) -> bool:
 
 
 def _open(inbox_id: int) -> QuerySet[PushedQuestion]:
-    item = Item.objects.filter(thread=OuterRef("thread"), interrupt_id=OuterRef("interrupt_id"))
-    is_open = Exists(item.alias(state=unindexed("status")).filter(state=Item.Status.OPEN.value))
-    return PushedQuestion.objects.filter(is_open, inbox=inbox_id, waiting=True)
+    item = _its_item().alias(state=unindexed("status")).filter(state=Item.Status.OPEN.value)
+    return PushedQuestion.objects.filter(Exists(item), inbox=inbox_id, waiting=True)
+
+
+def _its_item() -> QuerySet[Item]:
+    """A question that a resumed AG-UI run has just asked has none yet."""
+    return Item.objects.filter(thread=OuterRef("thread"), interrupt_id=OuterRef("interrupt_id"))

@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.models import AuditEvent, Inbox, Item, Notice, PushCount, Thread
 from reviewqueue.notifications import audience, channels
+from reviewqueue.push import rows
 from reviewqueue.queue import changes
 from tests.push.agents import YES, Agent, open_push_desk
 
@@ -100,6 +101,14 @@ def test_admins_are_told_once_and_until_they_change_the_limit(desk, cast):
     assert set_limit(cast, max_open_items=2).json()["limit_notices"] == []
     statuses(desk.agent, "b", "c")
     assert [each["value"] for each in told()] == [1, 2]
+
+
+def test_a_refusal_is_told_while_the_agents_newest_question_has_no_item_yet(desk, cast):
+    set_limit(cast, pushes_per_hour=1)
+    following = rows.of_item(desk.agent.ask()).get()
+    following.pk, following.interrupt_id, following.digest, following.key_digest = None, *"abc"
+    following.save()
+    assert (statuses(desk.agent, "next"), len(told())) == ([429], 1)
 
 
 def test_open_pages_hear_that_a_limit_was_reached(desk, cast):
