@@ -4,23 +4,19 @@ A body is first taken in whole, on disk, so a slow upload holds no turn here or 
 """
 
 import asyncio
-import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from inbox.server.refusals import Message, Receive, Send, refuse
 from reviewqueue.core.admission import LARGE_BYTES, SCOPE_KEY, Ticket
 from reviewqueue.lib.jsontext import MAX_BYTES
-
-Message = Mapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
 
 SMALL_BYTES = 64 * 1024  # These never wait.
 # Separate queues, so that a long form or a page never waits behind a flood of large pushes.
 AT_ONCE = {"medium bodies": 4, "large bodies": 1, "large reads": 1}
 LONGEST_WAIT_SECONDS = 10.0  # Less than our client, and most others, wait for a reply.
-RETRY_SECONDS = 3  # Not 5, which is just when an idle connection is closed.
+RETRY_SECONDS = 3  # Not 5: the server closes an idle connection at just that moment.
 SILENCE_SECONDS = 60.0
 
 REFUSALS = {
@@ -128,6 +124,10 @@ async def _wait_for_turn(queue: asyncio.Semaphore, receive: Receive) -> None:
         )
         if not turn.done():
             raise Left if left.done() else Refusal(503)
+    except asyncio.CancelledError:
+        if turn.done() and not turn.cancelled():  # The turn came just as this was cancelled.
+            queue.release()
+        raise
     finally:
         turn.cancel()
         left.cancel()
@@ -146,11 +146,11 @@ def _replaying(body: IO[bytes], receive: Receive) -> Receive:
 
 
 async def _refuse(scope: dict[str, Any], send: Send, status: int) -> None:
-    text, kind = REFUSALS[status], b"text/plain; charset=utf-8"
-    if scope["path"].startswith("/api/"):
-        text, kind = json.dumps({"detail": text}), b"application/json"
-    headers = [(b"content-type", kind), (b"cache-control", b"no-store")]
-    headers += [(b"retry-after", b"%d" % RETRY_SECONDS)] if status == 503 else []
-    headers += [(b"connection", b"close")] if status == 408 else []
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": text.encode()})
+    await refuse(
+        send,
+        status,
+        REFUSALS[status],
+        as_json=scope["path"].startswith("/api/"),
+        retry_after=RETRY_SECONDS if status == 503 else 0,
+        close=status == 408,
+    )

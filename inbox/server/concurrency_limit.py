@@ -7,18 +7,18 @@ A page's background refreshes go in one at a time, and are refused while people 
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
+
+from inbox.server.refusals import Message, Send, refuse
 
 AT_ONCE = 3
 # One that takes longer is waiting on something else, such as a lock.
 LONGEST_TURN_SECONDS = 0.5
 BUSY_SECONDS = 1.0  # After a request had to wait.
 BACKGROUND = "/refresh/"
-BUSY = b"The server is busy, so this page may be out of date. Decisions are still taken."
-
-Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+BUSY = "The server is busy, so this page may be out of date. Decisions are still taken."
 
 
 @dataclass
@@ -46,7 +46,7 @@ class ConcurrencyLimit:
             while held:
                 held.pop().release()
 
-        async def sending(message: Mapping[str, Any]) -> None:
+        async def sending(message: Message) -> None:
             make_way()
             await send(message)
 
@@ -54,7 +54,7 @@ class ConcurrencyLimit:
             await gates.background.acquire()
             held.append(gates.background)
             if gates.all.locked() or loop.time() < gates.busy_until:
-                return await _refuse(sending)
+                return await refuse(sending, 503, BUSY, as_json=False, retry_after=3)
         elif gates.all.locked():
             gates.busy_until = loop.time() + BUSY_SECONDS
         await gates.all.acquire()
@@ -65,9 +65,3 @@ class ConcurrencyLimit:
         finally:
             overdue.cancel()
             make_way()
-
-
-async def _refuse(send: Send) -> None:
-    headers = [(b"content-type", b"text/plain"), (b"retry-after", b"3")]
-    await send({"type": "http.response.start", "status": 503, "headers": headers})
-    await send({"type": "http.response.body", "body": BUSY})

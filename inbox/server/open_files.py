@@ -3,21 +3,21 @@
 import os
 import resource
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from django.urls import reverse
 
+from inbox.server.refusals import Message, Send, refuse
+
 WANTED = 65536
-# The share of the limit that may be in use when one more begins.
+# A new one is refused once more than this share of the limit is in use.
 FOR_STREAMS = 0.5
 FOR_LONG_POLLS = 0.75
 COUNT_SECONDS = 0.2  # Counting takes longer the more there are.
 
-REFUSAL = b'{"detail": "The server has too many connections open to hold this one. Try again."}'
-
-Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+REFUSAL = "The server has too many open connections to keep this one waiting. Try again."
 
 
 def raise_limit() -> None:
@@ -61,7 +61,7 @@ class StreamLimit:
             return await _refuse(send)
 
         # A page without a stream polls, and would keep its connection just as a stream does.
-        async def then_close(message: Mapping[str, Any]) -> None:
+        async def then_close(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = [*message.get("headers", ()), (b"connection", b"close")]
                 message = {**message, "headers": headers}
@@ -71,7 +71,4 @@ class StreamLimit:
 
 
 async def _refuse(send: Send) -> None:
-    headers = [(b"content-type", b"application/json"), (b"retry-after", b"5")]
-    headers += [(b"connection", b"close"), (b"cache-control", b"no-store")]
-    await send({"type": "http.response.start", "status": 503, "headers": headers})
-    await send({"type": "http.response.body", "body": REFUSAL})
+    await refuse(send, 503, REFUSAL, as_json=True, retry_after=5, close=True)

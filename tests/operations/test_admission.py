@@ -122,3 +122,19 @@ def test_one_that_hangs_up_while_it_waits_is_never_run():
         return server
 
     assert list(asyncio.run(run()).entered) == ["/a"]
+
+
+@pytest.mark.parametrize("moments", range(8))
+def test_one_that_is_cancelled_as_its_turn_comes_passes_it_on(moments):
+    async def run():
+        server = Server()
+        for path in ("/a", "/cancelled", "/next"):
+            await server.request(path, LARGE)
+        server.let_go.set()
+        for _ in range(moments):
+            await asyncio.sleep(0)
+        server.tasks[1].cancel()
+        await server.finish()
+        return server
+
+    assert "/next" in asyncio.run(run()).entered
