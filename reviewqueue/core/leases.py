@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.locks import lock_free_rows, row_lock
 from reviewqueue.core.transactions import acquire, in_write_transaction
-from reviewqueue.db import is_postgresql, prepared_cursor
+from reviewqueue.db import execute_prepared, is_postgresql
 from reviewqueue.db.updates import update_where
 from reviewqueue.models import Channel, SlackSender, Sync, Thread
 
@@ -48,12 +47,9 @@ class Lease:
     def take(cls, among: QuerySet[Any], pk: int) -> "Lease | None":
         lease, meta, now = cls(among.model, pk, uuid.uuid4()), among.model._meta, timezone.now()
         lock = "FOR NO KEY UPDATE SKIP LOCKED" if is_postgresql() else ""
-        until, since = map(connection.ops.adapt_datetimefield_value, (now + DURATION, now))
-        with prepared_cursor(connection) as cursor:
-            sql = _TAKE.format(table=meta.db_table, pk=meta.pk.column, lock=lock)
-            cursor.execute(sql, [lease.token.hex, until, pk, since])
-            if not cursor.rowcount:
-                return None
+        sql = _TAKE.format(table=meta.db_table, pk=meta.pk.column, lock=lock)
+        if not execute_prepared(sql, lease.token.hex, now + DURATION, pk, now):
+            return None
         if among.query.where and not among.filter(pk=pk).exists():
             lease.release()
             return None

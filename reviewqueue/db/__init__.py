@@ -17,7 +17,7 @@ work_arrived = threading.Event()
 
 class _PreparingCursor(psycopg.Cursor[Any]):
     def execute(self, *arguments: Any, **options: Any) -> Self:
-        # Only meanwhile, or psycopg would keep the text of Django's queries, values and all.
+        # Only for this statement, or psycopg would keep Django's queries with their values.
         self.connection.prepare_threshold, self.connection.prepared_max = 0, PREPARED_STATEMENTS
         try:
             return super().execute(*arguments, **options)
@@ -39,7 +39,7 @@ def prepared_cursor(database: Any) -> CursorWrapper:
 
 
 def execute_prepared(sql: str, *values: int | str | datetime | None) -> int:
-    """A write that runs for every decision, which the ORM is slow to build. Gives its row count."""
+    """For a frequent write that the ORM is slow to build. Gives its row count."""
     database = connections[DEFAULT_DB_ALIAS]
     adapt = database.ops.adapt_datetimefield_value
     with prepared_cursor(database) as cursor:

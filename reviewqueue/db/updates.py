@@ -11,7 +11,10 @@ from reviewqueue.db import prepared_cursor
 
 
 def update_where(model: type[Model], equal: Mapping[str, object], **values: object) -> int:
-    """As `filter(**equal).update(**values)`, for plain values of the model's own columns."""
+    """As `filter(**equal).update(**values)`, for plain values of the model's own columns.
+
+    Unlike a filter, None in `equal` matches no row.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     sql, fields = _statement(model, tuple(values), tuple(equal))
     given = zip(fields, (*values.values(), *equal.values()), strict=True)

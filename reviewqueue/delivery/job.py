@@ -59,7 +59,7 @@ State, Action = Delivery.State, Decision.Action
 RECORD_SECONDS = 300.0
 FIRST_LOOK = timedelta(seconds=0.25)  # After a request. Few runs have ended sooner.
 
-GROWN_OLD = "The check of the thread had grown old, so it will be made again."
+GROWN_OLD = "Too much time passed after the thread was checked, so it will be checked again."
 
 
 def postpone(lease: Lease, error: SourceError) -> None:

@@ -21,7 +21,9 @@ DROPPED = (
     "run was started. The graph's state probably has no such key. Correct the stage, then reopen."
 )
 RUN_REFUSED = "The answer was written, but its run could not be started."
-RUN_BY_ANOTHER = "The answer was written. Another client has run the thread since, so we did not."
+RUN_BY_ANOTHER = (
+    "The answer was written. Another client has run the thread since, so the inbox started no run."
+)
 CHANGED_BEFORE_RUN = (
     "The answer was written, but another client then changed the state, so no run was started. "
     "Look at the thread, and run it yourself if it should go on."

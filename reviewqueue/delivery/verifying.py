@@ -13,14 +13,20 @@ from reviewqueue.sync import mirror
 State, Action = Delivery.State, Decision.Action
 
 BUSY = "The thread is busy with another run."
-HELD_BY_ERROR = "Another step of this thread is in error. An answer sent now could not be checked."
+HELD_BY_ERROR = (
+    "The answer is held because another step of this thread is in error. If it were sent now, "
+    "the inbox could not check that it arrived."
+)
 JAMMED = "The thread cannot take an answer to this question until it is asked again."
 WAITS_FOR_SIBLINGS = (
-    "It waits until the subgraph's other questions are answered too. Sent alone, its step would "
-    "run twice on older LangGraph, and this server does not report version 1.3 or later."
+    "This answer waits until the subgraph's other questions are answered too. Before LangGraph "
+    "1.3, sending it alone would run its step twice, and this server does not report 1.3 or later."
 )
 MAY_HAVE_ARRIVED = "An earlier attempt may have arrived."
-THREAD_RAN = "The thread ran after the confirmation was shown, so its list was out of date."
+THREAD_RAN = (
+    "Nothing was sent: the thread ran after the confirmation was shown, so what the confirmation "
+    "listed was out of date. Look at the item and decide again."
+)
 
 
 def ready(waiting: Sequence[Delivery], snapshot: Snapshot | None) -> list[Delivery]:

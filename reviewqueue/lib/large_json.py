@@ -143,7 +143,7 @@ class _Parser:
             value, end = self._container(start)
         else:
             value, end = self._decoder.raw_decode(self._text, start)
-        # Only the innermost, and never the outermost, which its caller may go on to change.
+        # Only the innermost. The outermost is shared only if it was met inside another text.
         is_large = end - start >= LARGE and isinstance(value, str | list | dict)
         if is_large and self._large_values == before and start:
             self._keep(_Piece(self._text[start:end], value, self._decoder))

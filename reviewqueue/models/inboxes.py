@@ -56,7 +56,7 @@ class Inbox(models.Model):
         default=PUSHES_PER_HOUR, db_default=PUSHES_PER_HOUR
     )
     max_open_items = models.PositiveIntegerField(default=MAX_OPEN_ITEMS, db_default=MAX_OPEN_ITEMS)
-    limit_reached_at = models.DateTimeField(null=True)  # Until one has been, no page asks who by.
+    limit_reached_at = models.DateTimeField(null=True)  # While null, pages skip a query.
     # JSON: what is masked. See privacy/settings.py.
     masking = permanent(models.TextField(blank=True))
     # JSON: the views and headlines that admins gave to actions. See inboxes/action_views.py.

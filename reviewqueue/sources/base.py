@@ -245,11 +245,6 @@ class Snapshot:
     def newest_run_id(self) -> str:
         return self.runs[0].id if self.runs else ""
 
-    @property
-    def resumes_as_another(self) -> bool:
-        """False too while either identity is unknown."""
-        return bool(self.started_as and self.resumed_as) and self.started_as != self.resumed_as
-
     def find(self, fingerprint: str) -> PendingInterrupt | None:
         return next((each for each in self.pending if each.fingerprint == fingerprint), None)
 

@@ -46,7 +46,9 @@ class Tokens:
         if not self._renewing.acquire(timeout=0 if lasting else seconds):
             if lasting:
                 return lasting
-            raise Unavailable("No OAuth token could be had. The token server has not replied yet.")
+            raise Unavailable(
+                "Getting an OAuth token failed. The token server has not replied yet."
+            )
         try:
             if self._age() >= self._renew_after and self._since_failure() >= self._rest:
                 return self._renew(connect, seconds)
@@ -59,7 +61,7 @@ class Tokens:
         if token := self._lasting():
             return token
         rest = max(0, self._rest - self._since_failure())
-        raise Unavailable(f"No OAuth token could be had. {self._failure}".strip(), rest)
+        raise Unavailable(f"Getting an OAuth token failed. {self._failure}".strip(), rest)
 
     def note_refusal(self, token: str, status: int) -> None:
         """The next request gets a new token. The one that was refused is not repeated from here."""

@@ -23,7 +23,7 @@ def error_for(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
     status, said = response.status_code, _said(response)
     detail = storable(without(secrets, said or ""), 300)
     if status in (401, 403):
-        what = refused(response, "the API key or headers, or wants some")
+        what = refused(response, "the API key or headers, or needs one that is missing")
         refusal = f"The deployment refused {what} (HTTP {status})."
         reason = f"It said: “{detail}”" if detail else ""
         return Unavailable(" ".join(filter(None, [refusal, reason, *_hints(response.request)])))

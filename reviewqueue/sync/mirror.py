@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from django.db.models import Q
 from django.utils import timezone
@@ -19,6 +19,7 @@ from reviewqueue.models import Delivery, Item, ItemContent, Thread
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
 from reviewqueue.sources.base import AT_STAGE, PendingInterrupt, Snapshot
+from reviewqueue.sources.langgraph.checkpoints import when
 from reviewqueue.sync import blocked, hints
 
 Status = Item.Status
@@ -264,11 +265,7 @@ def _outcome_is_hidden(snapshot: Snapshot, pending: PendingInterrupt) -> bool:
 
 def _asked_at(snapshot: Snapshot) -> datetime:
     now = timezone.now()
-    try:
-        paused = datetime.fromisoformat(snapshot.paused_at)
-    except ValueError:
-        return now
-    return min(now, paused if paused.tzinfo else paused.replace(tzinfo=UTC))
+    return min(now, when(snapshot.paused_at) or now)
 
 
 def on_item_created(item: Item) -> None:

@@ -1,3 +1,5 @@
+"""Which inbox a thread belongs to, where several read one deployment."""
+
 from dataclasses import dataclass
 
 from django.utils import timezone

@@ -43,8 +43,8 @@ class _Member:
     source: Source
     newest: dict[str, str]  # The top of its listing, as its last pass stored it.
     group: "_Group"
-    is_covered: bool = False  # It had nothing new as of its group's last listing.
-    wants_asking: bool = False  # Its pass has come near since it was last asked about.
+    is_covered: bool = False  # Its group's listings show that it has nothing new.
+    wants_asking: bool = False  # Its pass is nearly due, and it has not been polled for that.
 
     def would_list(self, row: Listed) -> bool:
         return self.graph in ("", row.graph, row.assistant)
@@ -84,7 +84,7 @@ class _Group:
         return found
 
     def _list_for_all(self, members: Sequence[_Member]) -> None:
-        """Leaves covered only those that need no request of their own."""
+        """Clears `is_covered` on each member that needs a request of its own."""
         if self.connect and len(members) > 1:
             self.source = self.source or self.connect()
             return self._note_news(_top_of(self.source), members)

@@ -150,7 +150,7 @@ def test_a_token_server_that_hangs_holds_a_page_no_longer_than_its_deployment_co
     )
 
     def page():
-        short = ShortTimeoutTransport(target, 0.2)
+        short = ShortTimeoutTransport(target, seconds=0.2)
         with transport.client_for(target, transport=short) as http:
             return http.get("/ok").json()["detail"]
 

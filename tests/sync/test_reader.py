@@ -171,3 +171,22 @@ def test_a_thread_that_cannot_be_stored_leaves_nothing_in_a_shared_commit(open_d
     desk.sync()
     assert {item.thread.key for item in desk.inbox.items.all()} == set(others)
     assert [hint.thread_key for hint in Hint.objects.exclude(failure="")] == [bad]
+
+
+@pytest.mark.parametrize(("large_from", "at_the_end"), [(0, 1), (reader.LARGE_BYTES, 8)])
+def test_a_large_question_stops_reading_ahead(open_desk, monkeypatch, large_from, at_the_end):
+    held = []
+
+    class Pool(reader.ThreadPoolExecutor):
+        def submit(self, *arguments):
+            held.append(len(held) + 1 - len(stored))
+            return super().submit(*arguments)
+
+    desk, stored = open_desk("ask"), []
+    desk.agent.pause_many([{}] * 10)
+    monkeypatch.setattr(reader, "LARGE_BYTES", large_from)
+    monkeypatch.setattr(reader, "GROUP_SECONDS", 0)
+    monkeypatch.setattr(reader, "ThreadPoolExecutor", Pool)
+    monkeypatch.setattr(mirror, "on_item_created", stored.append)
+    desk.sync()
+    assert (len(stored), held[-1]) == (10, at_the_end)

@@ -143,7 +143,7 @@ def test_a_hanging_deployment_is_given_up_on_and_holds_no_connection(
 
         said = words(client.get(url(desk, "thread_conversation", thread)))
 
-    assert "could not be loaded. The deployment did not reply within 0.2 s. Try again" in said
+    assert "could not be loaded. The deployment took more than 0.2 s to reply. Try again" in said
     assert held == [None] or connection.vendor == "sqlite"  # A file has no pool to drain.
 
 

@@ -27,7 +27,7 @@ Status = StartedRun.Status
 AT_ONCE = 8  # For each inbox, across all workers.
 SILENCE = timedelta(seconds=30)
 
-ABANDONED = "The worker stopped while it listened to this run, which may have gone on."
+ABANDONED = "The worker stopped while it listened to this run. The run may have continued."
 _EVENTS = {Status.NOT_SENT: thread_events.NOT_DONE, Status.UNKNOWN: thread_events.UNKNOWN}
 
 

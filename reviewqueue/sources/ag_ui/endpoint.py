@@ -105,7 +105,7 @@ def _refusal(response: httpx.Response, secrets: Sequence[str]) -> SourceError:
     """The endpoint's own words are left out: they may repeat the whole request."""
     status = response.status_code
     if status in (401, 403):
-        what = refusals.refused(response, "the headers, or wants some")
+        what = refusals.refused(response, "the headers, or needs one that is missing")
         return Unavailable(f"The endpoint refused {what} (HTTP {status}).")
     if status in (409, 429):
         return Unavailable(f"The endpoint is busy (HTTP {status}).", refusals.retry_after(response))

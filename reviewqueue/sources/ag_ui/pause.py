@@ -90,7 +90,7 @@ def moment(text: Json) -> datetime | None:
 def why_expired(expires_at: datetime | None) -> str:
     if expires_at is None or expires_at > datetime.now(UTC):
         return ""
-    return f"It expired at {expires_at:%Y-%m-%d %H:%M} UTC, and the agent takes no answer now."
+    return f"It expired at {expires_at:%Y-%m-%d %H:%M} UTC, so the agent no longer takes an answer."
 
 
 def run_input(thread_id: str, given: JsonObject) -> JsonObject:

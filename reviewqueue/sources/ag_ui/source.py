@@ -10,7 +10,9 @@ from reviewqueue.sources.ag_ui.pause import Form, Place, resuming, why_expired
 from reviewqueue.sources.base import LastCheck, Rejected, Snapshot, Unavailable, Untraceable
 from reviewqueue.sources.pushed import NO_LONGER_ASKED, StoredSource
 
-TOGETHER = "It waits until the run's other questions are answered too: AG-UI takes them together."
+TOGETHER = (
+    "This answer waits until the run's other questions are answered too: AG-UI takes them together."
+)
 INCOMPLETE = (
     "Nothing was sent: another question of the same run has been closed, and AG-UI takes only an "
     "answer to them all. End the thread."

@@ -7,7 +7,7 @@ from reviewqueue.sources.base import Listed, Uncertain
 
 
 def not_langgraph() -> Uncertain:
-    return Uncertain("This is not a LangGraph server: its reply is not what one would send.")
+    return Uncertain("This is not a LangGraph server: its reply has an unexpected form.")
 
 
 def objects(reply: object) -> list[dict[str, Any]]:

@@ -1,13 +1,11 @@
 """The usual transport, for someone who is waiting: a short limit, and a look at a stream."""
 
-import time
 from typing import Any
 
 import httpcore
 import httpx
 
 from reviewqueue.sources import transport
-from reviewqueue.sources.base import Target, TooLarge
 
 # A request's extension: read for so many seconds after the headers, and keep what has come.
 LISTEN = "listen"
@@ -15,18 +13,6 @@ MAX_LISTEN_BYTES = 2 * 1024 * 1024
 
 
 class ShortTimeoutTransport(transport.Transport):
-    def __init__(self, target: Target, seconds: float) -> None:
-        super().__init__(target, seconds=seconds)
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        started = time.monotonic()
-        try:
-            return super().handle_request(request)
-        except TooLarge:
-            if time.monotonic() - started < self._seconds:
-                raise
-            raise TooLarge(f"The deployment did not reply within {self._seconds:g} s.") from None
-
     def exchange(self, request: httpx.Request, trace: Any) -> httpx.Response:
         listen = request.extensions.get(LISTEN)
         transport.allow(self._seconds)

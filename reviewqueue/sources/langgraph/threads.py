@@ -31,7 +31,7 @@ STUDIO = "https://smith.langchain.com/studio/thread"
 
 class ThreadSource(LangGraphSource):
     def __init__(self, target: Target, seconds: float) -> None:
-        super().__init__(target, ShortTimeoutTransport(target, seconds))
+        super().__init__(target, ShortTimeoutTransport(target, seconds=seconds))
         self._url = target.url
 
     def with_status(self, status: str, offset: int, limit: int) -> list[Listed]:

@@ -31,8 +31,7 @@ def test_a_resume_under_another_identity_shows_both(serve, connect):
     theirs = with_configurable(0, {"langgraph_auth_user_id": "caller"}, {"input": {}})
     rows = [theirs]
     source = connect(serve(thread_with(rows)).url)
-    assert not source.read("t1").resumes_as_another
+    assert not source.read("t1").resumed_as
     rows.insert(0, with_configurable(1, {"langgraph_auth_user_id": "inbox"}, {}, **OURS))
     snapshot = source.read("t1")
     assert (snapshot.started_as, snapshot.resumed_as) == ("caller", "inbox")
-    assert snapshot.resumes_as_another
