@@ -1,4 +1,4 @@
-# PostgreSQL, web and worker. docs/containers.md says how to start it.
+# PostgreSQL, web and worker. docs/how-to/containers.md says how to start it.
 name: review-inbox
 
 x-inbox: &inbox

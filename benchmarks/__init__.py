@@ -1,1 +1,1 @@
-"""Long runs that are no part of the default tests. docs/delivery.md gives their figures."""
+"""Long runs that are no part of the default tests. docs/reasons/delivery.md gives their figures."""

@@ -1,4 +1,4 @@
-"""Runs benchmarks by name. docs/speed.md has their figures and how they are taken."""
+"""Runs benchmarks by name. docs/reference/speed.md has their figures and how they are taken."""
 
 import os
 import platform

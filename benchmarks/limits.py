@@ -1,4 +1,4 @@
-"""Holds a real server to the limits in docs/limits.md, under a cap on memory and time. Linux only.
+"""Holds a real server to docs/reference/limits.md, under a cap on memory and time. Linux only.
 
 bin/bench limits
 """

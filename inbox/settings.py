@@ -1,4 +1,4 @@
-"""Django's settings. Operators set only the variables listed in docs/settings.md."""
+"""Django's settings. Operators set only the variables listed in docs/reference/settings.md."""
 
 from datetime import timedelta
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Backs up, restores, and moves data between databases. docs/backup.md gives the format."""
+"""Backs up, restores, and moves data between databases. docs/how-to/backup.md gives the format."""

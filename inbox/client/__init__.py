@@ -1,4 +1,6 @@
-"""For agents that push their questions. It imports nothing of the server. See docs/client.md.
+"""For agents that push their questions. It imports nothing of the server.
+
+See docs/reference/client.md.
 
 This folder is also built alone, as review_inbox_client, so its imports of itself are relative.
 """

@@ -1,4 +1,4 @@
-"""Claude's tool calls, answered in the inbox. See docs/adapters.md.
+"""Claude's tool calls, answered in the inbox. See docs/how-to/adapters.md.
 
 The Agent SDK and Claude Code send hooks the same events, and claude_command.py serves the second.
 """

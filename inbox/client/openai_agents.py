@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK's approvals, answered in the inbox. See docs/adapters.md."""
+"""The OpenAI Agents SDK's approvals, answered in the inbox. See docs/how-to/adapters.md."""
 
 import inspect
 import json

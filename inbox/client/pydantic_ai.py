@@ -1,4 +1,4 @@
-"""Pydantic AI's deferred tools, answered in the inbox. See docs/adapters.md."""
+"""Pydantic AI's deferred tools, answered in the inbox. See docs/how-to/adapters.md."""
 
 import json
 from dataclasses import dataclass, field

@@ -144,7 +144,7 @@ class MemberOut(BaseModel):
 
 
 class RuleIn(RootModel[dict[str, Any]]):
-    """A rule, as docs/rules.md describes it."""
+    """A rule, as docs/reference/rules.md describes it."""
 
 
 class RuleOut(BaseModel):

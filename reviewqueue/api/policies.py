@@ -20,7 +20,7 @@ router = Router(tags=["Policies"])
 
 
 class PolicyIn(RootModel[dict[str, Any]]):
-    """A policy, as docs/policies.md describes it."""
+    """A policy, as docs/reference/policies.md describes it."""
 
 
 class PolicyOut(BaseModel):

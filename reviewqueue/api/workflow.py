@@ -20,7 +20,9 @@ class Progress(Body):
 
 
 class WorkflowChange(Body):
-    stages: list[dict[str, Any]] = Field([], description="As docs/workflow.md describes them.")
+    stages: list[dict[str, Any]] = Field(
+        [], description="As docs/reference/workflow.md describes them."
+    )
     badges: list[str] = Field([], description="Keys of the state, the metadata or the payload.")
     progress: Progress | None = None
 

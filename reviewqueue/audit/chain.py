@@ -1,4 +1,4 @@
-"""Appends to the chain. docs/history.md gives the format, which never changes."""
+"""Appends to the chain. docs/reference/history.md gives the format, which never changes."""
 
 import secrets
 from collections.abc import Mapping

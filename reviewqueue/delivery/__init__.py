@@ -1,1 +1,1 @@
-"""Carries decisions back to their threads. docs/delivery.md gives the steps and the reasons."""
+"""Carries decisions back to their threads. docs/reasons/delivery.md gives the steps."""

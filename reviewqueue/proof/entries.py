@@ -1,4 +1,4 @@
-"""An event as a checker meets it. docs/history.md gives the format, which never changes."""
+"""An event as a checker meets it. docs/reference/history.md gives its fixed format."""
 
 import hashlib
 import re

@@ -1,1 +1,1 @@
-"""Questions that agents post, and the answers that they collect. See docs/pushing.md."""
+"""Questions that agents post, and the answers that they collect. See docs/reference/pushing.md."""

@@ -92,7 +92,7 @@ def test_the_manual_lists_exactly_the_calls_in_the_openapi_document():
         return method.upper(), re.sub(r"\{\w+\}|[A-Z]+", "*", path.removeprefix("/api/v1"))
 
     paths = Client().get("/api/v1/openapi.json").json()["paths"]
-    manual = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/api.md").read_text()
 
     listed = {plain(*call) for call in re.findall(r"^\| `([A-Z]+) (/[^`?]*)", manual, re.M)}
     assert listed == {plain(method, path) for path in paths for method in paths[path]}

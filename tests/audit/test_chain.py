@@ -24,7 +24,7 @@ def sha256(first, second):
 
 
 def check_chain():
-    """As docs/history.md describes it, with none of the product's code. Gives its length."""
+    """As docs/reference/history.md has it, with none of the product's code. Gives its length."""
     previous, number = "", 0
     for number, event in enumerate(AuditEvent.objects.order_by("pk"), 1):
         body = json.loads(event.body)

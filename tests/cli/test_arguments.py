@@ -1,4 +1,4 @@
-"""Holds docs/cli.md against the parser."""
+"""Holds docs/reference/cli.md against the parser."""
 
 import re
 import shlex
@@ -23,7 +23,9 @@ def commands(group, words=()):
 
 
 def test_the_docs_list_exactly_the_commands_and_their_flags():
-    rows = re.findall(r"^\| `([a-z-]+(?: [a-z]+)?)([^`]*)` \|", (DOCS / "cli.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| `([a-z-]+(?: [a-z]+)?)([^`]*)` \|", (DOCS / "reference/cli.md").read_text(), re.M
+    )
     documented = {}
     for name, rest in rows:
         documented.setdefault(name, set()).update(re.findall(r"--[a-z-]+", rest))
@@ -31,7 +33,8 @@ def test_the_docs_list_exactly_the_commands_and_their_flags():
 
 
 def test_the_examples_parse():
-    pages = "".join((DOCS / f"{name}.md").read_text() for name in ("cli", "backup", "operations"))
+    names = ("reference/cli", "how-to/backup", "how-to/operations")
+    pages = "".join((DOCS / f"{name}.md").read_text() for name in names)
     examples = re.findall(r"(?:^|\| )review-inbox ([^<|\n]*)", pages, re.M)
     assert examples
     for example in examples:

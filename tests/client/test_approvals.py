@@ -25,7 +25,10 @@ def test_the_documented_function_runs_as_edited_and_then_asks_again(desk, cast, 
     ran = []
     names = {"refund": lambda **args: ran.append(args) or "Refunded."}
     exec(
-        example_in("docs/client.md", "Approvals").replace("http://127.0.0.1:8000", desk.url), names
+        example_in("docs/reference/client.md", "Approvals").replace(
+            "http://127.0.0.1:8000", desk.url
+        ),
+        names,
     )
     said = []
     for answer in (EDIT, {"choice": "reject", "text": "Paid already."}, APPROVE):

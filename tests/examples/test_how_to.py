@@ -1,4 +1,4 @@
-"""The snippets of docs/using-examples.md, as they are written there."""
+"""The snippets of docs/how-to/using-examples.md, as they are written there."""
 
 import re
 import runpy
@@ -12,7 +12,7 @@ from reviewqueue.inboxes import reasons
 from tests.examples.steps import answer, edit, examples, fields
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/using-examples.md").read_text()
+PAGE = (ROOT / "docs/how-to/using-examples.md").read_text()
 [COMMAND] = re.findall(r"```sh\n(.*?)\n```", PAGE, re.S)
 MAKE_CASES, TEST, FEW_SHOT = re.findall(r"```python\n(.*?)```", PAGE, re.S)
 

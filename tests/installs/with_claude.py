@@ -1,4 +1,4 @@
-"""The real program in the Claude Agent SDK's wheel, with the snippets of docs/connect.md.
+"""The real program in the Claude Agent SDK's wheel, with the snippets of docs/start/connect.md.
 
 Its tools are allowed in its settings, so only the hook stands between the model and a file.
 """

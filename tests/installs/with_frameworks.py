@@ -1,4 +1,4 @@
-"""The snippets of docs/connect.md, on the light wheel with one extra and its newest framework."""
+"""The snippets of docs/start/connect.md, on the light wheel with each newest framework."""
 
 import subprocess
 

@@ -97,6 +97,8 @@ def test_djangos_deployment_checks_pass_once_the_public_url_is_https(load):
 
 def test_the_docs_list_exactly_the_variables_that_are_read(load):
     load()
-    table = re.findall(r"^\| `REVIEW_INBOX_.*", (ROOT / "docs/settings.md").read_text(), re.M)
+    table = re.findall(
+        r"^\| `REVIEW_INBOX_.*", (ROOT / "docs/reference/settings.md").read_text(), re.M
+    )
     first_cells = " ".join(row.split("|")[1] for row in table)
     assert set(re.findall(r"REVIEW_INBOX_(\w+)", first_cells)) == environment.names_read

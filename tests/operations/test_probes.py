@@ -97,5 +97,5 @@ def test_metrics_describe_each_inbox(scrape, make_item, inbox, cast):
 
 
 def test_the_docs_list_exactly_the_metrics(scrape, inbox):
-    docs = (ROOT / "docs/operations.md").read_text()
+    docs = (ROOT / "docs/how-to/operations.md").read_text()
     assert set(re.findall(r"^\| `review_inbox_(\w+)`", docs, re.M)) == {key[0] for key in scrape()}

@@ -40,7 +40,7 @@ def way(request, transactional_db, fresh, tmp_path):
     original = settings.DATABASES["default"]
     original = "postgresql://{USER}:{PASSWORD}@{HOST}:{PORT}/{NAME}".format(**original)
     fresh.set(ENCRYPTION_KEY=settings.ENCRYPTION_KEY, DATABASE_URL=restored)
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/backup.md").read_text(), re.S)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/how-to/backup.md").read_text(), re.S)
 
     def as_documented(program, url):
         [block] = [each for each in blocks if f"{program} --" in each]

@@ -37,7 +37,9 @@ class Postgres:
         self.settings = SETTINGS if durable else SETTINGS | HASTY
         self.programs = find_postgres()
         if self.programs is None:
-            raise FileNotFoundError("PostgreSQL is not installed. See docs/development.md.")
+            raise FileNotFoundError(
+                "PostgreSQL is not installed. See docs/contributing/development.md."
+            )
         self.port = free_port()
         self.password = secrets.token_hex(16)
         self.url = f"postgres://postgres:{self.password}@127.0.0.1:{self.port}/postgres"

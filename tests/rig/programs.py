@@ -67,7 +67,7 @@ def skip_for_lack_of(program):
     import pytest
 
     stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    stop(f"{program} is not installed. See docs/development.md.")
+    stop(f"{program} is not installed. See docs/contributing/development.md.")
 
 
 if __name__ == "__main__":

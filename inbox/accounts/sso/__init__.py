@@ -1,1 +1,1 @@
-"""Single sign-on by OpenID Connect. docs/sso.md says how to set it up."""
+"""Single sign-on by OpenID Connect. docs/how-to/sso.md says how to set it up."""

@@ -1,1 +1,1 @@
-"""What the agent did with a decision. docs/effects.md says what counts as evidence."""
+"""What the agent did with a decision. docs/reference/effects.md says what counts as evidence."""

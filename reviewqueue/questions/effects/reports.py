@@ -12,7 +12,7 @@ from reviewqueue.questions.model import Answer, Question
 def judge_report(
     question: Question, answers: Sequence[Answer], evidence: object
 ) -> tuple[Finding, ...]:
-    """One for each part. docs/client.md describes `evidence`; any other shape gives no effect."""
+    """One for each part. `evidence` gives none unless it is as in docs/reference/client.md."""
     asked, after = (_transcript(mapping(evidence).get(key)) for key in ("asked", "after"))
     return observe_all(question.parts, answers, match_calls(question, asked), lambda _: after)
 

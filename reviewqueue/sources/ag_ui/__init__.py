@@ -1,4 +1,4 @@
-"""Agents behind an AG-UI endpoint. docs/ag-ui.md describes the three forms that it speaks."""
+"""Agents behind an AG-UI endpoint. docs/reference/ag-ui.md describes its three forms."""
 
 from reviewqueue.sources.ag_ui.source import AgUiSource
 

@@ -1,4 +1,4 @@
-"""A LangGraph server. docs/servers.md says how they differ.
+"""A LangGraph server. docs/reference/servers.md says how they differ.
 
 What a server can do is learned from its replies, never from its name.
 """

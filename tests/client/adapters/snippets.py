@@ -1,4 +1,4 @@
-"""The snippets of docs/connect.md, pointed at a test's own inbox."""
+"""The snippets of docs/start/connect.md, pointed at a test's own inbox."""
 
 import re
 
@@ -8,7 +8,7 @@ SITE = "http://127.0.0.1:8000"
 
 
 def snippet(heading, url=SITE, inbox="tools"):
-    section = (ROOT / "docs/connect.md").read_text().split(f"\n## {heading}\n")[1]
+    section = (ROOT / "docs/start/connect.md").read_text().split(f"\n## {heading}\n")[1]
     code = re.search(r"```\w+\n(.*?)```", section, re.DOTALL)[1].replace(SITE, url)
     return re.sub(r'(?<=, ")tools(?=")|(?<=--inbox )tools', inbox, code)
 

@@ -11,7 +11,7 @@ from reviewqueue.questions.rules import PRESETS, InvalidRule, parse_rule, try_ru
 from tests.questions.answering import ask, human_interrupt, ids, problems, send
 from tests.questions.cases import CASE
 
-DOCS = (Path(__file__).parents[3] / "docs" / "rules.md").read_text(encoding="utf-8")
+DOCS = (Path(__file__).parents[3] / "docs/reference/rules.md").read_text(encoding="utf-8")
 GO = {"choice": "go"}
 
 
