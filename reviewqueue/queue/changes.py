@@ -26,13 +26,13 @@ REST = 20  # Times as long as looking took, so that a busy server looks less oft
 WINDOW = timedelta(seconds=10)
 
 Facts = set[tuple[Any, ...]]
-# An inbox's id, with an item's where only a page that has it open would look different.
+# An inbox's id, and an item's id if only a page with that item open would look different.
 Change = tuple[int, int | None]
 Listener = Callable[[set[Change]], None]
 
 _listeners: set[Listener] = set()
 _lock = threading.Lock()
-_beating: threading.Thread | None = None
+_poller: threading.Thread | None = None
 # Set when the server is stopping, which open streams would otherwise hold up.
 closing = threading.Event()
 
@@ -40,12 +40,12 @@ closing = threading.Event()
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     """The listener is called from another thread."""
-    global _beating
+    global _poller
     with _lock:
         _listeners.add(listener)
-        if _beating is None:
-            _beating = threading.Thread(target=_beat, name="changes", daemon=True)
-            _beating.start()
+        if _poller is None:
+            _poller = threading.Thread(target=_poll, name="changes", daemon=True)
+            _poller.start()
     try:
         yield
     finally:
@@ -58,11 +58,14 @@ def audience() -> int:
 
 
 def take() -> tuple[Facts, Facts]:
-    """What has lately happened, and what is so now. Each fact starts with a Change."""
+    """Recent changes to items, and the present state of the rest. Each fact starts with a Change.
+
+    A fact of the first set is news when it appears. One of the second is also news when it goes.
+    """
     workers, now = bool(health.live_workers()), timezone.now()
     syncs = [(*row, synced_at is None, workers) for *row, synced_at in queries.syncs()]
     current = _of_inboxes([*syncs, *queries.live_deliveries(), *queries.unread_threads()])
-    current |= _of_inboxes(queries.running_out(now))
+    current |= _of_inboxes([*queries.running_out(now), *queries.unfinished_changes()])
     current.update(queries.presences(now - presence.LASTS))
     return _of_inboxes(queries.changed_items(now - WINDOW)), current
 
@@ -71,14 +74,14 @@ def _of_inboxes(rows: list[tuple[Any, ...]]) -> Facts:
     return {(inbox_id, None, *rest) for inbox_id, *rest in rows}
 
 
-def _beat() -> None:
-    global _beating
+def _poll() -> None:
+    global _poller
     before: tuple[Facts, Facts] = (set(), set())
     while True:
         with _lock:
             listeners = list(_listeners)
             if not listeners:
-                _beating = None
+                _poller = None
                 break
         started = time.monotonic()
         try:

@@ -20,6 +20,7 @@ FAILED_ATTEMPTS = 3  # Fewer than this is a receiver that is restarting.
 MOST_NAMED = 5
 CLOCK_MOVED = "clock.moved_back"
 CLOCK_STEP_SHOWN_FOR = timedelta(days=1)
+_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
 @dataclass(frozen=True)
@@ -76,30 +77,34 @@ class ClockStep:
 
     @property
     def headline(self) -> str:
-        minutes = self.seconds // 60
-        length = f"{minutes:,} minutes" if minutes > 1 else f"{self.seconds} seconds"
-        return f"The system clock moved back by at least {length}."
+        unit, size = next((each for each in _UNITS if self.seconds >= 2 * each[1]), ("seconds", 1))
+        return f"The system clock moved back by at least {self.seconds // size:,} {unit}."
 
     @property
     def advice(self) -> str:
         return (
-            "Work that was waiting has been rescheduled. Deadlines that were already set come "
-            "later, and times in History may be out of order. Check the clock of every machine."
+            "Work that was waiting has been rescheduled. Deadlines that were set earlier will "
+            "pass later than planned, and times in History may be out of order. Check the clock "
+            "of every machine that runs Review Inbox."
         )
 
 
 def clock_step() -> ClockStep | None:
-    """The last that a worker noticed, if that was lately."""
+    """The last step back that a worker noticed, if that was in the past day."""
     event = AuditEvent.objects.filter(kind=CLOCK_MOVED).order_by("-sequence").first()
     if event is None or event.at < timezone.now() - CLOCK_STEP_SHOWN_FOR:
         return None
     return ClockStep(event.at, event.facts()["seconds"])
 
 
-def live_workers() -> int:
-    """A heartbeat from the future was written before the clock stepped back, and proves nothing."""
+def heartbeat_window() -> tuple[datetime, datetime]:
+    """Where a live worker's heartbeat lies. A later one is from before the clock stepped back."""
     now = timezone.now()
-    return len(queries.workers_since(now - leases.DURATION, now + TOLERANCE))
+    return now - leases.DURATION, now + TOLERANCE
+
+
+def live_workers() -> int:
+    return len(queries.workers_between(*heartbeat_window()))
 
 
 def troubles(inboxes: Sequence[Inbox]) -> dict[int, Trouble]:

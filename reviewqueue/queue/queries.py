@@ -10,6 +10,7 @@ from reviewqueue.db.compiled import Limit, compiled_once
 from reviewqueue.db.expressions import among, is_among, unindexed
 from reviewqueue.items.status import NEEDS_ATTENTION
 from reviewqueue.models import (
+    Change,
     Decision,
     Delivery,
     Handling,
@@ -57,13 +58,18 @@ def unread_threads() -> QuerySet[Hint, Any]:
 
 
 @compiled_once
+def unfinished_changes() -> QuerySet[Change, Any]:
+    return Change.objects.values_list("inbox_id", "pk")
+
+
+@compiled_once
 def presences(since: datetime) -> QuerySet[Presence, Any]:
     return Presence.objects.filter(seen_at__gt=since).values_list("item__inbox_id", "item", "user")
 
 
 @compiled_once
 def running_out(now: datetime) -> QuerySet[Handling, Any]:
-    """Claims and snoozes, which end by the clock alone."""
+    """Claims and snoozes in force. Nothing is written when one ends."""
     claims, snoozes = (
         Handling.objects.filter(**{f"{column}__gt": now}).values_list(
             "item__inbox_id", "pk", column
@@ -109,8 +115,8 @@ def earlier_items(thread_id: int, item_id: int, checkpoint_id: str) -> QuerySet[
 
 
 @compiled_once
-def workers_since(moment: datetime, latest: datetime) -> QuerySet[Heartbeat, str]:
-    return Heartbeat.objects.filter(seen_at__range=(moment, latest)).values_list("pk", flat=True)
+def workers_between(earliest: datetime, latest: datetime) -> QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(seen_at__range=(earliest, latest)).values_list("pk", flat=True)
 
 
 @compiled_once

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.functional import cached_property
 
-from reviewqueue.core import access, leases
+from reviewqueue.core import access
 from reviewqueue.core.access import Actor, Role
 from reviewqueue.models import Decision, Inbox, SavedView
 from reviewqueue.policies import absences
@@ -29,7 +28,7 @@ class Link:
     count: int
     current: bool
     trouble: Trouble | None = None
-    has_threads: bool = False  # To browse, which only the one inbox in view offers.
+    has_threads: bool = False  # Only when this is the one inbox in view.
 
 
 class PageContext:
@@ -52,8 +51,8 @@ class PageContext:
 
     @cached_property
     def _surroundings(self) -> dict[str, bool]:
-        beaten_since = timezone.now() - leases.DURATION
-        [row] = queries.surroundings(self.actor.user_id or 0, beaten_since)
+        ids = None if self.actor.reads_everything else tuple(each.pk for each in self.inboxes)
+        [row] = queries.surroundings(self.actor.user_id or 0, ids, *health.heartbeat_window())
         return dict(row)
 
     @property

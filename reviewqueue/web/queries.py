@@ -4,12 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from reviewqueue.core.queries import deciders_in
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.db.expressions import among, unindexed
-from reviewqueue.models import Badge, Decision, Heartbeat, Item, PendingItem, SavedView
+from reviewqueue.models import Badge, Change, Decision, Heartbeat, Item, PendingItem, SavedView
 
 
 @compiled_once
@@ -48,15 +48,23 @@ def unread_outcomes(user_id: int, inbox_ids: tuple[int, ...]) -> QuerySet[Decisi
 
 
 @compiled_once
-def surroundings(user_id: int, beaten_since: datetime) -> QuerySet[Any, Any]:
-    """One row, which says what else is worth asking for. Mostly nothing is."""
+def surroundings(
+    user_id: int, inbox_ids: tuple[int, ...] | None, earliest: datetime, latest: datetime
+) -> QuerySet[Any, Any]:
+    """One row of flags, so that a page skips the queries that would find nothing.
+
+    `inbox_ids` is None for someone who sees every inbox. The times bound a live heartbeat.
+    """
     user = get_user_model().objects.filter(pk=user_id)
+    changes = Change.objects.filter(Exists(PendingItem.objects.filter(change=OuterRef("pk"))))
+    if inbox_ids is not None:
+        changes = changes.filter(inbox_id__in=among(inbox_ids))
     return user.values(
-        has_worker=Exists(Heartbeat.objects.filter(seen_at__gt=beaten_since)),
+        has_worker=Exists(Heartbeat.objects.filter(seen_at__range=(earliest, latest))),
         has_bad_news=Exists(Decision.objects.filter(user_id=user_id, unread_outcome=True)),
         has_saved_views=Exists(SavedView.objects.filter(user_id=user_id)),
         has_badges=Exists(Badge.objects.all()),
-        has_changes=Exists(PendingItem.objects.all()),
+        has_changes=Exists(changes),
     )
 
 

@@ -6,52 +6,57 @@
   const SILENCE_MS = 12000;
   const STALE_MS = 10000;
 
+  const now = () => performance.now(); // Unlike the time of day, it never steps back.
+
   let wanted = false;
   let restUntil = 0;
   let running = false;
-  let refreshedAt = Date.now();
-  let refusedSince = 0;
-  // With nothing to draw, it only says that someone is still here.
+  let refreshedAt = now();
+  let failingSince = null;
+  // The stream announces a change only once, so a refresh that failed is repeated until one works.
+  const noteOutcome = (failed) => {
+    failingSince = failed ? (failingSince ?? now()) : null;
+    wanted ||= failed;
+  };
+  // Without `draw`, it only tells the server that the page is still open.
   const refresh = async (draw = true) => {
     wanted ||= draw;
     if (running) return;
     running = true;
     do {
-      for (let wait; (wait = requestUnderWay() || pressed ? 50 : restUntil - Date.now()) > 0; ) {
+      for (let wait; (wait = requestUnderWay() || pressed ? 50 : restUntil - now()) > 0; ) {
         await new Promise((resolve) => setTimeout(resolve, wait));
       }
       const source = $("[data-refresh]");
       const url = source.dataset.refresh + (document.hidden ? "" : "&looking") + (wanted ? "" : "&still_here");
       wanted = false;
-      refreshedAt = Date.now();
-      await htmx.ajax("GET", url, { source, swap: "none" }).catch(() => {});
+      refreshedAt = now();
+      await htmx.ajax("GET", url, { source, swap: "none" }).catch(() => noteOutcome(true));
       // A slow server is asked less often.
-      const rest = (document.hidden ? 2000 : 150) + 2 * (Date.now() - refreshedAt);
-      restUntil = Date.now() + (refusedSince ? 1500 + 3000 * Math.random() : Math.min(3000, rest));
+      const rest = (document.hidden ? 2000 : 150) + 2 * (now() - refreshedAt);
+      restUntil = now() + (failingSince === null ? Math.min(3000, rest) : 1500 + 3000 * Math.random());
     } while (wanted);
     running = false;
   };
 
-  // A busy server refuses refreshes. It is asked again, and its refusal is shown once it has lasted.
+  // A busy server refuses refreshes with 503. That is shown only if it goes on.
   on("htmx:beforeSwap", ({ detail }) => {
     if (!detail.requestConfig.elt.matches("[data-refresh]")) return;
-    refusedSince = detail.xhr.status === 503 ? refusedSince || Date.now() : 0;
-    if (!refusedSince) return;
-    wanted = true;
-    detail.isError = Date.now() - refusedSince > STALE_MS;
+    noteOutcome(detail.isError);
+    if (detail.xhr.status === 503) detail.isError = now() - failingSince > STALE_MS;
   }, true);
 
   // A browser has six connections to a host, so one tab holds the stream and tells the others.
   const tabs = new BroadcastChannel("review-inbox");
   const me = Math.random();
   let stream = null;
-  let heardAt = 0;
+  let heardAt = -Infinity;
   const hear = (news) => {
-    heardAt = Date.now();
+    heardAt = now();
     if (news === "change" || news.split(" ").includes($("[data-open]")?.dataset.open)) refresh();
   };
   const lead = () => {
-    if (stream || Date.now() - heardAt < SILENCE_MS) return;
+    if (stream || now() - heardAt < SILENCE_MS) return;
     stream = new EventSource(STREAM);
     stream.onmessage = ({ data }) => {
       tabs.postMessage({ news: data, from: me });
@@ -72,7 +77,7 @@
   tabs.onmessage = ({ data: { news, from } }) => {
     if (news === "hello") return stream && tabs.postMessage({ news: "change", from: me });
     if (news === "bye") {
-      heardAt = 0;
+      heardAt = -Infinity;
       return setTimeout(lead, me * 200);
     }
     if (from > me) resign();
@@ -86,10 +91,11 @@
   });
   on("visibilitychange", () => document.hidden || refresh());
   setInterval(() => {
-    const silent = Date.now() - heardAt > SILENCE_MS;
+    const silent = now() - heardAt > SILENCE_MS;
     if (silent) lead();
-    // Ages are drawn again each minute, when the stream starts afresh.
-    if (silent || Date.now() - refreshedAt > REPORT_MS) refresh(silent || $("#alerts").hasChildNodes());
+    // What the last refresh could not draw is asked for again. Ages wait for the stream's restart.
+    const behind = heldBack || menuWasOpen || $("#reload") !== null;
+    if (silent || now() - refreshedAt > REPORT_MS) refresh(silent || behind);
   }, POLL_MS);
 
   // Swapping between the press and the release of a click would swallow it.
@@ -116,13 +122,18 @@
 
   const drawn = new WeakMap();
   let heldBack = false;
+  let menuWasOpen = false;
   on("htmx:oobBeforeSwap", ({ detail }) => {
     const { target, fragment } = detail;
+    // The notice of a change's progress keeps itself up to date once it is there.
+    if (target.id === "changes" && $("#changes [hx-get]") && fragment.firstElementChild) detail.shouldSwap = false;
     if (!target.matches("#rows, #places, #team, #comments, #out-of-date")) return;
     const html = fragment.innerHTML;
     // A reload that failed is asked for again in the same words.
     const unchanged = drawn.get(target) === html && !(target.id === "rows" && heldBack) && !fragment.querySelector("#reload");
-    if (unchanged || (quiet && target.querySelector(".menu[open]"))) return void (detail.shouldSwap = false);
+    const inUse = quiet && target.querySelector(".menu[open]") !== null;
+    if (target.id === "team") menuWasOpen = inUse && !unchanged;
+    if (unchanged || inUse) return void (detail.shouldSwap = false);
     drawn.set(target, html);
     if (target.id === "rows") carryOver(target, fragment);
   });

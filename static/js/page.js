@@ -32,14 +32,16 @@ const waitToBeSeen = (button) => {
 };
 
 (() => {
-  // A background request's alert is cleared by its next success, and anyone else's by their own.
-  let passing = false;
+  // An alert about a refresh lasts until the next refresh, and one about a person's own request until
+  // their next. One about any other request ends with the next reply.
+  const alerts = { own: "", refresh: "", other: "" };
   const alertWith = (message, source) => {
-    if (inBackground(source) && !passing && $("#alerts").hasChildNodes()) return;
-    passing = inBackground(source);
-    const toast = Object.assign(document.createElement("p"), { className: "toast", textContent: message });
-    if ($("#alerts").textContent !== message) $("#alerts").replaceChildren(...(message ? [toast] : []));
+    alerts.other = "";
+    alerts[source.matches("[data-refresh]") ? "refresh" : inBackground(source) ? "other" : "own"] = message;
+    const shown = [...new Set(Object.values(alerts))].filter(Boolean);
+    if ($("#alerts").textContent !== shown.join("")) $("#alerts").replaceChildren(...shown.map(toast));
   };
+  const toast = (textContent) => Object.assign(document.createElement("p"), { className: "toast", textContent });
 
   // A refusal that comes as HTML is the form with its messages. Anything else leaves the form alone.
   on("htmx:beforeSwap", ({ detail }) => {
@@ -79,7 +81,7 @@ const waitToBeSeen = (button) => {
     on(failure, ({ detail: { elt } }) => {
       const message = inBackground(elt)
         ? "The server cannot be reached, so this page may be out of date."
-        : "The server did not reply. What you entered is still here. Try again: it will not count twice.";
+        : "The server did not reply. What you entered is still here. Try again. It will not be recorded twice.";
       alertWith(message, elt);
     });
   }
@@ -138,7 +140,7 @@ const waitToBeSeen = (button) => {
     if (!button) return;
     try {
       await navigator.clipboard.writeText(button.dataset.copy);
-      $("#toasts").replaceChildren(Object.assign(document.createElement("p"), { className: "toast", textContent: "Copied." }));
+      $("#toasts").replaceChildren(toast("Copied."));
     } catch {
       prompt("Copy this:", button.dataset.copy); // Browsers keep the clipboard from plain http.
     }

@@ -9,9 +9,10 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from inbox.server import open_files
+from reviewqueue.core.access import OPERATOR
 from reviewqueue.decisions.decide import decide
-from reviewqueue.items import triage
-from reviewqueue.models import Handling, Item
+from reviewqueue.items import backlog, triage
+from reviewqueue.models import Change, Handling, Item, PendingItem
 from reviewqueue.questions.model import Answer
 from reviewqueue.queue import changes, presence
 from tests.rig.cast import human_interrupt
@@ -192,16 +193,69 @@ def test_a_claim_that_runs_out_reaches_the_page_by_the_stream(make_item, cast, v
     expect(page.locator(".row")).not_to_contain_text("Claimed by")
 
 
-def test_a_refused_refresh_is_asked_for_again_without_alarm(make_item, cast, visit):
-    page = visit(cast.reviewer)
-    stop_the_clock(page)
-    page.route("**/refresh/**", lambda route: route.fulfill(status=503, body="Busy"), times=1)
+def open_with_a_clock(visit, person, path="/"):
+    """Its timers can be run ahead, and it never polls."""
+    page = visit(person, "/healthz")
+    page.clock.install()
+    page.add_init_script("window.setInterval = () => 0")
+    with page.expect_response("**/refresh/**"):
+        page.goto(path)
+    return page
+
+
+def run_clock_until(page, condition):
+    eventually(lambda: page.clock.fast_forward(2000) or condition(), "the page")
+
+
+def test_a_failed_refresh_is_repeated_and_shown_until_one_works(
+    make_item, cast, visit, browser_problems
+):
+    make_item(human_interrupt("first"))
+    page = open_with_a_clock(visit, cast.reviewer)
+    alerts, status = page.locator("#alerts"), 503
+    page.route(
+        "**/refresh/**", lambda r: r.fulfill(status=status, body="Stale", content_type="text/plain")
+    )
 
     with page.expect_response(lambda response: response.status == 503):
         make_item(human_interrupt("news"))
+    key(page, "u")
+    expect(alerts).to_have_text("There is nothing to undo.")
+    run_clock_until(page, lambda: "Stale" in alerts.inner_text())
+    open_row(page, "first")
+    expect(alerts).to_have_text("Stale")
 
-    expect(page.locator("#alerts")).to_be_empty()
-    expect(page.locator(".row-title")).to_have_text(headlines("news"), timeout=10_000)
+    status = 502
+    with page.expect_response(lambda response: response.status == 502):
+        page.clock.fast_forward(5000)
+    page.unroute("**/refresh/**")
+    run_clock_until(page, lambda: page.locator(".row").count() == 2)
+    expect(alerts).to_be_empty()
+    browser_problems[:] = [each for each in browser_problems if "Error Code" not in each]
+
+
+def test_refreshes_go_on_when_the_browsers_clock_steps_back(make_item, cast, visit):
+    make_item()
+    page = visit(cast.reviewer)
+    make_item()
+    expect(page.locator(".row")).to_have_count(2)
+
+    page.evaluate("() => { const real = Date.now; Date.now = () => real() - 3_600_000 }")
+    make_item()
+
+    expect(page.locator(".row")).to_have_count(3)
+
+
+def test_a_large_change_shows_on_a_queue_that_is_already_open(make_item, inbox, cast, visit):
+    make_item()
+    page = open_with_a_clock(visit, cast.reviewer)
+
+    backlog.add(OPERATOR, inbox.pk, backlog.Kind.BADGES, Item.objects.all())
+    expect(page.locator("#changes")).to_contain_text("0 of 1 done")
+
+    PendingItem.objects.all().delete()
+    Change.objects.all().delete()
+    expect(page.locator("#changes")).to_be_empty()
 
 
 def test_a_failed_post_leaves_the_form_as_it_was(make_item, cast, visit, browser_problems):

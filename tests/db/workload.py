@@ -19,6 +19,7 @@ from reviewqueue.items import triage
 from reviewqueue.items.queries import copies
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import (
+    Change,
     Channel,
     Decision,
     Delivery,
@@ -74,7 +75,9 @@ def work(admin, reviewer, colleague):
     decide(reviewer.actor, wire, ACCEPT, None)
     triage.snooze(reviewer.actor, snoozed, timedelta(hours=1))
     triage.comment(reviewer.actor, wire, "Checked.")
+    change = Change.objects.create(inbox=inbox)
     changes.take()
+    change.delete()
     _leave_work_for_the_worker(inbox, snoozed)
     with closing(jobs.Connections()) as connections:
         for job in [*jobs.claim_deliveries(Counter()), *jobs.claim_syncs()]:

@@ -287,7 +287,8 @@ def test_pages_show_the_progress_and_say_when_no_worker_runs(cast, inbox, items)
 
     page = client.get("/inboxes/payments/rules/").text
     assert (said in page, NO_WORKER in page) == (True, True)
-    assert 'hx-get="/changes/"' in client.get("/").text
+    assert 'hx-get="/changes/"' in client.get("/refresh/").text
+    assert "/changes/" not in cast.outsider.client().get("/refresh/").text
     Heartbeat.objects.create(worker="one", seen_at=timezone.now())
     page = client.get("/changes/").text
     assert (said in page, NO_WORKER in page) == (True, False)

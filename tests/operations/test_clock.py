@@ -184,11 +184,12 @@ def test_claims_presences_and_lock_outs_end_in_their_usual_time(desk, cast, move
     assert (guess(), AccessAttempt.objects.get().failures_since_start) == (200, 1)
 
 
-def test_a_worker_that_died_before_the_step_is_not_taken_for_alive(db, move, monkeypatch):
+def test_a_worker_that_died_before_the_step_is_not_taken_for_alive(desk, cast, move, monkeypatch):
     monkeypatch.setattr(checking, "SILENT_SECONDS", 0)
     Heartbeat.objects.create(worker="dead", seen_at=timezone.now())
     move(-HOUR)
     assert health.live_workers() == 0
+    assert "No worker is running" in cast.admin.client().get("/?inbox=all").text
     running = checking.ClockCheck()
     running.run()
     running.run()
@@ -246,6 +247,13 @@ def test_a_machine_that_stays_ahead_is_recorded_once(desk):
         check()
         assert work(desk.connections) == 1
     assert len(steps()) == 1
+
+
+@pytest.mark.parametrize(
+    ("seconds", "said"), [(119, "119 seconds"), (3 * HOUR, "3 hours"), (9600 * HOUR, "400 days")]
+)
+def test_a_step_is_given_in_a_fitting_unit(seconds, said):
+    assert health.ClockStep(timezone.now(), seconds).headline.endswith(f"at least {said}.")
 
 
 def test_the_step_is_shown_for_a_day(desk, cast, move, capsys):

@@ -119,4 +119,4 @@ def test_a_preview_stops_early_and_says_so(desk, cast, monkeypatch):
     rule = client.get(f"/items/{item.pk}/teach/?preset=true_false").text
 
     assert SAYS in unescape(policy)
-    assert ["2 more are too large or too slow" in page for page in (policy, rule)] == [True, True]
+    assert ["2 recent items are too large" in page for page in (policy, rule)] == [True, True]

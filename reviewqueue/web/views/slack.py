@@ -1,20 +1,17 @@
 """Setting Slack up, and linking one's own account."""
 
-from datetime import timedelta
-
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
-from django.utils import timezone
 
 from reviewqueue.core import access
 from reviewqueue.core.access import Actor
-from reviewqueue.lib.clock import TOLERANCE
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Heartbeat
 from reviewqueue.notifications import slack_api
 from reviewqueue.notifications.failures import NotSent
+from reviewqueue.queue import health
 from reviewqueue.slack import links, setup
 from reviewqueue.slack.socket_mode import CONNECTED
 from reviewqueue.web.guard import Who, allow, go_to
@@ -29,8 +26,7 @@ def set_up(request: HttpRequest, actor: Actor) -> HttpResponse:
             worked = setup.try_out(actor)
         except NotSent as failure:
             problem = str(failure)
-    now = timezone.now()
-    alive = Heartbeat.objects.filter(seen_at__range=(now - timedelta(seconds=30), now + TOLERANCE))
+    alive = Heartbeat.objects.filter(seen_at__range=health.heartbeat_window())
     context = {
         "worked": worked,
         "problem": problem,

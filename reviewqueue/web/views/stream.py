@@ -1,6 +1,7 @@
 """Server-sent events. They say only that something changed; the page then asks what.
 
-"change" is for every page. A "ping" names the items, if any, whose own pages would look different.
+On "change" every page refreshes. On "ping 7 9" only a page that has item 7 or 9 open does. A bare
+"ping" shows that the stream is alive.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from reviewqueue.web.guard import Who, allow
 
 PING_SECONDS = 5
 REST_PER_PAGE = 0.05
-LONGEST_REST = 10  # Under the silence after which a page gives up on its stream.
+LONGEST_REST = 10  # Below SILENCE_MS in live.js, after which a page starts to poll.
 # The browser then connects again, which checks afresh who this is and what they may see.
 LIFE_SECONDS = 60
 
