@@ -14,5 +14,12 @@ CALLS = (
     "/inboxes/payments/policies",
     "/inboxes/payments/personal-data",
     "/inboxes/payments/workflow",
+    "/inboxes/payments/actions",
+    "/inboxes/payments/channels",
+    "/inboxes/payments/working-hours",
+    "/inboxes/tools/reasons",
+    "/absences",
+    "/examples",
+    "/users",
     "/audit?limit=200",
 )

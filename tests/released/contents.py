@@ -1,14 +1,16 @@
 """A little of everything that can be stored, made through the product's own functions."""
 
 import uuid
+from contextlib import closing
 
 from django.db import connection
-from django.test import Client
+from django.test import Client, override_settings
 
 from inbox.accounts import tokens
 from inbox.accounts.agents import enrolling
 from inbox.demo.banking_inbox import WORKFLOW
 from reviewqueue.core.access import OPERATOR
+from reviewqueue.core.leases import Lease
 from reviewqueue.core.locks import insert_thread, lock_thread
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import decide, end_thread
@@ -16,11 +18,13 @@ from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import rules, workflow
 from reviewqueue.items import triage
 from reviewqueue.models import Delivery, Inbox, Item, Thread
-from reviewqueue.notifications import channels
+from reviewqueue.notifications import channels, personal
 from reviewqueue.privacy import erasure, settings
 from reviewqueue.questions.model import Answer, RawQuestion
+from reviewqueue.slack import links
 from reviewqueue.sources.base import PendingInterrupt, Snapshot
 from reviewqueue.sync import mirror
+from reviewqueue.worker import jobs
 from tests.released import API_KEY, CALLS
 from tests.rig.cast import ROLES, Person, add_inbox, human_interrupt
 from tests.rig.policies import TWO_STAGES, add_managers_and_directors, add_policy
@@ -39,7 +43,9 @@ def make():
     api = Client(headers={"Authorization": f"Bearer {token}", "Host": "localhost"})
     _items(_payments(), people["reviewer-1"].actor)
     _pushed(api)
-    said = {call: api.get(f"/api/v1{call}").json() for call in CALLS}
+    _set_up(api, people["reviewer-1"])
+    stories = [f"/items/{item_id}/story" for item_id in _tool_calls(api)]
+    said = {call: _call(api, "get", call) for call in (*CALLS, *stories)}
     assert set(Item.objects.values_list("status", flat=True)) == set(Item.Status.values)
     connection.close()
     return {"token": token, "calls": said}
@@ -79,6 +85,57 @@ def _pushed(api):
     headers = {"Authorization": f"Bearer {token}"}
     pushed = api.post("/api/v1/inboxes/freight/items", body, "application/json", headers=headers)
     assert pushed.status_code == 201
+
+
+def _set_up(api, reviewer):
+    view = {"action": "notify", "view": "message", "arguments": {"to": "depot", "body": "words"}}
+    _call(api, "put", "/inboxes/payments/actions", actions=[view | {"headline": "Tell {depot}"}])
+    hours = {"time_zone": "Europe/Berlin", "week": {"monday": ["09:00-17:00"]}}
+    _call(api, "put", "/inboxes/payments/working-hours", holidays=["2030-12-25"], **hours)
+    oauth = {"token_url": "https://tokens.invalid/", "client_id": "inbox", "client_secret": API_KEY}
+    deployment = {"url": "https://depots.invalid", "graph": "agent", "paused": True}
+    _call(api, "post", "/inboxes", slug="depots", oauth=oauth, **deployment)
+    _call(api, "patch", "/inboxes/payments", image_hosts=["images.invalid"], allow_messages=True)
+    _call(api, "patch", "/users/reviewer-1", email="reviewer-1@example.com")
+    away = {"starts_at": "2090-01-01T00:00:00Z", "ends_at": "2090-01-08T00:00:00Z"}
+    _call(api, "put", "/users/reviewer-1/absence", delegate="reviewer-2", **away)
+    member = links.Member("T0EXAMPLE", "U0EXAMPLE")
+    with override_settings(SLACK_BOT_TOKEN="xoxb-example", SLACK_APP_TOKEN="xapp-example"):
+        links.propose(links.start(reviewer.user), member, "Example", "reviewer-1")
+        links.confirm(reviewer.actor, "T0EXAMPLE/U0EXAMPLE")
+        personal.choose(reviewer.actor, reviewer.user, personal.Choices({"slack": "at_once"}))
+
+
+def _tool_calls(api):
+    """One that was edited, spent and run, and one that ran although it was refused."""
+    _call(api, "post", "/inboxes", slug="tools", kind="push", max_open_items=500)
+    _call(api, "patch", "/inboxes/tools/reasons", refusing=["Too risky"], editing=["Wrong amount"])
+    decisions = (
+        {"answers": [{"choice": "edit", "args": {"amount": 4}}], "reason_label": "Wrong amount"},
+        {"answers": [{"choice": "ignore"}], "reason_label": "Too risky"},
+    )
+    for number, decision in enumerate(decisions):
+        asked = {"key": f"pay-{number}", "payload": human_interrupt("pay"), "once": number == 0}
+        item_id = _call(api, "post", "/inboxes/tools/items", **asked)["id"]
+        _call(api, "post", f"/items/{item_id}/decision", **decision)
+        _deliver(Item.objects.get(pk=item_id))
+        if asked["once"]:
+            _call(api, "post", f"/items/{item_id}/spend", nonce="example")
+        _call(api, "post", f"/items/{item_id}/effects", effects=["ran"])
+        yield item_id
+
+
+def _deliver(item):
+    with closing(jobs.Connections()) as connections:
+        lease = Lease.take(Thread.objects.all(), item.thread_id)
+        jobs.SourceJob(lease, item.inbox_id).run(connections)
+
+
+def _call(api, method, path, **body):
+    sent = (body, "application/json") if body else ()
+    reply = getattr(api, method)(f"/api/v1{path}", *sent)
+    assert reply.status_code < 300, (path, reply.text)
+    return reply.json()
 
 
 @write_transaction()

@@ -74,7 +74,7 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         browser.force_login(director, "inbox.accounts.sessions.Backend")
         items = [each for each in now["/items?limit=200"]["items"] if each["inbox"] == "payments"]
         pages = [f"/items/{each['id']}/" for each in items]
-        pages += [f"/history/{pk}/" for pk in Decision.objects.values_list("pk", flat=True)]
+        pages += [f"/history/{d.pk}/" for d in Decision.objects.filter(inbox__slug="payments")]
         pages += [f"/items/{each['id']}/story/" for each in items]
         assert {browser.get(page).status_code for page in pages} == {200}
         assert "(3) " in browser.get("/?inbox=payments&q=invoice").text
@@ -82,8 +82,9 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         stories = [api.get(f"/api/v1/items/{each['id']}/story").json()["steps"] for each in items]
         made = [step for steps in stories for step in steps if step["kind"] == "decision.made"]
         by_people = [step for step in made if not step["actor"].startswith("(policy")]
-        assert {(step["shown"], step["choices"], step["verdict"]) for step in made} == {(None,) * 3}
-        assert all("was not recorded then" in step["text"] for step in by_people)
+        unrecorded = [step for step in by_people if "was not recorded then" in step["text"]]
+        assert unrecorded == (by_people if folder.name == "0.1" else [])
+        assert all(s["shown"] is s["choices"] is s["verdict"] is None for s in unrecorded)
         assert {step["counted"] for step in by_people} == {True, False}
         assert not Decision.objects.exclude(item_verdict=F("verdict"))
         assert not Decision.objects.counted().filter(parts=None)
@@ -97,7 +98,7 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         headlines = {each["headline"] for each in later["/items?limit=200"]["items"]}
         assert {"pay: amount 5 · to ⟦email·1⟧", "wire: amount 8500", "Erased"} <= headlines
 
-        examples = api.get("/api/v1/examples").json()["items"]
+        examples = api.get("/api/v1/examples?inbox=payments").json()["items"]
         assert {(each["verdict"], each["args"] == each["final_args"]) for each in examples} == {
             ("accepted", True)
         }
@@ -124,7 +125,7 @@ def test_its_backup_restores_and_its_export_verifies(folder, tmp_path):
         for each in map(json.loads, (folder / "export.jsonl").read_text().splitlines())
         if each["facts"].get("verdict") == "edited"
     )
-    assert "with edits {" in fresh.run("audit", "story", edited, folder / "export.jsonl")
+    assert "8500" in fresh.run("audit", "story", edited, folder / "export.jsonl")
     assert "unbroken" in fresh.run(
         "audit", "verify", folder / "export.jsonl", "--checkpoint", checkpoint
     )
