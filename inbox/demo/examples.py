@@ -34,6 +34,12 @@ INBOXES = (
     ("banking", "Banking", "banking"),
     ("operations", "Operations", ""),
 )
+# By inbox and action. The other actions show the automatic headlines.
+HEADLINES = {
+    ("cargo", "rebook_shipment"): "Rebook {awb} on {flight}",
+    ("email", "schedule_meeting"): "Schedule “{title}” for {date}",
+    ("payments", "send_payment"): "Pay {payee} {amount} {currency}",
+}
 
 
 def pause_examples(url: str) -> list[str]:

@@ -69,7 +69,7 @@ def refund(order: str, amount: str, reason: str, earlier: int) -> Example:
 
 def payment(payee: str, amount: int, invoice: str, iban: str) -> Example:
     summary = (
-        f"## Pay {payee} €{amount:,}\n\nInvoice {invoice} matches the order and the delivery "
+        f"## Invoice {invoice}, for €{amount:,}\n\nIt matches the order and the delivery "
         "note. Their accounts desk is on +44 20 7946 0123."
     )
     details = {"payee": payee, "amount": amount, "currency": "EUR", "iban": iban}
@@ -139,7 +139,7 @@ def _emails() -> list[Example]:
             """,
             "send_email",
             to="purchasing@example.com",
-            subject="Re: Damaged machines on order SO-48213",
+            subject="Re: Damaged machines",
             body="Hello,\n\nWe are sorry about the damage. Two new machines leave today by express "
             "and reach you on Friday, at no charge. The driver will collect the broken ones.\n\n"
             "Customer care",

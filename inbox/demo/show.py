@@ -15,8 +15,9 @@ from inbox.accounts.models import Link
 from inbox.cli import serving
 from inbox.demo import banking_inbox, credit_inbox, examples, history, payments_inbox
 from inbox.demo.server import langgraph_server
+from reviewqueue.actions.settings import ActionSetting
 from reviewqueue.core.access import OPERATOR, Role
-from reviewqueue.inboxes import actions, members
+from reviewqueue.inboxes import action_views, actions, members
 from reviewqueue.lib.errors import Conflict
 from reviewqueue.models import Inbox, Item
 
@@ -88,6 +89,9 @@ def accounts_and_inboxes(deployment: str, past: Inbox) -> dict[str, str]:
     }
     for inbox in (*inboxes.values(), credit_inbox.add(OPERATOR), past):
         members.add(OPERATOR, inbox, Role.REVIEWER.value)
+    for (slug, action), headline in examples.HEADLINES.items():
+        setting = ActionSetting(action, view="", arguments={}, headline=headline)
+        action_views.save(OPERATOR, inboxes[slug], setting)
     banking_inbox.set_up(OPERATOR, inboxes["banking"])
     payments_inbox.set_up(OPERATOR, inboxes["payments"])
     return {user.username: tokens.create_link(Link.Purpose.DEMO, user) for user in accounts}
