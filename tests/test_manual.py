@@ -39,3 +39,23 @@ def test_the_contents_list_every_page():
     listed = {target for target, _ in links(contents)}
 
     assert set(PAGES) - listed - {contents, ROOT / "README.md"} == set()
+
+
+def test_every_picture_is_shown_and_has_alt_text():
+    shown = [
+        (alt, (page.parent / path).resolve())
+        for page in PAGES
+        for alt, path in re.findall(r"!\[(.*?)\]\((\S+?)\)", re.sub("`.*?`", "", prose(page)))
+    ]
+
+    assert {path for _, path in shown} == set((ROOT / "docs/images").iterdir())
+    assert [path.name for alt, path in shown if not alt.strip()] == []
+
+
+def test_the_readme_opens_with_the_three_commands_of_the_first_answer():
+    def blocks(page):
+        return re.findall(r"```sh\n(.*?)\n```", (ROOT / page).read_text(), re.S)
+
+    commands = [line.partition("#")[0].strip() for line in blocks("README.md")[0].splitlines()]
+
+    assert commands == blocks("docs/start/first-answer.md")[:3]

@@ -38,8 +38,7 @@ def example_in(page, name="inbox.client"):
 
 
 def test_the_ten_lines_run_an_agent_with_the_middleware(desk, tmp_path, monkeypatch, capsys):
-    code = example_in("README.md")
-    assert code == example_in("docs/reference/client.md")
+    code = example_in("docs/reference/client.md")
     assert len(code.splitlines()) <= 10
     monkeypatch.setenv("INBOX_TOKEN", desk.token)
     agent = rebooking.build(tmp_path / "ledger", InMemorySaver())
