@@ -13,10 +13,11 @@ from functools import partial
 import httpx
 
 from benchmarks.rig.figures import report, timed
-from benchmarks.rig.installation import DATABASES, ROOT, Installation, installation
+from benchmarks.rig.installation import DATABASES, ROOT, Installation, installation, until
 
 INBOX = "/api/v1/inboxes/desk-0"
 PROMPT = 3_000  # Milliseconds.
+WATCHED = 15  # Seconds of the worker.
 RULE = {
     "name": "Freight",
     "when": "payload[0].action_request.action == 'book_freight'",
@@ -45,19 +46,24 @@ class Bench:
             check=True,
         ).stdout
 
-    def measure(self, what: str, change: Callable[[], object], *, to_the_end: bool = False) -> None:
-        """Another agent pushes all the while. Unless `to_the_end`, no worker runs."""
+    def measure(
+        self, what: str, change: Callable[[], object], *, with_worker: bool = False
+    ) -> None:
+        """Another agent pushes all the while. Unless `with_worker`, no worker runs."""
         waits: list[float] = []
         with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
             changing = pool.submit(timed, change)
             while not changing.done():
                 waits.append(self._push())
-            figure, started = f"{changing.result() / 1000:.2f} s", time.monotonic()
-            if to_the_end and self._is_unfinished():
+            figure = f"{changing.result() / 1000:.2f} s"
+            if with_worker and (at_first := self._left()):
                 stack.enter_context(self.site.run("worker"))
-                while self._is_unfinished():
+                until(lambda: self._left() < at_first, "the worker to start", every=0.5)
+                before, started = self._left(), time.monotonic()
+                while self._left() and time.monotonic() - started < WATCHED:
                     waits += [self._push() for _ in range(10)]
-                figure += f", and then {time.monotonic() - started:.0f} s in a worker"
+                rate = (before - self._left()) / (time.monotonic() - started)
+                figure += f", and then a worker does {rate:,.0f} items a second"
         report(
             f"{what}, {self.items:,} open items",
             f"{figure}; another writer took at most {max(waits, default=0):,.0f} ms",
@@ -75,14 +81,16 @@ class Bench:
         time.sleep(0.2)
         return waited
 
-    def _is_unfinished(self) -> bool:
+    def _left(self) -> int:
         reply = self.api.get("/api/v1/changes")
-        return reply.status_code != 404 and bool(reply.raise_for_status().json()["changes"])
+        if reply.status_code == 404:  # An earlier release leaves nothing to a worker.
+            return 0
+        return sum(each["left"] for each in reply.raise_for_status().json()["changes"])
 
 
 def _rule(bench: Bench) -> None:
     bench.measure(
-        "Saving a rule for a fifth", bench.call("POST", f"{INBOX}/rules", RULE), to_the_end=True
+        "Saving a rule for a fifth", bench.call("POST", f"{INBOX}/rules", RULE), with_worker=True
     )
 
 
@@ -118,7 +126,7 @@ def _file(bench: Bench) -> None:
 
 
 def _removing(bench: Bench) -> None:
-    bench.measure("Removing an inbox", bench.call("DELETE", INBOX), to_the_end=True)
+    bench.measure("Removing an inbox", bench.call("DELETE", INBOX), with_worker=True)
 
 
 CASES = {each.__name__[1:]: each for each in (_rule, _settings, _moving, _file, _removing)}
