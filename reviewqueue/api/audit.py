@@ -1,5 +1,4 @@
 import json
-import re
 from datetime import datetime
 from typing import Any
 
@@ -8,9 +7,8 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from reviewqueue.api.callers import auditor_or_admin
-from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit
+from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit, id_in
 from reviewqueue.audit.wording import EventView
-from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import AuditEvent
 
 router = Router(tags=["History"])
@@ -47,9 +45,8 @@ def list_events(
 ) -> Any:
     """Oldest first."""
     auditor_or_admin(request, "the audit events")
-    if not re.fullmatch("[0-9]{0,18}", cursor):
-        raise Invalid("The cursor is not one that this server gave out.")
-    events = AuditEvent.objects.filter(pk__gt=int(cursor or 0)).select_related("inbox", "content")
+    after = id_in(cursor)
+    events = AuditEvent.objects.filter(pk__gt=after).select_related("inbox", "content")
     if inbox:
         events = events.filter(inbox__slug=inbox)
     if kind:

@@ -23,6 +23,7 @@ from reviewqueue.questions.stored import answer_to_json, question_from_json, que
 # An agent's text can hold half a surrogate pair, which Pydantic's own types refuse.
 Text = Annotated[Any, WithJsonSchema({"type": "string"})]
 Arguments = Annotated[Any, WithJsonSchema({"type": "object"})]
+EffectName = Literal["ran", "errored", "not_run"]
 _ENCODER = NinjaJSONEncoder(separators=(",", ":"))
 _HOLDERS = {
     "assignee": "assignee__username",
@@ -44,9 +45,7 @@ class PartOut(BaseModel):
     description: Text
     args: Arguments
     choices: list[ChoiceOut]
-    effect: Literal["ran", "errored", "not_run"] | None = Field(
-        description="What became of it, or null without evidence."
-    )
+    effect: EffectName | None = Field(description="What became of it, or null without evidence.")
     result: Text = Field(description="What the tool gave back, or empty.")
     contradiction: Text = Field(description="How its effect goes against the decision, or empty.")
 

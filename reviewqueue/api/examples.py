@@ -1,15 +1,13 @@
-import re
 from datetime import date, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from django.http import HttpRequest, JsonResponse
 from ninja import Query, Router
 from pydantic import BaseModel, BeforeValidator, Field
 
-from reviewqueue.api.describing import Arguments, Text
-from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit, actor_of
+from reviewqueue.api.describing import Arguments, EffectName, Text
+from reviewqueue.api.shapes import ERRORS, PAGE_SIZE, Error, Limit, actor_of, id_in
 from reviewqueue.examples.exporting import Export, Filters
-from reviewqueue.lib.errors import Invalid
 from reviewqueue.models import Decision
 
 router = Router(tags=["Examples"])
@@ -36,7 +34,7 @@ class ExampleOut(BaseModel):
     value: Any = Field(description="What was sent for a form or a free answer.")
     reason: str | None = Field(description="What was typed for the record, or else the label.")
     reason_label: str | None = Field(description="The one of the inbox's reasons that was picked.")
-    effect: Literal["ran", "errored", "not_run"] | None
+    effect: EffectName | None
     decided_by: list[str] = Field(description="Everyone whose approval counted, in order.")
     decided_at: datetime
 
@@ -57,9 +55,8 @@ def list_examples(
     cursor: str = "",
 ) -> Any:
     """Each part that people decided and that was delivered, oldest first. It is on the record."""
-    if not re.fullmatch("[0-9]{0,18}", cursor):
-        raise Invalid("The cursor is not one that this server gave out.")
+    after = id_in(cursor)
     filters = Filters(inbox, action, verdict, since)
-    examples, last = Export(actor_of(request), filters, int(cursor or 0)).page(limit)
+    examples, last = Export(actor_of(request), filters, after).page(limit)
     # Validating would copy every value. Tests hold the reply to its schema instead.
     return JsonResponse({"items": examples, "next_cursor": str(last) if last else None})

@@ -6,7 +6,7 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from reviewqueue.api.callers import as_admin, auditor_or_admin
-from reviewqueue.api.describing import ItemOut, described
+from reviewqueue.api.describing import ItemOut, described, item_reply
 from reviewqueue.api.etags import WRITE_ERRORS, etag
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access
@@ -56,13 +56,11 @@ def change_personal_data(request: HttpRequest, slug: str, body: PersonalData) ->
     return _described(settings.save(actor, inbox, replace(settings.of(inbox), **changes)))
 
 
-@router.post(
-    "/items/{id:item_id}/reveal", response={200: ItemOut, ERRORS: Error}, exclude_unset=True
-)
+@router.post("/items/{id:item_id}/reveal", response={200: ItemOut, ERRORS: Error})
 def reveal(request: HttpRequest, item_id: int) -> Any:
     """The item with its real values. It is recorded, and lasts for ten minutes."""
     actor = actor_of(request)
-    return described([revealing.reveal(actor, item_id)], actor)[0]
+    return item_reply(described([revealing.reveal(actor, item_id)], actor)[0])
 
 
 @router.post("/items/{id:item_id}/erase", response={200: ErasedOut, ERRORS: Error})

@@ -1,13 +1,13 @@
 import json
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel, BeforeValidator, Field
 
 from reviewqueue.api import long_polls
-from reviewqueue.api.describing import ItemOut, described, item_reply
+from reviewqueue.api.describing import EffectName, ItemOut, described, item_reply
 from reviewqueue.api.shapes import ERRORS, Body, Error, actor_of
 from reviewqueue.core import access, admission
 from reviewqueue.core.masks import masks_for
@@ -25,8 +25,6 @@ from reviewqueue.sources.pushed import Posed
 router = Router(tags=["Pushing"], exclude_unset=True)
 
 LONGEST_WAIT = 30
-
-EffectName = Literal["ran", "errored", "not_run"]
 
 
 class QuestionIn(Body):

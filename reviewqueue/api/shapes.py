@@ -1,5 +1,6 @@
 """What the API's calls have in common."""
 
+import re
 from typing import Annotated, cast
 
 from django.http import HttpRequest
@@ -7,6 +8,7 @@ from ninja import Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from reviewqueue.core.access import Actor
+from reviewqueue.lib.errors import Invalid
 
 PAGE_SIZE = 50
 # Like the filters, a limit that is left empty is not given.
@@ -36,6 +38,13 @@ class Error(BaseModel):
 
 # 400, 413 and 503 come from the layers around every call.
 ERRORS = frozenset({400, 401, 403, 404, 409, 413, 422, 503})
+
+
+def id_in(cursor: str) -> int:
+    """For a list in the order of ids. An empty cursor is its start."""
+    if not re.fullmatch("[0-9]{0,18}", cursor):
+        raise Invalid("The cursor is not one that this server gave out.")
+    return int(cursor or 0)
 
 
 def actor_of(request: HttpRequest) -> Actor:

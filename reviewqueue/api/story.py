@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from reviewqueue.api.describing import Arguments, Text
 from reviewqueue.api.shapes import ERRORS, Error, actor_of
 from reviewqueue.audit.story import story_of
+from reviewqueue.core import admission
 from reviewqueue.models import Decision
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.proof.story.steps import Step
@@ -51,7 +52,9 @@ class StoryOut(BaseModel):
 def get_story(request: HttpRequest, item_id: int) -> Any:
     """Everything that happened to the item, oldest first, masked."""
     actor = actor_of(request)
-    steps = story_of(actor, ItemContext.load(actor, item_id).item)
+    item = ItemContext.load(actor, item_id).item
+    admission.require_room_for(request, item)
+    steps = story_of(actor, item)
     return JsonResponse({"steps": [_described(each) for each in steps]}, NinjaJSONEncoder)
 
 

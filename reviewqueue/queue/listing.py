@@ -48,7 +48,7 @@ class Page:
 
     def items(self) -> list[Item]:
         found = {item.pk: item for item in queries.listed_items(self.ids)}
-        inboxes = {each.pk: each for each in _inboxes(tuple({i.inbox_id for i in found.values()}))}
+        inboxes = Inbox.objects.in_bulk({item.inbox_id for item in found.values()})
         for item in found.values():
             item.inbox = inboxes[item.inbox_id]
         return [found[pk] for pk in self.ids]
@@ -181,10 +181,6 @@ class Selection:
             column = "pk" if rows.model is Item else "item"
             ids = list(rows.order_by().values_list(column, flat=True)[:FEW])
             yield rows, column, ids if len(ids) < FEW else None
-
-
-def _inboxes(ids: tuple[int, ...]) -> list[Inbox]:
-    return list(Inbox.objects.filter(pk__in=among(ids)))
 
 
 def _claimed() -> Q:

@@ -38,6 +38,11 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
     """Load a whole new page, whether or not htmx made the request."""
     if is_htmx(request):
         return HttpResponseClientRedirect(url)
+    return see_other(url)
+
+
+def see_other(url: str) -> HttpResponse:
+    """htmx follows this in place, and swaps in the reply."""
     return HttpResponseRedirect(url, status=303)
 
 

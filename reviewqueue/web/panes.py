@@ -12,7 +12,7 @@ from reviewqueue.queue.positions import Position
 from reviewqueue.sync.job import needs_watching, watch
 from reviewqueue.web import images
 from reviewqueue.web.filter_menu import filter_options
-from reviewqueue.web.guard import go_to, is_htmx
+from reviewqueue.web.guard import go_to, is_htmx, see_other
 from reviewqueue.web.item_pane import ItemPane, state_of
 from reviewqueue.web.page_context import PageContext
 from reviewqueue.web.queue_params import ALL, VIEWS, QueueParams
@@ -114,22 +114,22 @@ def move_on(
     """To the next open item. `gone` when the one that is done has left the list."""
     here, actor = page_context.params, page_context.actor
     if not here.is_of_open_items:
-        return _see_other(here.item_url(done.pk))
+        return see_other(here.item_url(done.pk))
     shown = _page(page_context, here)
     following = here.selection(page_context.inboxes, actor.name).next_open(
         done, actor.user_id, shown
     )
     if following is None:
-        return _see_other(here.at().url)
+        return see_other(here.at().url)
     if following not in shown.positions:
         # The list follows the reviewer on to the next page, and round to the first.
         pages = (here.at(), here.at(after=Position.of(done).cursor))
         params = next(
             (each for each in pages if following.id in _page(page_context, each).ids), here
         )
-        return _see_other(params.item_url(following.id))
+        return see_other(params.item_url(following.id))
     if not is_htmx(request):
-        return _see_other(here.item_url(following.id))
+        return see_other(here.item_url(following.id))
     # The page's next refresh says where they are looking now, which mostly spares a commit here.
     if done.status == Item.Status.OPEN:
         presence.look_at(actor, None, only=True)
@@ -138,10 +138,6 @@ def move_on(
     if gone:
         response["X-Row-Gone"] = done.pk
     return response
-
-
-def _see_other(url: str) -> HttpResponse:
-    return HttpResponse(status=303, headers={"Location": url})
 
 
 def _page(page_context: PageContext, params: QueueParams) -> Page:

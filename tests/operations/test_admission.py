@@ -138,3 +138,16 @@ def test_one_that_is_cancelled_as_its_turn_comes_passes_it_on(moments):
         return server
 
     assert "/next" in asyncio.run(run()).entered
+
+
+def test_each_read_of_a_large_item_waits_for_its_turn(make_item, cast, monkeypatch):
+    def no_room(request, size):
+        raise NotAdmitted("No room.")
+
+    item, page, api = f"/items/{make_item().pk}", cast.admin.client(), cast.admin.api()
+    monkeypatch.setattr("reviewqueue.core.admission.require_room", no_room)
+
+    replies = [page.get(item + end) for end in ("/", "/payload/", "/story/", "/parts/0/folds/0/")]
+    replies += [api("GET", path) for path in ("/items", item, f"{item}/story")]
+
+    assert [each.status_code for each in replies] == [503] * 7

@@ -21,6 +21,7 @@ from reviewqueue.web.action_form import ActionForm
 from reviewqueue.web.confirmation import Removal, confirm_removal
 from reviewqueue.web.form_versions import versioned
 from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.numbers import number
 from reviewqueue.web.page_context import render_page
 
 RECENT_ITEMS = 200
@@ -49,8 +50,7 @@ def index(request: HttpRequest, actor: Actor, slug: str) -> HttpResponse:
 @versioned(versions.action_view)
 def edit(request: HttpRequest, actor: Actor, slug: str, action: str) -> HttpResponse:
     inbox = access.find_inbox(actor, slug)
-    came_from = re.fullmatch("[0-9]{1,18}", request.GET.get("item", ""))
-    item_id = int(came_from[0]) if came_from else None
+    item_id = number(request.GET.get("item", ""))
     posted = request.POST.dict() if request.method == "POST" else None
     form = ActionForm(inbox, action, item_id, posted)
     back = reverse("item", args=[item_id]) if item_id else reverse("action_views", args=[slug])

@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils.safestring import SafeString
 
+from reviewqueue.core import admission
 from reviewqueue.core.access import Actor
 from reviewqueue.items.content import shown_question
 from reviewqueue.lib.errors import Conflict
@@ -17,6 +18,7 @@ def contents(
     request: HttpRequest, actor: Actor, item_id: int, index: int, fold: int
 ) -> HttpResponse:
     item = ItemContext.load(actor, item_id).item
+    admission.require_room_for(request, item)
     parts = Arguments.of(item, shown_question(item), None)
     bound = parts[index].bound if index < len(parts) else None
     folded = bound.draw().folds.contents if bound else []

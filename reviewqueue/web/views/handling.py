@@ -12,7 +12,7 @@ from reviewqueue.lib.errors import Invalid, Refused
 from reviewqueue.policies import assigning
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
-from reviewqueue.web.guard import Who, allow, is_htmx
+from reviewqueue.web.guard import Who, allow, is_htmx, see_other
 from reviewqueue.web.team_pane import SNOOZES
 
 
@@ -46,4 +46,4 @@ def handle(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         return failure(request, refusal.status, str(refusal))
     if is_htmx(request):
         return panes.refresh(request, page_context, ItemAccess.load(actor, item_id))
-    return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item.pk)})
+    return see_other(page_context.params.item_url(item.pk))

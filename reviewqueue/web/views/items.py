@@ -170,7 +170,7 @@ def _exact(pane: ItemPane) -> dict[str, object] | None:
     # On a copy, because an answer that is still being typed should not be told off.
     trial = pane.new_form()
     if (answers := trial.answers()) is None:
-        return {"problem": "nothing yet: the answer is not complete"}
+        return None
     # Masks without numbers, or typing a guess would show whether it is one of the masked values.
     masks = Masks() if pane.revealed else masks_for(pane.item.inbox)
     try:

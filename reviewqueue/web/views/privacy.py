@@ -11,7 +11,7 @@ from reviewqueue.inboxes import versions
 from reviewqueue.lib.errors import Conflict, Invalid
 from reviewqueue.privacy import erasure, revealing, settings
 from reviewqueue.web.form_versions import versioned
-from reviewqueue.web.guard import Who, allow, go_to
+from reviewqueue.web.guard import Who, allow, go_to, see_other
 from reviewqueue.web.page_context import render_page
 from reviewqueue.web.privacy_form import PrivacyForm
 from reviewqueue.web.queue_params import QueueParams
@@ -43,9 +43,7 @@ def reveal(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     """The page is for a browser without JavaScript, which opens it in a new tab."""
     if request.method == "POST":
         item = revealing.reveal(actor, item_id)
-        return HttpResponse(
-            status=303, headers={"Location": QueueParams.of(request).item_url(item.pk)}
-        )
+        return see_other(QueueParams.of(request).item_url(item.pk))
     item = access.find_item(actor, item_id)
     revealing.require_right(actor, item.inbox)
     return render_page(request, actor, "queue", "privacy/reveal.html", {"item": item})

@@ -16,6 +16,7 @@ from reviewqueue.queue import presence
 from reviewqueue.web import filter_menu, old_links, panes
 from reviewqueue.web.failures import failure
 from reviewqueue.web.guard import Who, allow, go_to, is_htmx
+from reviewqueue.web.numbers import number
 from reviewqueue.web.queue_params import ALL
 
 
@@ -42,10 +43,10 @@ def queue(request: HttpRequest, actor: Actor) -> HttpResponse:
 @allow(Who.SIGNED_IN)
 def refresh(request: HttpRequest, actor: Actor) -> HttpResponse:
     page_context = panes.page_context_for(request, actor)
-    open_id, opened = request.GET.get("item", ""), None
-    if open_id.isdecimal() and len(open_id) < 19:
+    opened = None
+    if open_id := number(request.GET.get("item", "")):
         with suppress(NotFound):
-            opened = ItemAccess.load(actor, int(open_id), whole=False)
+            opened = ItemAccess.load(actor, open_id, whole=False)
     if opened and "looking" in request.GET:
         presence.look_at(actor, opened.item, only=False)
     if "still_here" in request.GET:  # Its stream says when there is something to draw.

@@ -10,7 +10,7 @@ from reviewqueue.lib.errors import Conflict, Forbidden, Invalid, Refused
 from reviewqueue.models import Delivery, Item
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.web import panes
-from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.guard import Who, allow, see_other
 from reviewqueue.web.item_pane import ItemPane
 from reviewqueue.web.numbers import number, numbers
 from reviewqueue.web.page_context import render_page
@@ -38,7 +38,7 @@ def apply(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         pane = ItemPane(ItemContext.load(actor, item_id), refusal=str(refusal))
         return panes.show(request, page_context, pane, 409)
     messages.success(request, _DONE[remedy])
-    return HttpResponse(status=303, headers={"Location": page_context.params.item_url(item_id)})
+    return see_other(page_context.params.item_url(item_id))
 
 
 @allow(Who.SIGNED_IN, "GET", "POST")

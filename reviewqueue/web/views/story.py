@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from reviewqueue.audit.story import story_of
+from reviewqueue.core import admission
 from reviewqueue.core.access import Actor
 from reviewqueue.items.content import shown_question
 from reviewqueue.policies.context import ItemContext
@@ -15,6 +16,7 @@ from reviewqueue.web.read_only import ReadOnly
 @allow(Who.SIGNED_IN)
 def story(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = ItemContext.load(actor, item_id).item
+    admission.require_room_for(request, item)
     question = shown_question(item)
     context: dict[str, object] = {
         "item": item,

@@ -13,7 +13,7 @@ from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Decision
 from reviewqueue.web import panes
 from reviewqueue.web.failures import failure
-from reviewqueue.web.guard import Who, allow
+from reviewqueue.web.guard import Who, allow, see_other
 from reviewqueue.web.numbers import numbers
 
 # A stray key must not take back this morning's answer to a deployment that is still down.
@@ -46,7 +46,7 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
         what = f"Took back all {len(undone)}" if len(undone) > 1 else "Undone"
         messages.success(request, f"{what}. Nothing was sent.")
     params = panes.page_context_for(request, actor).params
-    return HttpResponse(status=303, headers={"Location": params.item_url(undone[-1].item_id)})
+    return see_other(params.item_url(undone[-1].item_id))
 
 
 def _take_back(actor: Actor, decision: Decision) -> bool:
