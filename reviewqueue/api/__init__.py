@@ -101,7 +101,10 @@ def _explain(request: HttpRequest, error: Any) -> HttpResponse:
         causes = (f"{_place(each['loc'])}: {each['msg']}." for each in error.errors[:10])
         return JsonResponse({"detail": " ".join(causes)}, status=422)
     if isinstance(error.__cause__, MemoryError | OSError):  # Ninja blames the body for any fault.
-        detail = "The server had no room to read the body. Nothing was done. Try again in a moment."
+        detail = (
+            "The server ran short of memory or disk space while it read the body. Nothing was "
+            "done. Try again in a moment."
+        )
         return JsonResponse({"detail": detail}, status=503, headers={"Retry-After": "3"})
     if isinstance(error.__cause__, jsontext.BadJson):
         return JsonResponse({"detail": f"The body cannot be read. {error.__cause__}"}, status=422)

@@ -20,8 +20,10 @@ _ROLES = "; ".join(f"{v.id}: {', '.join(role.id for role in v.roles)}" for v in 
 
 class ActionView(Body):
     action: str = Field(description="The name of a part.")
-    view: str = Field("", description=f"One of {', '.join(VIEWS)}. Empty leaves it to the inbox.")
-    arguments: dict[str, str] = Field({}, description=f"By role, an argument's name. {_ROLES}.")
+    view: str = Field("", description=f"One of {', '.join(VIEWS)}. If empty, the inbox chooses.")
+    arguments: dict[str, str] = Field(
+        {}, description=f"The argument that fills each role. {_ROLES}."
+    )
     headline: str = Field("", description="Such as `Refund {amount} to {customer.name}`.")
 
 
@@ -39,7 +41,7 @@ def get_action_views(request: HttpRequest, slug: str) -> Any:
 @router.put("/inboxes/{slug}/actions", response={200: ActionViews, WRITE_ERRORS: Error})
 @etag(versions.action_views)
 def replace_action_views(request: HttpRequest, slug: str, body: ActionViews) -> Any:
-    """It replaces the whole list. Open items follow, and keep their versions and approvals."""
+    """Replaces the whole list. Open items are redrawn, and keep their versions and approvals."""
     actor, inbox = as_admin(request, slug)
     action_views.replace_all(actor, inbox, [ActionSetting(**dict(each)) for each in body.actions])
     return _listed(inbox)

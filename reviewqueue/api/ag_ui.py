@@ -14,7 +14,7 @@ router = Router(tags=["AG-UI"])
 
 class RunIn(Body):
     thread_id: str | None = Field(None, description="A new UUID. Give one to retry safely.")
-    messages: list[dict[str, Any]] = Field([], description="AG-UI's. Each is given an id.")
+    messages: list[dict[str, Any]] = Field([], description="AG-UI messages. Each is given an id.")
     state: Any = None
     forwarded_props: Any = None
 
@@ -42,7 +42,7 @@ def start_run(request: HttpRequest, slug: str, body: RunIn) -> Any:
 
 @router.get("/inboxes/{slug}/runs/{uuid:thread_id}", response={200: RunOut, ERRORS: Error})
 def get_run(request: HttpRequest, slug: str, thread_id: UUID) -> Any:
-    """How the thread's first run ended. Its items tell the rest."""
+    """How the thread's first run ended. For later runs, see the thread's items."""
     actor = actor_of(request)
     inbox = runs.find_endpoint(actor, slug)
     return _described(runs.find(actor, inbox, thread_id), inbox)

@@ -17,14 +17,16 @@ class ChangeOut(BaseModel):
     inbox: str
     kind: Change.Kind
     made_at: datetime
-    total: int = Field(description="The items that it has to reach.")
+    total: int = Field(description="How many items the change applies to.")
     left: int
-    failed: int = Field(description="Of those that are left. They are tried again each minute.")
+    failed: int = Field(
+        description="How many of those left have failed. They are tried again each minute."
+    )
 
 
 class ChangesOut(BaseModel):
     changes: list[ChangeOut]
-    worker_running: bool = Field(description="Without a worker, what is left waits.")
+    worker_running: bool = Field(description="If false, the items that are left wait for a worker.")
 
 
 @router.get("/changes", response={200: ChangesOut, ERRORS: Error})

@@ -51,7 +51,7 @@ class ChannelOut(BaseModel):
 
 
 class NewChannelOut(ChannelOut):
-    signing_secret: str | None = Field(description="A webhook's, this once.")
+    signing_secret: str | None = Field(description="Only for a webhook. It is never shown again.")
 
 
 class ChannelsOut(BaseModel):

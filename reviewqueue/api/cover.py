@@ -38,7 +38,7 @@ class AbsencesOut(BaseModel):
 
 class ReassignIn(Body):
     items: list[Annotated[int, Field(ge=1, lt=10**18)]] = Field([], max_length=assigning.MOST)
-    from_user: str = Field("", description="In place of `items`: all that are this person's.")
+    from_user: str = Field("", description="In place of `items`: all of this person's open items.")
     from_group: str = ""
     inbox: str = Field("", description="With `from_user` or `from_group`: only this inbox's.")
     to_user: str | None = Field(None, description="Empty text assigns them to nobody.")
@@ -57,7 +57,7 @@ class ReassignedOut(BaseModel):
 
 @router.get("/absences", response={200: AbsencesOut, ERRORS: Error})
 def list_absences(request: HttpRequest) -> Any:
-    """Those that have begun, and those to come."""
+    """Current and planned absences."""
     auditor_or_admin(request, "who is away")
     return {
         "absences": [_absence(each) for each in absences.listed()],
@@ -77,7 +77,7 @@ def get_absence(request: HttpRequest, username: str) -> Any:
 @router.put("/users/{username}/absence", response={200: AbsenceOut, WRITE_ERRORS: Error})
 @etag(versions.absence)
 def set_absence(request: HttpRequest, username: str, body: AbsenceIn) -> Any:
-    """Your own, or as an admin anyone's. It gives the delegate no rights."""
+    """Sets your own absence. An admin can set anyone's. The delegate gains no rights."""
     given = body.model_dump(exclude_none=True)
     return _absence(absences.save(actor_of(request), username, **given))
 
@@ -92,7 +92,7 @@ def end_absence(request: HttpRequest, username: str) -> Any:
 
 @router.post("/items/reassign", response={200: ReassignedOut, ERRORS: Error})
 def reassign(request: HttpRequest, body: ReassignIn) -> Any:
-    """One that is closed, or that the new assignee may not decide, is skipped."""
+    """An item that is closed, or that the new assignee may not decide, is skipped."""
     actor = actor_of(request)
     access.require_admin(actor)
     by_holder = bool(body.from_user or body.from_group)

@@ -60,9 +60,11 @@ class DeliveryOut(BaseModel):
 class ApprovalsOut(BaseModel):
     needed: int
     given: int
-    next_group: str | None = Field(description="The group whose turn it is, if it is one's.")
+    next_group: str | None = Field(description="The group that must approve next, if any.")
     by: list[str] = Field(description="Who has approved or proposed these answers.")
-    answers: list[dict[str, Any]] = Field(description="Send the same to agree.")
+    answers: list[dict[str, Any]] = Field(
+        description="The answers so far. To agree, send the same."
+    )
 
 
 class ItemOut(BaseModel):
@@ -74,7 +76,7 @@ class ItemOut(BaseModel):
     note: str
     asked_at: datetime
     title: str
-    headline: str = Field(description="What the queue shows. It follows an edit that stands.")
+    headline: str = Field(description="What the queue shows, with any approver's edit.")
     description: Text
     payload: Any
     dialect: str
@@ -88,8 +90,12 @@ class ItemOut(BaseModel):
     due_at: datetime | None
     assignee: str | None
     assigned_group: str | None
-    covering_for: str | None = Field(description="Whose it is, while they are away.")
-    approvals: ApprovalsOut | None = Field(None, description="While a policy demands people.")
+    covering_for: str | None = Field(
+        description="The absent person whom the assignee stands in for."
+    )
+    approvals: ApprovalsOut | None = Field(
+        None, description="Present while a policy requires approvals."
+    )
     resume: Any = Field(
         None, description="The value for the graph. Present once decided, until erased."
     )
@@ -191,7 +197,7 @@ def _part(part: dict[str, Any]) -> dict[str, Any]:
 
 
 def _add_effects(parts: list[dict[str, Any]], item: Item, masks: Masks) -> None:
-    """Those of the last answer that was sent. Asking again afterwards does not hide them."""
+    """Adds the effects of the last answer that was sent, even if it was asked again since."""
     answers = [
         each.decision
         for each in _deliveries(item)

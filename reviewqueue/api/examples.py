@@ -54,7 +54,7 @@ def list_examples(
     limit: Limit = PAGE_SIZE,
     cursor: str = "",
 ) -> Any:
-    """Each part that people decided and that was delivered, oldest first. It is on the record."""
+    """Each part that people decided and that was delivered, oldest first. Calls are recorded."""
     after = id_in(cursor)
     filters = Filters(inbox, action, verdict, since)
     examples, last = Export(actor_of(request), filters, after).page(limit)

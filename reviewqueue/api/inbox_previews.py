@@ -18,8 +18,8 @@ class MoveOut(BaseModel):
     outcome: Literal["move", "close", "look_up"] = Field(
         description="With look_up, an item closes unless its thread is at the inbox's new URL."
     )
-    items: int = Field(description="Those that wait now. Later questions go the same way.")
-    policies: list[str] = Field(description="Those that stop applying.")
+    items: int = Field(description="How many are waiting now. Later questions go the same way.")
+    policies: list[str] = Field(description="The policies that stop applying to them.")
 
 
 class PreviewOut(BaseModel):

@@ -57,18 +57,26 @@ class InboxChange(Body):
     allow_messages: bool | None = Field(
         None, description="Messages to finished threads. Policies do not govern them."
     )
-    image_hosts: list[str] | None = Field(None, description="Whose images its items show.")
+    image_hosts: list[str] | None = Field(
+        None, description="Hosts whose images are shown in items."
+    )
     undo_seconds: int | None = Field(
         None, description="How long a decision made in the browser is held: 0 to 60."
     )
-    pushes_per_hour: int | None = Field(None, description="New items, for each agent that pushes.")
-    max_open_items: int | None = Field(None, description="For each agent that pushes.")
+    pushes_per_hour: int | None = Field(
+        None, description="The most new items that one agent may push in an hour."
+    )
+    max_open_items: int | None = Field(
+        None, description="The most open items that one agent may have."
+    )
     callback_url: str | None = Field(None, description="For a push inbox. Empty removes it.")
-    callback_preset: Literal["mlflow"] | None = Field(None, description="It writes both bodies.")
+    callback_preset: Literal["mlflow"] | None = Field(
+        None, description="Fills in both callback bodies."
+    )
     callback_body: str | None = Field(None, description="CEL. Empty is the default body.")
     callback_end_body: str | None = Field(None, description="CEL, for a thread that is ended.")
     callback_deduplicates: bool | None = Field(
-        None, description="Whether a repeat is safe. Unless set, only with the default body."
+        None, description="Whether a repeat is safe. If unset, true with the default body."
     )
 
     def settings(self) -> actions.Settings:
@@ -105,7 +113,7 @@ class InboxOut(BaseModel):
     limit_notices: list[str] = Field(description="Agents at a limit. Empty for reviewers.")
     members: list[str]
     agents: list[str]
-    callback_url: str | None = Field(description="Null for reviewers, like the bodies.")
+    callback_url: str | None = Field(description="Null for reviewers, as are both bodies.")
     callback_body: str | None
     callback_end_body: str | None
     callback_deduplicates: bool
@@ -140,7 +148,9 @@ class MemberIn(Body):
 class MemberOut(BaseModel):
     username: str
     role: str
-    warnings: list[str] = Field(description="That the name is an agent's in another inbox too.")
+    warnings: list[str] = Field(
+        description="Warns if an agent of this name also asks in another inbox."
+    )
 
 
 class RuleIn(RootModel[dict[str, Any]]):

@@ -56,7 +56,7 @@ class EndThreadIn(ThreadActionIn):
 class RemedyIn(Body):
     remedy: Remedy
     delivery: int | None = Field(
-        None, description="The id of the one that you looked at. Closing a flagged item needs none."
+        None, description="The id of the delivery that you saw. Not needed to close a flagged item."
     )
 
 

@@ -92,7 +92,7 @@ class FinalAnswerOut(BaseModel):
 def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     """The same key and payload give the same item. A new payload supersedes an unfinished one.
 
-    One that was superseded or withdrawn is asked afresh, unless its key has had an answer since.
+    Pushing a superseded or withdrawn question asks it again, unless its key was answered since.
     A new item past one of the agent's limits gets 429, with `Retry-After`.
     """
     actor = actor_of(request)
@@ -102,7 +102,8 @@ def push_item(request: HttpRequest, slug: str, body: QuestionIn) -> Any:
     posed = Posed(body.key, RawQuestion(body.payload, body.response_schema, node), metadata)
     if body.once and inbox.source_kind.starts_runs:
         raise Invalid(
-            "This inbox resumes its agents itself, so it takes no once. Use a push inbox."
+            "This inbox resumes its agents itself, so “once” cannot be used here. Leave it out, "
+            "or use a push inbox."
         )
     with limits.telling_admins(actor, inbox):
         if inbox.source_kind.starts_runs:
@@ -132,7 +133,7 @@ def withdraw_item(request: HttpRequest, slug: str, item_id: int) -> Any:
 def get_answer(
     request: HttpRequest, slug: str, item_id: int, wait: Annotated[float, Query(0, ge=0)] = 0
 ) -> Any:
-    """Waits that many seconds, 30 at most, for `delivered`, `superseded` or `dismissed`."""
+    """Waits `wait` seconds, 30 at most, for the status `delivered`, `superseded` or `dismissed`."""
     row, item = _own(request, slug, item_id)
     if item.status in UNFINISHED:
         long_polls.wait_for(request, item.pk, min(wait, LONGEST_WAIT))
@@ -176,7 +177,7 @@ def _own(request: HttpRequest, slug: str, item_id: int) -> tuple[PushedQuestion,
 
 
 def _described(item: Item, key: str, status: int = 200) -> HttpResponse:
-    """Without anything that could still be undone: a decision, or an approver's edit."""
+    """The item as its agent sees it: without a decision or an edit that could still be undone."""
     found: dict[str, Any] = described([item])[0] | {"key": key}
     for name in ("approvals", "resume", "decided_by"):
         found.pop(name, None)

@@ -28,13 +28,17 @@ class StepOut(BaseModel):
     at: datetime
     kind: str
     actor: str
-    sequence: int | None = Field(description="Of its event. Null if the chain has none for it.")
+    sequence: int | None = Field(description="Its event's number. Null if it has no event.")
     text: Text = Field(description="The step in sentences.")
     quotes: list[Text] = Field(description="A comment, a reason, an error or a tool's result.")
     decision: int | None = None
     verdict: Decision.Verdict | None = Field(None, description="What this person did.")
-    item_verdict: Decision.Verdict | None = Field(None, description="Of the value that it sends.")
-    shown: list[Arguments] | None = Field(None, description="Each part's, as they saw them.")
+    item_verdict: Decision.Verdict | None = Field(
+        None, description="The verdict on the value that is sent."
+    )
+    shown: list[Arguments] | None = Field(
+        None, description="Each part's arguments, as they saw them."
+    )
     choices: list[Text] | None = Field(None, description="The ids that they pressed.")
     changes: list[Arguments] | None = Field(None, description="What they changed in each part.")
     counted: bool | None = Field(None, description="It is among the approvals that were sent.")

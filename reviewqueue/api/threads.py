@@ -39,7 +39,7 @@ class MessageOut(BaseModel):
     response={frozenset({202, 502}): MessageOut, ERRORS: Error},
 )
 def send_message(request: HttpRequest, slug: str, key: str, body: MessageIn) -> Any:
-    """To an agent that has finished its turn. The same id again gives the first outcome."""
+    """Sends it to an agent that has finished its turn. A repeated id gives the first outcome."""
     actor, change = actor_of(request), str(body.id or uuid.uuid4())
     inbox = access.find_inbox(actor, slug)
     command = ThreadCommand(thread_events.MESSAGE, key, change, typed=body.text)
@@ -48,7 +48,9 @@ def send_message(request: HttpRequest, slug: str, key: str, body: MessageIn) -> 
     except SourceError as error:
         outcome = commands.Outcome(thread_events.NOT_DONE, str(error))
     if outcome.kind == thread_events.DONE:
-        return Status(202, {"id": change, "status": "sent", "detail": "The server took it."})
+        return Status(
+            202, {"id": change, "status": "sent", "detail": "The deployment accepted it."}
+        )
     status, said = _FAILURES[outcome.kind]
     cause = masks_for(inbox).cover_again(outcome.cause)
     return Status(502, {"id": change, "status": status, "detail": f"{said} {cause}"})

@@ -37,7 +37,7 @@ class Page:
         return tuple(each.id for each in self.positions)
 
     def within(self, most_bytes: int) -> tuple["Page", int]:
-        """As many of its items as have that much payload, but at least one, and their size."""
+        """The page cut to that many bytes of payload, but to one item at least, and its size."""
         sizes, total = dict(queries.payload_sizes(self.ids)), 0
         for count, pk in enumerate(self.ids):
             if count and total + sizes[pk] > most_bytes:

@@ -37,7 +37,7 @@ def _items(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:
     oldest = _ages(waiting.annotate(Min("asked_at")))
     yield _by_inbox("oldest_open_seconds", "Age of the oldest open item.", inboxes, oldest)
     flagged = dict(Item.objects.filter(flagged=True).values_list("inbox_id").annotate(Count("pk")))
-    yield _by_inbox("flagged_items", "Items that wait for an admin's Close.", inboxes, flagged)
+    yield _by_inbox("flagged_items", "Flagged items that an admin must close.", inboxes, flagged)
 
 
 def _deliveries(inboxes: Sequence[Inbox]) -> Iterator[GaugeMetricFamily]:

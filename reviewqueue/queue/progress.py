@@ -32,7 +32,7 @@ class Progress:
         name = f"“{self.inbox.name}”{' (removed)' if self.inbox.removed_at else ''}"
         said = f"{self.kind.label} in {name}: {self.done:,} of {self.total:,} done."
         if self.failed:
-            said += f" {self.failed:,} failed and will be tried again. The log has the cause."
+            said += f" {self.failed:,} failed and will be tried again. The server's log says why."
         return said
 
 

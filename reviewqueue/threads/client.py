@@ -23,7 +23,7 @@ from reviewqueue.sync.owners import Owners
 if TYPE_CHECKING:
     from reviewqueue.sources.langgraph.threads import ThreadSource
 
-# For each request. Both are inside a lease, so a change cannot outlast its own.
+# Timeouts of one request. Both are shorter than a lease, so a change ends before its lease does.
 BESIDE_SECONDS = 5.0
 PAGE_SECONDS = 12.0
 

@@ -1,4 +1,4 @@
-"""The one path of a change to a thread: sole sender, verified, recorded, sent once."""
+"""Changes a thread: takes its lease, checks it, records the request, and sends it once."""
 
 import time
 import uuid
@@ -29,8 +29,8 @@ LEASE_WAIT_SECONDS = 5.0
 
 CHANGED = "The thread has changed since you looked, so nothing was done."
 OCCUPIED = "Something else is being sent to this thread, so nothing was done. Try again."
-GROWN_OLD = "The check of the thread had grown old."
-USED = "This form or id has been used for something else, so nothing was done this time."
+GROWN_OLD = "Too much time passed between checking the thread and sending. Try again."
+USED = "This form or id was already used for a different request, so nothing was done this time."
 NO_OUTCOME = "No reply from the deployment is recorded."
 
 

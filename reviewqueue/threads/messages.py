@@ -14,7 +14,7 @@ from reviewqueue.threads.client import ThreadClient, items_of
 LONGEST = 20_000
 KEY = "messages"
 
-QUESTION_WAITS = "This thread has a question that is not settled. Deal with that first."
+QUESTION_WAITS = "This thread has a question that is not settled. Settle it before you write."
 
 
 def require_right(actor: Actor, inbox: Inbox) -> None:
@@ -36,7 +36,9 @@ def item_for(inbox: Inbox, key: str) -> Item:
         raise Conflict(QUESTION_WAITS)
     if item := _newest_delivered(inbox, key):
         return item
-    raise Conflict("This thread has no delivered item in this inbox for a message to follow.")
+    raise Conflict(
+        "A message must follow a delivered item, and this thread has none in this inbox."
+    )
 
 
 def as_input(text: str) -> Json:
@@ -45,7 +47,7 @@ def as_input(text: str) -> Json:
     if len(text) > LONGEST:
         raise Invalid(f"A message has up to {LONGEST:,} characters, not {len(text):,}.", "text")
     if any(each == "\0" or "\ud800" <= each <= "\udfff" for each in text):
-        raise Invalid("The message holds a NUL or half of a character. Remove it.", "text")
+        raise Invalid("The message has a NUL or an incomplete character. Remove it.", "text")
     refuse_masks(text, "text")
     return {KEY: [{"role": "user", "content": text}]}
 
@@ -55,14 +57,14 @@ def require_finished_turn(client: ThreadClient, snapshot: Snapshot, state: State
     if snapshot.pending or snapshot.blocked:
         raise Conflict(QUESTION_WAITS)
     if snapshot.ended_by_hand:
-        raise Conflict("This thread was ended, so it takes no message.")
+        raise Conflict("This thread was ended, so it cannot receive a message.")
     run = run_status.foremost(list(snapshot.runs))
     if run_status.stage(run, state) != run_status.RunPhase.FINISHED:
-        raise Conflict("This thread's last run did not finish, so it takes no message.")
+        raise Conflict("This thread's last run did not finish, so it cannot receive a message.")
     values, assistant = state.scopes[0].values, str(snapshot.inherited.get("assistant_id"))
     keeps_them = isinstance(values, dict) and isinstance(values.get(KEY), list)
     if not keeps_them or client.source.ignores_input(assistant, KEY):
-        raise Conflict(f"This graph takes no “{KEY}”, so it would run again without yours.")
+        raise Conflict(f"This graph has no “{KEY}” input, so it would run without your message.")
 
 
 def _newest_delivered(inbox: Inbox, key: str) -> Item | None:

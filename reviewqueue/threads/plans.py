@@ -22,9 +22,9 @@ from reviewqueue.threads.conversation import Message, last_words
 class ThreadCommand:
     """What a person asks for."""
 
-    kind: str  # One of record.REQUESTS.
+    kind: str  # One of thread_events.REQUESTS.
     key: str
-    change: str = ""  # Drawn for each confirmation, and good for one request.
+    change: str = ""  # A UUID, new for each confirmation and good for one request.
     version: str = ""
     checkpoint_id: str = ""
     typed: str = ""
@@ -60,9 +60,11 @@ def read_input(typed: str) -> Json:
     except jsontext.BadJson as error:
         raise Invalid(str(error), "input") from None
     except UnicodeEncodeError:
-        raise Invalid("A \\u escape here is half of a character. Remove it.", "input") from None
+        raise Invalid("A \\u escape is an incomplete character. Remove it.", "input") from None
     except Rejected:
-        raise Invalid("A number here is too long to arrive whole. Quote it.", "input") from None
+        raise Invalid(
+            "A number is too long to be sent exactly. Put it in quotes.", "input"
+        ) from None
     if given is None:
         # To a server that means "carry on", which would pass a breakpoint unreviewed.
         raise Invalid("The input cannot be null. For an empty one, enter {}.", "input")

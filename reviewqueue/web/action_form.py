@@ -72,7 +72,7 @@ class ActionForm:
         return bound.view if bound else None
 
     def check(self) -> None:
-        """The API takes a setting that fits no item yet. On a page that is a slip."""
+        """The API accepts a setting that fits no item yet. On a page that is likely a mistake."""
         action_views.check(self.setting)
         if not self.samples:
             return
@@ -82,7 +82,8 @@ class ActionForm:
         if self.view and not view_for("", self._args, [replace(self.setting, action="")]):
             raise Invalid(
                 f"“{VIEWS[self.view].label}” cannot show the item in the preview with these "
-                "arguments. Fill each role that it needs, and no two that exclude each other.",
+                "arguments. Choose an argument for each required role, and only one of two "
+                "roles that are alternatives.",
                 "arguments",
             )
 

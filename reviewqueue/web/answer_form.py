@@ -191,7 +191,10 @@ class PartForm:
             if choice != self.drawn:
                 self.switch(choice)
             if self.set_aside:
-                self.errors.append(f"“{choice.label}” would leave that out. Discard it first.")
+                self.errors.append(
+                    f"“{choice.label}” would leave out what you entered for "
+                    f"{self.set_aside_labels}. Discard it first."
+                )
             else:
                 self.errors.append("Check these fields, then send again.")
             return None

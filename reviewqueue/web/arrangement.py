@@ -13,7 +13,7 @@ from reviewqueue.lib.jsontext import Json
 from reviewqueue.questions.model import Part, Question
 
 LINE_LENGTH = 80
-LEAD_LINES = 4  # A description of more goes below the arguments.
+LEAD_LINES = 4  # A longer description goes below the arguments.
 SCREEN_LINES = 12  # Below more arguments than these, a description may go unnoticed.
 
 

@@ -15,9 +15,10 @@ from reviewqueue.web.guard import is_htmx
 logger = logging.getLogger(__name__)
 
 DATABASE_AWAY = (
-    "The database is not available, so this could not be confirmed as recorded, and nothing is "
-    "sent without a record. Try again in a moment: it will not count twice."
+    "The database is not available, so this may not have been recorded. Nothing is sent unless it "
+    "is recorded. Try again in a moment. It will not be recorded twice."
 )
+CANNOT_LOAD = "The database is not available, so nothing new can be shown. Try again in a moment."
 _HEADLINES = {403: "Not allowed", 404: "Not found", 409: "Not done", 503: "Database unavailable"}
 
 
@@ -43,7 +44,8 @@ class Failures:
             return failure(request, error.status, str(error))
         if isinstance(error, DatabaseError | InterfaceError):
             logger.error("A request met a database error (%s).", type(error).__name__)
-            response = failure(request, 503, DATABASE_AWAY, can_retry=True)
+            message = CANNOT_LOAD if request.method == "GET" else DATABASE_AWAY
+            response = failure(request, 503, message, can_retry=True)
             response["Retry-After"] = "1"
             return response
         return None
@@ -90,9 +92,7 @@ def csrf_failed(request: HttpRequest, reason: str = "") -> HttpResponse:
             "REVIEW_INBOX_URL, or have an admin correct it."
         )
     else:
-        message = (
-            "This page is too old to be trusted, so nothing was done. Reload it and try again."
-        )
+        message = "This page has expired, so nothing was done. Reload it and try again."
     return failure(request, 403, message)
 
 

@@ -71,15 +71,15 @@ class InboxForm(forms.Form):
     callback_body = forms.CharField(
         label="Body for an answer",
         required=False,
-        help_text="CEL, over id, key, thread_id, resume, verdict, text, decided_by, payload and "
-        "metadata. Leave it empty for the default body.",
+        help_text="A CEL expression. It can use id, key, thread_id, resume, verdict, text, "
+        "decided_by, payload and metadata. Leave it empty for the default body.",
         widget=forms.Textarea(_CEL),
     )
     callback_end_body = forms.CharField(
         label="Body for an ended thread",
         required=False,
-        help_text="CEL, without resume and verdict. If only answers have a body of their own, an "
-        "ending is not posted, and only admins may end threads.",
+        help_text="The same, without resume and verdict. If you set a body for answers and leave "
+        "this empty, ending a thread posts nothing, and only admins may end threads.",
         widget=forms.Textarea(_CEL),
     )
     callback_deduplicates = forms.ChoiceField(
@@ -135,17 +135,17 @@ class InboxForm(forms.Form):
         widget=forms.NumberInput({"min": 0, "max": LONGEST_UNDO_SECONDS, "class": "narrow"}),
     )
     pushes_per_hour = forms.IntegerField(
-        label="New items an hour, for each agent",
+        label="Most new items an hour, for each agent",
         required=False,
         initial=PUSHES_PER_HOUR,
         widget=forms.NumberInput({"min": 1, "max": HIGHEST_LIMIT}),
     )
     max_open_items = forms.IntegerField(
-        label="Open items, for each agent",
+        label="Most open items, for each agent",
         required=False,
         initial=MAX_OPEN_ITEMS,
-        help_text="These two stop an agent that is stuck in a loop. Past either, its new "
-        "questions are refused, and admins are told.",
+        help_text="These two limits stop an agent that is stuck in a loop. At either limit, its "
+        "new questions are refused, and admins are told.",
         widget=forms.NumberInput({"min": 1, "max": HIGHEST_LIMIT}),
     )
     reviewers_may_end = forms.BooleanField(
@@ -167,8 +167,9 @@ class InboxForm(forms.Form):
     allow_messages = forms.BooleanField(
         label="Reviewers may send messages",
         required=False,
-        help_text="From a delivered item, to an agent that has finished its turn. Policies do not "
-        "govern messages: one reviewer can send one, and the agent may act on it.",
+        help_text="After an item is delivered, a reviewer can write to an agent that has finished "
+        "its turn. Policies do not govern messages: one reviewer can send one, and the agent may "
+        "act on it.",
     )
     image_hosts = forms.CharField(
         label="Show images from",

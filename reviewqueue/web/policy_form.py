@@ -59,19 +59,19 @@ class PolicyForm(forms.Form):
     other_actions = _lines("Other actions", "One to a line, for those that have not come up yet.")
     when = _lines(
         "CEL expression",
-        f"It sees {', '.join(CONDITION_NAMES)}. It must hold as well as the rows.",
+        f"It can use {', '.join(CONDITION_NAMES)}. It and the conditions above must all be true.",
         spellcheck="false",
     )
     approvals = forms.IntegerField(label="Different people who must approve", required=False)
     bar_starter = _tick("Whoever started the run cannot approve")
     starter_keys = _lines(
-        "Metadata keys that name them",
+        "Metadata keys that say who started the run",
         f"One to a line. If left empty: {', '.join(STARTER_KEYS)}.",
     )
     require_reason = _tick("A refusal needs a reason")
     feedback_by_one = _tick(
         "One person can ask for a redraft",
-        "With Respond, on a tool call or a HumanInterrupt. Every matching policy must allow it.",
+        "They use Respond on a tool call or a HumanInterrupt. Every matching policy must allow it.",
     )
     no_slack = _tick("It cannot be decided in Slack")
     assign_to = forms.ChoiceField(label="Assign to a person", required=False)
@@ -79,13 +79,14 @@ class PolicyForm(forms.Form):
     priority = forms.IntegerField(help_text="From -100 to 100. Higher is first.", required=False)
     after = _line("Due after", "Such as 90s, 15m, 4h or 2d.")
     working_hours = _tick(
-        "Count only the inbox's working hours", "Then 8h is a day of eight hours, and 1d is three."
+        "Count only the inbox's working hours",
+        "With eight-hour days, 8h is one working day, and 1d (24 hours) is three.",
     )
     escalate_to = forms.ChoiceField(label="Then escalate to", required=False)
     default = forms.ChoiceField(
         label="Then a default answer", choices=[("", "None"), *_ANSWERS], required=False
     )
-    default_after = _line("Give it after a further", "If left empty, as the deadline passes.")
+    default_after = _line("Give it after a further", "If left empty, it is given at the deadline.")
     default_choice = _line("Id of the default choice")
     default_text = _lines("Text of the default answer", "For a choice that takes a reason.")
     automatic = forms.ChoiceField(

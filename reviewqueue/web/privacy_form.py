@@ -40,8 +40,8 @@ class PrivacyForm(forms.Form):
         required=False,
         label="Days to keep a finished item",
         widget=forms.NumberInput({"class": "narrow"}),
-        help_text="Then its contents are erased for good, starting with those that are already "
-        "older. Who decided, and when, stays. Leave it empty to keep them for ever.",
+        help_text="After that, its contents are erased for good. This includes items that are "
+        "already older. Who decided, and when, is kept. Leave it empty to keep items for ever.",
     )
 
     def __init__(self, posted: QueryDict | None, current: Settings, *, editable: bool) -> None:

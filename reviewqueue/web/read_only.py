@@ -15,7 +15,7 @@ class ReadOnly:
     def __init__(
         self, question: Question, descriptions: Sequence[str], arguments: Sequence[Arguments]
     ) -> None:
-        """The descriptions are HTML, as `reading.descriptions` gives them."""
+        """The descriptions are HTML, as `items.content.descriptions` gives them."""
         self.description, *of_parts = map(mark_safe, descriptions)
         self.parts = [
             (part, html if own_description(part) else "", shown)

@@ -31,7 +31,7 @@ WAIT_SECONDS = 20.0
 ALREADY_DONE = "That form was sent twice. It was carried out once."
 STILL_RUNNING = (
     "This form has already been sent, and has not finished. "
-    "Look at its page in a moment to see what came of it."
+    "Open its page in a moment to see the result."
 )
 
 

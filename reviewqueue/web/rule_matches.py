@@ -47,10 +47,10 @@ def recent_matches(taught: Item, rule: Rule, replacing: models.Rule | None) -> M
 def _why_not_read(rule: Rule, earlier: list[Rule], asked: RawQuestion) -> str:
     seen = see(asked)
     if first := next((each for each in earlier if takes(each, seen)), None):
-        return f"The rule “{first.name}” comes first, and goes on reading it."
+        return f"The rule “{first.name}” comes first, so it still applies to this item."
     try:
         try_rule(rule, asked)
     except InvalidRule:
         # Its own message could quote a real value.
-        return "The rule fails on this one, which would lose its buttons."
+        return "The rule fails on this item, so the item would have no buttons."
     return ""

@@ -13,7 +13,7 @@ from reviewqueue.policies.schedule import DAYS, Schedule
 class WorkingHoursForm(forms.Form):
     time_zone = forms.CharField(
         required=False,
-        help_text="Such as Europe/Berlin. The hours follow its changes of clocks.",
+        help_text="Such as Europe/Berlin. The hours follow its daylight saving time.",
         widget=forms.TextInput({"list": "time-zones", "spellcheck": "false"}),
     )
     holidays = forms.CharField(

@@ -293,7 +293,7 @@ def test_pages_show_the_progress_and_say_when_no_worker_runs(cast, inbox, items)
     page = client.get("/changes/").text
     assert (said in page, NO_WORKER in page) == (True, False)
     work()
-    assert "has reached every item" in client.get("/changes/?again=1").text
+    assert "has been applied to every item" in client.get("/changes/?again=1").text
 
 
 def test_a_removal_is_followed_by_command_and_api_and_hidden_from_reviewers(

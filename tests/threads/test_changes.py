@@ -215,7 +215,7 @@ def test_input_that_cannot_be_sent_is_kept_and_explained(open_desk, cast):
         "\n{payload: </textarea>}": "line 2",
         "null": "cannot be null",
         f"[{2**70}]": "too long",
-        '"\\ud800"': "half of a character",
+        '"\\ud800"': "incomplete character",
     }
     for typed, reason in reasons.items():
         reply = confirmation.send(input=typed)

@@ -95,7 +95,7 @@ def test_what_may_not_be_sent_is_refused_with_its_cause(open_desk, cast):
         assert (reply.status_code, cause in reply.text) == (422, True), reply.text
     unreviewed = desk.agent.pause({"payload": "Go?"})
     desk.agent.answer(unreviewed, "yes")
-    assert "no delivered item" in post(desk, unreviewed, "Hi").text
+    assert "must follow a delivered item" in post(desk, unreviewed, "Hi").text
 
     tab = Confirmation(cast.reviewer, url(desk, "send_message", thread))
     actions.change(OPERATOR, desk.inbox, actions.Settings(allow_messages=False))
@@ -129,7 +129,7 @@ def test_a_graph_that_would_drop_the_message_is_not_run_again(graph, open_desk):
     desk = open_desk(graph, allow_messages=True)
     thread, _ = delivered(desk)
 
-    assert "would run again without yours" in post(desk, thread, "Hi").text
+    assert "without your message" in post(desk, thread, "Hi").text
     assert len(desk.agent.runs(thread)) == 2
 
 

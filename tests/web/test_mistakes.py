@@ -136,4 +136,4 @@ def test_the_preview_marks_items_that_the_rule_matches_and_would_not_read(cast, 
     page = cast.admin.client().post(f"/items/{item.pk}/teach/", form).text
 
     assert "3 of the last 3" in page
-    assert page.count("“Older” comes first") == page.count("would lose its buttons") == 1
+    assert page.count("“Older” comes first") == page.count("would have no buttons") == 1

@@ -128,7 +128,7 @@ def said(one: Message) -> SafeString:
 
 
 def without(result: Message, events: Sequence[Progress | Words]) -> list[Progress | Words]:
-    """A log less the words that are shown as its result. By text: a node can give a new id."""
+    """The log without the message shown as its result. Texts are compared, as ids can change."""
     texts: dict[str, list[str]] = {}
     for event in events:
         if isinstance(event, Words):

@@ -61,7 +61,7 @@ def edit(request: HttpRequest, actor: Actor, slug: str, action: str) -> HttpResp
             form.check()
         if saving:
             action_views.save(actor, inbox, form.setting)
-            messages.success(request, "Saved. Open items follow.")
+            messages.success(request, "Saved. It applies to open items too.")
             return go_to(request, back)
     except Stale as refusal:
         context["refusal"] = str(refusal)

@@ -17,7 +17,7 @@ from reviewqueue.web.page_context import render_page
 
 _DONE = {
     "take_back": "Taken back. Nothing was sent.",
-    "check_again": "Looking for it on the deployment again.",
+    "check_again": "Checking again whether the answer arrived.",
     "send_again": "It will be sent again if the question is still the same.",
     "reopen": "Reopened.",
     "close": "Closed.",

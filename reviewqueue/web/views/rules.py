@@ -34,7 +34,7 @@ _PROBLEMS = (BadJson, InvalidRule, Invalid, Conflict)
 def teach(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = access.find_item(actor, item_id)
     if item.inbox.removed_at:
-        raise Conflict("This item's inbox has been removed, so it cannot be taught.")
+        raise Conflict("This item's inbox has been removed, so no rule can be added to it.")
     if item.erased_at:
         raise Conflict("This item has been erased, so there is nothing to teach from.")
     draft = RuleDraft(actor, item)

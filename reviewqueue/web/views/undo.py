@@ -34,7 +34,7 @@ def undo(request: HttpRequest, actor: Actor) -> HttpResponse:
     undone = [decision for decision in decisions if _take_back(actor, decision)]
     if not undone:
         why = (
-            "It is too late to undo: it has been sent."
+            "It is too late to undo: the decision has been sent."
             if decisions
             else "There is nothing to undo."
         )
