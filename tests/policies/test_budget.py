@@ -120,3 +120,7 @@ def test_a_preview_stops_early_and_says_so(desk, cast, monkeypatch):
 
     assert SAYS in unescape(policy)
     assert ["2 recent items are too large" in page for page in (policy, rule)] == [True, True]
+
+    monkeypatch.setattr(preview, "LARGEST_PAYLOAD", 0)
+    policy = client.get(f"/inboxes/{desk.inbox.slug}/policies/new/").text
+    assert ("3 recent items are too large" in policy, "has no items" in policy) == (True, False)
