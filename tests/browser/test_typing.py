@@ -43,7 +43,7 @@ def test_an_edit_outlasts_other_choices_and_is_what_the_graph_gets(open_desk, ca
 
     choose(page, 0, "Approve")
     press(page, "Send answers")
-    expect(page.locator(".error").first).to_contain_text("“Approve” would leave that out")
+    expect(page.locator(".error").first).to_contain_text("“Approve” would leave out what you")
     assert not faults_of(page, "set-aside")
     page.reload()
     expect(page.locator(".set-aside")).to_contain_text("“Edit” and “Reject”")

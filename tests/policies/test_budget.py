@@ -47,7 +47,10 @@ def test_the_demands_of_a_policy_apply(desk, cast):
         assert answer(cast.reviewer, item, APPROVE).status_code < 300
 
     assert [status(item) == "open" for item in (small, large)] == [False, True]
-    assert "could not be evaluated for this item" in cast.admin.client().get(f"/items/{large.pk}/").text
+    assert (
+        "could not be evaluated for this item"
+        in cast.admin.client().get(f"/items/{large.pk}/").text
+    )
     assert SAYS in AuditEvent.objects.get(kind="policy.applied").content.read()["doubts"][0]
 
 
