@@ -14,7 +14,9 @@ def lines(steps: Sequence[Step]) -> Iterator[str]:
         yield f"{step.at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC{event}  {one_line(step.sentence)}"
         if question := step.question:
             yield quoted("\n".join(filter(None, [question.title, question.description])))
-            yield from (f"  {one_line(each.name)} {_json(each.args)}" for each in question.parts)
+            for each in question.parts:
+                if each.name or each.args:
+                    yield f"  {one_line(each.name)} {_json(each.args)}"
             yield from [f"  Also {_json(question.details)}"] if question.details else []
         on_screen = bool(step.decision and step.decision.via in ("browser", "slack"))
         for part in step.decision.parts if step.decision else ():
@@ -25,7 +27,7 @@ def lines(steps: Sequence[Step]) -> Iterator[str]:
 
 
 def _done_to(part: PartStep, on_screen: bool) -> Iterator[str]:
-    if part.shown is not None:
+    if part.shown:
         yield f"{'saw' if on_screen else 'was given'} {_json(part.shown)}"
     if part.label:
         did = "pressed" if on_screen and part.shown is not None else "answered"

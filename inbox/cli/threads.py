@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from reviewqueue.core.access import OPERATOR, find_inbox
 from reviewqueue.display import visible
 from reviewqueue.lib.errors import Invalid, Refused
-from reviewqueue.models import Inbox
+from reviewqueue.models import Inbox, Thread
 from reviewqueue.sources.base import SourceError
 from reviewqueue.sources.kinds import kinds_that
+from reviewqueue.sync.owners import Owners
 from reviewqueue.threads import history
 from reviewqueue.threads.client import PAGE_SECONDS, connect
 from reviewqueue.threads.history import TimelineRow
@@ -58,7 +59,12 @@ def _inbox(options: Namespace) -> Inbox:
         raise Invalid("The thread's id holds an invisible character. Remove it and try again.")
     kinds = kinds_that(lambda kind: kind.has_threads)
     inboxes = Inbox.objects.filter(removed_at=None, kind__in=kinds).order_by("slug")
-    likely = list(inboxes.filter(threads__key=options.thread)) or list(inboxes)
+    # A thread's row stays with its old inbox until it asks again.
+    owners = [
+        Owners.of(row.deployment).owner(row.graph, row.assistant) or row.inbox_id
+        for row in Thread.objects.filter(key=options.thread)
+    ]
+    likely = list(inboxes.filter(pk__in=owners)) or list(inboxes)
     if len(likely) != 1:
         slugs = ", ".join(inbox.slug for inbox in likely) or "none"
         raise Invalid(f"Say which inbox has this thread, with --inbox SLUG. It can be: {slugs}.")

@@ -329,3 +329,14 @@ def test_an_agents_text_stays_text_in_the_story(cast, make_item, cli, tmp_path):
     assert "<script>" not in page
     assert "\x1b" not in page + printed
     assert json.dumps(odd)[1:-1] in printed
+
+
+def test_a_question_without_arguments_is_told_without_empty_braces(cast, open_desk, cli, tmp_path):  # noqa: F811
+    desk = open_desk("ask")
+    item = desk.item(desk.pause({"payload": "Ship it?"}))
+    answer(cast.admin, item, {"choice": "submit", "value": "today"})
+
+    told_offline = cli.run("audit", "story", item.pk, exported(cli, tmp_path))
+
+    assert 'entered "today"' in told_offline
+    assert "{}" not in told_offline

@@ -64,7 +64,7 @@ def test_an_older_server_gets_a_subgraph_s_answers_only_together(open_desk):
 
     held = decide(desk, items["A?"], "a")
     desk.visit()
-    assert "would run twice" in held.deliveries.get().cause
+    assert "would run its step twice" in held.deliveries.get().cause
     answer(desk, items["B?"], "b")
 
     assert (acted_on(desk, thread), len(desk.agent.runs(thread))) == ([("A?", "a"), ("B?", "b")], 2)

@@ -1,5 +1,6 @@
 """The timeline and the tree, also in a terminal."""
 
+from reviewqueue.models import Inbox, Thread
 from reviewqueue.sources.langgraph.checkpoints import Checkpoint
 from reviewqueue.threads import history
 from tests.cli.conftest import cli  # noqa: F401
@@ -52,3 +53,16 @@ def test_a_thread_that_has_had_no_item_needs_its_inbox_named(open_desk, cli):  #
     assert "--inbox SLUG" in cli.refusal("thread", "history", thread)
     assert "no thread with this id" in cli.refusal("thread", "history", thread, "--inbox", "other")
     assert "paused" in cli.run("thread", "history", thread, "--inbox", desk.inbox.slug)
+
+
+def test_a_finished_thread_is_found_in_the_inbox_that_now_covers_it(open_desk, cli):  # noqa: F811
+    desk = open_desk("ask")
+    thread = desk.pause({"payload": "Pay?"})
+    desk.agent.answer(thread, "yes")
+    desk.agent.wait(thread)
+    desk.sync()
+    Inbox.objects.filter(pk=desk.inbox.pk).update(graph="")
+    add_inbox("narrower", desk.agent.url, desk.agent.id)
+
+    assert Thread.objects.get(key=thread).inbox == desk.inbox
+    assert "Pay?" in cli.run("thread", "history", thread)
