@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 from uuid import UUID
 
@@ -66,7 +65,7 @@ def carry_out(
     *,
     approve: bool,
     reason: str,
-    reason_labels: Mapping[int, str] = MappingProxyType({}),
+    reason_labels: Mapping[int, str],
 ) -> QuerySet[BulkResult]:
     """`versions` is what the confirmation listed, by item id. `key` names that confirmation.
 

@@ -5,8 +5,10 @@ covers. What must be done for each item goes through items/backlog.py.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from django.db import OperationalError
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.lookups import Exact
 from django.utils import timezone
@@ -124,7 +126,8 @@ def _stop(actor: Actor, items: QuerySet[Item]) -> None:
 
 
 def _begin_closing(inbox_ids: list[int]) -> None:
-    backlog.begin(backlog.rows(Kind.CLOSE).filter(change__inbox__in=inbox_ids), _close)
+    with suppress(OperationalError):  # The change is saved, and a worker will finish it.
+        backlog.begin(backlog.rows(Kind.CLOSE).filter(change__inbox__in=inbox_ids), _close)
 
 
 def catch_up() -> None:

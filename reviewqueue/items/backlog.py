@@ -7,7 +7,6 @@ only add rows, so they never wait for a worker, and a second change is never tak
 
 import logging
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError, connection
@@ -83,20 +82,35 @@ def maker_of(change: Change) -> Actor:
 
 
 def begin(pending: QuerySet[PendingItem], step: Step) -> None:
-    """In the request, after its commit. The change stands, so a busy database is no failure."""
-    with suppress(OperationalError):
-        if pending[SMALL:].exists():
-            _work_on(_next(pending, FIRST_PAGE)[:FIRST_PAGE], step, SECONDS_FOR_FIRST_PAGE)
-        else:
-            _work_on(_next(pending, SMALL), step, SECONDS_IN_A_REQUEST)
+    """The share of the work that the request does, after its commit."""
+    if pending[SMALL:].exists():
+        _work_on(pending, _next(pending, FIRST_PAGE)[:FIRST_PAGE], step, SECONDS_FOR_FIRST_PAGE)
+    else:
+        _work_on(pending, _next(pending, SMALL), step, SECONDS_IN_A_REQUEST)
 
 
 def catch_up(pending: QuerySet[PendingItem], step: Step) -> None:
     """One round of a worker."""
     if Change.objects.exists():
-        now = timezone.now()
-        due = pending.exclude(failed_at__range=(now - AFTER_A_FAULT, now))
-        _work_on(_next(due, IN_A_ROUND), step, SECONDS_IN_A_ROUND)
+        _work_on(pending, _next(due(pending), IN_A_ROUND), step, SECONDS_IN_A_ROUND)
+
+
+def due(pending: QuerySet[PendingItem]) -> QuerySet[PendingItem]:
+    """Without those that failed in the last minute."""
+    now = timezone.now()
+    return pending.exclude(failed_at__range=(now - AFTER_A_FAULT, now))
+
+
+def attempt(pending: QuerySet[PendingItem], item_id: int, step: Step) -> None:
+    """Logs a failure and goes on, so that one odd item does not hold up the rest."""
+    try:
+        step(item_id)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        logger.exception("A change could not be applied to item %s.", item_id)
+        # Only these rows: an item that cannot be updated can still be closed.
+        pending.filter(item=item_id).update(failed_at=timezone.now())
 
 
 def _next(pending: QuerySet[PendingItem], most: int) -> list[int]:
@@ -107,16 +121,11 @@ def _next(pending: QuerySet[PendingItem], most: int) -> list[int]:
     return list(dict.fromkeys([*first[:most], *others[:most]]))
 
 
-def _work_on(item_ids: list[int], step: Step, seconds: float) -> None:
+def _work_on(
+    pending: QuerySet[PendingItem], item_ids: list[int], step: Step, seconds: float
+) -> None:
     for item_id in paced(item_ids, seconds):
-        try:
-            step(item_id)
-        except (OperationalError, InterfaceError):
-            raise
-        except Exception:
-            # One odd item must not hold up the rest.
-            logger.exception("A change could not be applied to item %s.", item_id)
-            PendingItem.objects.filter(item=item_id).update(failed_at=timezone.now())
+        attempt(pending, item_id, step)
     finished = Change.objects.exclude(Exists(PendingItem.objects.filter(change=OuterRef("pk"))))
     if finished.exists():
         finished.delete()

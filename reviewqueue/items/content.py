@@ -9,9 +9,10 @@ from django.utils import timezone
 from reviewqueue import questions
 from reviewqueue.actions.settings import ActionSetting, parse_settings
 from reviewqueue.core.locks import lock_thread
+from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.display import render_markdown, render_text
-from reviewqueue.items import decided_text, outdated, queries, recheck, search
+from reviewqueue.items import badges, decided_text, outdated, queries, recheck, search
 from reviewqueue.items.action_views import draw_views
 from reviewqueue.items.headlines import below_title, headline_of, summary_of
 from reviewqueue.lib import jsontext, large_json
@@ -88,6 +89,8 @@ class RenderedItem:
     def save(self, item: Item, metadata: JsonObject | None = None, **from_source: str) -> None:
         """The arguments are for a new item. One that is stored keeps what its source said."""
         is_new = item.pk is None
+        is_remasked = not is_new and item.masked_with != self.item_fields["masked_with"]
+        old_masks = masks_of(item) if is_remasked else None
         if not is_new and item.version == _version(self.form, item.masked_with):
             # Only the masks differ. Approvals hold real values, so they still count.
             item.decisions.filter(version=item.version).update(version=self.item_fields["version"])
@@ -103,6 +106,9 @@ class RenderedItem:
         self.entry.save(item, is_new=is_new)
         if not is_new:
             decided_text.refresh(item)
+        if old_masks is not None:
+            decided_text.remask_choices(item, old_masks)
+            badges.pin(item)
 
 
 @dataclass(frozen=True)

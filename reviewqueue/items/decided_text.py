@@ -10,7 +10,7 @@ from reviewqueue.items import search
 from reviewqueue.items.headlines import follow_edit, headline_of
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.masks import Masks
-from reviewqueue.models import DecidedPart, Decision, Inbox, Item
+from reviewqueue.models import Chosen, DecidedPart, Decision, Inbox, Item
 from reviewqueue.questions.stored import question_from_json
 from reviewqueue.questions.wording import one_line, shown
 
@@ -62,6 +62,15 @@ def refresh(item: Item) -> None:
             part.action = jsontext.storable(masks.cover(name), 100)
         DecidedPart.objects.bulk_update(parts, ["action"], batch_size=200)
     follow_edit(item)
+
+
+def remask_choices(item: Item, old_masks: Masks) -> None:
+    """The ids and labels of the buttons that were pressed, which History lists."""
+    masks = masks_of(item)
+    for chosen in Chosen.objects.filter(decision__item=item):
+        chosen.choice = jsontext.storable(masks.cover_line(old_masks.real_text(chosen.choice)), 100)
+        chosen.label = jsontext.storable(masks.cover_line(old_masks.real_text(chosen.label)), 100)
+        chosen.save()
 
 
 def _headline(content: Mapping[str, Any], masks: Masks, inbox: Inbox) -> str:

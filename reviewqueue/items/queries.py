@@ -29,7 +29,7 @@ def pending(item_id: int) -> QuerySet[PendingItem]:
 
 @compiled_once
 def badges_of(ids: tuple[int, ...]) -> QuerySet[Badge]:
-    return Badge.objects.filter(item_id__in=among(ids))
+    return Badge.objects.filter(item_id__in=among(ids)).exclude(item__title=Item.BEING_MASKED)
 
 
 @compiled_once

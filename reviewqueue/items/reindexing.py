@@ -12,7 +12,6 @@ from reviewqueue.items import decided_text, search
 from reviewqueue.items.action_views import draw_views
 from reviewqueue.items.content import loaded, shown_question
 from reviewqueue.items.headlines import headline_of, summary_of
-from reviewqueue.items.remasking import BEING_MASKED
 from reviewqueue.models import Item, ItemContent
 
 
@@ -29,7 +28,7 @@ def reindex(item_id: int) -> bool:
             return False
         # One that waits to be masked again gets all of this then.
         if not current.erased_at and current.masked_with == masks.masking.key:
-            still_shown = Item.objects.filter(pk=item_id).exclude(title=BEING_MASKED)
+            still_shown = Item.objects.filter(pk=item_id).exclude(title=Item.BEING_MASKED)
             lines = {"asked_headline": headline, "summary": summary_of(question)}
             if still_shown.update(**lines, changed_at=timezone.now()):
                 ItemContent.objects.filter(pk=item_id).update(views=views)

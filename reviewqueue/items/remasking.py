@@ -3,7 +3,7 @@
 Each item says which masking it was stored with, so any process can go on where another stopped.
 """
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from reviewqueue.core.access import WORKER
@@ -12,14 +12,12 @@ from reviewqueue.core.masks import masks_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db.expressions import among
 from reviewqueue.db.pacing import paced
-from reviewqueue.items import backlog, badges, recheck
+from reviewqueue.items import backlog, recheck
 from reviewqueue.items.content import QuestionParser, loaded, shown_question
-from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
-from reviewqueue.models import Change, Chosen, Decision, Inbox, Item
+from reviewqueue.models import Change, Decision, Inbox, Item
 
 TITLES_AT_ONCE = 1000
-BEING_MASKED = "Being masked…"
 _NO_LINES = dict.fromkeys(("asked_headline", "summary", "edited_headline", "edited_summary"), "")
 
 
@@ -48,43 +46,43 @@ def hide_titles(inbox: Inbox) -> None:
     """Lists show these of many items at once, and hiding takes far less time than masking."""
     if not inbox.masking:
         return
-    shown = behind(inbox).exclude(title=BEING_MASKED)
+    # After another change, this would hide titles that no worker would bring back.
+    unchanged = Inbox.objects.filter(pk=inbox.pk, masking=inbox.masking)
+    shown = behind(inbox).filter(Exists(unchanged)).exclude(title=Item.BEING_MASKED)
     ids = list(shown.values_list("pk", flat=True))
     for start in paced(range(0, len(ids), TITLES_AT_ONCE)):
         with write_transaction():
             batch = lock_free_rows(shown.filter(pk__in=among(ids[start : start + TITLES_AT_ONCE])))
             Decision.objects.filter(item__in=batch).update(headline="", summary="")
-            batch.update(title=BEING_MASKED, **_NO_LINES, changed_at=timezone.now())
+            batch.update(title=Item.BEING_MASKED, **_NO_LINES, changed_at=timezone.now())
 
 
-def remask(item_id: int) -> bool:
-    """False if it changed meanwhile."""
+def remask(item_id: int) -> None:
+    while not _try_to_remask(item_id):
+        pass
+
+
+def _try_to_remask(item_id: int) -> bool:
+    """False if it changed meanwhile. Masking can be slow, so it is done before taking the lock."""
     item = loaded(item_id)
     parser = QuestionParser.of(item.inbox_id)
     # Masking can be turned off again while a title is hidden.
-    if item.erased_at or (item.masked_with == parser.masking.key and item.title != BEING_MASKED):
+    is_hidden = item.title == Item.BEING_MASKED
+    if item.erased_at or (item.masked_with == parser.masking.key and not is_hidden):
         return True
-    before = masks_of(item)
     if item.status == Item.Status.OPEN:
         rendered = parser.prepare(item.content.asked(), item.thread.key)
     else:
-        rendered = parser.prepare_as_answered(item, before.real_question(shown_question(item)))
+        real = masks_of(item).real_question(shown_question(item))
+        rendered = parser.prepare_as_answered(item, real)
     with write_transaction():
         lock_thread(item.thread_id)
         current = loaded(item_id)
         if _state(current) != _state(item) or QuestionParser.of(item.inbox_id) != parser:
             return False
         rendered.save(current)
-        badges.pin(current)
         if current.status == Item.Status.OPEN:
             recheck.schedule(current)  # The rules may have changed too.
-        after = masks_of(current)
-        for chosen in Chosen.objects.filter(decision__item=current):
-            chosen.choice = jsontext.storable(
-                after.cover_line(before.real_text(chosen.choice)), 100
-            )
-            chosen.label = jsontext.storable(after.cover_line(before.real_text(chosen.label)), 100)
-            chosen.save()
     return True
 
 

@@ -76,6 +76,7 @@ class Item(models.Model):
         UNKNOWN = "unknown"
 
     UNFINISHED = (Status.OPEN, Status.DECIDED, Status.FAILED, Status.UNKNOWN)
+    BEING_MASKED = "Being masked…"  # Its title, from a change of masks until it is masked again.
 
     inbox = models.ForeignKey(Inbox, models.PROTECT, related_name="items", db_index=False)
     thread = models.ForeignKey(Thread, models.PROTECT, related_name="items")

@@ -4,9 +4,11 @@ An item that the worker has not reached is brought up to date before it is shown
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 
+from django.db import OperationalError
 from django.db.models import Q, QuerySet
 
 from reviewqueue.core.access import WORKER, Actor
@@ -45,14 +47,15 @@ def _follow_once(actor: Actor, inbox: Inbox, kind: Change.Kind) -> None:
 
 
 def _begin(changes: list[tuple[int, Change.Kind]]) -> None:
-    for inbox_id, kind in changes:
-        if kind in (Kind.MASKS, Kind.MOVE):
-            remasking.hide_titles(Inbox.objects.get(pk=inbox_id))
-        elif kind == Kind.RULES:
-            # Storing an item does not wait for a change of rules, so one may have come meanwhile.
-            backlog.add(WORKER, inbox_id, kind, _open(inbox_id).exclude(backlog.awaits(kind)))
-    theirs = (Q(change__inbox=inbox_id, change__kind=kind) for inbox_id, kind in changes)
-    backlog.begin(PendingItem.objects.filter(reduce(or_, theirs)), update)
+    with suppress(OperationalError):  # The change is saved, and a worker will finish it.
+        for inbox_id, kind in changes:
+            if kind in (Kind.MASKS, Kind.MOVE):
+                remasking.hide_titles(Inbox.objects.get(pk=inbox_id))
+            elif kind == Kind.RULES:
+                # Storing an item does not wait for a change of rules, so one may be new.
+                backlog.add(WORKER, inbox_id, kind, _open(inbox_id).exclude(backlog.awaits(kind)))
+        theirs = (Q(change__inbox=inbox_id, change__kind=kind) for inbox_id, kind in changes)
+        backlog.begin(PendingItem.objects.filter(reduce(or_, theirs)), update)
 
 
 def _open(inbox_id: int) -> QuerySet[Item]:
@@ -65,13 +68,13 @@ def catch_up() -> None:
 
 
 def bring_up_to_date(items: Sequence[Item]) -> None:
-    """Before they are shown. It asks nothing about one that was read as having no backlog."""
+    """Before they are listed. One that fails keeps its old form, but never its old masks."""
     unsure = [item.pk for item in items if getattr(item, "has_backlog", True)]
     pending = backlog.rows(*_KINDS).filter(item__in=among(unsure))
-    behind = set(pending.values_list("item_id", flat=True)) if unsure else set()
+    behind = set(backlog.due(pending).values_list("item_id", flat=True)) if unsure else set()
     for item in items:
         if item.pk in behind:
-            update(item.pk)
+            backlog.attempt(pending, item.pk, update)
             item.refresh_from_db()
         remasking.bring_up_to_date(item)
 
@@ -83,14 +86,14 @@ def update(item_id: int) -> None:
         return
     kinds = {each.change.kind for each in pending}
     item = loaded(item_id)
+    if kinds & {Kind.MASKS, Kind.MOVE}:
+        remasking.remask(item_id)
     if moves := [each for each in pending if each.change.kind == Kind.MOVE]:
         _finish_move(item, moves)
-    if kinds & {Kind.MASKS, Kind.MOVE} and not remasking.remask(item_id):
-        return  # It changed meanwhile, so the next round takes it.
     if kinds & {Kind.VIEWS, Kind.UPGRADE}:
         refresh_item(item_id, item.thread_id)
         if not reindexing.reindex(item_id):
-            return
+            return  # It changed meanwhile, so the next round takes it.
     elif Kind.RULES in kinds:
         refresh_form(item)
     if others := [each for each in pending if each not in moves]:

@@ -265,7 +265,14 @@ def test_a_time_that_makes_no_sense_is_not_recorded(cast, make_item, reported):
 def test_a_bulk_decision_says_so(cast, make_item):
     item = make_item()
     [entry] = bulk.plan(cast.reviewer.actor, [item.pk], approve=True)
-    bulk.carry_out(cast.reviewer.actor, "0" * 32, {item.pk: entry.version}, approve=True, reason="")
+    bulk.carry_out(
+        cast.reviewer.actor,
+        "0" * 32,
+        {item.pk: entry.version},
+        approve=True,
+        reason="",
+        reason_labels={},
+    )
 
     assert decisions(cast.auditor, item, "seconds_on_screen", "in_bulk") == [(None, True)]
 

@@ -4,23 +4,36 @@ import json
 import threading
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inbox.cli import inboxes as commands
 from reviewqueue.core.access import BEING_CLOSED, OPERATOR
 from reviewqueue.core.transactions import write_transaction
-from reviewqueue.decisions import timers
+from reviewqueue.decisions import bulk, timers
 from reviewqueue.decisions.decide import FormChanged, decide, decide_on, end_thread
 from reviewqueue.delivery import queries as delivery_queries
+from reviewqueue.delivery import recovery
 from reviewqueue.inboxes import actions, handover, members, rules, workflow
 from reviewqueue.inboxes.actions import Settings
 from reviewqueue.items import backlog, remasking
 from reviewqueue.lib.errors import Conflict
-from reviewqueue.models import AuditEvent, Change, Decision, Heartbeat, Hint, Item, PendingItem
+from reviewqueue.models import (
+    AuditEvent,
+    Badge,
+    Change,
+    Chosen,
+    Decision,
+    Heartbeat,
+    Hint,
+    Inbox,
+    Item,
+    PendingItem,
+)
 from reviewqueue.policies import updating
 from reviewqueue.policies.context import ItemContext
 from reviewqueue.privacy import settings as privacy
@@ -28,8 +41,8 @@ from reviewqueue.questions.model import Answer
 from reviewqueue.queue.progress import NO_WORKER
 from reviewqueue.worker.queries import threads_due
 from tests.policies.answering import shown
-from tests.privacy.planted import mask
-from tests.rig.cast import add_inbox, human_interrupt
+from tests.privacy.planted import EMAIL, leaks, mask
+from tests.rig.cast import add_inbox, change_status, human_interrupt
 from tests.rig.policies import add_policy
 
 RULE = {"name": "Ship", "when": "true", "choices": [{"id": "go", "label": "Go", "reply": "'go'"}]}
@@ -187,9 +200,155 @@ def test_an_item_that_fails_is_counted_and_holds_up_no_other(cast, inbox, items,
     assert (change["left"], change["failed"], tried) == (1, 1, items[1:])
 
 
+@pytest.fixture
+def failing(inbox, items, monkeypatch):
+    """An item that a saved rule can never be applied to."""
+    rules.save(OPERATOR, inbox, RULE)
+    refresh = updating.refresh_form
+    monkeypatch.setattr(
+        updating, "refresh_form", lambda item: refresh(item if item != items[1] else None)
+    )
+    return items[1]
+
+
+def test_an_item_that_fails_does_not_break_the_lists_that_hold_it(cast, failing):
+    listed = cast.reviewer.api()("GET", "/items").json()["items"]
+
+    assert [each["dialect"] == "rule" for each in listed] == [True, False, True]
+
+
+def test_an_item_that_fails_is_not_decided_in_bulk(cast, failing):
+    actor = cast.reviewer.actor
+    [entry] = bulk.plan(actor, [failing.pk], approve=True)
+
+    versions = {failing.pk: entry.version}
+    [result] = bulk.carry_out(actor, uuid4(), versions, approve=True, reason="", reason_labels={})
+
+    assert result.decision is None
+
+
+def test_an_item_that_fails_still_closes(inbox, failing):
+    actions.remove(OPERATOR, inbox)
+
+    work()
+
+    assert fresh(failing).status == "superseded"
+
+
+def test_a_busy_database_after_the_commit_is_no_failure(inbox, items, monkeypatch):
+    def busy(_):
+        raise OperationalError
+
+    monkeypatch.setattr(remasking, "hide_titles", busy)
+
+    mask(inbox)
+
+    work()
+    assert not remasking.behind(inbox).exists()
+
+
+@pytest.fixture
+def answered_with_an_address(cast, inbox, make_item):
+    """Its badge and the label of its button hold personal data. A request does not reach it."""
+    choice = RULE["choices"][0] | {"label": EMAIL}
+    rules.save(OPERATOR, inbox, RULE | {"choices": [choice]})
+    workflow.save(OPERATOR, inbox, {"badges": ["to"]})
+    make_item()
+    item = make_item({"to": EMAIL})
+    return decide(cast.reviewer.actor, item.pk, [Answer("go")], None)
+
+
+def stored_lines():
+    return repr([*Chosen.objects.values_list("label"), *Badge.objects.values_list("value")])
+
+
+def test_an_item_that_is_reopened_before_it_is_masked_is_masked_in_full(
+    cast, inbox, answered_with_an_address
+):
+    decision = answered_with_an_address
+    mask(inbox)
+
+    recovery.withdraw(cast.reviewer.actor, decision.item_id, decision.pk)
+
+    work()
+    assert leaks(stored_lines()) == []
+
+
+def test_an_item_that_moves_to_an_inbox_with_masks_is_masked_in_full(
+    cast, inbox, answered_with_an_address
+):
+    decision = answered_with_an_address
+    recovery.withdraw(cast.reviewer.actor, decision.item_id, decision.pk)
+
+    mask(take_over(cast, inbox))
+
+    work()
+    assert leaks(stored_lines()) == []
+
+
+def test_the_queue_hides_the_badges_of_an_item_that_waits_to_be_masked(cast, inbox, make_item):
+    workflow.save(OPERATOR, inbox, {"badges": ["to"]})
+    for _ in range(2):
+        make_item({"to": EMAIL})
+
+    mask(inbox)
+
+    assert leaks(cast.reviewer.client().get("/?inbox=all").text) == []
+
+
+def supersede_while_it_is_masked(monkeypatch, item):
+    """Once, between the slow part of masking it and the lock."""
+    shown_question = remasking.shown_question
+
+    def then_supersede(*given):
+        monkeypatch.setattr(remasking, "shown_question", shown_question)
+        change_status(fresh(item), Item.Status.SUPERSEDED)
+        return shown_question(*given)
+
+    monkeypatch.setattr(remasking, "shown_question", then_supersede)
+
+
+def test_an_item_that_changes_while_it_is_masked_is_not_shown_unmasked(
+    cast, inbox, make_item, monkeypatch
+):
+    _, item = (make_item(human_interrupt(args={"to": EMAIL})) for _ in range(2))
+    decide(cast.reviewer.actor, item.pk, ACCEPT, None)
+    mask(inbox)
+    PendingItem.objects.all().delete()  # As for one that was stored while the masks changed.
+    supersede_while_it_is_masked(monkeypatch, item)
+
+    assert leaks(cast.reviewer.api()("GET", f"/items/{item.pk}").text) == []
+
+
+def test_a_moved_item_that_changes_while_it_is_masked_is_not_forgotten(
+    cast, inbox, items, monkeypatch
+):
+    decide(cast.reviewer.actor, items[2].pk, ACCEPT, None)
+    mask(inbox)
+    work()
+    narrow = take_over(cast, inbox)
+    supersede_while_it_is_masked(monkeypatch, items[2])
+
+    work()
+    work()
+
+    assert not remasking.behind(narrow).exists()
+
+
+def test_titles_are_not_hidden_for_masks_that_have_since_changed(inbox, items):
+    mask(inbox)
+    as_a_worker_read_it = Inbox.objects.get()
+    mask(inbox, patterns=())
+    work()
+
+    remasking.hide_titles(as_a_worker_read_it)
+
+    assert column("title") == ["pay"] * 3
+
+
 def test_hidden_titles_return_when_masking_is_turned_off_again(inbox, items):
     mask(inbox)
-    assert remasking.BEING_MASKED in column("title")
+    assert Item.BEING_MASKED in column("title")
 
     privacy.save(OPERATOR, inbox, privacy.Settings())
     work()

@@ -288,14 +288,20 @@ def test_the_command_line_and_bulk_actions_obey(cast, inbox, make_item, cli):  #
     assert "reason" in cli.refusal("decide", plain.pk, "ignore")
     assert "1 of 2" in cli.run("decide", plain.pk, "accept", "--as", "reviewer-1")
     assert '"amount": 4' in cli.run("show", edited.pk)
-    entries = bulk.carry_out(cast.reviewer.actor, uuid4(), versions, approve=True, reason="")
+    entries = bulk.carry_out(
+        cast.reviewer.actor, uuid4(), versions, approve=True, reason="", reason_labels={}
+    )
     assert [entry.obstacle[:19] for entry in entries] == [
         "You have already ap",
         "admin has proposed ",
     ]
-    [entry, _] = bulk.carry_out(cast.colleague.actor, uuid4(), versions, approve=False, reason="")
+    [entry, _] = bulk.carry_out(
+        cast.colleague.actor, uuid4(), versions, approve=False, reason="", reason_labels={}
+    )
     assert "reason" in entry.obstacle
-    bulk.carry_out(cast.colleague.actor, uuid4(), versions, approve=True, reason="")
+    bulk.carry_out(
+        cast.colleague.actor, uuid4(), versions, approve=True, reason="", reason_labels={}
+    )
     assert (status(plain), status(edited)) == ("decided", "open")
 
 
