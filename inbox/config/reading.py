@@ -39,7 +39,7 @@ def read(text: str) -> shape.Setup:
     except ValueError:
         raise Invalid("A number here has too many digits.") from None
     if not document:
-        raise Invalid("It holds no set-up. Make one with: review-inbox config export")
+        raise Invalid("It holds no set-up. Run “review-inbox config export” to make one.")
     try:
         setup = shape.Setup.model_validate(document)
     except pydantic.ValidationError as error:

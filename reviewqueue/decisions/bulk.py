@@ -39,7 +39,7 @@ class Entry:
 
 
 def _version(item: Item) -> str:
-    """Of its form and its warnings, so that none that came after the confirmation goes unseen."""
+    """Covers its warnings too, so that one that came after the confirmation stops the decision."""
     warnings = item.content.warnings.real()
     return item.version + ("" if warnings == "[]" else jsontext.digest(warnings)[:8])
 
@@ -128,7 +128,7 @@ def _answers(context: ItemContext, question: Question, approve: bool, reason: st
             raise Conflict(obstacle)
     answers = quick_answers.uniform_answers(question, approve=approve, reason=reason)
     if answers is None:
-        raise Conflict(f"It has no plain way to {'approve' if approve else 'refuse'} it.")
+        raise Conflict(f"It has no single button that {'approves' if approve else 'refuses'} it.")
     return answers
 
 

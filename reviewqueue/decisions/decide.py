@@ -59,7 +59,7 @@ class FormChanged(Conflict):
     def __init__(self) -> None:
         super().__init__(
             "This item's form has changed since you saw it, so your answer was not taken. "
-            "Look at it again and answer afresh."
+            "Look at it again, and give a new answer."
         )
 
 
@@ -219,7 +219,10 @@ def ask_again(
     if repeated and not actor.is_admin:
         raise Forbidden("Asking again would repeat steps that already ran, so an admin must do it.")
     if repeated and version is None:
-        raise Conflict("Asking again repeats steps that already ran. Send the list's version.")
+        raise Conflict(
+            "Asking again repeats steps that already ran. Look at the list of them, "
+            "and send its version with your request."
+        )
     _require_confirmed(actor, item, version)
     words = {"repeats": [asdict(each) for each in repeated]}
     made = _on_thread(item, Action.ASK_AGAIN, ASK_AGAIN, words)
@@ -232,7 +235,7 @@ def other_questions(item: Item) -> list[Item]:
 
 
 def thread_version(item: Item) -> str:
-    """Names what a confirmation for the whole thread lists."""
+    """A digest of what the confirmation lists, for ending the thread or asking again."""
     others = [[other.pk, other.status] for other in other_questions(item)]
     repeated = [asdict(each) for each in repeats.if_asked_again(item)] if item.jammed else []
     return jsontext.digest([others, repeated])[:16]

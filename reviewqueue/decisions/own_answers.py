@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reviewqueue.items import quick_answers
-from reviewqueue.lib import jsontext
 from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.models import Decision
 from reviewqueue.policies import proposals
@@ -39,13 +38,13 @@ class OwnAnswers:
         """Sending a colleague's edit again, with nothing changed, is approving what was shown."""
         return [
             Answer(approval.id)
-            if (approval := quick_answers.approval(part)) and repeats_an_edit(part, answer)
+            if (approval := quick_answers.approval(part)) and _repeats_an_edit(part, answer)
             else answer
             for part, answer in zip(self.shown.parts, self.pressed, strict=True)
         ]
 
 
-def repeats_an_edit(part: Part, pressed: Answer) -> bool:
+def _repeats_an_edit(part: Part, pressed: Answer) -> bool:
     choice = part.choice(pressed.choice)
     return bool(choice and choice.asks == Asks.ARGS and not pressed.args)
 
@@ -56,9 +55,4 @@ def part_verdicts(question: Question, answers: Sequence[Answer]) -> list[Decisio
 
 
 def _changes(part: Part, answer: Answer) -> JsonObject | None:
-    changed = {
-        name: value
-        for name, value in (answer.args or {}).items()
-        if name not in part.args or not jsontext.same(value, part.args[name])
-    }
-    return changed or None
+    return proposals.changed_args(part, answer.args or {}) or None

@@ -39,7 +39,7 @@ ENOUGH = ApprovalResult()
 
 @dataclass(frozen=True)
 class Timing:
-    """Signs of how closely it was read. Of another person, only admins and auditors see them."""
+    """How long the item was on screen. Only admins and auditors see another person's timing."""
 
     seconds_on_screen: float | None = None
     in_bulk: bool = False
@@ -101,7 +101,7 @@ def commit(
     if result.completes:
         _queue_delivery(item, decision, result.joins)
     else:
-        triage.let_go(actor, item)
+        triage.release_after_approval(actor, item)
     audit.record(
         DECIDED,
         actor,

@@ -38,7 +38,7 @@ def fire_due() -> None:
         try:
             updating.update(item_id)
             with write_transaction():
-                _attend_to(enforce.locked(item_id, thread_id))
+                _fire(enforce.locked(item_id, thread_id))
         except (OperationalError, InterfaceError):
             _put_off(item_id, AFTER_AN_OUTAGE)  # In case the database refuses only this one.
             raise
@@ -48,11 +48,11 @@ def fire_due() -> None:
 
 
 def _put_off(item_id: int, wait: timedelta) -> None:
-    """One odd item must not hold up the deadlines of the rest."""
+    """One failing item must not hold up the deadlines of the rest."""
     Oversight.objects.filter(item=item_id).update(wake_at=timezone.now() + wait)
 
 
-def _attend_to(item: Item) -> None:
+def _fire(item: Item) -> None:
     behind = set(item.pending.values_list("change__kind", flat=True))
     if item.status != Item.Status.OPEN or item.inbox.removed_at or Change.Kind.CLOSE in behind:
         Oversight.objects.filter(item=item).update(wake_at=None)
@@ -97,12 +97,12 @@ def _run_clock(review: Review, applied: Applied, deadline: Deadline, clock: Cloc
 
 def _escalate(review: Review, applied: Applied, deadline: Deadline) -> None:
     item = review.item
-    triage.wake(item)
+    triage.end_snooze(item)
     audit.record("item.overdue", applied.actor, item=item, **applied.facts)
     concerned = outbox.holders(triage.of(item))
     if group := people.group_named(deadline.escalate_to):
         concerned |= outbox.holders(Handling(group=group))
-        triage.hand_over(applied.actor, item, None, group)
+        triage.set_assignee(applied.actor, item, None, group)
         triage.keep_for(item, people.group_named(review.row.turn))
     outbox.note(outbox.Occasion.OVERDUE, item)
     outbox.note_for(concerned, outbox.Occasion.OVERDUE, item)

@@ -68,7 +68,7 @@ def _change(actor: Actor, inbox: Inbox, changed: Callable[[ByAction], ByAction])
         old = {each.action: each for each in row.get().action_settings}
         new = changed(old)
         if len(new) > MOST_SETTINGS:
-            raise Invalid(f"An inbox takes views for up to {MOST_SETTINGS} actions.")
+            raise Invalid(f"An inbox can have views for up to {MOST_SETTINGS} actions.")
         inbox.action_views = jsontext.dump([new[action].to_json() for action in sorted(new)])
         row.update(action_views=inbox.action_views)
         actions = [name for name in sorted(old | new) if old.get(name) != new.get(name)]

@@ -117,7 +117,7 @@ def change(actor: Actor, inbox: Inbox, given: Settings, later: Handover | None =
         if inbox.sealed_credentials != before.sealed_credentials:
             changes["credentials"] = "replaced" if inbox.sealed_credentials else "removed"
         if changes.keys() & {"url", "graph", "credentials", "paused"}:
-            _start_afresh(inbox)
+            _reset_sync(inbox)
         if changes.keys() & {"url", "graph"}:
             _hand_over(actor, later, inbox, before.deployment)
         if inbox.source_kind.takes_pushes and changes.keys() & {"callback", "credentials"}:
@@ -145,9 +145,11 @@ def remove(actor: Actor, inbox: Inbox, later: Handover | None = None) -> None:
         audit.record("inbox.removed", actor, inbox=inbox, **facts)
 
 
-def _hand_over(actor: Actor, later: Handover | None, inbox: Inbox, old_home: str = "") -> None:
+def _hand_over(
+    actor: Actor, later: Handover | None, inbox: Inbox, old_deployment: str = ""
+) -> None:
     threads = later or Handover()
-    threads.note(inbox, old_home)
+    threads.note(inbox, old_deployment)
     if later is None:
         threads.carry_out(actor)
 
@@ -231,7 +233,7 @@ def _set_limit(inbox: Inbox, name: str, limit: int | None) -> None:
     if limit is None or limit == getattr(inbox, name):
         return
     if not inbox.source_kind.takes_pushes:
-        raise Invalid("Only an inbox that agents push to has limits for them.", name)
+        raise Invalid("Only an inbox that agents push to can limit them.", name)
     if not 1 <= limit <= HIGHEST_LIMIT:
         raise Invalid(f"An agent's limit is a whole number from 1 to {HIGHEST_LIMIT:,}.", name)
     setattr(inbox, name, limit)
@@ -252,9 +254,13 @@ def _url(inbox: Inbox, typed: str) -> str:
 def _credentials(saved: Inbox, url: str, given: Settings) -> str:
     if not url:
         if given.api_key or given.headers:
-            raise Invalid("Headers go with callbacks, so give a callback URL too.", "callback_url")
+            raise Invalid(
+                "Headers are sent only with callbacks. Give a callback URL too.", "callback_url"
+            )
         if given.oauth.has_values:
-            raise Invalid("Tokens go with callbacks, so give a callback URL too.", "callback_url")
+            raise Invalid(
+                "OAuth is used only for callbacks. Give a callback URL too.", "callback_url"
+            )
         return ""
     moved = bool(saved.address) and addresses.origin_of(saved.address) != addresses.origin_of(url)
     if (given.api_key, given.headers, given.oauth) == (None, None, OAuthSettings()) and not moved:
@@ -297,7 +303,7 @@ def _make_secrets(inbox: Inbox) -> None:
 
 
 def _retry_now(inbox: Inbox) -> None:
-    """An admin who has mended the callback should not wait out its back-off."""
+    """After an admin has fixed the callback, waiting answers skip their back-off."""
     put_off = Delivery.objects.filter(state=Delivery.State.WAITING, attempts__gt=0)
     ids = list(put_off.filter(item__inbox=inbox).values_list("pk", flat=True))
     for start in range(0, len(ids), _RETRIED_AT_ONCE):
@@ -334,7 +340,7 @@ def _refuse_same_target(inbox: Inbox) -> None:
         )
 
 
-def _start_afresh(inbox: Inbox) -> None:
+def _reset_sync(inbox: Inbox) -> None:
     # Dropping the lease stops a pass that is still using the old settings.
     Sync.objects.filter(inbox=inbox).delete()
     Sync.objects.create(inbox=inbox, blocked=blocked.digest(inbox.pk))

@@ -62,7 +62,7 @@ def _decoded(copied: str | bytes) -> str:
     except UnicodeDecodeError:
         raise BadJson("This is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
     text = text.strip(_PADDING)
-    fenced = re.fullmatch(r"```\w*+(.*)```", text, re.DOTALL)  # As chat passes it on.
+    fenced = re.fullmatch(r"```\w*+(.*)```", text, re.DOTALL)  # Pasted from a chat.
     return fenced[1] if fenced else text
 
 

@@ -41,7 +41,10 @@ def draft(inbox: Inbox, given: CallbackSettings) -> None:
         if given.preset not in PRESETS:
             raise Invalid(f"The presets are: {', '.join(PRESETS)}.", "callback_preset")
         if given.body or given.end_body:
-            raise Invalid("A preset writes both bodies. Give it, or them.", "callback_preset")
+            raise Invalid(
+                "A preset sets both bodies. Give a preset or your own bodies, not both.",
+                "callback_preset",
+            )
         preset = PRESETS[given.preset]
         inbox.callback_body, inbox.callback_end_body = preset.body, preset.end_body
         inbox.callback_deduplicates = None

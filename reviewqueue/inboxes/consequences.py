@@ -32,7 +32,7 @@ def of_rule(rule: Rule) -> list[str]:
     parser = QuestionParser.of(rule.inbox_id)
     read = _count(rule.inbox, lambda item: parser.rule_for(item.content.asked()) == rule.name)
     return [
-        f"It gives its buttons to {read}.",
+        f"It provides the buttons of {read}.",
         "Such questions get the form of the next rule that matches, or else the one that the inbox "
         "detects. A policy that names this rule's action may no longer match them.",
         "Its text stays in history.",
@@ -46,17 +46,17 @@ def of_stage(inbox: Inbox, stage: WaitingStage) -> list[str]:
 
     return [
         f"It has {_count(inbox, waits_there)}.",
-        "Its open items are closed, and an answer that has not left yet is not sent.",
+        "Its open items are closed, and answers not yet sent are cancelled.",
         "Threads at this stage go on waiting on the deployment, and nobody is asked about them.",
     ]
 
 
 def of_channel(channel: Channel) -> list[str]:
     follows = [
-        f"It is no longer told about items that are: {', '.join(channel.occasions.split())}."
+        f"It will no longer be told about items that are: {', '.join(channel.occasions.split())}."
     ]
     if waiting := channel.notices.count():
-        follows.append(f"It is never told the {counted(waiting, 'notice')} still to be sent.")
+        follows.append(f"Its {counted(waiting, 'waiting notice')} will not be sent.")
     secrets = "URL and signing secret are" if channel.sealed_secret else "URL is"
     return [*follows, f"Its {secrets} deleted, and cannot be brought back."]
 
@@ -65,11 +65,11 @@ def of_group(group: Group) -> list[str]:
     assigned = Item.objects.filter(status=Item.Status.OPEN, handling__group=group).count()
     told = Channel.objects.filter(group=group, removed_at=None).select_related("inbox")
     return [
-        f"It has {counted(len(groups.member_names(group)), 'member')}. They keep their inboxes.",
+        f"It has {counted(len(groups.member_names(group)), 'member')}. They keep their rights.",
         f"It has {counted(assigned, 'open item')}. What is assigned to it becomes unassigned.",
         *(
             f"The channel “{each.name}” in “{each.inbox.name}” is told only about this group's "
-            "items, and will be told nothing."
+            "items, so it will get no more notices."
             for each in told
             if each.inbox
         ),

@@ -28,7 +28,7 @@ from reviewqueue.sync.owners import Owners
 
 Kind = Change.Kind
 
-UNWATCHED = "No inbox covers this thread any more."
+NOT_COVERED = "No inbox covers this thread any more."
 
 _HAS_ITEMS = Exists(Item.objects.filter(thread=OuterRef("pk"), status__in=UNFINISHED))
 _IS_WAITING = Q(blocked_since__isnull=False) | _HAS_ITEMS
@@ -152,6 +152,6 @@ def _abandon(actor: Actor, item: Item) -> None:
         in_doubt = delivery.sent_at and delivery.decision.action != Decision.Action.ASK_AGAIN
         unsent = delivery.state == Delivery.State.WAITING and not in_doubt
         state = Delivery.State.NOT_SENT if unsent else Delivery.State.UNKNOWN
-        outcomes.settle(delivery, state, UNWATCHED, actor=actor)
+        outcomes.settle(delivery, state, NOT_COVERED, actor=actor)
         item.refresh_from_db()
-    set_status(item, Item.Status.SUPERSEDED, UNWATCHED)
+    set_status(item, Item.Status.SUPERSEDED, NOT_COVERED)

@@ -11,7 +11,7 @@ MOST = 20  # They travel in the headers of requests and replies.
 
 
 def cleaned(typed: Sequence[str]) -> str:
-    """As it is stored: sorted, and a space apart. HTTPS goes without saying."""
+    """As it is stored: sorted, separated by spaces, and without “https://”."""
     hosts = {_host(each) for entry in typed for each in re.findall(r"[^\s,]+", entry)}
     if len(hosts) > MOST:
         raise Invalid(f"An inbox shows images from up to {MOST} hosts.", "image_hosts")
@@ -21,7 +21,7 @@ def cleaned(typed: Sequence[str]) -> str:
 def _host(typed: str) -> str:
     address = (typed if "://" in typed else f"https://{typed}").removesuffix("/")
     origin = origin_of(address)
-    # A security policy takes no underscore, and a path would promise a limit that is not kept.
+    # A security policy takes no underscore, and a path would not be enforced.
     plain = re.fullmatch(r"https?://[a-z0-9-]+(\.[a-z0-9-]+)*(:[1-9][0-9]*)?", origin)
     if not plain or len(origin) > 100 or re.search(r"[/?#]", address.partition("://")[2]):
         raise Invalid(

@@ -18,7 +18,7 @@ from reviewqueue.models import Inbox, OldId
 
 @dataclass(frozen=True)
 class Row:
-    """One saved inbox, and what importing it comes to."""
+    """One saved inbox, and what importing it would do."""
 
     number: int
     saved: SavedInbox
@@ -45,7 +45,7 @@ def carry_out(
     require_admin(actor)
     lock_configuration()
     if key_for and not secrets.clean_api_key(api_key):
-        raise Invalid("Enter the API key, or give it to no inbox.", "api_key")
+        raise Invalid("Enter the API key, or choose no inbox to receive it.", "api_key")
     # An id that two entries share stays with the first, and must not hide the second.
     known = set(OldId.objects.filter(inbox__removed_at=None).values_list("key", flat=True))
     done = []

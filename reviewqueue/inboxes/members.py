@@ -42,8 +42,8 @@ def shared_name_warning(inbox: Inbox, username: str) -> str:
     if not others:
         return ""
     return (
-        f"{username} is already an agent of {listed(others)}. One name is one agent: each of its "
-        f"tokens, old or new, asks there and in “{inbox.name}”, until it is revoked. "
+        f"{username} is already an agent of {listed(others)}. All its tokens, old or new, will "
+        f"work both there and in “{inbox.name}” until they are revoked. "
         "To keep them apart, use another name."
     )
 
@@ -78,7 +78,7 @@ def remove(actor: Actor, inbox: Inbox, username: str) -> None:
 
 
 def revoke_agents_tokens(leaving: QuerySet[Membership]) -> dict[str, list[int]]:
-    """Of those who leave their last inbox: the user may later be given the right to decide.
+    """For agents that leave their last inbox, since the user may later be allowed to decide.
 
     Gives the facts for the record.
     """

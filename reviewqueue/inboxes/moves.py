@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q
 from django.template.defaultfilters import pluralize
 
+from reviewqueue.display.text import counted
 from reviewqueue.items.badges import workflow_of
 from reviewqueue.lib import jsontext
 from reviewqueue.masking.detection import Masking
@@ -59,11 +60,11 @@ class Move:
         return " ".join(self._sentences())
 
     def _sentences(self) -> Iterator[str]:
-        waiting = f"{_counted(self.items, 'waiting item')} of “{self.source.name}”"
+        waiting = f"{counted(self.items, 'waiting item')} of “{self.source.name}”"
         if self.destination is None:
             yield f"{waiting} will close."
             if self.decided:
-                yield f"An answer that has not left yet is never sent ({self.decided:,} decided)."
+                yield f"Answers not yet sent will be cancelled ({self.decided:,} decided)."
             if self.source.source_kind.has_threads:
                 yield _RETURN
         elif self.outcome == "look_up":
@@ -83,15 +84,15 @@ class Move:
         if lost := self.policies_lost:
             yield f"{_named(lost)} will stop applying to them."
         if any(p.requires_people for p in before) and not any(p.requires_people for p in after):
-            yield f"No policy of {new} demands approvals, so one approval will send an item."
+            yield f"No policy of {new} requires approvals, so one approval will send an item."
         if gained := [each.name for each in after if each not in before]:
             yield f"{_named(gained)} of {new} will start applying."
         if self.loses_masks:
             yield f"The masks of {old} will stop applying."
         if self.approvals:
-            yield f"{_counted(self.approvals, 'approval')} already given will no longer count."
+            yield f"{counted(self.approvals, 'approval')} already given will no longer count."
         if self.at_stage and _stages(self.source) - _stages(destination):
-            at_stage = _counted(self.at_stage, "item")
+            at_stage = counted(self.at_stage, "item")
             yield f"{at_stage} at a waiting stage will close, unless {new} has the same stage."
 
 
@@ -101,25 +102,29 @@ def moves(drafts: Sequence[Inbox] = (), removed: Sequence[Inbox] = ()) -> list[M
     stored = {each.pk: each for each in before}
     touched = [*drafts, *removed]
     after = [each for each in before if each.pk not in {it.pk for it in touched}] + list(drafts)
-    new_homes = {
+    new_deployments = {
         each.pk: each.deployment
         for each in drafts
         if each.pk in stored and each.deployment != stored[each.pk].deployment
     }
-    deployments = {each.deployment for each in touched} | {stored[k].deployment for k in new_homes}
+    deployments = {each.deployment for each in touched} | {
+        stored[k].deployment for k in new_deployments
+    }
     found: dict[tuple[int, int], Move] = {}
 
     def move(source: Inbox, destination: Inbox | None) -> Move:
         return found.setdefault((source.pk, id(destination)), Move(source, destination))
 
     for deployment in sorted(deployments):
-        for row in _waiting(deployment, list(new_homes.values())):
+        for row in _waiting(deployment, list(new_deployments.values())):
             if (source := stored.get(row["inbox"])) is None:
                 continue
             # As in handover.py, a thread that the new address already has stays behind.
-            home = deployment if row["known_there"] else new_homes.get(source.pk, deployment)
-            owner = _owner(after, home, row["thread__graph"], row["thread__assistant"])
-            if owner is None or owner.pk != source.pk or home != deployment:
+            address = (
+                deployment if row["known_there"] else new_deployments.get(source.pk, deployment)
+            )
+            owner = _owner(after, address, row["thread__graph"], row["thread__assistant"])
+            if owner is None or owner.pk != source.pk or address != deployment:
                 _add(move(source, owner), row)
         # With nothing waiting, the next question would still get round the policies.
         for target in _targets(deployment, [*before, *after]):
@@ -129,8 +134,8 @@ def moves(drafts: Sequence[Inbox] = (), removed: Sequence[Inbox] = ()) -> list[M
     return [each for each in found.values() if each.matters]
 
 
-def _waiting(deployment: str, new_homes: list[str]) -> Any:
-    there = Thread.objects.filter(deployment__in=new_homes, key=OuterRef("thread__key"))
+def _waiting(deployment: str, new_deployments: list[str]) -> Any:
+    there = Thread.objects.filter(deployment__in=new_deployments, key=OuterRef("thread__key"))
     items = Item.objects.filter(thread__deployment=deployment, status__in=Item.UNFINISHED)
     groups = items.values("inbox", "thread__graph", "thread__assistant", known_there=Exists(there))
     return groups.annotate(
@@ -169,10 +174,6 @@ def _policies(inbox: Inbox | None) -> list[PolicyDefinition]:
 def _stages(inbox: Inbox) -> set[str]:
     stages = workflow_of(inbox.pk).stages if inbox.pk else ()
     return {jsontext.digest(each.definition) for each in stages}
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
 
 
 def _named(policies: Sequence[str]) -> str:

@@ -36,7 +36,7 @@ class Preview:
 
     @property
     def version(self) -> str:
-        """Names what is agreed to. Not the counts, which never hold still in a busy inbox."""
+        """A digest of what the admin agrees to, without the counts, which keep changing."""
         routes = [
             [each.source.pk, each.destination and each.destination.graph, each.policies_lost]
             for each in self.moves
@@ -84,6 +84,6 @@ def _missing_graph(inbox: Inbox) -> str:
     try:
         target = target_of(inbox)
     except Undecryptable:
-        return ""  # Its health says so.
+        return ""  # The inbox's health reports that.
     release_connection()
     return graph_check.missing_graph(target)

@@ -1,4 +1,4 @@
-"""Stores an inbox's rules. Open items take up a change."""
+"""Stores an inbox's rules. A change also applies to open items."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Changes an inbox's workflow. Its open items follow."""
+"""Changes an inbox's workflow. A change also applies to open items."""
 
 from collections.abc import Callable
 
@@ -75,7 +75,7 @@ def _change(actor: Actor, inbox: Inbox, changes: Callable[[Definition], JsonObje
         audit.record("workflow.changed", actor, inbox=inbox, content=content, slug=inbox.slug)
         if (new.badge_keys, new.progress) != (old.badge_keys, old.progress):
             updating.follow(actor, inbox.pk, Change.Kind.BADGES, _unfinished(inbox))
-        after_commit(_read_again, (inbox, old, new))
+        after_commit(_resync, (inbox, old, new))
     return new
 
 
@@ -83,7 +83,7 @@ def _unfinished(inbox: Inbox) -> QuerySet[Item]:
     return inbox.items.filter(status__in=UNFINISHED)
 
 
-def _read_again(changes: list[tuple[Inbox, Definition, Definition]]) -> None:
+def _resync(changes: list[tuple[Inbox, Definition, Definition]]) -> None:
     for inbox, old, new in changes:
         if set(old.badge_keys) - set(new.badge_keys):
             Badge.objects.filter(item__inbox=inbox).exclude(key__in=new.badge_keys).delete()

@@ -1,8 +1,8 @@
 """The items that a change of settings has yet to reach.
 
-A change lists its items in its own transaction, so no crash can lose one. Its request then works
-off a few, and workers the rest. A row goes under its thread's lock, once its work is done. Changes
-only add rows, so they never wait for a worker, and a second change is never taken for the first.
+A change lists its items in its own transaction, so no crash can lose one. Its request then updates
+a few, and workers the rest. A row is deleted under its thread's lock, once its work is done. Each
+change adds rows of its own, so it never waits for a worker, and is not lost behind an earlier one.
 """
 
 import logging

@@ -28,10 +28,10 @@ class Filter:
     options: list[tuple[str, str]]  # As it is in a URL, and the value alone.
 
 
-def pin(item: Item, state: JsonObject | None = None) -> None:
-    """From the thread's state, else the item's metadata, else its payload.
+def store(item: Item, state: JsonObject | None = None) -> None:
+    """Takes each value from the thread's state, else the item's metadata, else its payload.
 
-    Without a state, the badges that it has stand in for one.
+    With no state given, the item's present badges are used as the state.
     """
     require_thread_lock(item.thread_id)
     workflow = workflow_of(item.inbox_id)
@@ -71,8 +71,9 @@ def pin(item: Item, state: JsonObject | None = None) -> None:
 def filters(item_ids: Sequence[int], applied: Collection[str]) -> list[Filter]:
     """With the badges of those items as options."""
     pairs = [each.partition("=")[::2] for each in applied]
+    stored = queries.badges_of(tuple(item_ids)) if item_ids else []
     values: dict[str, list[str]] = {}
-    for key, value in dict.fromkeys([*pairs, *_pairs(tuple(item_ids))]):
+    for key, value in dict.fromkeys([*pairs, *((each.key, each.value) for each in stored)]):
         values.setdefault(key, []).append(value)
     return [
         Filter(key, [(f"{key}={value}", value) for value in sorted(values[key][:MAX_OPTIONS])])
@@ -82,10 +83,6 @@ def filters(item_ids: Sequence[int], applied: Collection[str]) -> list[Filter]:
 
 def _is_plain(value: Json) -> bool:
     return bool(value.strip()) if isinstance(value, str) else isinstance(value, int | float)
-
-
-def _pairs(ids: tuple[int, ...]) -> list[tuple[str, str]]:
-    return [(badge.key, badge.value) for badge in queries.badges_of(ids)] if ids else []
 
 
 def workflow_of(inbox_id: int) -> Definition:

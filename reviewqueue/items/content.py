@@ -39,7 +39,7 @@ class RenderedItem:
     item_fields: dict[str, str | bool]
     content_fields: dict[str, str]
     entry: search.Entry
-    form: str  # Its version, were nothing masked.
+    form: str  # The version that it would have with no masking.
 
     @classmethod
     def of(
@@ -50,7 +50,7 @@ class RenderedItem:
         thread_key: str,
         parser: "QuestionParser",
     ) -> "RenderedItem":
-        """Everything but the payload and its schema is masked, so whatever shows it is too."""
+        """Masks everything but the payload and its schema, so that pages need not."""
         payload, masking = jsontext.dump(asked.payload), parser.masking
         masks = Masks(masking, payload=payload)
         masks.hide([asked.payload, asked.response_schema])
@@ -108,7 +108,7 @@ class RenderedItem:
             decided_text.refresh(item)
         if old_masks is not None:
             decided_text.remask_choices(item, old_masks)
-            badges.pin(item)
+            badges.store(item)
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ def refresh_item(item_id: int, thread_id: int) -> None:
 
 
 def refresh_form(item: Item) -> None:
-    """The same after a change of rules. Reading is quicker than drawing, and most items stay."""
+    """After a change of rules. Most forms do not change, so it checks before it draws one."""
     if QuestionParser.of(item.inbox_id).read(item.content.asked()).version != item.version:
         refresh_item(item.pk, item.thread_id)
 

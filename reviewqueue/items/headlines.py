@@ -1,4 +1,4 @@
-"""The lines that lists show of an item. They follow an edit for as long as that stands."""
+"""The lines that lists show of an item. They show an edit until it is taken back."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ LONGEST_SUMMARY = 200
 
 
 def headline_of(shown: Question, settings: Sequence[ActionSetting], masks: Masks) -> str:
-    """Covered once more, since values that are set side by side can spell personal data."""
+    """Masked a second time, since values that are joined can spell personal data."""
     line = item_headline(shown, settings)
     return shortened(line if line == shown.title else masks.cover_again(line), 300)
 

@@ -1,4 +1,4 @@
-"""Items that an earlier release read, until a worker has read them again."""
+"""Keeps an item's approvals when a new release reads its payload into a new form."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from reviewqueue.questions.stored import parse_answers, question_from_json
 
 
 def keep_approvals(item: Item, read: Callable[[RawQuestion], Reading]) -> None:
-    """Before its new form is saved. An approval counts on if it still means and sends the same."""
+    """Before its new form is saved. They are kept if each still means and sends the same."""
     collected = item.decisions.filter(version=item.version, outcome=Decision.Outcome.COLLECTING)
     if (approvals := list(collected.select_related("content"))) and backlog.has(
         item.pk, Change.Kind.UPGRADE

@@ -1,4 +1,4 @@
-"""Where one key, or one click for many items, may stand for an answer."""
+"""When an item can be answered by a shortcut key, in bulk or in Slack, and with which choice."""
 
 from collections.abc import Callable
 
@@ -16,14 +16,14 @@ def why_not(item: Item) -> str:
     if item.copied:
         return "Its thread is a copy, and approving the original too would act twice."
     if item.repeat_of:
-        return "The same call may already have run, so it needs its own look."
+        return "The same call may already have run, so it must be reviewed individually."
     if item.repeated:
-        return "It was already answered and executed once, so it needs its own look."
+        return "It was already answered and executed once, so it must be reviewed individually."
     return ""
 
 
 def why_not_in_slack(item: Item) -> str:
-    """Blank when a message may stand for its page, as far as the item and its inbox say."""
+    """Blank when neither the item nor its inbox rules out deciding it in Slack."""
     if not item.inbox.decide_in_slack:
         return "Deciding in Slack is off for this inbox."
     if item.content.warnings.real() != "[]" or item.thread.blocked_by:

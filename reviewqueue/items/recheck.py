@@ -1,4 +1,4 @@
-"""Asks a worker to apply the policies to an open item afresh."""
+"""Asks a worker to apply the policies to an open item again."""
 
 from datetime import timedelta
 

@@ -58,6 +58,6 @@ def _feedback_on(part: Part, question: Question) -> str | None:
 
 
 def _sends_back(part: Part, answer: Answer) -> bool:
-    """Words in place of an approval. Where there is nothing to approve, they are the answer."""
+    """Whether the part could have been approved, and got text instead."""
     approvals = [choice.id for choice in part.choices if choice.tone == Tone.YES]
     return bool(answer.text and approvals) and answer.choice not in approvals

@@ -1,4 +1,4 @@
-"""Writes afresh the headlines, views and searchable words of stored items.
+"""Rewrites the headlines, views and searchable words of stored items.
 
 It is for those that an earlier release stored, and those whose action has a new view.
 """

@@ -27,7 +27,7 @@ def if_asked_again(jammed: Item) -> list[Repeat]:
     steps = dict(json.loads(jammed.thread.finished_steps))
     others = jammed.thread.items.filter(checkpoint_id=jammed.checkpoint_id).exclude(pk=jammed.pk)
     waiting = {each.position for each in others if each.status in UNFINISHED}
-    found = _from_earlier_asking(jammed)
+    found = _listed_earlier(jammed)
     # Where one task holds several questions, its error does not say which of them raised.
     same_error = Q(jammed=True, status=Item.Status.FAILED, position=jammed.position)
     for item in others.filter(Q(status__in=_MAY_HAVE_RUN) | same_error).order_by("pk"):
@@ -42,7 +42,7 @@ def if_asked_again(jammed: Item) -> list[Repeat]:
 
 
 def is_repeat(item: Item, payload: str) -> bool:
-    decision = _asking_behind(item)
+    decision = _ask_again_decision(item)
     if decision is None:
         return False
     here = [each for each in _listed_in(decision) if each.position == item.position]
@@ -54,16 +54,17 @@ def is_repeat(item: Item, payload: str) -> bool:
 
 def asked_again_from(item: Item) -> str | None:
     """The checkpoint whose step was restarted to give this item, if one was."""
-    decision = _asking_behind(item)
+    decision = _ask_again_decision(item)
     return decision.item.checkpoint_id if decision else None
 
 
-def _from_earlier_asking(item: Item) -> list[Repeat]:
-    decision = _asking_behind(item)
+def _listed_earlier(item: Item) -> list[Repeat]:
+    decision = _ask_again_decision(item)
     return _listed_in(decision) if decision else []
 
 
-def _asking_behind(item: Item) -> Decision | None:
+def _ask_again_decision(item: Item) -> Decision | None:
+    """The decision to ask again that gave this item, if one did."""
     copies = queries.copies(item.thread_id, item.checkpoint_id) if item.checkpoint_id else []
     return copies[-1].decision if copies else None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 from django.db import connection
-from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat, Left, StrIndex
 from django.db.models.lookups import GreaterThan
 
@@ -55,7 +55,7 @@ class Entry:
 
     @classmethod
     def of(cls, question: Question, thread_key: str, headline: str) -> "Entry":
-        """Give all as they are shown, so that no search can confirm a masked value."""
+        """The arguments must be masked, so that no search can confirm a masked value."""
         parts = question.parts
         sections: list[Json] = [
             [thread_key, headline, question.title, *(part.name for part in parts)],
@@ -87,7 +87,7 @@ def matching(typed: str, most: int) -> list[int] | None:
     """Items with a word that starts with each typed word, unless there are `most` or more."""
     if not (words := _typed_words(typed)):
         return []
-    # An index gathers every match before it gives the first, so for common words it is spared.
+    # An index gathers every match before it gives the first, so common words do not use it.
     if _is_common(typed, most):
         return None
     if is_postgresql():
@@ -128,27 +128,23 @@ def having(typed: str) -> QuerySet[Words]:
 
 
 def _is_common(typed: str, most: int) -> bool:
-    [last] = _last_id() or [0]
+    last = Words.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     if last < most * SURE:
         return False
     step = max(1, last // SAMPLE) | 1
     starts = (f" {word}" for word in _typed_words(typed))
-    hits = _hits(tuple(range(last, 0, -step)), *starts)[0]
+    hits = _hits(tuple(range(last, 0, -step)), *starts)
     return hits >= SURE and hits * step >= 2 * most
 
 
-def _hits(ids: tuple[int, ...], *starts: str) -> list[int]:
+def _hits(ids: tuple[int, ...], *starts: str) -> int:
     found = (GreaterThan(StrIndex(Concat(Value(" "), "text"), Value(each)), 0) for each in starts)
     sample = Words.objects.filter(*found, pk__in=among(ids))
-    return list(sample.values_list(Func("pk", function="COUNT"), flat=True))
-
-
-def _last_id() -> list[int]:
-    return list(Words.objects.order_by("-pk").values_list("pk", flat=True)[:1])
+    return sample.count()
 
 
 def _typed_words(typed: str) -> list[str]:
-    """Nothing typed is an operator."""
+    """Plain words only: there are no search operators."""
     return list(_words(_plain(typed[:1000])))[:MOST_QUERY_WORDS]
 
 

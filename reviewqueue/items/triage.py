@@ -23,7 +23,7 @@ LONGEST_COMMENT = 10_000
 
 
 def of(item: Item) -> Handling:
-    """As it stands now: a claim or a snooze that has run out is gone."""
+    """The item's handling, without a claim or a snooze that has expired."""
     handling = getattr(item, "handling", None) or Handling(item_id=item.pk)
     now = timezone.now()
     if handling.claimed_until and handling.claimed_until <= now:
@@ -48,7 +48,7 @@ def release(actor: Actor, item_id: int) -> None:
         recheck.schedule(item)  # A default answer may have waited for it.
 
 
-def hand_over(
+def set_assignee(
     actor: Actor,
     item: Item,
     person: Any,
@@ -81,13 +81,13 @@ def hand_over(
 
 
 def keep_for(item: Item, group: Group | None) -> None:
-    """It stays that group's too, whoever it is handed to."""
+    """The item also counts as that group's, whoever it is assigned to."""
     require_thread_lock(item.thread_id)
     Handling.objects.filter(item=item).update(kept_for=group)
 
 
-def let_go(actor: Actor, item: Item) -> None:
-    """Someone has done their share of an item that stays open."""
+def release_after_approval(actor: Actor, item: Item) -> None:
+    """Drops the claim and the assignment of someone who has approved an item that needs more."""
     require_thread_lock(item.thread_id)
     row = Handling.objects.filter(item=item)
     row.filter(claimer_id=actor.user_id or 0).update(claimer=None, claimed_until=None)
@@ -96,7 +96,7 @@ def let_go(actor: Actor, item: Item) -> None:
     _mark_changed(item)
 
 
-def wake(item: Item) -> None:
+def end_snooze(item: Item) -> None:
     require_thread_lock(item.thread_id)
     Handling.objects.filter(item=item).update(snoozed_until=None)
 
@@ -118,7 +118,7 @@ def comment(actor: Actor, item_id: int, text: str) -> None:
     if len(text) > LONGEST_COMMENT:
         raise Invalid(f"A comment holds up to {LONGEST_COMMENT:,} characters.")
     if item.erased_at:
-        raise Conflict("This item has been erased, so it takes no comments.")
+        raise Conflict("This item has been erased, so you cannot comment on it.")
     _mark_changed(item)
     audit.record("item.commented", actor, item=item, content=audit.keep({"comment": text}))
 

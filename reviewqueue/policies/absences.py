@@ -1,4 +1,4 @@
-"""Stores who is away and who stands in for them, and has their open items follow."""
+"""Stores who is away and who stands in for them, and reassigns their open items."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -19,6 +19,8 @@ from reviewqueue.lib.errors import Forbidden, Invalid
 from reviewqueue.models import Absence, Handling, Item
 from reviewqueue.policies import enforce
 from reviewqueue.questions.wording import shown
+
+AT_ONCE = 200  # Items that a request reassigns. A worker does the rest.
 
 
 def find_person(actor: Actor, username: str, *, to_read: bool = False) -> Any:
@@ -54,7 +56,7 @@ def save(
     with write_transaction():
         lock_configuration()
         if user.role == Role.AUDITOR or access.is_agent(user.pk):
-            raise Forbidden(f"{user.username} decides nothing, and so needs nobody to stand in.")
+            raise Forbidden(f"{user.username} cannot decide items, so they need no delegate.")
         before, now = of(user), timezone.now()
         start = start or (before.starts_at if before and before.has_begun else now)
         if end and end <= max(start, now):
@@ -64,7 +66,7 @@ def save(
         if before is None or described(before) != described(absence):
             absence.save()
             audit.record("user.away", actor, **described(absence))
-    catch_up(enforce.AT_ONCE)
+    catch_up(AT_ONCE)
     return absence
 
 
@@ -75,7 +77,7 @@ def remove(actor: Actor, username: str) -> None:
         if absence := of(user):
             absence.delete()
             audit.record("user.back", actor, user=user.username)
-    catch_up(enforce.AT_ONCE)
+    catch_up(AT_ONCE)
 
 
 def described(absence: Absence) -> dict[str, Any]:
@@ -107,7 +109,7 @@ def uncovered() -> QuerySet[Handling]:
 
 
 def catch_up(most: int | None = None) -> None:
-    """An absence begins and ends by the clock, and a delegate's rights change in many places."""
+    """Reassigns items. It also runs on a timer, since absences and rights change unannounced."""
     current = list(Absence.objects.current())
     away = [each.pk for each in current]
     states = {each: _state(each) for each in current}

@@ -1,4 +1,4 @@
-"""Stores an inbox's policies. Open items take up a change."""
+"""Stores an inbox's policies. A change also applies to open items."""
 
 import json
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def remove(actor: Actor, inbox: Inbox, policy_id: int) -> None:
 
 @write_transaction()
 def arrange(actor: Actor, inbox: Inbox, names: Sequence[str]) -> None:
-    """Takes all their names. The first that assigns an item does so; no open item is moved."""
+    """`names` lists them all. The first that assigns an item wins. Open items stay as they are."""
     require_admin(actor)
     lock_configuration()
     if list(inbox.policies.values_list("name", flat=True)) != list(names):

@@ -30,10 +30,12 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
     able = {person.username: person for person in deciders(item.inbox)}
     groups = {group.name: group for group in Group.objects.filter(members__in=able.values())}
     if username and username not in able:
-        raise Invalid(f"{username!r} cannot decide in this inbox, so it cannot be theirs.")
+        raise Invalid(
+            f"{username!r} cannot decide in this inbox, so it cannot be assigned to them."
+        )
     if group_name and group_name not in groups:
         raise Invalid(f"No group {group_name!r} has anyone who can decide in this inbox.")
-    triage.hand_over(actor, item, able.get(username), groups.get(group_name))
+    triage.set_assignee(actor, item, able.get(username), groups.get(group_name))
     if Absence.objects.current().filter(user__username=username).exists():
         enforce.review(ItemAccess.load(actor, item_id).item)
 
@@ -41,7 +43,7 @@ def assign(actor: Actor, item_id: int, username: str = "", group_name: str = "")
 def reassign(
     actor: Actor, items: Mapping[int, str], username: str = "", group_name: str = ""
 ) -> Reassigned:
-    """Each item's id comes with the `holder` that was seen, or with none to skip that check."""
+    """`items` maps each id to the `holder` that was seen, or to a blank to skip that check."""
     require_admin(actor)
     username = username and people.find_decider(username, "to_user").username
     group_name = group_name and _group(group_name, "to_group").name
@@ -50,7 +52,7 @@ def reassign(
         try:
             with write_transaction():
                 if seen and seen != holder(ItemAccess.load(actor, item_id).locked().item):
-                    raise Conflict("It has changed hands since it was listed.")
+                    raise Conflict("It has been reassigned since it was listed.")
                 assign(actor, item_id, username, group_name)
         except Refused as refusal:
             result.skipped[item_id] = str(refusal)

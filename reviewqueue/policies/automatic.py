@@ -33,7 +33,7 @@ def answers(item: Item, applied: Applied, wanted: SetAnswer) -> list[Answer]:
     if item.deliveries.filter(tried).exists():
         raise Conflict("An earlier answer to it may have arrived.")
     question = shown_question(item)
-    found = spelled_out(question, wanted)
+    found = answers_for(question, wanted)
     if found is None:
         raise Conflict("The question does not offer the policy's answer.")
     if not applied.match.covers_all and verdict_of(question, found) != Decision.Verdict.REFUSED:
@@ -56,7 +56,7 @@ def refuse_to_loop(item: Item) -> None:
 
 
 def automatic(item: Item, requirements: Requirements) -> Applied | None:
-    """The policy that would decide this item, were it neither a dry run nor a spot check."""
+    """The policy that would decide this item, even if only as a dry run or a spot check."""
     settings = [
         (each, each.definition.automatic)
         for each in requirements.applied
@@ -77,7 +77,7 @@ def automatic(item: Item, requirements: Requirements) -> Applied | None:
 
 
 def is_held_back(item: Item, share: float) -> bool:
-    """The same whenever it is asked, and not for an agent to foresee."""
+    """Whether it is a spot check. It never changes for an item, and an agent cannot predict it."""
     drawn = salted_hmac("spot check", str(item.pk), algorithm="sha256").digest()
     return int.from_bytes(drawn[:6]) / 2**48 < share
 
@@ -87,7 +87,7 @@ def _is_with_a_person(item: Item) -> bool:
     return item.decisions.exists() or claimed.exists()
 
 
-def spelled_out(question: Question, wanted: SetAnswer) -> list[Answer] | None:
+def answers_for(question: Question, wanted: SetAnswer) -> list[Answer] | None:
     if wanted.verdict:
         approve = wanted.verdict == "approve"
         return quick_answers.uniform_answers(question, approve=approve, reason=wanted.text)

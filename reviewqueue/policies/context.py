@@ -17,7 +17,7 @@ from reviewqueue.questions.model import Answer, Question, Reading
 
 
 class ItemContext(ItemAccess):
-    """Each part is read when it is first needed. The one that `locked` gives reads all afresh."""
+    """Each part is read when it is first needed. The one that `locked` gives reads them again."""
 
     @classmethod
     def load(cls, actor: Actor, item_id: int, *, whole: bool = True) -> Self:

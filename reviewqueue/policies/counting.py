@@ -54,7 +54,7 @@ class Shortfall:
 def shortfall(
     stages: Iterable[ApprovalStage], members: Members, without: Collection[str] = ()
 ) -> Shortfall | None:
-    """One person fills one place, so stages that share people can fall short together."""
+    """A person approves only once, so stages that share people can together have too few."""
     places = Counter[str]()
     for stage in stages:
         places[stage.group] += stage.approvals
@@ -120,8 +120,8 @@ class Count:
             return f"It waits for someone in the group “{group}”, which you are not in."
         if later := self._needed_later(approver):
             return (
-                f"The stage of “{later}” cannot do without you, and one person approves once. "
-                "Someone else must approve it first."
+                f"Your approval is needed at the later stage for “{later}”, and you can approve "
+                "only once. Someone else must approve it first."
             )
         return ""
 

@@ -23,7 +23,7 @@ def arrange(item: Item, count: Count) -> None:
         if handling.covering_for:
             is_able = access.deciders(item.inbox).filter(pk=owner.pk).exists()
             holder = owner if is_able else handling.assignee
-            triage.hand_over(access.WORKER, item, holder, group, cause="back" if is_able else "")
+            triage.set_assignee(access.WORKER, item, holder, group, cause="back" if is_able else "")
         return
     if person is None or not _may_approve(person, item, count):
         person = None
@@ -31,7 +31,7 @@ def arrange(item: Item, count: Count) -> None:
         if handling.assignee_id:
             outbox.note(outbox.Occasion.UNCOVERED, item)
             outbox.note_for(Q(role=access.Role.ADMIN), outbox.Occasion.UNCOVERED, item)
-    triage.hand_over(access.WORKER, item, person, group, cause="away", covering_for=owner)
+    triage.set_assignee(access.WORKER, item, person, group, cause="away", covering_for=owner)
 
 
 def _may_approve(person: Any, item: Item, count: Count) -> bool:

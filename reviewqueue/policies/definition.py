@@ -36,7 +36,6 @@ STARTER_KEYS = (
 CONDITION_NAMES = ("action", "args", "payload", "node", "graph", "metadata")
 
 _BESIDE_ANSWER = ("dry_run", "spot_check")
-_UNKNOWN_KEY = "{key} is not a key of {owner}. The keys are {known}."
 
 
 def _text(length: int) -> tuple[object, ...]:
@@ -174,7 +173,7 @@ class PolicyDefinition(JsonModel):
 
 
 def parse_policy(given: Json) -> PolicyDefinition:
-    definition = parse(PolicyDefinition, given, "policy", _UNKNOWN_KEY)
+    definition = parse(PolicyDefinition, given, "policy")
     refuse_contradictions(definition)
     return definition
 
@@ -193,7 +192,7 @@ def parse_scope(definition: Json) -> PolicyDefinition:
     if isinstance(definition, dict):
         rest = {each.name for each in fields(PolicyDefinition)} - {"actions", "when"}
         definition = definition | dict.fromkeys(rest) | {"name": "Unfinished"}
-    return replace(parse(PolicyDefinition, definition, "policy", _UNKNOWN_KEY), name="")
+    return replace(parse(PolicyDefinition, definition, "policy"), name="")
 
 
 def mistakes(definition: PolicyDefinition) -> list[str]:
@@ -213,13 +212,13 @@ def refuse_contradictions(definition: PolicyDefinition) -> None:
     default = definition.deadline.default if definition.deadline else None
     if definition.requires_people and definition.automatic:
         raise Invalid(
-            "A policy cannot both decide by itself and say who must approve. Take out one of them.",
+            "A policy cannot both decide by itself and say who must approve. Remove one of them.",
             "automatic",
         )
     if definition.requires_people and default and default.verdict == "approve":
         raise Invalid(
             "A default answer cannot approve what this policy says people must approve. "
-            "Let it refuse, or take it out.",
+            "Make the default a refusal, or remove it.",
             "deadline.default",
         )
     automatic = definition.automatic.answer if definition.automatic else None

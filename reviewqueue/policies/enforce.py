@@ -1,4 +1,4 @@
-"""Brings an open item into line with its policies: its place, its people and its timers."""
+"""Brings an open item into line with its policies: its priority, assignee and timers."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -22,7 +22,6 @@ from reviewqueue.policies.schedule import Schedule, schedule_of
 from reviewqueue.policies.summary import answered
 
 Automatic = Oversight.Automatic
-AT_ONCE = 200
 
 
 class Review:
@@ -37,13 +36,13 @@ class Review:
         self._before, self._just_approved = _shown_of(self.row), just_approved
 
     def save(self, asker: Any = None) -> None:
-        """`asker` asked for this redraft, and has it in place of anyone whom a policy names."""
+        """`asker` asked for this redraft, and is assigned it instead of whomever a policy names."""
         count = self.requirements.count(self.approvals.approvers())
         if self.requirements.applied or not self.row._state.adding:
             self._apply_policies(count, names_a_person=asker is None)
         if asker:
             group = triage.of(self.item).group
-            triage.hand_over(access.WORKER, self.item, asker, group, cause="redraft")
+            triage.set_assignee(access.WORKER, self.item, asker, group, cause="redraft")
         cover.arrange(self.item, count)
 
     def _apply_policies(self, count: Count, names_a_person: bool) -> None:
@@ -72,7 +71,7 @@ class Review:
 
     @cached_property
     def clocks(self) -> list[tuple[Applied, Deadline, Clock]]:
-        """A deadline counts from when its policy first applied, so none is missed at birth."""
+        """Each counts from when its policy first applied, so an old item is not overdue at once."""
         found = []
         for each in self.requirements.applied:
             if each.definition.deadline:
@@ -116,7 +115,7 @@ class Review:
             )
 
     def _route(self, count: Count, names_a_person: bool) -> None:
-        """Once to where a policy sends it, and then to each stage's group as its turn comes."""
+        """Assigns it once as a policy says, and then to each stage's group in turn."""
         row, item = self.row, self.item
         turn = count.current.stage.group if count.current else ""
         turn_passed, row.turn = turn != row.turn, turn
@@ -128,19 +127,19 @@ class Review:
             if each.definition.assign_to or each.definition.assign_to_group
         ]
         if routes and not row.routed and not count.names:
-            # One that only lacks a key must not take the item from one that it surely matches.
+            # A policy that surely matches comes before one whose condition could not be evaluated.
             route = next((each for each in routes if each.match.parts), routes[0])
             definition, now = route.definition, triage.of(item)
             if not (now.assignee_id or now.group_id):
                 name = definition.assign_to if names_a_person else ""
                 person = access.deciders(item.inbox).filter(username=name).first()
-                triage.hand_over(
+                triage.set_assignee(
                     route.actor, item, person, people.group_named(definition.assign_to_group)
                 )
         elif turn_passed:
             asking = (each for each in self.requirements.applied if each.definition.requires_people)
             if by := next(asking, None):
-                triage.hand_over(by.actor, item, None, people.group_named(turn))
+                triage.set_assignee(by.actor, item, None, people.group_named(turn))
         if row.missed_at and turn_passed:
             triage.keep_for(item, None)
         row.routed = row.routed or bool(routes)

@@ -24,7 +24,8 @@ Verdict = Decision.Verdict
 NEEDS_REASON = "A policy of this inbox asks for the reason for a refusal."
 NOT_IN_SLACK = "A policy of this inbox forbids deciding this item in Slack. Open it in the inbox."
 NEEDS_A_PERSON = (
-    "A policy demands people for this item. On the command line, say who you are with --as NAME."
+    "A policy requires a person to approve this item. "
+    "On the command line, say who you are with --as NAME."
 )
 
 
@@ -35,7 +36,7 @@ class ApprovalResult:
     replaces: Sequence[Decision] = ()  # Earlier approvals of another.
     requirements: Requirements = field(default_factory=Requirements)
     count: Count | None = None
-    feedback_by_one: bool = False  # It is spared the approvals, since it only asks for a redraft.
+    feedback_by_one: bool = False  # It needs no more approvals: it only asks for a redraft.
     lapsed: Sequence[Decision] = ()  # Those that it replaces because the item's form has changed.
 
     def facts(self, inbox: Inbox) -> dict[str, Any]:
@@ -111,7 +112,7 @@ def require_still_enough(item: Item, decision: Decision) -> None:
     if requirements.people and requirements.count(approvers_of(item, given)).current:
         raise Conflict(
             "Its approvals no longer meet this inbox's policies, so it was not sent again. "
-            "Reopen it to collect them afresh."
+            "Reopen it to collect new approvals."
         )
 
 
@@ -122,7 +123,7 @@ def require_no_approvals_awaited(deployment: str, thread_key: str) -> None:
     )
     if any(requirements_for(item, Approvals.of(item).answers).people for item in asking):
         raise Conflict(
-            "A policy demands approvals for a question of this thread, and a run could get round "
+            "A policy requires approvals for a question of this thread, and a new run could bypass "
             "them. Answer the question or end the thread first."
         )
 
@@ -131,11 +132,6 @@ def require_reason_to_end(items: Sequence[Item], reason: str) -> None:
     """Ending a thread refuses all that it asks."""
     if not reason and needs_reason(items):
         raise InvalidAnswer(Problem(NEEDS_REASON, field="reason"))
-
-
-def allows_slack(item: Item) -> bool:
-    """Whether its policies let it be decided there, with any edit that waits for approval."""
-    return requirements_for(item, Approvals.of(item).answers).slack
 
 
 def needs_reason(items: Sequence[Item]) -> bool:

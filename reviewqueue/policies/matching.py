@@ -42,7 +42,7 @@ class Match:
 
     @property
     def applies(self) -> bool:
-        """A policy that cannot be worked out still makes its demands, but gives no answer."""
+        """If its condition cannot be evaluated, its demands apply but it gives no answer."""
         return bool(self.parts or self.doubt)
 
 

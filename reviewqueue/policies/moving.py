@@ -9,7 +9,7 @@ from reviewqueue.models import Decision, Item, Oversight
 from reviewqueue.policies.approvals import Approvals
 
 
-def settle_in(actor: Actor, item: Item) -> None:
+def apply_new_inbox(actor: Actor, item: Item) -> None:
     """Under its thread's lock."""
     _set_approvals_aside(actor, item)
     if item.status == Item.Status.OPEN:
@@ -17,12 +17,12 @@ def settle_in(actor: Actor, item: Item) -> None:
         item.refresh_from_db()
         follow_edit(item)
         recheck.schedule(item)
-        badges.pin(item)
+        badges.store(item)
 
 
 def _set_approvals_aside(actor: Actor, item: Item) -> None:
-    """They were given to be one of several, under policies that no longer apply."""
-    # They are counted afresh. Until then, the queue must not show the old demand.
+    """Approvals that wait for more were given under the old inbox's policies."""
+    # Until they are counted again, the queue must not show the old inbox's numbers.
     Oversight.objects.filter(item=item).update(approvals_needed=0, approvals_given=0)
     if given := [each.pk for each in Approvals.of(item).collected]:
         lapsed = Decision.objects.filter(pk__in=given)

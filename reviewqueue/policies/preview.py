@@ -106,7 +106,7 @@ def _why_left_to_people(
     cause = automatic.why_not(item)
     if not (cause or result.covers_all):
         cause = "Only some of its parts match."
-    if not (cause or automatic.spelled_out(question, definition.automatic.answer)):
+    if not (cause or automatic.answers_for(question, definition.automatic.answer)):
         cause = "It does not offer the policy's answer."
     return cause and f"Left to people. {cause}"
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reviewqueue.items import quick_answers
 from reviewqueue.lib import jsontext
+from reviewqueue.lib.jsontext import JsonObject
 from reviewqueue.questions.model import Answer, Asks, InvalidAnswer, Part, Problem, Question, Tone
 
 
@@ -33,6 +34,14 @@ def to_original(
     ]
 
 
+def changed_args(part: Part, args: JsonObject) -> JsonObject:
+    return {
+        name: value
+        for name, value in args.items()
+        if name not in part.args or not jsontext.same(value, part.args[name])
+    }
+
+
 def _on_top_of(index: int, part: Part, earlier: Answer, answer: Answer) -> Answer:
     choice, approval = part.choice(answer.choice), quick_answers.approval(part)
     if choice is None or choice.tone == Tone.NO:
@@ -41,11 +50,7 @@ def _on_top_of(index: int, part: Part, earlier: Answer, answer: Answer) -> Answe
         # Anything that came with it is left for validation to refuse.
         return earlier if answer == Answer(choice.id) else answer
     if choice.asks == Asks.ARGS:
-        changed = {
-            name: value
-            for name, value in ((earlier.args or {}) | (answer.args or {})).items()
-            if name not in part.args or not jsontext.same(value, part.args[name])
-        }
+        changed = changed_args(part, (earlier.args or {}) | (answer.args or {}))
         if changed or approval is None:
             return replace(answer, args=changed)
         return replace(answer, choice=approval.id, args=None)

@@ -74,7 +74,7 @@ class Requirements:
 
 
 def requirements_for(item: Item, answers: Sequence[Answer] = ()) -> Requirements:
-    """As the policies stand now. A request has its ItemContext say this, with less to load."""
+    """As the policies stand now. In a request, ItemContext.requirements loads less."""
     if not (policies := queries.policies_of(item.inbox_id)):
         return Requirements()
     question = QuestionParser.of(item.inbox_id).read(item.content.asked()).question

@@ -23,12 +23,11 @@ MOST_SPANS, MOST_HOLIDAYS = 6, 1000
 _DAY, _HOUR = timedelta(days=1), timedelta(hours=1)
 _CLOCK = r"([01]?[0-9]|2[0-3]|24(?=:00)):([0-5][0-9])"
 _SPAN = re.compile(rf"{_CLOCK}\s*[-\N{{EN DASH}}]\s*{_CLOCK}")
-_UNKNOWN_KEY = "{key} is not a key of {owner}. The keys are {known}."
 
 
 @dataclass(frozen=True, order=True)
 class Span:
-    """By the clock on the wall, from the midnight that begins its day. It may end on the next."""
+    """In local time, from the midnight that begins its day. It may end on the next day."""
 
     start: timedelta
     end: timedelta
@@ -110,7 +109,7 @@ class Schedule(JsonModel):
 
     def _spans_from(self, start: datetime) -> Iterator[tuple[datetime, datetime]]:
         """In UTC, since Python compares and subtracts times of one zone by the wall clock."""
-        first = start.astimezone(self.time_zone).date() - _DAY  # Its night may not be over.
+        first = start.astimezone(self.time_zone).date() - _DAY  # A span can pass midnight.
         for day in (first + timedelta(days=n) for n in count()):
             midnight = datetime.combine(day, time(), self.time_zone)
             for span in () if day in self.holidays else self.week[day.weekday()]:
@@ -118,7 +117,7 @@ class Schedule(JsonModel):
 
 
 def parse_schedule(given: Json) -> Schedule:
-    return parse(Schedule, given, "schedule", _UNKNOWN_KEY)
+    return parse(Schedule, given, "schedule")
 
 
 def schedule_of(inbox_id: int) -> Schedule | None:

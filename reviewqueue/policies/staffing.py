@@ -37,7 +37,7 @@ class Staff:
         escalation = definition.deadline.escalate_to if definition.deadline else ""
         for verb, group in (("assigns", definition.assign_to_group), ("escalates", escalation)):
             if group and not self.members(group):
-                yield f"It {verb} items to {group}, of whom none may decide in this inbox."
+                yield f"It {verb} items to {group}, but none of them may decide in this inbox."
 
 
 def said(short: Shortfall, able_to: str = "may decide in this inbox") -> str:

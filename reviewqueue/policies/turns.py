@@ -11,7 +11,7 @@ from reviewqueue.policies.counting import Approver, Count
 
 
 def announce(item: Item, count: Count) -> None:
-    """To all whose approval would count now. A first one that anyone may give is nobody's turn."""
+    """Tells all whose approval would count now, unless it is a first one that anyone may give."""
     if count.current and (count.current.stage.group or count.names):
         outbox.note_for(Q(username__in=_able(item, count)), outbox.Occasion.TURN, item)
 

@@ -101,7 +101,7 @@ def update(item_id: int) -> None:
             item = enforce.locked(item_id, item.thread_id)
             if backlog.take(item, others):
                 if Kind.BADGES in kinds:
-                    badges.pin(item)
+                    badges.store(item)
                 if Kind.POLICIES in kinds:
                     _review(item)
 
@@ -111,7 +111,7 @@ def _finish_move(item: Item, moves: list[PendingItem]) -> None:
     with write_transaction():
         item = enforce.locked(item.pk, item.thread_id)
         if backlog.take(item, moves):
-            moving.settle_in(backlog.maker_of(moves[0].change), item)
+            moving.apply_new_inbox(backlog.maker_of(moves[0].change), item)
             _review(item)
 
 

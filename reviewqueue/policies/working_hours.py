@@ -1,4 +1,4 @@
-"""Stores an inbox's working hours. The deadlines of open items take up a change."""
+"""Stores an inbox's working hours. A change also moves the deadlines of open items."""
 
 from reviewqueue import audit
 from reviewqueue.core.access import Actor, require_admin

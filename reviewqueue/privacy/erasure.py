@@ -30,8 +30,8 @@ from reviewqueue.push import rows as push_rows
 _UNFINISHED = {
     Item.Status.OPEN: "is still open. Answer it or end its thread first.",
     Item.Status.DECIDED: "has an answer on its way. Wait until it has been delivered.",
-    Item.Status.FAILED: "failed, and needs a person. Settle it under “Needs attention” first.",
-    Item.Status.UNKNOWN: "may not have been delivered. Settle it under “Needs attention” first.",
+    Item.Status.FAILED: "failed, and needs a person. Resolve it under “Needs attention” first.",
+    Item.Status.UNKNOWN: "may not have been delivered. Resolve it under “Needs attention” first.",
 }
 
 
@@ -93,7 +93,7 @@ def clear(actor: Actor, thread: Thread, items: Sequence[Item], cause: str) -> No
         thread_events.REQUESTS + thread_events.OUTCOMES, "thread", thread.key
     )
     if thread.items.filter(erased_at=None).exclude(pk__in=[item.pk for item in items]).exists():
-        # A rewind's record marks the questions that come a second time, so it goes last.
+        # A rewind's record marks the questions that come a second time, so it is erased last.
         changes = changes.exclude(kind=thread_events.REWIND)
     inbox_ids = {thread.inbox_id, *thread.items.values_list("inbox_id", flat=True)}
     of_thread = blank(thread_events.within(changes, inbox_ids))

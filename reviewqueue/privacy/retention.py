@@ -23,7 +23,7 @@ def due(inbox_id: int, days: int) -> QuerySet[Item]:
 
 
 def erase_due() -> None:
-    """A periodic task. Removed inboxes are not left out."""
+    """A periodic task. It includes removed inboxes."""
     for privacy in Privacy.objects.select_related("inbox"):
         if days := privacy.retention_days:
             _erase_some(privacy.inbox_id, days)
@@ -50,7 +50,7 @@ def _erase_thread_changes(inbox: Inbox, days: int) -> None:
 
 
 def _marks_repeats(change: AuditEvent, inbox: Inbox) -> bool:
-    """Then it goes with the last item of its thread."""
+    """Whether it is a rewind that marks repeated questions. It is erased with the last item."""
     if change.kind != thread_events.REWIND:
         return False
     kept = Item.objects.filter(erased_at=None, thread__deployment=inbox.deployment)
@@ -62,7 +62,7 @@ def _erase_some(inbox_id: int, days: int) -> None:
     for item_id, thread_id in paced(found, SECONDS_AT_ONCE):
         with write_transaction():
             thread = lock_thread(thread_id)
-            # An admin may just have mended the period, or another worker got here first.
+            # An admin may just have corrected the period, or another worker got here first.
             if not Privacy.objects.filter(inbox_id=inbox_id, retention_days=days).exists():
                 return
             if items := list(due(inbox_id, days).filter(pk=item_id)):

@@ -47,7 +47,7 @@ def mask_everything(actor: Actor, inbox: Inbox) -> Settings:
 
 
 def save(actor: Actor, inbox: Inbox, settings: Settings) -> Settings:
-    """Stored items take it up at once, or in a large inbox with the help of a worker."""
+    """New masks also apply to stored items. In a large inbox a worker finishes that."""
     require_admin(actor)
     settings = _checked(settings)
     with write_transaction():
@@ -117,7 +117,7 @@ def _flaw(pattern: Pattern) -> str:
     if len(pattern.pattern) > LONGEST_PATTERN or not pattern.pattern.isprintable():
         return f"must be one line of up to {LONGEST_PATTERN:,} visible characters"
     if _repeats(pattern.pattern) > MOST_REPEATS:
-        return "counts too many repeats. Use + in place of the largest {number}"
+        return "has too many repeats. Use + in place of the largest {number}"
     try:
         matches_nothing = regex.compile(pattern.pattern).search("", timeout=1)
     except (

@@ -37,8 +37,8 @@ def remove() -> None:
             # First as a trial, since a rewrite that stays in the log only makes that longer.
             if not _empty_log(cursor):
                 return
-            pages = _asked(cursor, "PRAGMA page_count") - _asked(cursor, "PRAGMA freelist_count")
-            if pages * _asked(cursor, "PRAGMA page_size") <= LARGEST_REWRITTEN:
+            pages = _number(cursor, "PRAGMA page_count") - _number(cursor, "PRAGMA freelist_count")
+            if pages * _number(cursor, "PRAGMA page_size") <= LARGEST_REWRITTEN:
                 cursor.execute("VACUUM")
                 if not _empty_log(cursor):
                     return
@@ -48,22 +48,22 @@ def remove() -> None:
 def _merge_index(cursor: CursorWrapper) -> None:
     # Negative starts a merge of all segments, and positive carries it on.
     for pages in paced(chain([-PAGES_AT_ONCE], repeat(PAGES_AT_ONCE))):
-        before = _asked(cursor, "SELECT total_changes()")
+        before = _number(cursor, "SELECT total_changes()")
         cursor.execute(_MERGE, [pages])
-        if _asked(cursor, "SELECT total_changes()") - before < 2:
+        if _number(cursor, "SELECT total_changes()") - before < 2:
             return
 
 
 def _empty_log(cursor: CursorWrapper) -> bool:
     """Writers wait while this does, so it gives up on a long read, such as a backup."""
-    usual = _asked(cursor, "PRAGMA busy_timeout")
+    usual = _number(cursor, "PRAGMA busy_timeout")
     cursor.execute(f"PRAGMA busy_timeout={WAIT_FOR_READERS_MS}")
     try:
-        return not _asked(cursor, "PRAGMA wal_checkpoint(TRUNCATE)")
+        return not _number(cursor, "PRAGMA wal_checkpoint(TRUNCATE)")
     finally:
         cursor.execute(f"PRAGMA busy_timeout={usual}")
 
 
-def _asked(cursor: CursorWrapper, statement: str) -> int:
+def _number(cursor: CursorWrapper, statement: str) -> int:
     cursor.execute(statement)
     return int(cursor.fetchall()[0][0])

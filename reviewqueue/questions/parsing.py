@@ -70,7 +70,13 @@ def written_as(kind: object) -> pydantic.GetPydanticSchema:
     return pydantic.GetPydanticSchema(lambda _, handler: handler.generate_schema(kind))
 
 
-def parse(model: type[Model], given: Json, noun: str, unknown_key: str, at: str = "") -> Model:
+def parse(
+    model: type[Model],
+    given: Json,
+    noun: str,
+    unknown_key: str = "{key} is not a key of {owner}. The keys are {known}.",
+    at: str = "",
+) -> Model:
     """`unknown_key` can use {key}, {path}, {owner} and {known}. Validators get `at` as context."""
     try:
         return cast(Model, _adapter(model).validate_python(given, context=at))

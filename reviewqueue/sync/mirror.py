@@ -178,7 +178,7 @@ def _still_waiting(item: Item, snapshot: Snapshot) -> None:
         if pending := snapshot.find(item.fingerprint):
             _refresh_warnings(item, snapshot, pending)
         if snapshot.state:
-            badges.pin(item, snapshot.state)
+            badges.store(item, snapshot.state)
 
 
 def _refresh_warnings(item: Item, snapshot: Snapshot, pending: PendingInterrupt) -> None:
@@ -239,7 +239,7 @@ def add(
     rendered.save(
         item, snapshot.metadata, dropped_metadata=dropped, **warnings.content_fields(pending)
     )
-    badges.pin(item, snapshot.state)
+    badges.store(item, snapshot.state)
     on_item_created(item)
 
 

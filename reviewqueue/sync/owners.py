@@ -35,4 +35,4 @@ def bring_items_along(thread: Thread) -> None:
         if item.inbox_id != thread.inbox_id and not backlog.has(item.pk, Change.Kind.CLOSE):
             item.inbox_id, item.changed_at = thread.inbox_id, timezone.now()
             item.save(update_fields=["inbox", "changed_at"])
-            moving.settle_in(WORKER, item)
+            moving.apply_new_inbox(WORKER, item)

@@ -73,7 +73,7 @@ def test_a_policy_names_only_people_who_exist_and_warns_of_those_who_fall_short(
         "This cannot be met: it needs 2 people from Équipe and Directors, "
         "and only 1 may decide in this inbox.",
         "It assigns items to outsider, who may not decide in this inbox.",
-        "It escalates items to Others, of whom none may decide in this inbox.",
+        "It escalates items to Others, but none of them may decide in this inbox.",
     ]
 
 

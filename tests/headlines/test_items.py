@@ -80,12 +80,13 @@ def test_no_headline_shows_while_its_item_waits_to_be_masked(cast, inbox, make_i
     answer(cast.reviewer, item, edit(subject="Later"))
     as_after_an_upgrade(item)
     with monkeypatch.context() as patch:
-        patch.setattr(remasking, "remask", lambda item_id: False)
+        patch.setattr(remasking, "remask", lambda item_id: None)
         mask(inbox)
         updating.catch_up()
-        assert fresh(item).headline == remasking.BEING_MASKED
+        assert fresh(item).headline == Item.BEING_MASKED
         assert not leaks(page(cast, "/?view=all") + page(cast, "/history/"))
 
+    remasking.note_missed()
     updating.catch_up()
 
     assert fresh(item).headline == "Email to ⟦email·1⟧: Later"

@@ -85,7 +85,7 @@ def test_the_only_director_is_kept_for_the_directors_stage(cast, inbox, make_ite
     add_policy(inbox, stages=TWO_STAGES)
     item, stuck = make_item(), make_item()
 
-    assert "cannot do without you" in answer(cast.colleague, item, ACCEPT).json()["detail"]
+    assert "at the later stage" in answer(cast.colleague, item, ACCEPT).json()["detail"]
     answer(cast.reviewer, item, ACCEPT)
     assert answer(cast.colleague, item, edit(amount=4)).json()["approvals"]["given"] == 0
     answer(cast.reviewer, item, ACCEPT)

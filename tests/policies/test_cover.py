@@ -7,7 +7,7 @@ from django.utils import timezone
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.inboxes import members
 from reviewqueue.models import Absence, AuditEvent, Channel, Notice
-from reviewqueue.policies import absences, assigning, enforce, groups
+from reviewqueue.policies import absences, assigning, groups
 from tests.forms.pages import fill, words
 from tests.policies.answering import ACCEPT, answer, holders, told
 from tests.rig.cast import add_inbox
@@ -99,7 +99,7 @@ def test_the_forms_times_are_in_the_zone_that_it_names(cast, inbox):
 
 
 def test_a_worker_follows_the_clock_and_the_delegates_rights(cast, inbox, make_item, monkeypatch):
-    monkeypatch.setattr(enforce, "AT_ONCE", 1)
+    monkeypatch.setattr(absences, "AT_ONCE", 1)
     items, now, day = [make_item(), make_item()], timezone.now(), timedelta(days=1)
     assigning.reassign(OPERATOR, {each.pk: "" for each in items}, "reviewer-1")
 
@@ -158,7 +158,12 @@ def test_bulk_reassignment_skips_what_it_cannot_move_and_says_why(cast, inbox, m
     answer(cast.reviewer, closed, ACCEPT)
     said = words(post(follow=True))
 
-    for part in ("Reassigned 1 item.", "changed hands", "no longer open", "cannot decide in this"):
+    for part in (
+        "Reassigned 1 item.",
+        "been reassigned",
+        "no longer open",
+        "cannot decide in this",
+    ):
         assert part in said
     assert told(cast.admin, plain)[-1] == "admin assigned it to reviewer-2."
     assert holders(cast.admin, taken)[0] == "admin"

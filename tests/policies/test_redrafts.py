@@ -10,7 +10,7 @@ from reviewqueue.delivery import recovery
 from reviewqueue.lib.errors import Conflict, Forbidden
 from reviewqueue.models import Inbox
 from reviewqueue.policies import absences, actions
-from reviewqueue.policies.evaluate import allows_slack
+from reviewqueue.policies.context import ItemContext
 from reviewqueue.questions.model import Answer
 from tests.policies.answering import ACCEPT, IGNORE, answer, edit, holders, outcomes, status, told
 from tests.rig.cast import human_interrupt, settle
@@ -101,6 +101,11 @@ def test_feedback_replaces_an_edit_and_is_sent_again_only_while_allowed(cast, in
     actions.save(OPERATOR, inbox, {"name": "Policy", "approvals": 2}, policy)
     with pytest.raises(Conflict, match="no longer meet"):
         send_again()
+
+
+def allows_slack(item):
+    context = ItemContext.load(OPERATOR, item.pk)
+    return context.requirements(context.approvals.answers).slack
 
 
 def test_any_matching_policy_can_forbid_slack(cast, inbox, make_item):

@@ -90,7 +90,7 @@ def test_an_uncovered_thread_gets_no_answer_and_returns_once_it_is_covered(open_
     desk.sync()
     desk.deliver()
     assert fresh(decision).outcome == "not_sent"
-    assert [item.note for item in desk.items(thread, None)] == [handover.UNWATCHED]
+    assert [item.note for item in desk.items(thread, None)] == [handover.NOT_COVERED]
 
     change(desk, graph=desk.agent.id)
     desk.sync()

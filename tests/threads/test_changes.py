@@ -204,7 +204,7 @@ def test_a_run_cannot_get_round_the_approvals_that_a_policy_demands(open_desk, c
     policy = {"name": "Two", "approvals": 2}
     cast.admin.api()("POST", f"/inboxes/{desk.inbox.slug}/policies", policy)
 
-    assert "A policy demands approvals" in words(confirmation.send(input="{}"))
+    assert "A policy requires approvals" in words(confirmation.send(input="{}"))
     assert (recorded(), len(desk.agent.runs(thread))) == ([], 1)
 
 
