@@ -47,7 +47,7 @@ def test_parallel_questions_answered_one_by_one_each_run_once(open_desk, server,
     if (server, graph) == ("langgraph-1.0", "parallel_subgraph"):
         limited("held, sent together")
         desk.visit()
-        assert "would run twice" in Delivery.objects.get(state="waiting").cause
+        assert "would run its step twice" in Delivery.objects.get(state="waiting").cause
         assert len(desk.agent.runs(thread)) == 1
     else:
         desk.deliver()
