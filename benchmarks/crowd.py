@@ -71,6 +71,7 @@ class Crowd:
                             changed.set()
 
         async def refresh() -> None:
+            failing_since = None
             while True:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), 15)
@@ -78,8 +79,11 @@ class Crowd:
                 started = time.monotonic()
                 if not await self.ask(client, REFRESH):
                     changed.set()
-                    await asyncio.sleep(random.uniform(1.5, 4.5))
+                    failing_since = failing_since or time.monotonic()
+                    backoff = min(15, 3 + time.monotonic() - failing_since)
+                    await asyncio.sleep(backoff * random.uniform(0.5, 1.5))
                     continue
+                failing_since = None
                 await asyncio.sleep(min(3, 0.15 + 2 * (time.monotonic() - started)))
 
         await asyncio.sleep(random.uniform(0, 10))

@@ -52,6 +52,7 @@ from reviewqueue.sources.base import (
     Untraceable,
 )
 from reviewqueue.sync import hints, mirror
+from reviewqueue.sync.queries import being_delivered
 
 State, Action = Delivery.State, Decision.Action
 
@@ -205,7 +206,7 @@ class DeliveryJob:
             mirror.apply(thread, snapshot, ready)
         if thread.revision != as_read.revision or (snapshot and snapshot.busy):
             Thread.objects.filter(pk=thread.pk).update(stamp="")
-            if not mirror.being_delivered((thread.pk,)):
+            if not being_delivered((thread.pk,)):
                 hints.read_soon(thread.inbox_id, thread.key)
         return []
 

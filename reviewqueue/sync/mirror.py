@@ -4,23 +4,22 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db.models import Q
 from django.utils import timezone
 
 from reviewqueue.core.locks import require_thread_lock
 from reviewqueue.db import release_connection
-from reviewqueue.db.expressions import among
 from reviewqueue.items import badges, recheck, repeats, warnings
 from reviewqueue.items.content import QuestionParser, RenderedItem
 from reviewqueue.items.queries import unfinished_items
 from reviewqueue.items.status import awaits_a_person, set_status, touch_thread
 from reviewqueue.lib import jsontext
-from reviewqueue.models import Delivery, Item, ItemContent, Thread
+from reviewqueue.models import Item, ItemContent, Thread
 from reviewqueue.notifications import outbox
 from reviewqueue.policies import enforce
 from reviewqueue.sources.base import AT_STAGE, PendingInterrupt, Snapshot
 from reviewqueue.sources.langgraph.checkpoints import when
 from reviewqueue.sync import blocked, hints
+from reviewqueue.sync.queries import being_delivered
 
 Status = Item.Status
 
@@ -28,14 +27,6 @@ GONE = "The thread no longer exists on the deployment."
 ANSWERED_ELSEWHERE = "It was answered elsewhere."
 CHANGED = "The thread has changed, and no longer asks this question."
 UNJAMMED = "The step that had failed has since run, so the question can be answered again."
-
-
-def being_delivered(thread_ids: tuple[int, ...]) -> list[int]:
-    """Those with a request in flight, or between the two requests of one decision."""
-    half_done = Q(state=Delivery.State.WAITING) & ~Q(copy_id="")
-    deliveries = Delivery.objects.filter(thread_id__in=among(thread_ids))
-    under_way = deliveries.filter(Q(state__in=Delivery.IN_FLIGHT) | half_done)
-    return list(under_way.values_list("thread_id", flat=True))
 
 
 def why_superseded(item: Item, snapshot: Snapshot | None) -> str:

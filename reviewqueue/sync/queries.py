@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviewqueue.db.compiled import compiled_once
 from reviewqueue.db.expressions import among
-from reviewqueue.models import Hint, Item, Sync, Thread
+from reviewqueue.models import Delivery, Hint, Item, Sync, Thread
 from reviewqueue.sources.base import Cause
 from reviewqueue.sources.kinds import kinds_that
 
@@ -40,6 +40,15 @@ def waiting_keys(inbox_id: int) -> QuerySet[Item, str]:
     is_open, failed = Item.Status.OPEN.value, Item.Status.FAILED.value
     items = Item.objects.filter(inbox_id=inbox_id, status__in=[is_open, failed])
     return items.filter(Q(status=is_open) | Q(jammed=True)).values_list("thread__key", flat=True)
+
+
+@compiled_once
+def being_delivered(thread_ids: tuple[int, ...]) -> QuerySet[Delivery, int]:
+    """Those with a request in flight, or between the two requests of one decision."""
+    in_flight = Q(state__in=[state.value for state in Delivery.IN_FLIGHT])
+    half_done = Q(state=Delivery.State.WAITING.value) & ~Q(copy_id="")
+    deliveries = Delivery.objects.filter(thread_id__in=among(thread_ids))
+    return deliveries.filter(in_flight | half_done).values_list("thread_id", flat=True)
 
 
 @compiled_once

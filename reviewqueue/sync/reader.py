@@ -26,6 +26,7 @@ from reviewqueue.models import Inbox, Thread
 from reviewqueue.sources.base import Listed, Rejected, Snapshot, Source, SourceError, Unavailable
 from reviewqueue.sync import blocked, hints, mirror
 from reviewqueue.sync.owners import Owners, bring_items_along
+from reviewqueue.sync.queries import being_delivered
 
 logger = logging.getLogger(__name__)
 
@@ -124,7 +125,7 @@ class ThreadReader:
         if by_id:
             for item in unfinished_items(tuple(by_id)):
                 by_id[item.thread_id].back_to.add(item.seen_after_run)
-            for thread_id in mirror.being_delivered(tuple(by_id)):
+            for thread_id in being_delivered(tuple(by_id)):
                 by_id[thread_id].being_delivered = True
         may_be_put_off = hints.any_put_off(self.inbox.pk)
         fetch = partial(self._fetch, owners=self.owners)
@@ -237,7 +238,7 @@ class ThreadReader:
             if job.being_delivered:
                 # A delivery that read it before this change must not take that for the last read.
                 touch_thread(thread.pk)
-                return bool(mirror.being_delivered((thread.pk,)))
+                return bool(being_delivered((thread.pk,)))
             if thread.revision != job.known.revision:
                 return False
         elif job.listed and job.snapshot and _is_worth_a_row(job.listed, job.snapshot):

@@ -18,6 +18,7 @@
     failingSince = failed ? (failingSince ?? now()) : null;
     wanted ||= failed;
   };
+  const backoff = () => Math.min(REPORT_MS, 3000 + now() - failingSince) * (0.5 + Math.random());
   // Without `draw`, it only tells the server that the page is still open.
   const refresh = async (draw = true) => {
     wanted ||= draw;
@@ -34,7 +35,7 @@
       await htmx.ajax("GET", url, { source, swap: "none" }).catch(() => noteOutcome(true));
       // A slow server is asked less often.
       const rest = (document.hidden ? 2000 : 150) + 2 * (now() - refreshedAt);
-      restUntil = now() + (failingSince === null ? Math.min(3000, rest) : 1500 + 3000 * Math.random());
+      restUntil = now() + (failingSince === null ? Math.min(3000, rest) : backoff());
     } while (wanted);
     running = false;
   };

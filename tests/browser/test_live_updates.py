@@ -170,9 +170,9 @@ def test_a_colleague_on_another_item_brings_no_refresh(make_item, cast, visit):
     )
     presence.look_at(cast.admin.actor, here, only=True)
     expect(page.locator("#team")).to_contain_text("is looking")
-    page.wait_for_timeout(500)
     asked = []
     page.on("request", lambda request: asked.append(request.url))
+    eventually(lambda: asked.clear() or page.wait_for_timeout(1500) or not asked, "a quiet page")
 
     presence.look_at(cast.colleague.actor, there, only=True)
 
@@ -227,7 +227,7 @@ def test_a_failed_refresh_is_repeated_and_shown_until_one_works(
 
     status = 502
     with page.expect_response(lambda response: response.status == 502):
-        page.clock.fast_forward(5000)
+        page.clock.fast_forward(25000)
     page.unroute("**/refresh/**")
     run_clock_until(page, lambda: page.locator(".row").count() == 2)
     expect(alerts).to_be_empty()

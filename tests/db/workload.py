@@ -39,7 +39,7 @@ from reviewqueue.questions.model import Answer
 from reviewqueue.queue import changes
 from reviewqueue.sources.base import Cause
 from reviewqueue.sync import blocked
-from reviewqueue.sync.queries import longest_unreadable
+from reviewqueue.sync.queries import being_delivered, longest_unreadable
 from reviewqueue.worker import jobs, queries
 from tests.rig.cast import add_inbox, human_interrupt
 from tests.rig.policies import add_policy
@@ -110,7 +110,8 @@ def _leave_work_for_the_worker(inbox, item_id):
     thread.update(blocked_by="", blocked_since=None, blocked_until=None)
     Oversight.objects.update(wake_at=now)
     timers.fire_due()
-    Delivery.objects.update(effects_due_at=now)
+    Delivery.objects.update(effects_due_at=now, copy_id="copied")
+    being_delivered(tuple(Delivery.objects.values_list("thread", flat=True)))
     channel = Channel.objects.create(inbox=inbox)
     Message.objects.create(channel=channel)
     Notice.objects.create(channel=channel, item_id=item_id, noted_at=now)
@@ -118,7 +119,7 @@ def _leave_work_for_the_worker(inbox, item_id):
     queries.any_effects_due(now), queries.any_notices(now)
     queries.any_messages(), queries.any_unsettled_runs()
     channel.delete(), run.delete()
-    Delivery.objects.update(effects_due_at=None)
+    Delivery.objects.update(effects_due_at=None, copy_id="")
     later = now + timedelta(seconds=1)
     Sync.objects.update(synced_at=now, due_at=later, sweep_due_at=now + DAY)
     queries.idle_inboxes_due(now, now, later)
