@@ -12,6 +12,7 @@ from reviewqueue.items import headlines
 from reviewqueue.items.status import UNFINISHED, set_status
 from reviewqueue.models import Decision, Delivery, Item
 from reviewqueue.notifications import outbox
+from reviewqueue.policies import moving
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,8 @@ def settle(
     if decision.outcome == Decision.Outcome.NOT_SENT and item.status == Status.OPEN:
         # Only the last approval was taken back, so the earlier ones count again.
         decision.completes.update(outcome=Decision.Outcome.COLLECTING, completed_by=None)
+        if decision.inbox_id != item.inbox_id:
+            moving.set_approvals_aside(actor, item)
     else:
         _write_outcome(decision, "completed_by")
     if decision.unread_outcome or item.flagged:

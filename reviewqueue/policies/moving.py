@@ -11,7 +11,7 @@ from reviewqueue.policies.approvals import Approvals
 
 def apply_new_inbox(actor: Actor, item: Item) -> None:
     """Under its thread's lock."""
-    _set_approvals_aside(actor, item)
+    set_approvals_aside(actor, item)
     if item.status == Item.Status.OPEN:
         refresh_item(item.pk, item.thread_id)
         item.refresh_from_db()
@@ -20,7 +20,7 @@ def apply_new_inbox(actor: Actor, item: Item) -> None:
         badges.store(item)
 
 
-def _set_approvals_aside(actor: Actor, item: Item) -> None:
+def set_approvals_aside(actor: Actor, item: Item) -> None:
     """Approvals that wait for more were given under the old inbox's policies."""
     # Until they are counted again, the queue must not show the old inbox's numbers.
     Oversight.objects.filter(item=item).update(approvals_needed=0, approvals_given=0)

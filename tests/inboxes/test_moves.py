@@ -162,6 +162,18 @@ def test_an_item_that_moves_back_needs_all_its_approvals_again(cast, inbox, appr
     assert status(approved_once) == "open"
 
 
+def test_taking_back_after_a_move_revives_no_approval_of_the_old_inbox(cast, inbox, approved_once):
+    answer(cast.colleague, approved_once, ACCEPT)
+    add_inbox("pay", inbox.url, "pay")
+
+    taken = cast.colleague.api()("DELETE", f"/items/{approved_once.pk}/decision")
+
+    assert taken.status_code == 202
+    assert {each.outcome for each in approved_once.decisions.all()} == {"not_sent"}
+    [event] = AuditEvent.objects.filter(kind="item.approvals_set_aside")
+    assert event.facts()["decisions"] == [approved_once.decisions.earliest("pk").pk]
+
+
 def test_a_misspelt_graph_is_saved_with_a_warning(call, deployment):
     added = call("POST", "/inboxes", {"slug": "asks", "url": deployment.url, "graph": "aks"})
     corrected = call("PATCH", "/inboxes/asks", {"graph": "ask"})
