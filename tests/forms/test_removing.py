@@ -42,7 +42,7 @@ def test_a_rule_counts_the_open_items_that_it_reads(admin, inbox, make_item):
     rule = rules.save(OPERATOR, inbox, RULE | {"when": "payload == 'Go?'"})
     make_item("Go?"), make_item("Stop?")
 
-    assert "to 1 open item." in admin.get(f"/inboxes/payments/rules/{rule.pk}/remove/").text
+    assert "of 1 open item." in admin.get(f"/inboxes/payments/rules/{rule.pk}/remove/").text
 
 
 def test_a_stage_counts_the_open_items_that_close(admin, inbox, make_item):
