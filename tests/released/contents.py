@@ -16,8 +16,8 @@ from reviewqueue.core.transactions import write_transaction
 from reviewqueue.decisions.decide import decide, end_thread
 from reviewqueue.delivery import outcomes
 from reviewqueue.inboxes import rules, workflow
-from reviewqueue.items import triage
-from reviewqueue.models import Delivery, Inbox, Item, Thread
+from reviewqueue.items import backlog, triage
+from reviewqueue.models import Change, Delivery, Inbox, Item, Thread
 from reviewqueue.notifications import channels, personal
 from reviewqueue.privacy import erasure, settings
 from reviewqueue.questions.model import Answer, RawQuestion
@@ -47,6 +47,9 @@ def make():
     stories = [f"/items/{item_id}/story" for item_id in _tool_calls(api)]
     said = {call: _call(api, "get", call) for call in (*CALLS, *stories)}
     assert set(Item.objects.values_list("status", flat=True)) == set(Item.Status.values)
+    # Last, since a call would finish it: a change that no worker has reached.
+    payments = Inbox.objects.get(slug="payments")
+    backlog.add(OPERATOR, payments.pk, Change.Kind.POLICIES, payments.items.filter(status="open"))
     connection.close()
     return {"token": token, "calls": said}
 

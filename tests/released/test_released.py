@@ -18,7 +18,7 @@ from inbox.startup import schema
 from reviewqueue.core import secrets
 from reviewqueue.core.access import OPERATOR
 from reviewqueue.insights.report.document import Report
-from reviewqueue.models import Decision, Inbox
+from reviewqueue.models import Change, Decision, Inbox
 from reviewqueue.policies import updating
 from tests.operations.installation import Installation
 from tests.released import API_KEY, PASSWORD
@@ -64,6 +64,7 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         tables.sqlite_as(DEFAULT_DB_ALIAS, copy.data / "inbox.sqlite3"),
     ):
         schema.migrate()
+        assert Change.objects.filter(kind=Change.Kind.POLICIES).exists() == (folder.name != "0.1")
         now = {call: api.get(f"/api/v1{call}").json() for call in said["calls"]}
         assert lost(said["calls"], now) == []
         assert secrets.target_of(Inbox.objects.get(slug="payments")).api_key == API_KEY
@@ -93,6 +94,7 @@ def test_its_data_folder_opens_whole(folder, tmp_path, settings, django_db_block
         assert "can no longer be read" not in at_the_end
 
         updating.catch_up()
+        assert not Change.objects.exists()
         later = {call: api.get(f"/api/v1{call}").json() for call in said["calls"]}
         assert lost(said["calls"], later) == []
         headlines = {each["headline"] for each in later["/items?limit=200"]["items"]}
