@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import F, Prefetch, prefetch_related_objects
 from django.http import HttpResponse
 from ninja.responses import NinjaJSONEncoder
 from pydantic import BaseModel, Field, WithJsonSchema
@@ -25,6 +25,7 @@ Text = Annotated[Any, WithJsonSchema({"type": "string"})]
 Arguments = Annotated[Any, WithJsonSchema({"type": "object"})]
 EffectName = Literal["ran", "errored", "not_run"]
 _ENCODER = NinjaJSONEncoder(separators=(",", ":"))
+_OUTCOME = ("status", "note", "contradicted", "flagged", "erased_at")
 _HOLDERS = {
     "assignee": "assignee__username",
     "assigned_group": "group__name",
@@ -110,9 +111,7 @@ def described(items: list[Item], actor: Actor | None = None) -> list[dict[str, A
     """Masked, apart from those that this person has just revealed."""
     updating.bring_up_to_date(items)
     revealed = revealing.revealed_among(actor, items) if actor else set()
-    deliveries = Delivery.objects.select_related("decision__content", "decision__effects_content")
-    decided = [item for item in items if item.status != Item.Status.OPEN]
-    prefetch_related_objects(decided, Prefetch("deliveries", deliveries))
+    _read_outcomes([item for item in items if item.status != Item.Status.OPEN])
     approvals_by_item = Approvals.of_each(items)
     holders = _holders(items)
     return [
@@ -125,6 +124,17 @@ def item_reply(body: dict[str, Any], status: int = 200) -> HttpResponse:
     """Validating would copy every payload. Tests hold these replies to their schemas instead."""
     text = large_json.dump(body, _ENCODER.encode)
     return HttpResponse(text, content_type="application/json", status=status)
+
+
+def _read_outcomes(items: list[Item]) -> None:
+    """In one statement with their deliveries, since a worker may have changed both meanwhile."""
+    deliveries = Delivery.objects.select_related("decision__content", "decision__effects_content")
+    deliveries = deliveries.annotate(**{f"item_{name}": F(f"item__{name}") for name in _OUTCOME})
+    prefetch_related_objects(items, Prefetch("deliveries", deliveries))
+    for item in items:
+        if delivery := next(iter(item.deliveries.all()), None):
+            for name in _OUTCOME:
+                setattr(item, name, getattr(delivery, f"item_{name}"))
 
 
 def _holders(items: list[Item]) -> dict[int, dict[str, str | None]]:
