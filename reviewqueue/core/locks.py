@@ -18,7 +18,7 @@ from reviewqueue.core.transactions import (
     require,
 )
 from reviewqueue.db import is_postgresql
-from reviewqueue.db.expressions import is_among
+from reviewqueue.db.expressions import among, is_among
 from reviewqueue.models import Thread
 
 _due_check: ContextVar[Callable[[], None] | None] = ContextVar("due_check", default=None)
@@ -62,7 +62,9 @@ def lock_rows(rows: QuerySet[Any]) -> list[int]:
 def lock_free_rows(rows: QuerySet[Any]) -> QuerySet[Any]:
     """Those that nobody else holds. It never waits, so it has no rank. Only events may follow."""
     free = rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
-    found: QuerySet[Any] = rows.model.objects.filter(pk__in=list(free))
+    keys = list(free)
+    are_ids = all(isinstance(each, int) for each in keys)  # A heartbeat's key is a name.
+    found: QuerySet[Any] = rows.model.objects.filter(pk__in=among(keys) if are_ids else keys)
     return found
 
 

@@ -20,6 +20,7 @@ from reviewqueue.core.locks import lock_free_rows
 from reviewqueue.core.secrets import target_of
 from reviewqueue.core.transactions import write_transaction
 from reviewqueue.db import release_connection
+from reviewqueue.db.expressions import among
 from reviewqueue.models import Inbox, Sync
 from reviewqueue.sources.base import Listed, Source, SourceError
 from reviewqueue.sync.job import POLL_PAGE, UNWATCHED_POLL, WATCHED_FOR
@@ -176,5 +177,5 @@ class IdlePolls:
                 lock_free_rows(idle.filter(pk__in=changed)).update(due_at=now)
             if unchanged:
                 at = min(each.at for each in fresh)
-                rows = idle.filter(pk__in=unchanged, due_at__lt=at + UNWATCHED_POLL)
+                rows = idle.filter(pk__in=among(unchanged), due_at__lt=at + UNWATCHED_POLL)
                 lock_free_rows(rows).update(due_at=at + UNWATCHED_POLL, synced_at=at)
