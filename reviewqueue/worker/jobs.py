@@ -160,7 +160,7 @@ class SourceJob(Job):
 
 def claim_deliveries(running: Counter[int]) -> Iterator[Job]:
     """The longest overdue first."""
-    if throttle.is_backed_up() or not queries.any_deliveries_due(timezone.now()):
+    if throttle.is_backed_up():
         return
     running = running.copy()
     for thread_id, inbox_id, kind, *_ in queries.threads_due(timezone.now()):

@@ -62,11 +62,6 @@ def idle_syncs(now: datetime, watched_since: datetime) -> QuerySet[Sync]:
 
 
 @compiled_once
-def any_deliveries_due(now: datetime) -> QuerySet[Delivery, int]:
-    return Delivery.objects.filter(due_at__lte=now).values_list("pk", flat=True)[:1]
-
-
-@compiled_once
 def any_effects_due(now: datetime) -> QuerySet[Delivery, int]:
     return Delivery.objects.filter(effects_due_at__lte=now).values_list("pk", flat=True)[:1]
 

@@ -229,6 +229,6 @@ def test_racing_pushes_leave_one_open_item_for_each_key(desk):
 def test_one_job_hands_an_answer_over_and_settles_it(desk, django_assert_max_num_queries):
     item = desk.agent.ask()
     desk.decide(item, YES)
-    with django_assert_max_num_queries(64):
+    with django_assert_max_num_queries(63):
         desk.visit()
     assert desk.agent.answer(item)["resume"] == "yes"

@@ -40,7 +40,7 @@ def test_the_costs_of_a_first_sync_a_poll_and_a_decision(
 
     decide(desk, desk.item(thread), "yes")
     requests.clear()
-    with django_assert_max_num_queries(29):
+    with django_assert_max_num_queries(28):
         desk.visit()
     desk.agent.wait(thread)
     desk.sync(sweep=False)  # It leaves the thread to its delivery.
