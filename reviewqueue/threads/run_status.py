@@ -61,8 +61,10 @@ def look(client: ThreadClient, key: str, run_id: str, cursor: Cursor) -> RunStat
     run = next((each for each in runs if each.id == run_id), None) if run_id else foremost(runs)
     if run is None:
         return RunStatus(RunPhase.MOVED_ON if runs else RunPhase.NO_RUN)
-    seconds = LISTEN_SECONDS if run.in_flight else REPLAY_SECONDS
-    heard = client.listen(key, run.id, cursor, seconds)
+    if run.in_flight:
+        heard = client.listen(key, run.id, cursor, LISTEN_SECONDS)
+    else:
+        heard = client.listen(key, run.id, cursor.of_ended_run(), REPLAY_SECONDS)
     if not run.in_flight and run is not runs[0]:
         return RunStatus(RunPhase.MOVED_ON, None, run.id, heard)
     return replace(standing(client, key, run, client.state(key)), heard=heard)

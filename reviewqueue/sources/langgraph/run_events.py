@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from reviewqueue.lib.jsontext import Json
 from reviewqueue.sources import sse
 from reviewqueue.sources.langgraph.replies import mapping, name
 
-_CURSOR = re.compile(r"(-1|[0-9]{1,20}-[0-9]{1,10})_([0-9]{1,9})")
+_CURSOR = re.compile(r"(-1|[0-9]{1,20}-[0-9]{1,10})_([0-9]{1,9})(?:_([0-9]{1,20}))?")
 _EVENT_ID = re.compile(rb"([0-9]{1,20})-([0-9]{1,10})")
+_LAST_MILLISECOND = 10**20 - 1
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,19 @@ class Cursor:
 
     after: str = "-1"
     seen: int = 0
+    # Events up to this millisecond are known to be older than the next look.
+    past: int = 0
 
     @classmethod
     def parse(cls, text: str) -> "Cursor":
         found = _CURSOR.fullmatch(text)
-        return cls(found[1], int(found[2])) if found else cls()
+        return cls(found[1], int(found[2]), int(found[3] or 0)) if found else cls()
+
+    def of_ended_run(self) -> "Cursor":
+        return replace(self, past=_LAST_MILLISECOND)
 
     def __str__(self) -> str:
-        return f"{self.after}_{self.seen}"
+        return f"{self.after}_{self.seen}_{self.past}"
 
 
 @dataclass(frozen=True)
@@ -56,15 +62,17 @@ class _Frame:
 
 
 def heard(body: bytes, cursor: Cursor, ended: bool) -> Heard:
-    frames = list(_frames(body))
-    if not frames:
+    received = list(_frames(body))
+    if not received:
         return Heard((), cursor, ended)
+    frames = list(_until_repeat(received, cursor.past))
+    past = max(cursor.past, received[-1].id[0])
     known = len(list(takewhile(lambda frame: frame.id == frames[0].id, frames[: cursor.seen])))
     earlier = [frame for frame in frames if frame.id != frames[-1].id]
     if earlier:
-        cursor = Cursor("{}-{}".format(*earlier[-1].id), len(frames) - len(earlier))
+        cursor = Cursor("{}-{}".format(*earlier[-1].id), len(frames) - len(earlier), past)
     else:
-        cursor = Cursor(cursor.after, max(cursor.seen, len(frames)))
+        cursor = Cursor(cursor.after, max(cursor.seen, len(frames)), past)
     events = tuple(event for frame in frames[known:] if (event := _event(frame)))
     return Heard(events, cursor, ended)
 
@@ -81,6 +89,19 @@ def _frames(body: bytes) -> Iterator[_Frame]:
         latest = identity
         mode = event.name.decode(errors="replace").partition("|")[0]
         yield _Frame(identity, mode, event.data.decode(errors="replace"))
+
+
+def _until_repeat(frames: list[_Frame], past: int) -> Iterator[_Frame]:
+    """Within one millisecond, the server's repeat looks like a word said twice.
+
+    It repeats only what happened during this look, so the next look can tell which it was.
+    """
+    seen = set()
+    for frame in frames:
+        if frame.id[0] > past and frame in seen:
+            return
+        seen.add(frame)
+        yield frame
 
 
 def _event(frame: _Frame) -> Progress | Words | None:
