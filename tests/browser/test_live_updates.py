@@ -30,6 +30,12 @@ def stop_the_clock(page):
     page.reload()
 
 
+def place_of(page, item):
+    """Found and measured in one step, since a refresh can replace the row between two."""
+    measure = "row => document.querySelector(row).getBoundingClientRect().toJSON()"
+    return page.evaluate(measure, f'#rows [data-item="{item.pk}"]')
+
+
 def test_news_arrives_by_the_stream_and_disturbs_nothing(make_item, cast, visit):
     items = [make_item(human_interrupt(name)) for name in ("first", "second", "third")]
     page = visit(cast.reviewer, f"/items/{items[2].pk}/")
@@ -37,9 +43,9 @@ def test_news_arrives_by_the_stream_and_disturbs_nothing(make_item, cast, visit)
     page.get_by_label("Tick third").check()
     press(page, "Respond")
     page.get_by_label("Your reply").fill("Still typing")
-    second = page.locator(".row", has_text="second")
-    second.hover()
-    place = second.bounding_box()
+    page.locator(".row", has_text="second").hover()
+    place = place_of(page, items[1])
+    assert place["height"] > 0
 
     decide(cast.colleague.actor, items[0].pk, [Answer("accept")], None)
     make_item(human_interrupt("fourth"))
@@ -47,7 +53,7 @@ def test_news_arrives_by_the_stream_and_disturbs_nothing(make_item, cast, visit)
 
     expect(page).to_have_title(re.compile(r"^\(4\) "))
     expect(page.locator(".gone .row-title")).to_have_text(headlines("first"))
-    assert second.bounding_box() == place
+    assert place_of(page, items[1]) == place
     expect(page.get_by_label("Your reply")).to_be_focused()
     expect(page.get_by_label("Your reply")).to_have_value("Still typing")
     page.mouse.move(900, 400)
