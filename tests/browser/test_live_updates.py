@@ -252,12 +252,19 @@ def test_refreshes_go_on_when_the_browsers_clock_steps_back(make_item, cast, vis
     expect(page.locator(".row")).to_have_count(3)
 
 
-def test_a_large_change_shows_on_a_queue_that_is_already_open(make_item, inbox, cast, visit):
+def test_a_large_change_shows_on_a_queue_that_is_already_open(
+    make_item, inbox, cast, visit, monkeypatch
+):
     make_item()
     page = open_with_a_clock(visit, cast.reviewer)
+    looks, take = [], changes.take
+    monkeypatch.setattr(changes, "take", lambda: looks.append(facts := take()) or facts)
 
     backlog.add(OPERATOR, inbox.pk, backlog.Kind.BADGES, Item.objects.all())
     expect(page.locator("#changes")).to_contain_text("0 of 1 done")
+    # The stream says nothing of a change that begins and ends between two of its looks.
+    looks.clear()
+    eventually(lambda: len(looks) > 1, "the stream to see the change")
 
     PendingItem.objects.all().delete()
     Change.objects.all().delete()
