@@ -1,6 +1,7 @@
 """The JSON API. It parses, calls what the pages call, and renders."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,6 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 from ninja.parser import Parser
 from ninja.security import HttpBearer
@@ -45,6 +47,14 @@ class StrictJson(Parser):
 
 
 class Api(NinjaAPI):
+    def get_openapi_schema(self, **_path: Any) -> OpenAPISchema:
+        """Built once, since that is slow and anyone may ask. The API is at only one path."""
+        return self._document
+
+    @cached_property
+    def _document(self) -> OpenAPISchema:
+        return super().get_openapi_schema()
+
     def get_openapi_operation_id(self, operation: Operation) -> str:
         """Generated clients name their methods after it, so it leaves our modules out."""
         return operation.view_func.__name__
