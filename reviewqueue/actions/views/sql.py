@@ -24,7 +24,8 @@ _ANOTHER = r"[^\n;]{0,500}+;[ \t]*+\S"  # A further statement on the same line.
 _DOUBTS = {
     r"\\'": "It holds \\', which ends a text in some databases and not in others.",
     r"/\*M?!": "It holds a comment that starts with /*! or /*M!, which MySQL or MariaDB runs.",
-    r"/\*(?:(?!\*/|/\*).)*+/\*": "It holds /* after /*. Databases differ on where a comment ends.",
+    # Not possessive: Python 3.11.2, which Debian 12 has, matches such a group wrongly.
+    r"/\*(?:(?!\*/|/\*).)*/\*": "It holds /* after /*. Databases differ on where a comment ends.",
     rf"(?<!-)--[^\s;]{_ANOTHER}": "It holds -- with no space, which is no comment in MySQL.",
     rf"# {_ANOTHER}": "It holds #, which starts a comment in MySQL and not in other databases.",
 }
